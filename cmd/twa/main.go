@@ -1,0 +1,11 @@
+// Command twa is a coding agent that solves tasks for the fewest model calls
+// and the smallest bill.
+package main
+
+import (
+	"os"
+
+	"twa/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args)) }

@@ -1,0 +1,37 @@
+package agent
+
+import (
+	"context"
+
+	"twa/internal/model"
+	"twa/internal/runlog"
+)
+
+// Toolbox is the loop's whole view of the tools.
+type Toolbox interface {
+	// Specs describes the tools to the model.
+	Specs() []model.Tool
+
+	// Resolve returns the call as it will run: an alias becomes its target.
+	Resolve(call model.Call) model.Call
+
+	// Batch returns the function that runs the resolved calls of one reply, in
+	// order. Whether a call runs may depend on how the earlier ones fared.
+	Batch() func(ctx context.Context, call model.Call) Result
+
+	// Forget says that the model no longer has the earlier results in view.
+	Forget()
+}
+
+// Result is what comes of one call. A failure is a Result too, for the model to read.
+type Result struct {
+	Text    string
+	IsError bool
+	Outcome runlog.Outcome
+
+	// Changed says that the call changed a file, which counts as progress.
+	Changed bool
+
+	// End, if set, ends the run once the reply's calls all have a result.
+	End *runlog.End
+}

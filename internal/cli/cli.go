@@ -1,0 +1,36 @@
+// Package cli is twa's command line: flags in, exit code out. Each command has
+// a file of its own and registers itself in commands.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// commands lists the subcommands, in the order in which help shows them.
+func commands() []*cobra.Command {
+	return []*cobra.Command{}
+}
+
+// Main runs the command line in args, program name first, and returns the exit code.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	root := &cobra.Command{Use: "twa", SilenceErrors: true, SilenceUsage: true}
+	root.AddCommand(commands()...)
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
+	root.SetArgs(args[1:])
+
+	err := root.ExecuteContext(ctx)
+	code := exitCode(ctx, err)
+	if err != nil && err.Error() != "" && code != exitInterrupted {
+		fmt.Fprintln(os.Stderr, "twa:", err)
+	}
+	return code
+}

@@ -1,0 +1,173 @@
+// Package runlog is the only record of a run: an append-only JSON Lines file of
+// events. The next request, the screen, metrics, trajectories and reports are
+// all derived from those events.
+package runlog
+
+import (
+	"encoding/json"
+	"time"
+
+	"twa/internal/model"
+)
+
+// Format is the version of the log's layout. Adding a field or a type of event
+// keeps it, because readers skip what they do not know; changing the meaning of
+// one does not.
+const Format = 1
+
+// Type says which of an Event's payloads is set.
+type Type string
+
+// The events that are stored.
+const (
+	TypeStart      Type = "start"      // Start; the first line of a log, and again on each resume
+	TypeOpen       Type = "open"       // Open: a conversation begins
+	TypeMessage    Type = "message"    // Message from the user, or from twa in the user's role
+	TypeSpend      Type = "spend"      // Spend: one model call, even one that failed
+	TypeReply      Type = "reply"      // Message from the model
+	TypeCall       Type = "call"       // Call: a tool is about to run
+	TypeResult     Type = "result"     // Message with a tool's result, and Outcome
+	TypeCompaction Type = "compaction" // Compaction
+	TypeVerify     Type = "verify"     // Verification
+	TypeNotice     Type = "notice"     // Text for the user; never sent to the model
+	TypeEnd        Type = "end"        // End of a run, or of one turn of a chat
+)
+
+// The events that reach listeners but are not stored.
+const (
+	TypeDelta Type = "delta" // Text: a piece of the reply that is streaming
+	TypeWait  Type = "wait"  // Text: what twa is now waiting for
+)
+
+// Main names the conversation of a run that has only one.
+const Main = "main"
+
+// Event is one line of a log.
+type Event struct {
+	Type         Type      `json:"type"`
+	Time         time.Time `json:"time"`
+	Conversation string    `json:"conversation,omitempty"`
+
+	Start        *Start         `json:"start,omitempty"`
+	Open         *Open          `json:"open,omitempty"`
+	Message      *model.Message `json:"message,omitempty"`
+	Spend        *Spend         `json:"spend,omitempty"`
+	Call         *model.Call    `json:"call,omitempty"`
+	Outcome      *Outcome       `json:"outcome,omitempty"`
+	Compaction   *Compaction    `json:"compaction,omitempty"`
+	Verification *Verification  `json:"verification,omitempty"`
+	End          *End           `json:"end,omitempty"`
+	Text         string         `json:"text,omitempty"`
+}
+
+// Start describes a run. It holds no secret.
+type Start struct {
+	Format    int    `json:"format"`
+	Agent     string `json:"agent"` // the program that made the run
+	Version   string `json:"version,omitempty"`
+	ID        string `json:"id"` // unique: names the log's file
+	RunID     string `json:"run_id,omitempty"`
+	TaskID    string `json:"task_id,omitempty"`
+	Task      string `json:"task,omitempty"`
+	Chat      bool   `json:"chat,omitempty"`
+	Workspace string `json:"workspace,omitempty"`
+	Model     string `json:"model,omitempty"`
+	BaseURL   string `json:"base_url,omitempty"`
+
+	SystemTemplate   string          `json:"system_template,omitempty"`
+	InstanceTemplate string          `json:"instance_template,omitempty"`
+	ModelParams      json.RawMessage `json:"model_params,omitempty"`
+	MaxSteps         int             `json:"max_steps,omitempty"`
+	MaxCostUSD       float64         `json:"max_cost_usd,omitempty"`
+	TimeoutSeconds   float64         `json:"timeout_seconds,omitempty"`
+}
+
+// Open fixes what every request of a conversation starts with.
+type Open struct {
+	System string       `json:"system"`
+	Tools  []model.Tool `json:"tools,omitempty"`
+}
+
+// Spend is the bill for one model call.
+type Spend struct {
+	Model   string      `json:"model"`
+	Purpose string      `json:"purpose,omitempty"`
+	Usage   model.Usage `json:"usage"`
+	CostUSD *float64    `json:"cost_usd"` // nil if the model has no known price
+	Seconds float64     `json:"seconds"`
+	Failed  bool        `json:"failed,omitempty"` // paid for, but no reply came of it
+}
+
+// Outcome is what people, and not the model, learn about a tool call.
+type Outcome struct {
+	Seconds float64 `json:"seconds"`
+	Diff    string  `json:"diff,omitempty"`
+
+	// NotRun marks a call that was invalid, skipped, rejected or never reached.
+	NotRun bool `json:"not_run,omitempty"`
+
+	// HeldBack is how many bytes shaping kept out of the result.
+	HeldBack int `json:"held_back,omitempty"`
+}
+
+// Compaction is the one way in which a conversation's past changes.
+type Compaction struct {
+	Reason string `json:"reason"`
+
+	// Messages take the place of the first Replaces messages. Those that remain
+	// lose their reasoning, which providers bind to the old prefix.
+	Replaces int             `json:"replaces,omitempty"`
+	Messages []model.Message `json:"messages,omitempty"`
+}
+
+// Verdict is the gate's judgement of a change.
+type Verdict string
+
+// The verdicts.
+const (
+	Passed      Verdict = "passed"
+	Failed      Verdict = "failed"
+	NotVerified Verdict = "not verified"
+)
+
+// Verification is one pass through the gate.
+type Verification struct {
+	Verdict Verdict  `json:"verdict"`
+	Checks  []Check  `json:"checks,omitempty"`
+	Notes   []string `json:"notes,omitempty"` // why it is not verified; tests deleted, skipped or edited
+}
+
+// Check is one command that the gate ran.
+type Check struct {
+	Command     string   `json:"command"`
+	Verdict     Verdict  `json:"verdict"`
+	Seconds     float64  `json:"seconds"`
+	Failures    []string `json:"failures,omitempty"`     // those that block
+	OldFailures []string `json:"old_failures,omitempty"` // those that the change did not cause
+}
+
+// Stop names the way in which a run ended.
+type Stop string
+
+// The endings.
+const (
+	Submitted    Stop = "submitted"
+	Answered     Stop = "answered" // the model replied with no call
+	StepLimit    Stop = "step_limit"
+	CostLimit    Stop = "cost_limit"
+	TimeLimit    Stop = "timeout"
+	Stuck        Stop = "stuck"
+	VerifyFailed Stop = "verification_failed"
+	Interrupted  Stop = "interrupted"
+	Errored      Stop = "error"
+)
+
+// Done reports whether the model finished its work.
+func (s Stop) Done() bool { return s == Submitted || s == Answered }
+
+// End says how a run ended.
+type End struct {
+	Stop   Stop   `json:"stop"`
+	Answer string `json:"answer,omitempty"` // the explanation submitted, or the final text
+	Reason string `json:"reason,omitempty"` // why a run that is not done stopped
+}

@@ -1,0 +1,88 @@
+package runlog
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+// Listener receives every event of a log, in order, one at a time. It must not
+// append to that log.
+type Listener func(Event)
+
+// Log writes a run's events as they happen. It is safe for concurrent use. The
+// zero Log stores nothing, but still tells its listeners.
+type Log struct {
+	mu        sync.Mutex
+	file      *os.File
+	listeners []Listener
+	err       error
+}
+
+// Create starts a new log at path, readable by its owner alone.
+func Create(path string) (*Log, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, fmt.Errorf("create run log: %w", err)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("create run log: %w", err)
+	}
+	return &Log{file: file}, nil
+}
+
+// Listen adds a listener for all later events.
+func (l *Log) Listen(listener Listener) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.listeners = append(l.listeners, listener)
+}
+
+// Append stores the event and then tells the listeners. A failure to store is
+// kept for Err, so that callers need not check each event.
+func (l *Log) Append(event Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if event.Time.IsZero() {
+		event.Time = time.Now()
+	}
+	if l.file != nil && l.err == nil && event.Type != TypeDelta && event.Type != TypeWait {
+		// One write a line, unbuffered: a killed process loses at most its last event.
+		encoder := json.NewEncoder(l.file)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(event); err != nil {
+			l.err = fmt.Errorf("write run log: %w", err)
+		}
+	}
+	for _, listener := range l.listeners {
+		listener(event)
+	}
+}
+
+// Notice tells the user something that the model need not know.
+func (l *Log) Notice(text string) { l.Append(Event{Type: TypeNotice, Text: text}) }
+
+// Waiting tells the user what the run is now waiting for.
+func (l *Log) Waiting(text string) { l.Append(Event{Type: TypeWait, Text: text}) }
+
+// Err returns the first failure to store an event. Nothing should be spent after one.
+func (l *Log) Err() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.err
+}
+
+// Close flushes the log to disk and returns any failure to store it.
+func (l *Log) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file != nil {
+		l.err = errors.Join(l.err, l.file.Sync(), l.file.Close())
+		l.file = nil
+	}
+	return l.err
+}

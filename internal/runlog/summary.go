@@ -1,0 +1,71 @@
+package runlog
+
+import (
+	"time"
+
+	"twa/internal/model"
+)
+
+// Summary is the running total of a log. Its Apply is a Listener.
+type Summary struct {
+	Start        Start
+	End          End
+	Verification *Verification // the latest; nil if the gate has not run
+
+	Began, Latest time.Time
+
+	Calls      int // model calls that were paid for
+	Usage      model.Usage
+	CostUSD    float64 // of the calls that have a price
+	Unpriced   bool    // some call has none
+	ToolCalls  int
+	ToolErrors int // calls that ran and failed
+}
+
+// Apply adds one event to the totals.
+func (s *Summary) Apply(event Event) {
+	if s.Began.IsZero() {
+		s.Began = event.Time
+	}
+	s.Latest = event.Time
+	switch event.Type {
+	case TypeStart:
+		s.Start, s.End = *event.Start, End{}
+	case TypeSpend:
+		s.Calls++
+		s.Usage = s.Usage.Plus(event.Spend.Usage)
+		if event.Spend.CostUSD == nil {
+			s.Unpriced = true
+		} else {
+			s.CostUSD += *event.Spend.CostUSD
+		}
+	case TypeResult:
+		s.ToolCalls++
+		if event.Message.IsError && !event.Outcome.NotRun {
+			s.ToolErrors++
+		}
+	case TypeVerify:
+		s.Verification = event.Verification
+	case TypeEnd:
+		s.End = *event.End
+	}
+}
+
+// Cost is the whole bill in dollars, or nil if part of it is unknown.
+func (s Summary) Cost() *float64 {
+	if s.Unpriced {
+		return nil
+	}
+	return &s.CostUSD
+}
+
+// Verdict is the gate's last word on the run.
+func (s Summary) Verdict() Verdict {
+	if s.Verification == nil {
+		return NotVerified
+	}
+	return s.Verification.Verdict
+}
+
+// Duration is the time from the first event to the latest.
+func (s Summary) Duration() time.Duration { return s.Latest.Sub(s.Began) }
