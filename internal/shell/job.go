@@ -1,0 +1,83 @@
+package shell
+
+import (
+	"fmt"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+const (
+	// grace is how long a process has between SIGTERM and SIGKILL.
+	grace        = time.Second
+	pollInterval = 20 * time.Millisecond
+)
+
+// job is a shell and every process that descends from it.
+type job struct {
+	cmd    *exec.Cmd
+	mark   string        // an environment entry that descendants inherit
+	exited chan struct{} // closed when the shell itself has exited
+}
+
+// startJob starts cmd in a session of its own, away from the user's terminal.
+func startJob(cmd *exec.Cmd, mark string) (*job, error) {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.Setsid = true
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("cannot start the shell: %w", err)
+	}
+	j := &job{cmd: cmd, mark: mark, exited: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait() // exitCode reads the outcome
+		close(j.exited)
+	}()
+	return j, nil
+}
+
+func (j *job) hasExited() bool {
+	select {
+	case <-j.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// exitCode returns the shell's status as another shell would report it.
+func (j *job) exitCode() int {
+	if !j.hasExited() { // killed, but stuck in the kernel
+		return 128 + int(syscall.SIGKILL)
+	}
+	if status, ok := j.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return j.cmd.ProcessState.ExitCode()
+}
+
+// stop asks every process to end, and kills those that do not.
+func (j *job) stop() {
+	j.signal(syscall.SIGTERM)
+	j.signal(syscall.SIGHUP) // an interactive shell ignores SIGTERM
+	j.signal(syscall.SIGCONT)
+	for began := time.Now(); time.Since(began) < 5*grace; time.Sleep(pollInterval) {
+		if j.hasExited() && len(j.processes()) == 0 {
+			return
+		}
+		if time.Since(began) > grace {
+			j.signal(syscall.SIGKILL)
+		}
+	}
+}
+
+// signal ignores errors: a process may have ended since it was listed.
+func (j *job) signal(sig syscall.Signal) {
+	if !j.hasExited() {
+		_ = syscall.Kill(-j.cmd.Process.Pid, sig)
+	}
+	for _, p := range j.processes() {
+		_ = syscall.Kill(p.PID, sig)
+	}
+}
