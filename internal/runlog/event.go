@@ -22,7 +22,7 @@ type Type string
 const (
 	TypeStart      Type = "start"      // Start; the first line of a log, and again on each resume
 	TypeOpen       Type = "open"       // Open: a conversation begins
-	TypeMessage    Type = "message"    // Message from the user, or from twa in the user's role
+	TypeMessage    Type = "message"    // Message in the user's role; Text is the user's own part of it, if any
 	TypeSpend      Type = "spend"      // Spend: one model call, even one that failed
 	TypeReply      Type = "reply"      // Message from the model
 	TypeCall       Type = "call"       // Call: a tool is about to run
@@ -88,6 +88,12 @@ type Open struct {
 	Tools  []model.Tool `json:"tools,omitempty"`
 }
 
+// The purposes of the loop's model calls. Strategies name their own.
+const (
+	PurposeStep       = "step"
+	PurposeCompaction = "compaction"
+)
+
 // Spend is the bill for one model call.
 type Spend struct {
 	Model   string      `json:"model"`
@@ -118,6 +124,9 @@ type Compaction struct {
 	// lose their reasoning, which providers bind to the old prefix.
 	Replaces int             `json:"replaces,omitempty"`
 	Messages []model.Message `json:"messages,omitempty"`
+
+	// Summary is the part of Messages that recounts the work so far.
+	Summary string `json:"summary,omitempty"`
 }
 
 // Verdict is the gate's judgement of a change.

@@ -1,0 +1,204 @@
+// Package agent is the loop: ask the model, run its calls, append the results.
+// It knows no provider, tool, strategy or screen.
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"twa/internal/meter"
+	"twa/internal/model"
+	"twa/internal/runlog"
+)
+
+// Options are the parts that a loop is made of.
+type Options struct {
+	Model  model.Client
+	Params model.Params
+	Tools  Toolbox
+
+	// Window is the model's context in tokens; 0 until an overflow tells.
+	Window int
+
+	// Conclude, if set, judges a reply that makes no call. A Result with no End
+	// goes back to the model. Without Conclude such a reply ends the run.
+	Conclude func(ctx context.Context, answer string) Result
+
+	// Inbox, if set, returns what the user has said since the last model call.
+	Inbox func() []string
+}
+
+// Agent holds one conversation. One goroutine drives it.
+type Agent struct {
+	Options
+
+	log          *runlog.Log
+	conversation *runlog.Conversation
+	summaryFails bool // the model was asked for a summary once, in vain
+}
+
+// New returns an agent whose conversation is derived from log's events under name.
+func New(log *runlog.Log, name string, options Options) *Agent {
+	a := &Agent{Options: options, log: log, conversation: &runlog.Conversation{Name: name}}
+	log.Listen(a.conversation.Apply)
+	return a
+}
+
+// Conversation is what the model has been told so far. Callers only read it.
+func (a *Agent) Conversation() *runlog.Conversation { return a.conversation }
+
+// Open begins the conversation afresh.
+func (a *Agent) Open(system string) {
+	a.Tools.Forget()
+	a.record(runlog.Event{Type: runlog.TypeOpen, Open: &runlog.Open{System: system, Tools: a.Tools.Specs()}})
+}
+
+// Say adds a message in the user's role. Request is the part of it that the user
+// wrote, if any, which compaction keeps word for word.
+func (a *Agent) Say(text, request string) {
+	a.settle()
+	a.record(runlog.Event{Type: runlog.TypeMessage, Message: &model.Message{Role: model.User, Text: text}, Text: request})
+}
+
+// Run works until the model is done or something stops it. It leaves every call
+// with a result, so the conversation can always go on.
+func (a *Agent) Run(ctx context.Context) runlog.End {
+	a.settle()
+	var repeats repeatGuard
+	for {
+		reply, err := a.ask(ctx)
+		if err != nil {
+			return Ending(ctx, err)
+		}
+		var end *runlog.End
+		if len(reply.Message.Calls) > 0 {
+			end = a.runCalls(ctx, reply.Message.Calls, &repeats)
+		} else {
+			end = a.weighAnswer(ctx, reply, &repeats)
+		}
+		if end != nil {
+			return *end
+		}
+	}
+}
+
+// Ending names the way in which err ends a run.
+func Ending(ctx context.Context, err error) runlog.End {
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if limit, ok := errors.AsType[*meter.LimitError](err); ok {
+		return runlog.End{Stop: limit.Stop, Reason: limit.Reason}
+	}
+	if ctx.Err() != nil {
+		return runlog.End{Stop: runlog.Interrupted}
+	}
+	return runlog.End{Stop: runlog.Errored, Reason: err.Error()}
+}
+
+// ask gets the next reply into the conversation, making room for it if need be.
+func (a *Agent) ask(ctx context.Context) (model.Reply, error) {
+	if err := ctx.Err(); err != nil {
+		return model.Reply{}, err
+	}
+	if a.Inbox != nil {
+		for _, text := range a.Inbox() {
+			a.Say(text, text)
+		}
+	}
+	a.compactIfNearlyFull(ctx)
+
+	reply, err := a.Model.Complete(ctx, a.request())
+	for a.recoverFromOverflow(ctx, err) {
+		reply, err = a.Model.Complete(ctx, a.request())
+	}
+	switch {
+	case err != nil:
+		return reply, err
+	case reply.Finish == model.Refused:
+		return reply, errors.New("the model refused to answer")
+	case reply.DroppedReasoning:
+		a.record(runlog.Event{Type: runlog.TypeCompaction, Compaction: &runlog.Compaction{Reason: "the provider rejected earlier reasoning"}})
+	}
+	a.record(runlog.Event{Type: runlog.TypeReply, Message: &reply.Message})
+	return reply, nil
+}
+
+func (a *Agent) request() model.Request {
+	req := a.conversation.Request()
+	req.Params, req.Purpose = a.Params, runlog.PurposeStep
+	req.OnText = func(text string) { a.record(runlog.Event{Type: runlog.TypeDelta, Text: text}) }
+	return req
+}
+
+func (a *Agent) runCalls(ctx context.Context, calls []model.Call, repeats *repeatGuard) (end *runlog.End) {
+	run := a.Tools.Batch()
+	for i, call := range calls {
+		call = a.Tools.Resolve(call)
+		a.record(runlog.Event{Type: runlog.TypeCall, Call: &call})
+
+		began := time.Now()
+		var result Result
+		switch {
+		case ctx.Err() != nil:
+			result = notRun("Not run: interrupted.")
+		case end != nil:
+			result = notRun("Not run: the run had ended.")
+		default:
+			result = run(ctx, call)
+			end = result.End
+		}
+		result.Outcome.Seconds = time.Since(began).Seconds()
+
+		repeats.note(call, result)
+		if i == len(calls)-1 && end == nil {
+			end = repeats.judge(&result)
+		}
+		a.recordResult(call, result)
+	}
+	return end
+}
+
+func (a *Agent) weighAnswer(ctx context.Context, reply model.Reply, repeats *repeatGuard) *runlog.End {
+	answer := reply.Message.Text
+	result := Result{End: &runlog.End{Stop: runlog.Answered, Answer: answer}}
+	switch {
+	case reply.Finish == model.CutOff:
+		result = Result{Text: "Your reply was cut off by the output limit. Go on, more briefly.", IsError: true}
+	case a.Conclude != nil:
+		result = a.Conclude(ctx, answer)
+	}
+	if result.End != nil {
+		return result.End
+	}
+	repeats.note(model.Call{}, result)
+	end := repeats.judge(&result)
+	a.Say(result.Text, "")
+	return end
+}
+
+// settle answers the calls that a crash left open. They are not run again: they
+// may have had their effect.
+func (a *Agent) settle() {
+	for _, call := range a.conversation.Unanswered() {
+		a.recordResult(call, notRun("Interrupted: this call may or may not have run."))
+	}
+}
+
+func notRun(text string) Result {
+	return Result{Text: text, IsError: true, Outcome: runlog.Outcome{NotRun: true}}
+}
+
+func (a *Agent) recordResult(call model.Call, result Result) {
+	a.record(runlog.Event{
+		Type:    runlog.TypeResult,
+		Message: &model.Message{Role: model.ToolResult, CallID: call.ID, Tool: call.Name, Text: result.Text, IsError: result.IsError},
+		Outcome: &result.Outcome,
+	})
+}
+
+func (a *Agent) record(event runlog.Event) {
+	event.Conversation = a.conversation.Name
+	a.log.Append(event)
+}

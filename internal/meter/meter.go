@@ -1,0 +1,198 @@
+// Package meter is the one wrapper that every model call passes: it enforces the
+// budget before the call and records the bill after it.
+package meter
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"twa/internal/model"
+	"twa/internal/runlog"
+)
+
+// Budget limits a run. Zero means no limit.
+type Budget struct {
+	Steps   int
+	CostUSD float64
+}
+
+// LimitError says that a limit has ended the run.
+type LimitError struct {
+	Stop   runlog.Stop
+	Reason string
+}
+
+func (e *LimitError) Error() string { return e.Reason }
+
+// Tariff is what the meter needs to know of a model.
+type Tariff struct {
+	Model     string
+	MaxOutput int // 0 if unknown
+
+	// Cost prices one call in dollars; ok is false if the price is unknown.
+	Cost func(usage model.Usage) (usd float64, ok bool)
+}
+
+// Meter holds one budget for all the models and conversations of a run. It
+// learns what was spent from the log, so a resumed run keeps its bill.
+type Meter struct {
+	log *runlog.Log
+
+	mu       sync.Mutex
+	budget   Budget
+	steps    int
+	spentUSD float64
+	cache    CacheWatch
+	warnings []string
+	warned   map[string]bool
+}
+
+// New returns a meter that records in log.
+func New(log *runlog.Log, budget Budget) *Meter {
+	m := &Meter{log: log, budget: budget, warned: map[string]bool{}}
+	log.Listen(m.observe)
+	return m
+}
+
+// Renew sets a new budget and starts the count of steps again, as a chat does
+// for each turn. Money already spent still counts.
+func (m *Meter) Renew(budget Budget) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.budget, m.steps = budget, 0
+}
+
+// Wrap returns a client whose every call is metered. Retries belong outside it,
+// so that failed attempts are billed too.
+func (m *Meter) Wrap(client model.Client, tariff Tariff) model.Client {
+	return model.ClientFunc(func(ctx context.Context, req model.Request) (model.Reply, error) {
+		if err := m.log.Err(); err != nil {
+			return model.Reply{}, err
+		}
+		if err := m.admit(&req, tariff); err != nil {
+			return model.Reply{}, err
+		}
+		m.flushWarnings()
+
+		began := time.Now()
+		reply, err := client.Complete(ctx, req)
+		if err != nil {
+			m.refundStep(req)
+		}
+		if err == nil || !reply.Usage.Zero() {
+			m.log.Append(runlog.Event{Type: runlog.TypeSpend, Conversation: req.Conversation, Spend: &runlog.Spend{
+				Model:   tariff.Model,
+				Purpose: req.Purpose,
+				Usage:   reply.Usage,
+				CostUSD: tariff.bill(reply.Usage),
+				Seconds: time.Since(began).Seconds(),
+				Failed:  err != nil,
+			}})
+			m.flushWarnings()
+		}
+		return reply, err
+	})
+}
+
+func (t Tariff) bill(usage model.Usage) *float64 {
+	if usage.ChargedUSD != nil {
+		return usage.ChargedUSD
+	}
+	if usd, ok := t.Cost(usage); ok {
+		return &usd
+	}
+	return nil
+}
+
+// isStep excepts compaction, which happens at most once a step and does none of the work.
+func isStep(req model.Request) bool { return req.Purpose != runlog.PurposeCompaction }
+
+// admit takes a step from the budget before the call, so that parallel calls cannot overdraw it.
+func (m *Meter) admit(req *model.Request, tariff Tariff) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.budget.Steps > 0 && m.steps >= m.budget.Steps {
+		return &LimitError{runlog.StepLimit, fmt.Sprintf("reached the limit of %d steps (--max-steps)", m.budget.Steps)}
+	}
+	if m.budget.CostUSD > 0 {
+		if err := m.afford(req, tariff); err != nil {
+			return err
+		}
+	}
+	if isStep(*req) {
+		m.steps++
+	}
+	return nil
+}
+
+func (m *Meter) refundStep(req model.Request) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if isStep(req) {
+		m.steps--
+	}
+}
+
+const (
+	// A reply cut shorter than this would be paid for and of no use.
+	shortestUsefulReply = 128
+	assumedMaxOutput    = 8192
+)
+
+// afford refuses a call that the rest of the budget cannot pay for, and
+// otherwise caps the reply at what it can.
+func (m *Meter) afford(req *model.Request, tariff Tariff) error {
+	left := m.budget.CostUSD - m.spentUSD
+	prompt := m.cache.expect(*req)
+	promptUSD, priced := tariff.Cost(prompt)
+	prompt.Output = shortestUsefulReply
+	leastUSD, _ := tariff.Cost(prompt)
+
+	if left <= 0 || leastUSD > left {
+		return &LimitError{runlog.CostLimit, fmt.Sprintf(
+			"another call would pass the cost limit of $%g (--max-cost); spent $%.4f", m.budget.CostUSD, m.spentUSD)}
+	}
+	if !priced {
+		m.warnOnce(fmt.Sprintf("%s has no known price, so the cost limit cannot be enforced unless its server reports charges. Add it to pricing.yaml.", tariff.Model))
+		return nil
+	}
+	if leastUSD > promptUSD {
+		affordable := shortestUsefulReply * (left - promptUSD) / (leastUSD - promptUSD)
+		if affordable < float64(cmp.Or(req.Params.MaxOutputTokens, tariff.MaxOutput, assumedMaxOutput)) {
+			req.Params.MaxOutputTokens = int(affordable)
+		}
+	}
+	return nil
+}
+
+func (m *Meter) observe(event runlog.Event) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if event.Type == runlog.TypeSpend && event.Spend.CostUSD != nil {
+		m.spentUSD += *event.Spend.CostUSD
+	}
+	if miss, ok := m.cache.Observe(event); ok && !miss.Expected {
+		m.warnOnce("The prompt cache missed: " + miss.Cause + ".")
+	}
+}
+
+// warnOnce queues a warning, since a listener may not append to the log.
+func (m *Meter) warnOnce(text string) {
+	if !m.warned[text] {
+		m.warned[text] = true
+		m.warnings = append(m.warnings, text)
+	}
+}
+
+func (m *Meter) flushWarnings() {
+	m.mu.Lock()
+	warnings := m.warnings
+	m.warnings = nil
+	m.mu.Unlock()
+	for _, text := range warnings {
+		m.log.Notice(text)
+	}
+}
