@@ -1,0 +1,163 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+const (
+	configFolderName = "token-wise-agent"
+	envFileName      = ".env"
+	userAgentName    = "agent_config_user.yaml"
+)
+
+// ErrNoHome means that there is nowhere to keep the user's settings.
+var ErrNoHome = errors.New("HOME is not set, so there is no config folder")
+
+// Folders are where twa keeps its files. They need not exist yet.
+type Folders struct {
+	Home         string // empty if HOME is not set
+	Config       string // empty if HOME is not set
+	Trajectories string
+	State        string
+	Cache        string
+}
+
+// FindFolders names the folders and touches none. Those in Settings are better
+// for writing: Load replaces any that is read-only.
+func FindFolders(getenv func(string) string) Folders {
+	var f Folders
+	if home := getenv("HOME"); filepath.IsAbs(home) {
+		f.Home, f.Config = home, filepath.Join(home, ".config", configFolderName)
+	}
+	base := func(variable, underHome string) string {
+		if dir := getenv(variable); filepath.IsAbs(dir) {
+			return dir
+		}
+		return filepath.Join(cmp.Or(f.Home, spareHome()), underHome)
+	}
+	f.State = filepath.Join(base("XDG_STATE_HOME", ".local/state"), "twa")
+	f.Cache = filepath.Join(base("XDG_CACHE_HOME", ".cache"), "twa")
+	f.Trajectories = filepath.Join(base("XDG_CONFIG_HOME", ".config"), configFolderName)
+	if runtime.GOOS == "darwin" && f.Home != "" {
+		f.Trajectories = filepath.Join(f.Home, "Library", "Application Support", configFolderName)
+	}
+	return f
+}
+
+// Runs holds the run logs.
+func (f Folders) Runs() string { return filepath.Join(f.State, "runs") }
+
+// Snapshots holds the copies that undo restores.
+func (f Folders) Snapshots() string { return filepath.Join(f.State, "snapshots") }
+
+// EnvFile is the path of the one .env that twa reads.
+func (f Folders) EnvFile() string { return filepath.Join(f.Config, envFileName) }
+
+// UserAgentFile is the path of the chat's agent YAML.
+func (f Folders) UserAgentFile() string { return filepath.Join(f.Config, userAgentName) }
+
+// CreateUserFiles writes .env and the chat's agent YAML where they are missing.
+func (f Folders) CreateUserFiles() error {
+	if f.Config == "" {
+		return ErrNoHome
+	}
+	if err := os.MkdirAll(f.Config, 0o700); err != nil {
+		return err
+	}
+	return errors.Join(
+		createOnce(f.EnvFile(), builtinText("env.example")),
+		createOnce(f.UserAgentFile(), builtinText(userAgentName)),
+	)
+}
+
+// createOnce links a finished file into place, so that a twa which starts at
+// the same moment never reads half of it.
+func createOnce(path, text string) error {
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := writePrivate(path, text, os.Link); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// writePrivate writes an owner-only file beside path and has place move it there.
+func writePrivate(path, text string, place func(from, to string) error) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".twa-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(text)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return place(file.Name(), path)
+}
+
+// spareHome stands in for a home folder that is missing or read-only.
+func spareHome() string { return filepath.Join(os.TempDir(), fmt.Sprintf("twa-%d", os.Getuid())) }
+
+// ensureWritable moves the folders that cannot be written to a temporary place,
+// and says so.
+func (f *Folders) ensureWritable() (warnings []string) {
+	spare := ""
+	for name, dir := range map[string]*string{"state": &f.State, "cache": &f.Cache, "trajectories": &f.Trajectories} {
+		homeless := f.Home == "" && strings.HasPrefix(*dir, spareHome())
+		if !homeless && writable(*dir) {
+			continue
+		}
+		if spare == "" {
+			spare = claimSpareHome()
+		}
+		if spare != "" {
+			*dir = filepath.Join(spare, name)
+		}
+	}
+	if spare == "" {
+		return nil
+	}
+	return []string{"the home folder is missing or read-only: twa keeps its files in " + spare}
+}
+
+func writable(dir string) bool {
+	if os.MkdirAll(dir, 0o700) != nil {
+		return false
+	}
+	probe, err := os.CreateTemp(dir, ".twa-*")
+	return err == nil && errors.Join(probe.Close(), os.Remove(probe.Name())) == nil
+}
+
+// claimSpareHome returns a private temporary folder, or "" if there is none to
+// be had. Anyone could have made the one with the fixed name.
+func claimSpareHome() string {
+	dir := spareHome()
+	_ = os.Mkdir(dir, 0o700) // if this fails, so does the check below
+	if info, err := os.Lstat(dir); err == nil && info.Mode() == fs.ModeDir|0o700 && writable(dir) {
+		return dir
+	}
+	dir, _ = os.MkdirTemp("", "twa-")
+	return dir
+}
+
+// resolve makes path absolute: "~" is the home folder, and the rest starts at dir.
+func (f Folders) resolve(dir, path string) string {
+	if f.Home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return filepath.Join(f.Home, path[1:])
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}

@@ -1,0 +1,210 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The variables that say which model to ask.
+const (
+	ModelVariable   = "AGENT_MODEL"
+	KeyVariable     = "AGENT_API_KEY"
+	BaseURLVariable = "AGENT_BASE_URL"
+)
+
+// Load resolves the settings of a run in workspace. On first use it creates the
+// user's files. Every error is a fault in a file, a variable or a flag, and
+// says which.
+func Load(mode Mode, flags Flags, workspace string, getenv func(string) string) (Settings, error) {
+	s := defaults(FindFolders(getenv))
+	// Without these files twa runs on its defaults, so a read-only home is no fault.
+	_ = s.Folders.CreateUserFiles()
+	s.Warnings = s.Folders.ensureWritable()
+
+	env, err := s.Folders.readDotenv(getenv)
+	if err != nil {
+		return Settings{}, err
+	}
+	s.Getenv, s.ShellEnv = env.get, env.forShell()
+
+	steps := []func() error{
+		func() error { return s.readAgent(mode, flags.AgentConfig) },
+		s.readUserConfig,
+		s.readPrices,
+		func() error { return s.readProject(workspace) },
+		func() error { return s.applyEnvironment(env) },
+		func() error { return s.applyFlags(flags) },
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return Settings{}, err
+		}
+	}
+	s.Savings.Brief = s.Savings.Brief && !s.Savings.Tree
+	s.collectSecrets(env)
+	return s, nil
+}
+
+func defaults(folders Folders) Settings {
+	return Settings{
+		Folders:          folders,
+		Getenv:           func(string) string { return "" },
+		InstanceTemplate: taskPlaceholder,
+		Tools:            []string{"bash", "bash_session", "grep", "smart_reader", "smart_editor", "submit", "think"},
+		StepLimit:        30,
+		LLM:              LLMParams{Caching: true, NativeToolCalling: true, Recorded: []byte("{}")},
+		// A local server may load its model and read the prompt before it sends a byte.
+		Timeouts: Timeouts{Connect: 30 * time.Second, FirstByte: 15 * time.Minute, Silence: 5 * time.Minute},
+		Savings:  Savings{Brief: true, Outlines: true, Distill: true, Dedupe: true, TolerantEdits: true, Gate: true},
+	}
+}
+
+func (s *Settings) warnf(format string, args ...any) {
+	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+}
+
+// readOptional applies a YAML file of the config folder, if there is one.
+func (s *Settings) readOptional(name string, apply setter) error {
+	if s.Folders.Config == "" {
+		return nil
+	}
+	document, err := readYAML(filepath.Join(s.Folders.Config, name))
+	if isMissing(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return apply(document)
+}
+
+func (s *Settings) applyEnvironment(env dotenv) error {
+	for _, variable := range []struct {
+		name   string
+		target *string
+		check  func(string) error
+	}{
+		{ModelVariable, &s.Model, checkModel},
+		{KeyVariable, &s.APIKey, checkKey},
+		{BaseURLVariable, &s.BaseURL, checkURL},
+	} {
+		text := trim(env.get(variable.name))
+		if text == "" {
+			continue
+		}
+		if err := variable.check(text); err != nil {
+			return fmt.Errorf("%s: %w", env.source(variable.name), err)
+		}
+		*variable.target = text
+	}
+	return nil
+}
+
+func (s *Settings) applyFlags(flags Flags) error {
+	for _, flag := range []struct {
+		name, text string
+		target     *string
+		check      func(string) error
+	}{
+		{"--model", flags.Model, &s.Model, checkModel},
+		{"--api-key", flags.APIKey, &s.APIKey, checkKey},
+		{"--base-url", flags.BaseURL, &s.BaseURL, checkURL},
+		{"--effort", flags.Effort, &s.LLM.Effort, oneOf(Efforts())},
+		{"--sandbox", flags.Sandbox, &s.Sandbox.Mode, oneOf(SandboxModes())},
+	} {
+		text := trim(flag.text)
+		if text == "" {
+			continue
+		}
+		if err := flag.check(text); err != nil {
+			return fmt.Errorf("%s: %w", flag.name, err)
+		}
+		*flag.target = text
+	}
+	if len(flags.Verify) > 0 {
+		s.Verify = flags.Verify
+	}
+	if slices.ContainsFunc(flags.Verify, func(command string) bool { return trim(command) == "" }) {
+		return errors.New("--verify: the command is empty")
+	}
+	s.RequireVerified = s.RequireVerified || flags.RequireVerified
+	s.Sandbox.NoNetwork = s.Sandbox.NoNetwork || flags.NoNetwork
+	for _, path := range flags.AllowWrite {
+		s.Sandbox.AllowWrite = append(s.Sandbox.AllowWrite, s.Folders.resolve(".", path))
+	}
+	return cmp.Or(s.applyLimitFlags(flags), s.Savings.turn(flags.With, true), s.Savings.turn(flags.Without, false))
+}
+
+func (s *Settings) applyLimitFlags(flags Flags) error {
+	if flags.MaxSteps < 0 {
+		return errors.New("--max-steps: must not be negative")
+	}
+	s.giveStepLimit(flags.MaxSteps)
+	if flags.MaxCost != nil {
+		if !isAmount(*flags.MaxCost) {
+			return errors.New("--max-cost: must be an amount in dollars, 0 or more")
+		}
+		s.CostLimit = *flags.MaxCost
+	}
+	if flags.Timeout != nil {
+		if *flags.Timeout < 0 {
+			return errors.New("--timeout: must not be negative")
+		}
+		s.TimeLimit, s.TimeLimitGiven = *flags.Timeout, true
+	}
+	return nil
+}
+
+func (s *Settings) giveStepLimit(steps int) {
+	if steps > 0 {
+		s.StepLimit, s.StepLimitGiven = steps, true
+	}
+}
+
+// Efforts lists the levels of reasoning effort.
+func Efforts() []string {
+	return []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+}
+
+// SandboxModes lists the values of Sandbox.Mode.
+func SandboxModes() []string { return []string{"auto", "on", "off"} }
+
+func oneOf(choices []string) func(string) error {
+	return func(text string) error {
+		if slices.Contains(choices, text) {
+			return nil
+		}
+		return fmt.Errorf("%q is not one of %s", text, strings.Join(choices, ", "))
+	}
+}
+
+func checkModel(text string) error {
+	if strings.ContainsAny(text, "\r\n") {
+		return errors.New("must be on one line")
+	}
+	return nil
+}
+
+// checkKey never quotes the key.
+func checkKey(key string) error {
+	for i, r := range []rune(key) {
+		if r < ' ' || r > '~' {
+			return fmt.Errorf("character %d of the key is %U, which cannot be sent in a header: copy the key again", i+1, r)
+		}
+	}
+	return nil
+}
+
+func checkURL(text string) error {
+	address, err := url.Parse(text)
+	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
+		return errors.New("must be a URL that starts with http:// or https://, such as http://localhost:8080/v1")
+	}
+	return nil
+}

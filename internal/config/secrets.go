@@ -1,0 +1,73 @@
+package config
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Anything shorter, such as the key "none" of a local server, is ordinary text.
+const minSecretLength = 12
+
+// KeyVariables lists the variables that hold the keys of model providers.
+// Commands must not inherit them.
+func KeyVariables() []string {
+	return []string{
+		KeyVariable, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CEREBRAS_API_KEY", "DEEPSEEK_API_KEY",
+		"GEMINI_API_KEY", "GOOGLE_API_KEY", "GROQ_API_KEY", "HOSTED_VLLM_API_KEY", "LITELLM_PROXY_API_KEY",
+		"LM_STUDIO_API_KEY", "MISTRAL_API_KEY", "OLLAMA_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY",
+		"TOGETHER_API_KEY", "XAI_API_KEY",
+	}
+}
+
+// isSecretName judges a variable, header or parameter by the words of its
+// name, so that max_output_tokens and KEYBOARD_LAYOUT are not secrets.
+func isSecretName(name string) bool {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+	if slices.Contains(words, "cost") { // input_cost_per_token
+		return false
+	}
+	endings := []string{"key", "token", "secret", "password", "passwd", "passphrase", "credential", "credentials", "authorization", "cookie"}
+	return slices.ContainsFunc(words, func(word string) bool {
+		return word == "auth" || word == "pass" || word == "pat" ||
+			slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
+	})
+}
+
+func urlPassword(text string) string {
+	address, err := url.Parse(text)
+	if err != nil {
+		return ""
+	}
+	password, _ := address.User.Password()
+	return password
+}
+
+// noteSecrets remembers what is secret about a named value.
+func (s *Settings) noteSecrets(name, value string) {
+	if isSecretName(name) {
+		for _, scheme := range []string{"Bearer ", "Basic "} {
+			value = strings.TrimPrefix(value, scheme)
+		}
+		s.Secrets = append(s.Secrets, trim(value))
+	}
+	s.Secrets = append(s.Secrets, urlPassword(value))
+}
+
+// collectSecrets includes keys that were overridden: they are no less secret.
+func (s *Settings) collectSecrets(env dotenv) {
+	s.noteSecrets(KeyVariable, s.APIKey)
+	s.noteSecrets(BaseURLVariable, s.BaseURL)
+	for _, name := range KeyVariables() {
+		s.noteSecrets(name, env.getenv(name))
+	}
+	for name, variable := range env.variables {
+		s.noteSecrets(name, variable.value)
+		s.noteSecrets(name, env.getenv(name))
+	}
+	s.Secrets = slices.DeleteFunc(s.Secrets, func(secret string) bool { return len(secret) < minSecretLength })
+	slices.SortFunc(s.Secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	s.Secrets = slices.Compact(s.Secrets)
+}

@@ -1,0 +1,189 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+)
+
+type kind int
+
+const (
+	null kind = iota
+	scalar
+	list
+	mapping
+)
+
+// node is a YAML value that knows where it was written. Decoding through it,
+// and not into structs, gives every fault a line and lets a file change only
+// the settings that it mentions.
+type node struct {
+	file string
+	line int
+	key  string // in its mapping; the items of a list share the list's
+
+	kind     kind
+	text     string // a scalar as written
+	value    any    // a scalar as YAML types it
+	children []node
+}
+
+func (n node) errorf(format string, args ...any) error {
+	subject := ""
+	if n.key != "" {
+		subject = n.key + ": "
+	}
+	return fmt.Errorf("%s:%d: %s%w", n.file, n.line, subject, fmt.Errorf(format, args...))
+}
+
+// plain converts the node to values that encoding/json can write.
+func (n node) plain() any {
+	switch n.kind {
+	case list:
+		items := make([]any, len(n.children))
+		for i, child := range n.children {
+			items[i] = child.plain()
+		}
+		return items
+	case mapping:
+		entries := map[string]any{}
+		for _, child := range n.children {
+			entries[child.key] = child.plain()
+		}
+		return entries
+	default:
+		return n.value
+	}
+}
+
+func readYAML(path string) (node, error) {
+	text, err := readText(path)
+	if err != nil {
+		return node{}, err
+	}
+	return parseYAML(path, text)
+}
+
+func parseYAML(path, text string) (node, error) {
+	file, err := parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())
+	if err != nil {
+		return node{}, syntaxError(path, text, err)
+	}
+	root := node{file: path, line: 1}
+	for _, document := range file.Docs {
+		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if root.kind != null {
+			return node{}, fmt.Errorf("%s:%d: a second YAML document starts here: remove the ---", path, lineOf(document.Body))
+		}
+		if root, err = (&converter{anchors: map[string]node{}}).convert(root, document.Body); err != nil {
+			return node{}, err
+		}
+	}
+	return root, nil
+}
+
+// syntaxError leaves out the source, which may hold a key.
+func syntaxError(path, text string, err error) error {
+	cause, ok := errors.AsType[yaml.Error](err)
+	if !ok || cause.GetToken() == nil {
+		return fmt.Errorf("%s: invalid YAML: %w", path, err)
+	}
+	lines := strings.Split(text, "\n")
+	at := min(max(cause.GetToken().Position.Line, 1), len(lines))
+	for i := at - 1; i < min(at+1, len(lines)); i++ {
+		if strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\t") {
+			return fmt.Errorf("%s:%d: indented with a tab: YAML needs spaces", path, i+1)
+		}
+	}
+	return fmt.Errorf("%s:%d: invalid YAML: %s", path, at, cause.GetMessage())
+}
+
+func lineOf(source ast.Node) int { return source.GetToken().Position.Line }
+
+// converter turns the parser's tree into nodes, resolving anchors and merges.
+type converter struct {
+	anchors map[string]node
+}
+
+// convert fills in n, whose place is already set, from source.
+func (c *converter) convert(n node, source ast.Node) (node, error) {
+	switch source := source.(type) {
+	case nil, *ast.NullNode:
+	case *ast.TagNode:
+		return c.convert(n, source.Value)
+	case *ast.AnchorNode:
+		n, err := c.convert(n, source.Value)
+		c.anchors[source.Name.GetToken().Value] = n
+		return n, err
+	case *ast.AliasNode:
+		target, ok := c.anchors[source.Value.GetToken().Value]
+		if !ok {
+			return n, n.errorf("a value that starts with * needs quotes, or an anchor of that name")
+		}
+		target.key, target.line = n.key, n.line
+		return target, nil
+	case *ast.MappingNode:
+		return c.convertMapping(n, source.Values)
+	case *ast.MappingValueNode:
+		return c.convertMapping(n, []*ast.MappingValueNode{source})
+	case *ast.SequenceNode:
+		n.kind = list
+		for _, item := range source.Values {
+			child, err := c.convert(node{file: n.file, line: lineOf(item), key: n.key}, item)
+			if err != nil {
+				return n, err
+			}
+			n.children = append(n.children, child)
+		}
+	case *ast.LiteralNode:
+		return c.convert(n, source.Value)
+	case *ast.InfinityNode, *ast.NanNode: // JSON has no such numbers
+		n.kind, n.text, n.value = scalar, source.GetToken().Value, source.GetToken().Value
+	case ast.ScalarNode:
+		n.kind, n.text, n.value = scalar, source.GetToken().Value, source.GetValue()
+	default:
+		return n, n.errorf("this kind of YAML (%s) is not supported", source.Type())
+	}
+	return n, nil
+}
+
+func (c *converter) convertMapping(n node, entries []*ast.MappingValueNode) (node, error) {
+	n.kind = mapping
+	var merged []node
+	for _, entry := range entries {
+		key := entry.Key.GetToken().Value
+		child, err := c.convert(node{file: n.file, line: lineOf(entry.Key), key: key}, entry.Value)
+		switch {
+		case err != nil:
+			return n, err
+		case key != trim(key):
+			return n, fmt.Errorf("%s:%d: %q has a no-break space or an invisible character beside it: retype the line", n.file, child.line, trim(key))
+		case !entry.Key.IsMergeKey():
+			n.children = append(n.children, child)
+		case child.kind == list:
+			for _, source := range child.children {
+				merged = append(merged, source.children...)
+			}
+		default:
+			merged = append(merged, child.children...)
+		}
+	}
+	for _, child := range merged {
+		if !n.has(child.key) {
+			n.children = append(n.children, child)
+		}
+	}
+	return n, nil
+}
+
+func (n node) has(key string) bool {
+	return slices.ContainsFunc(n.children, func(child node) bool { return child.key == key })
+}
