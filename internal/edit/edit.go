@@ -1,13 +1,13 @@
 // Package edit applies a model's edits to the text of a file: text in, text out.
 //
 // It forgives differences of layout between the quoted text and the file, and
-// refuses differences of code. Texts are bytes and need not be UTF-8; whatever
-// lies outside a change keeps its bytes.
+// refuses differences of code. Similarity never decides that an edit applies; it
+// only finds the lines to show with a refusal. Texts are bytes and need not be
+// UTF-8, and whatever lies outside a change keeps its bytes.
 package edit
 
 import (
-	"errors"
-	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -25,48 +25,114 @@ type Result struct {
 	AlreadyApplied bool     // the file had the change, and Text is the file as it was
 }
 
+// A change is one reading of the model's edit, with LF line endings.
+type change struct {
+	old, new string
+	repaired []string // what was undone to arrive at this reading
+}
+
+// A match is a place that a change's old text fits.
+type match struct {
+	span
+	// apply returns the whole text with the change made here, and what that forgave.
+	apply func() (text string, forgiven []string, err error)
+}
+
 // Replace changes the one place in text that old quotes into new. The message
 // of its error is written for the model.
-func Replace(text, old, new string, _ Options) (Result, error) {
-	if strings.Contains(text, "\r\n") {
-		old, new = MatchEndings(text, old), MatchEndings(text, new)
+func Replace(text, old, new string, opts Options) (Result, error) {
+	switch {
+	case old == "":
+		return Result{}, ErrEmpty
+	case old == new:
+		return Result{}, ErrNoChange
 	}
-	if n := strings.Count(text, old); n != 1 {
-		return Result{}, fmt.Errorf("old matches %d places", n)
+	f := newFile(toLF(text), opts)
+	c := change{old: toLF(old), new: toLF(new)}
+	if c.old == c.new {
+		// The line endings are the point of this edit, so they are taken as written.
+		f, c = newFile(text, Options{Exact: true}), change{old: old, new: new}
 	}
-	before, after, _ := strings.Cut(text, old)
-	return Result{Text: before + new + after, Line: strings.Count(before, "\n") + 1}, nil
+	res, err := f.replace(c)
+	if err != nil {
+		return Result{}, err
+	}
+	if res.AlreadyApplied {
+		res.Text = text
+		return res, nil
+	}
+	if err := CheckElision(f.text, res.Text); err != nil {
+		return Result{}, err
+	}
+	if f.text != text {
+		res.Text = restoreEndings(text, res.Text)
+	}
+	if err := checkEncoding(text, res.Text); err != nil {
+		return Result{}, err
+	}
+	return res, nil
 }
 
-// ReplaceLines puts new in place of the lines first to last, counted from 1.
-func ReplaceLines(text string, first, last int, new string) (string, error) {
-	lines := strings.SplitAfter(text, "\n")
-	if first < 1 || last < first-1 || last > len(lines) {
-		return "", errors.New("no such lines")
+// replace lets the first reading of the change that fits anywhere decide.
+func (f *file) replace(written change) (Result, error) {
+	var tried []change
+	for c := range f.readings(written) {
+		if matches := f.find(c); len(matches) > 0 {
+			return f.decide(c, matches)
+		}
+		tried = append(tried, c)
 	}
-	if new != "" && !strings.HasSuffix(new, "\n") {
-		new += "\n"
+	for _, c := range tried {
+		if at, ok := f.findNew(c); ok && !f.resemblesRemoved(c, at) {
+			return Result{Line: f.lineAt(at.start) + 1, AlreadyApplied: true}, nil
+		}
 	}
-	return strings.Join(lines[:first-1], "") + MatchEndings(text, new) + strings.Join(lines[last:], ""), nil
+	return Result{}, f.nearest(tried[len(tried)-1].old)
 }
 
-// InsertAfter puts new after the given line; 0 is the top of the file.
-func InsertAfter(text string, line int, new string) (string, error) {
-	return ReplaceLines(text, line+1, line, new)
+// find returns the matches of the strictest rule that has any.
+func (f *file) find(c change) []match {
+	if matches := f.findExact(c); len(matches) > 0 || f.exact {
+		return matches
+	}
+	old, new := c.lines()
+	for _, t := range []tolerance{layout, omittedComments, partialEnds} {
+		if matches := f.findLines(old, new, t); len(matches) > 0 {
+			return matches
+		}
+	}
+	return f.findAnchored(old, new)
 }
 
-// MatchEndings gives new, which is to replace text whole, the line endings of text.
-func MatchEndings(text, new string) string {
-	if !strings.Contains(text, "\r\n") {
-		return new
+func (f *file) decide(c change, matches []match) (Result, error) {
+	if at, ok := f.appliedOver(c, matches); ok {
+		return Result{Line: f.lineAt(at.start) + 1, AlreadyApplied: true}, nil
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(new, "\r\n", "\n"), "\n", "\r\n")
+	if len(matches) > 1 {
+		return Result{}, f.ambiguous(matches)
+	}
+	m := matches[0]
+	text, forgiven, err := m.apply()
+	if err != nil {
+		return Result{}, f.excerpt(err.Error(), f.lineAt(m.start), f.lineAt(m.end-1))
+	}
+	return Result{
+		Text:           text,
+		Line:           f.lineAt(m.start) + 1,
+		Forgiven:       slices.Concat(c.repaired, forgiven),
+		AlreadyApplied: text == f.text,
+	}, nil
 }
 
-// CheckElision refuses a rewrite that puts a placeholder where before had content.
-func CheckElision(before, after string) error {
-	if strings.Count(after, "[... ") > strings.Count(before, "[... ") {
-		return errors.New("new has a placeholder for existing text")
+// lines reads the change as one of whole lines. A line break that old starts or
+// ends with marks the edge of a line, and is no blank line.
+func (c change) lines() (old, new []line) {
+	o, n := c.old, c.new
+	if strings.HasPrefix(o, "\n") {
+		o, n = o[1:], strings.TrimPrefix(n, "\n")
 	}
-	return nil
+	if !strings.HasSuffix(o, "\n") && n != "" {
+		n += "\n"
+	}
+	return splitLines(o), splitLines(n)
 }

@@ -1,0 +1,108 @@
+package edit
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// minLostToDots is the loss of lines from which a bare "..." is taken for a
+// placeholder. Below it, it is likelier to be the body of a stub.
+const minLostToDots = 3
+
+var (
+	// foldMarker matches what twa puts where it leaves text out.
+	foldMarker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\.\.\. [^\]]*\.\.\.\]|\[\.\.\. \d[^\]]*\]`) })
+
+	// keptPhrase matches the text of a comment that says that code goes on as it was.
+	keptPhrase = sync.OnceValue(func() *regexp.Regexp {
+		const (
+			thing = `(file|code|class|functions?|methods?|module|implementation|body|content|imports|tests|logic|fields|cases|lines)`
+			kept  = `(unchanged|the same|as before|as is|omitted|truncated|(goes? )?here)`
+		)
+		return regexp.MustCompile(`(?i)^(` +
+			`(keep )?(all )?(the )?(rest|remainder) of (the |this |your )?(\w+ ){0,2}` + thing + `( (is|are|remains?|stays?))?( ` + kept + `)?` +
+			`|(keep )?(the |your )?(existing|previous|original|remaining|unchanged) ` + thing + `( (is|are|remains?|stays?))?( ` + kept + `)?` +
+			`|(\w+ ){0,4}(` + thing + `|rest|else)( (is|are|remains?|stays?))? (unchanged|the same|as before|omitted)` +
+			`|unchanged|same as (before|above)|no changes( here| below| above)?|(\w+ ){0,3}(omitted|truncated) for brevity` +
+			`)$`)
+	})
+
+	// keptWord is enough of a sign in a comment that starts with dots.
+	keptWord = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(rest|remain(s|ing|der)?|existing|unchanged|same|previous|original|others?|more|omitted|truncated)\b`)
+	})
+)
+
+// CheckElision refuses a rewrite that puts a placeholder, such as "# ... rest of
+// the file" or one of twa's fold markers, where before had content. Placeholders
+// that before already had, or that replace nothing, are ordinary text.
+func CheckElision(before, after string) error {
+	a, b := bodies(before), bodies(after)
+	head, tail := commonEnds(a, b)
+	a, b = a[head:len(a)-tail], b[head:len(b)-tail]
+	if len(a) == 0 || !slices.ContainsFunc(b, isPlaceholder) {
+		return nil
+	}
+	for _, h := range diff(a, b) {
+		removed, added := a[h.a0:h.a1], b[h.b0:h.b1]
+		if len(removed) == 0 || countFunc(added, isPlaceholder) <= countFunc(removed, isPlaceholder) {
+			continue
+		}
+		for _, body := range added {
+			lost := len(removed) - (len(added) - 1)
+			if isPlaceholder(body) && !slices.Contains(removed, body) && (!isDots(body) || lost >= minLostToDots) {
+				return &ElisionError{Marker: clip(body, 0), Lost: len(removed)}
+			}
+		}
+	}
+	return nil
+}
+
+func bodies(text string) []string {
+	var out []string
+	for s := range strings.Lines(text) {
+		if body := strings.TrimSpace(s); body != "" {
+			out = append(out, body)
+		}
+	}
+	return out
+}
+
+func countFunc(items []string, test func(string) bool) int {
+	n := 0
+	for _, item := range items {
+		if test(item) {
+			n++
+		}
+	}
+	return n
+}
+
+func isDots(body string) bool { return body == "..." || body == "…" }
+
+// isPlaceholder reports whether the body of a line is or holds a sign of left-out text.
+func isPlaceholder(body string) bool {
+	return standsForLines(body) || strings.Contains(body, "[... ") && foldMarker().MatchString(body)
+}
+
+// standsForLines reports whether the body of a line is nothing but such a sign.
+func standsForLines(body string) bool {
+	body = strings.ReplaceAll(body, "…", "...")
+	text := strings.TrimRight(strings.TrimLeft(body, "#/*<!-;%{([ \t"), "*/->})] \t")
+	words := strings.Trim(text, ".()[] ")
+	switch {
+	case strings.HasPrefix(body, "[... "):
+		return foldMarker().FindString(body) == body
+	case words == "":
+		return text == "..." && !strings.ContainsAny(body[:1], "([{")
+	case strings.HasPrefix(text, "... "):
+		// Outside a comment, a doctest goes on with these dots.
+		bare := strings.HasPrefix(body, "...") && !strings.HasSuffix(body, "...") && !strings.HasPrefix(body, "... (")
+		return keptPhrase().MatchString(words) || !bare && keptWord().MatchString(words)
+	}
+	inComment := strings.ContainsAny(body[:1], "#/<;%{") || strings.HasPrefix(body, "--")
+	heading := strings.HasPrefix(body, "##")
+	return inComment && !heading && keptPhrase().MatchString(words)
+}

@@ -1,0 +1,86 @@
+package edit
+
+import (
+	"slices"
+	"strings"
+)
+
+// occurrences returns every place of part in text, overlapping ones included.
+func occurrences(text, part string) []span {
+	var found []span
+	for from := 0; part != ""; {
+		i := strings.Index(text[from:], part)
+		if i < 0 {
+			break
+		}
+		found = append(found, span{from + i, from + i + len(part)})
+		from += i + 1
+	}
+	return found
+}
+
+func (f *file) findExact(c change) []match {
+	var matches []match
+	for _, at := range occurrences(f.text, c.old) {
+		matches = append(matches, match{at, func() (string, []string, error) {
+			text, forgiven := f.splice(at, c)
+			return text, forgiven, nil
+		}})
+	}
+	return matches
+}
+
+// splice replaces an exact match. One that starts inside the indentation needs
+// care: the part of the indentation that it left out goes only to the first line
+// of new, or to the line below if new is empty.
+func (f *file) splice(at span, c change) (text string, forgiven []string) {
+	lineStart := f.starts[f.lineAt(at.start)]
+	missing := f.text[lineStart:at.start]
+	literal := f.text[:at.start] + c.new + f.text[at.end:]
+	old, new := splitLines(c.old), splitLines(c.new)
+	if f.exact || missing == "" || strings.Trim(missing, blanks) != "" || old[0].blank() {
+		return literal, nil
+	}
+	if c.new == "" && strings.HasSuffix(c.old, "\n") {
+		return f.text[:lineStart] + f.text[at.end:], []string{forgaveIndentation}
+	}
+	// A second line of old matched with all its indentation, so new has it too.
+	if len(content(old)) > 1 || !f.lacksIndentation(at, missing, old[0], new) {
+		return literal, nil
+	}
+	style := f.styleFor(new, f.lines[f.lineAt(at.start)].indent)
+	shifted := joinLines(reindent(new, style, shift{add: missing}))
+	if !strings.HasSuffix(c.new, "\n") {
+		shifted = strings.TrimSuffix(shifted, "\n")
+	}
+	return f.text[:lineStart] + shifted + f.text[at.end:], []string{forgaveIndentation}
+}
+
+// lacksIndentation reports whether all of new was written as far to the left as
+// old, which is one line, and not only its first line.
+func (f *file) lacksIndentation(at span, missing string, old line, new []line) bool {
+	code := content(new)
+	if len(code) == 0 {
+		return false
+	}
+	if new[0].blank() {
+		return code[0].indent == old.indent
+	}
+	if len(code) == 1 {
+		return false
+	}
+	if old.indent != "" {
+		// Whoever quotes some indentation takes it for the whole, unless the next line shows otherwise.
+		aligned := code[1].indent == missing+code[0].indent
+		return !aligned || f.lang.continues(code[0])
+	}
+	if slices.Contains(code[1:], old) {
+		return true
+	}
+	// A blank line and then the left margin, at the end of a top-level block, starts a new one.
+	below := content(f.lines[f.lineAt(at.end-1)+1:])
+	if new[1].blank() && !f.lang.continues(code[0]) && (len(below) == 0 || below[0].indent == "") {
+		return false
+	}
+	return f.lang.writtenAtMargin(new, missing)
+}

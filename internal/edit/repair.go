@@ -1,0 +1,136 @@
+package edit
+
+import (
+	"iter"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// readings yields the change as written, and then with each kind of damage undone
+// that old shows signs of. A reading counts only if its old text is in the file.
+func (f *file) readings(written change) iter.Seq[change] {
+	return func(yield func(change) bool) {
+		if !yield(written) || f.exact {
+			return
+		}
+		repairs := []struct {
+			kind string
+			undo func(old, new string) (string, string)
+		}{
+			{forgaveLineNumbers, stripLineNumbers},
+			{forgaveEscapes, unescapeEntities},
+			{forgaveEscapes, unescapeString},
+			{forgaveEscapes, unescapeQuotes},
+			{forgaveSpelling, f.respell},
+		}
+		for _, r := range repairs {
+			old, new := r.undo(written.old, written.new)
+			if old == written.old || old == new || strings.TrimSpace(old) == "" {
+				continue
+			}
+			if !yield(change{old, new, []string{r.kind}}) {
+				return
+			}
+		}
+	}
+}
+
+// lineNumber matches the prefixes of cat -n, grep -n and the readers of other agents.
+var lineNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^ *(\d+)(?:\t|→| ?[|│]|[:-]|$)`)
+})
+
+// stripLineNumbers applies when the lines of old are numbered in sequence, and
+// those of new are numbered or plain.
+func stripLineNumbers(old, new string) (string, string) {
+	previous, spaced := 0, true
+	for s := range strings.Lines(old) {
+		s = strings.TrimSuffix(s, "\n")
+		m := lineNumber().FindStringSubmatch(s)
+		if m == nil {
+			return old, new
+		}
+		n, err := strconv.Atoi(m[1])
+		if err != nil || previous > 0 && n != previous+1 {
+			return old, new
+		}
+		previous = n
+		rest := s[len(m[0]):]
+		spaced = spaced && (rest == "" || rest[0] == ' ' && !strings.HasSuffix(m[0], "\t"))
+	}
+	// In "12: text" the space belongs to the prefix. Indentation comes in even widths.
+	spaced = spaced && len(leastIndent(splitLines(withoutNumbers(old, false))))%2 == 1 ||
+		spaced && strings.Contains(withoutNumbers(old, false), " \t")
+	return withoutNumbers(old, spaced), withoutNumbers(new, spaced)
+}
+
+func withoutNumbers(text string, spaced bool) string {
+	lines := strings.Split(text, "\n")
+	for i, s := range lines {
+		if prefix := lineNumber().FindString(s); prefix != "" {
+			lines[i] = s[len(prefix):]
+			if spaced {
+				lines[i] = strings.TrimPrefix(lines[i], " ")
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func unescapeEntities(old, new string) (string, string) {
+	r := strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&", "&quot;", `"`, "&#39;", "'", "&#x27;", "'", "&apos;", "'")
+	return r.Replace(old), r.Replace(new)
+}
+
+// unescapeString applies when the edit was encoded as a string once too often, so
+// that even its line breaks are escapes.
+func unescapeString(old, new string) (string, string) {
+	if strings.Contains(old, "\n") {
+		return old, new
+	}
+	r := strings.NewReplacer(`\\`, `\`, `\r\n`, "\n", `\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, "'", "\\`", "`")
+	if strings.Contains(new, "\n") {
+		if strings.Contains(new, `\"`) {
+			return old, new
+		}
+		return r.Replace(old), new
+	}
+	// A line break inside a string literal shows that its \n was meant as written.
+	decoded := r.Replace(new)
+	if strings.Contains(decoded, "\n") && leavesStringOpen(decoded) {
+		return old, new
+	}
+	return r.Replace(old), decoded
+}
+
+func leavesStringOpen(text string) bool {
+	plain := strings.NewReplacer(`"""`, "", "'''", "")
+	for s := range strings.Lines(plain.Replace(text)) {
+		for i := 0; i < len(s); i = max(i+1, stringEnd(s, i)) {
+			apostrophe := s[i] == '\'' && i > 0 && isWord(s[i-1])
+			if (s[i] == '"' || s[i] == '\'') && !apostrophe && stringEnd(s, i) == i {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// unescapeQuotes applies to each kind of quote that old escapes. If new has that
+// quote both bare and escaped, its escapes may be meant, and nothing is repaired.
+func unescapeQuotes(old, new string) (string, string) {
+	o, n := old, new
+	for _, quote := range []string{`"`, "'", "`"} {
+		escaped := `\` + quote
+		if !strings.Contains(old, escaped) {
+			continue
+		}
+		if count := strings.Count(new, escaped); count > 0 && count < strings.Count(new, quote) {
+			return old, new
+		}
+		o, n = strings.ReplaceAll(o, escaped, quote), strings.ReplaceAll(n, escaped, quote)
+	}
+	return o, n
+}
