@@ -1,0 +1,90 @@
+package formats
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// Float keeps its decimal point in JSON, so that Python reads 0.0 and not the int 0.
+type Float float64
+
+// MarshalJSON writes the number without an exponent.
+func (f Float) MarshalJSON() ([]byte, error) {
+	text := strconv.AppendFloat(nil, float64(f), 'f', -1, 64)
+	if !bytes.ContainsRune(text, '.') {
+		text = append(text, ".0"...)
+	}
+	return text, nil
+}
+
+func rounded(number float64, decimals int) Float {
+	scale := math.Pow10(decimals)
+	return Float(math.Round(number*scale) / scale)
+}
+
+func dollars(usd *float64) *Float {
+	if usd == nil {
+		return nil
+	}
+	return new(rounded(*usd, 6))
+}
+
+// jsonWriter writes a document piece by piece, and keeps the first error.
+type jsonWriter struct {
+	w   io.Writer
+	err error
+}
+
+func (j *jsonWriter) text(text string) {
+	if j.err == nil {
+		_, j.err = io.WriteString(j.w, text)
+	}
+}
+
+// value writes v, with margin before every line but the first.
+func (j *jsonWriter) value(margin string, v any) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent(margin, "  ")
+	if j.err == nil {
+		j.err = encoder.Encode(v)
+	}
+	j.text(string(bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))))
+}
+
+// replaceFile leaves the old file or the whole new one. A link at path is
+// replaced, not followed: a repository could point it anywhere.
+func replaceFile(path string, mode fs.FileMode, write func(io.Writer) error) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("write %s: %w", path, err)
+		}
+	}()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".twa-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(file.Chmod(mode), writeAndClose(file, write)); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+func writeAndClose(file *os.File, write func(io.Writer) error) error {
+	buffered := bufio.NewWriter(file)
+	return errors.Join(write(buffered), buffered.Flush(), file.Close())
+}

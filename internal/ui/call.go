@@ -1,0 +1,137 @@
+package ui
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/clipperhouse/displaywidth"
+
+	"twa/internal/model"
+	"twa/internal/plain"
+	"twa/internal/runlog"
+)
+
+const indent = "  "
+
+// Call says on one line what a tool call does.
+func (s Style) Call(call model.Call) string {
+	name := s.clip(firstLine(plain.Visible(call.Name)), 2)
+	lines := splitLines(plain.Visible(subject(call)))
+	if len(lines) == 0 {
+		return "● " + s.Bold(name)
+	}
+	more := ""
+	if len(lines) > 1 {
+		more = " (+" + plural(len(lines)-1, "line") + ")"
+	}
+	used := displaywidth.String("● " + name + " " + more)
+	return "● " + s.Bold(name) + " " + s.clip(lines[0], used) + s.Faint(more)
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+// subject picks the arguments that tell what a call is about.
+func subject(call model.Call) string {
+	var args map[string]any
+	if json.Unmarshal(call.Args, &args) != nil || len(args) == 0 {
+		return ""
+	}
+	arg := func(name string) string {
+		if value := args[name]; value != nil && value != 0.0 {
+			return fmt.Sprint(value)
+		}
+		return ""
+	}
+	switch call.Name {
+	case "bash", "bash_session":
+		return arg("command")
+	case "glob", "grep":
+		if path := arg("path"); path != "" && path != "." {
+			return arg("pattern") + " in " + path
+		}
+		return arg("pattern")
+	case "smart_reader":
+		if first, last := arg("start_line"), arg("end_line"); first+last != "" {
+			return arg("path") + ":" + cmp.Or(first, "1") + "-" + last
+		}
+		return arg("path")
+	case "smart_editor":
+		return strings.TrimSpace(strings.TrimPrefix(arg("command"), "replace") + " " + arg("path"))
+	case "think":
+		return arg("thought")
+	case "submit": // the summary has the explanation
+		return ""
+	default:
+		var compact bytes.Buffer
+		_ = json.Compact(&compact, call.Args) // they have just been parsed
+		return compact.String()
+	}
+}
+
+// Result previews what came of a call, in a few indented lines.
+func (s Style) Result(result model.Message, outcome runlog.Outcome) []string {
+	head, tail, paint := 3, 0, s.Faint
+	switch {
+	case outcome.NotRun:
+		paint = s.Warn
+	case result.IsError:
+		head, tail, paint = 4, 6, s.Bad
+	case result.Tool == "submit" || result.Tool == "think":
+		return nil
+	case result.Tool == "smart_reader":
+		head = 1
+	case result.Tool == "bash" || result.Tool == "bash_session":
+		head, tail = 2, 3
+	}
+	lines := splitLines(plain.Text(result.Text))
+	if hidden := len(lines) - head - tail; hidden > 1 {
+		lines = slices.Replace(lines, head, head+hidden, "… "+plural(hidden, "more line"))
+	}
+	for i, line := range lines {
+		lines[i] = paint(s.clip(line, len(indent)))
+	}
+	return indented(append(lines, s.diffPreview(outcome.Diff, len(indent))...))
+}
+
+func indented(lines []string) []string {
+	for i, line := range lines {
+		if line != "" {
+			lines[i] = indent + line
+		}
+	}
+	return lines
+}
+
+// Spend reports one model call, and the totals of the run that include it.
+func (s Style) Spend(spend runlog.Spend, total runlog.Summary) string {
+	label := "call " + strconv.Itoa(total.Calls)
+	if spend.Purpose != "" && spend.Purpose != runlog.PurposeStep {
+		label += " (" + plain.Visible(spend.Purpose) + ")"
+	}
+	if spend.Failed {
+		label += " failed"
+	}
+	about, cached := "", ", "+Percent(spend.Usage.HitRate())+" cached"
+	if spend.Usage.Estimated { // the server said nothing of its cache either
+		about, cached = "~", ""
+	}
+	return s.Faint(fmt.Sprintf("%s · %s%s in%s · %s%s out · %s · total cost %s", label,
+		about, Tokens(spend.Usage.Input()), cached, about, Tokens(spend.Usage.Output), seconds(spend.Seconds), Cost(total)))
+}
+
+// Notice marks a message from twa itself.
+func (s Style) Notice(text string) []string {
+	lines := splitLines(plain.Text(text))
+	for i, line := range lines {
+		lines[i] = s.Warn("! " + line)
+	}
+	return lines
+}

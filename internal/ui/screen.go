@@ -1,0 +1,81 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+)
+
+const (
+	tickInterval = 250 * time.Millisecond
+
+	// A stream that pauses within a line is given this long to go on, before
+	// the line is ended to make room for the indicator.
+	midLinePatience = 3 * time.Second
+)
+
+// screen writes text, and keeps a waiting indicator on the line below it. It
+// changes no mode of the terminal, so a killed twa leaves nothing to restore.
+type screen struct {
+	w     io.Writer
+	style Style
+
+	written   time.Time
+	midLine   bool
+	indicated bool
+
+	waitingFor string // empty: no indicator
+	since      time.Time
+}
+
+func (s *screen) write(text string) {
+	if text == "" {
+		return
+	}
+	s.erase()
+	// A closed pipe must not stop a run that has been paid for.
+	_, _ = io.WriteString(s.w, text)
+	s.written, s.midLine = time.Now(), !strings.HasSuffix(text, "\n")
+}
+
+func (s *screen) endLine() {
+	if s.midLine {
+		s.write("\n")
+	}
+}
+
+func (s *screen) lines(lines ...string) {
+	if len(lines) > 0 {
+		s.endLine()
+		s.write(strings.Join(lines, "\n") + "\n")
+	}
+}
+
+func (s *screen) wait(what string) {
+	s.erase()
+	s.waitingFor, s.since = what, time.Now()
+}
+
+func (s *screen) erase() {
+	if s.indicated {
+		_, _ = io.WriteString(s.w, "\r\x1b[K")
+		s.indicated = false
+	}
+}
+
+// tick redraws the indicator.
+func (s *screen) tick() {
+	quiet := time.Since(s.written)
+	if s.waitingFor == "" || quiet < tickInterval || (s.midLine && quiet < midLinePatience) {
+		return
+	}
+	s.endLine()
+	elapsed := time.Since(s.since)
+	frames := []rune("⠋⠙⠸⠴⠦⠇")
+	clock := " " + elapsed.Truncate(time.Second).String()
+	// A line that reached the last column could wrap, and not be erased.
+	label := s.style.clip(s.waitingFor, len(clock)+3)
+	fmt.Fprint(s.w, "\r\x1b[K", s.style.Faint(string(frames[int(elapsed/tickInterval)%len(frames)])+" "+label+clock))
+	s.indicated = true
+}

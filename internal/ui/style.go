@@ -1,0 +1,79 @@
+// Package ui shows a run to a person. It reads the run log's events and never
+// drives a run. Whatever a model or a command wrote is neutralised here, so
+// callers pass text in as it came.
+package ui
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"github.com/clipperhouse/displaywidth"
+	"golang.org/x/term"
+)
+
+// Style is what an output can show. The zero Style is plain text, as for a pipe.
+//
+// It uses the terminal's own red, green and magenta, which every theme keeps
+// readable, so it need not ask whether the background is light or dark.
+type Style struct {
+	Color bool // also: a line may be redrawn
+	Width int  // in columns; 0 if there is no edge
+}
+
+// StyleFor looks at w and the environment. It sends the terminal no query.
+func StyleFor(w io.Writer, getenv func(string) string) Style {
+	file, ok := w.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return Style{}
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err != nil || width <= 0 {
+		width = 80
+	}
+	return Style{Color: getenv("NO_COLOR") == "" && getenv("TERM") != "dumb", Width: width}
+}
+
+// Bold marks what the eye should find first.
+func (s Style) Bold(text string) string { return s.paint("1", text) }
+
+// Faint marks detail.
+func (s Style) Faint(text string) string { return s.paint("2", text) }
+
+// Bad marks failures and removed lines.
+func (s Style) Bad(text string) string { return s.paint("31", text) }
+
+// Good marks passes and added lines.
+func (s Style) Good(text string) string { return s.paint("32", text) }
+
+// Warn marks what needs attention. Yellow would vanish on a light background.
+func (s Style) Warn(text string) string { return s.paint("35", text) }
+
+func (s Style) paint(code, text string) string {
+	if !s.Color || text == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+// Even a pipe is spared a line of minified code.
+const widthWithoutEdge = 200
+
+// clip fits one unpainted line into the width that is left after used columns.
+func (s Style) clip(line string, used int) string {
+	width := s.Width
+	if width == 0 {
+		width = widthWithoutEdge
+	}
+	return displaywidth.TruncateString(expandTabs(line), max(width-used, 8), "…")
+}
+
+func expandTabs(line string) string { return strings.ReplaceAll(line, "\t", "    ") }
+
+// splitLines drops the blank lines at either end.
+func splitLines(text string) []string {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimLeft(strings.TrimRight(text, " \t\n"), "\n"), "\n")
+}
