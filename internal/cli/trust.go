@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"twa/internal/config"
+	"twa/internal/plain"
+)
+
+func trustCommand() *cobra.Command {
+	var dir string
+	var revoke bool
+	cmd := &cobra.Command{
+		Use:   "trust",
+		Short: "Let this repository's .twa.yaml apply",
+		Long: "A .twa.yaml can run commands, loosen the sandbox and choose where your key is sent,\n" +
+			"so twa ignores it until you have read and trusted it. Any change to it ends the trust.",
+		Args: usageArgs(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			project, err := config.ReadProject(dir)
+			if errors.Is(err, fs.ErrNotExist) {
+				return usageErrorf("nothing to trust: %w", err)
+			}
+			if err != nil {
+				return usageError(err)
+			}
+			folders := config.FindFolders(os.Getenv)
+			if revoke {
+				if err := folders.Distrust(project); err != nil {
+					return err
+				}
+				fmt.Fprintf(cmd.OutOrStdout(), "%s is not trusted.\n", plain.Visible(project.Path))
+				return nil
+			}
+			if err := folders.Trust(project, os.Getenv); err != nil {
+				return usageError(err)
+			}
+			fmt.Fprint(cmd.OutOrStdout(), plain.Visible(fmt.Sprintf(
+				"%s\n\nTrusted %s as shown. `twa trust --revoke` undoes this.\n", strings.TrimSpace(project.Text), project.Path)))
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&dir, "working-dir", ".", "the `folder` that holds .twa.yaml")
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "stop trusting the file")
+	return cmd
+}
