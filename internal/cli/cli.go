@@ -14,7 +14,10 @@ import (
 
 // commands lists the subcommands, in the order in which help shows them.
 func commands() []*cobra.Command {
-	return []*cobra.Command{}
+	return []*cobra.Command{
+		editCommand(),
+		trustCommand(),
+	}
 }
 
 // Main runs the command line in args, program name first, and returns the exit code.
