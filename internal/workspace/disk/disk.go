@@ -1,0 +1,106 @@
+// Package disk reads and replaces one file at a time, exactly and atomically.
+// It knows no boundary: callers decide which paths may be written.
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+)
+
+// Reasons why a path cannot be loaded.
+var (
+	ErrFolder   = errors.New("is a folder")
+	ErrSpecial  = errors.New("is a pipe, socket or device")
+	ErrTooLarge = errors.New("is too large")
+)
+
+// State is what stands at a path: a file, a symbolic link, or nothing.
+type State struct {
+	Exists bool
+	Mode   fs.FileMode
+	Data   string // a file's bytes or a link's target
+}
+
+// IsLink reports whether the state is a symbolic link.
+func (s State) IsLink() bool { return s.Mode&fs.ModeSymlink != 0 }
+
+// IsBinary applies git's test: a NUL among the first 8000 bytes.
+func (s State) IsBinary() bool { return strings.Contains(s.Data[:min(len(s.Data), 8000)], "\x00") }
+
+// IsAbsent reports whether err says that nothing stands at a path.
+func IsAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Load returns the state of path, without following a link that path itself is.
+func Load(path string, limit int64) (State, error) {
+	info, err := os.Lstat(path)
+	switch {
+	case IsAbsent(err):
+		return State{}, nil
+	case err != nil:
+		return State{}, err
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, err := os.Readlink(path)
+		return State{Exists: true, Mode: fs.ModeSymlink, Data: target}, err
+	case info.IsDir():
+		return State{}, ErrFolder
+	case !info.Mode().IsRegular():
+		return State{}, ErrSpecial
+	case info.Size() > limit:
+		return State{}, fmt.Errorf("%w (%.1f MB; the limit is %d)", ErrTooLarge, float64(info.Size())/(1<<20), limit>>20)
+	}
+	data, err := read(path, info.Size(), limit)
+	return State{Exists: true, Mode: info.Mode(), Data: data}, err
+}
+
+// read trusts neither the kind nor the size that it was told: the file may have
+// been swapped for a pipe, and files under /proc claim to be empty.
+func read(path string, size, limit int64) (string, error) {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return "", &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer syscall.Close(fd)
+	var data strings.Builder
+	data.Grow(int(size))
+	var buffer [32 << 10]byte
+	for int64(data.Len()) <= limit {
+		n, err := syscall.Read(fd, buffer[:])
+		switch {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return "", &fs.PathError{Op: "read", Path: path, Err: err}
+		case n == 0:
+			return data.String(), nil
+		default:
+			data.Write(buffer[:n])
+		}
+	}
+	return "", ErrTooLarge
+}
+
+// WriteNew creates a file that must not exist yet, with exactly the state's mode.
+// It is not atomic, and so is for places that nobody else is looking at.
+func WriteNew(path string, s State) error { return writeNew(path, s, false) }
+
+func writeNew(path string, s State, sync bool) error {
+	if s.IsLink() {
+		return os.Symlink(s.Data, path)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(file, s.Data)
+	_ = file.Chmod(s.Mode) // some file systems have no modes
+	if sync && err == nil {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,56 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"twa/internal/workspace/disk"
+)
+
+// MaxFileSize is the size of the largest file that is read, edited or deleted.
+const MaxFileSize = 16 << 20
+
+// Reasons why a path has no text. A missing file gives fs.ErrNotExist.
+var (
+	ErrFolder   = disk.ErrFolder
+	ErrSpecial  = disk.ErrSpecial
+	ErrTooLarge = disk.ErrTooLarge
+	ErrBinary   = errors.New("is binary")
+)
+
+// Read returns a file's bytes, less a UTF-8 byte order mark. They need not be
+// valid UTF-8: pass them through Display before showing them.
+func (w *Workspace) Read(path string) (string, error) {
+	text, err := readText(w.Abs(path))
+	if err != nil {
+		return "", named(w.Name(path), err)
+	}
+	return text, nil
+}
+
+func readText(abs string) (string, error) {
+	state, err := disk.Load(abs, MaxFileSize)
+	if err == nil && state.IsLink() {
+		if abs, err = resolve(abs); err == nil {
+			state, err = disk.Load(abs, MaxFileSize)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return textOf(state)
+}
+
+func textOf(state disk.State) (string, error) {
+	switch {
+	case !state.Exists:
+		return "", fs.ErrNotExist
+	case !state.IsBinary():
+		return strings.TrimPrefix(state.Data, bom), nil
+	case strings.HasPrefix(state.Data, "\xff\xfe"), strings.HasPrefix(state.Data, "\xfe\xff"):
+		return "", fmt.Errorf("%w (UTF-16; convert it with iconv)", ErrBinary)
+	}
+	return "", fmt.Errorf("%w (%d bytes)", ErrBinary, len(state.Data))
+}
