@@ -101,6 +101,10 @@ func (s *Settings) applyEnvironment(env dotenv) error {
 		if err := variable.check(text); err != nil {
 			return fmt.Errorf("%s: %w", env.source(variable.name), err)
 		}
+		// token-wise-agent let llm_params win, so its users would not expect this.
+		if earlier := *variable.target; earlier != "" && earlier != text {
+			s.warnf("%s overrides the value in your YAML", env.source(variable.name))
+		}
 		*variable.target = text
 	}
 	return nil

@@ -119,6 +119,9 @@ func TestLaterSourcesWin(t *testing.T) {
 			t.Errorf("model = %q, want %q", got, source.name)
 		}
 	}
+	if got := m.load(Chat, Flags{}).Warnings; !slices.Equal(got, []string{"AGENT_MODEL overrides the value in your YAML"}) {
+		t.Errorf("warnings = %q", got)
+	}
 }
 
 func TestFlagsBeatFiles(t *testing.T) {

@@ -48,30 +48,38 @@ func (t Template) Render(modelID string) (prompt string, err error) {
 			err = fmt.Errorf("%s: %v", t.Path, cause)
 		}
 	}()
-	filters := exec.NewFilterSet(map[string]exec.FilterFunction{
-		// token-wise-agent's filter that renames shells on Windows.
-		"refine": func(_ *exec.Evaluator, in *exec.Value, _ *exec.VarArgs) *exec.Value { return in },
-	}).Update(builtins.Filters)
-	environment := &exec.Environment{
-		Context:           exec.EmptyContext().Update(builtins.GlobalFunctions).Update(builtins.GlobalVariables),
-		Filters:           filters,
-		Tests:             builtins.Tests,
-		ControlStructures: builtins.ControlStructures,
-		Methods:           builtins.Methods,
+	loader := &confinedLoader{main: t}
+	template, err := loader.parse()
+	if err == nil {
+		prompt, err = template.ExecuteToString(exec.NewContext(templateVariables(modelID)))
 	}
-	template, err := exec.NewTemplate(filepath.Base(t.Path), jinja.New(), &confinedLoader{main: t}, environment)
-	if err != nil {
-		// The outer error only adds the whole source.
-		if cause := errors.Unwrap(err); cause != nil {
-			err = cause
-		}
-		return "", fmt.Errorf("%s: %w", t.Path, err)
-	}
-	prompt, err = template.ExecuteToString(exec.NewContext(templateVariables(modelID)))
-	if err != nil {
+	switch {
+	case loader.reads > maxIncludes:
+		return "", fmt.Errorf("%s: %w", t.Path, errTooManyIncludes)
+	case template == nil:
+		return "", fmt.Errorf("%s:%d: %w", t.Path, t.lineOfFault(err), err)
+	case err != nil:
 		return "", fmt.Errorf("%s: %w", t.Path, err)
 	}
 	return strings.TrimSpace(prompt), nil
+}
+
+// lineOfFault finds the first line by which parsing fails as the whole text
+// does. gonja gives no position for some faults, and the file's end for others.
+func (t Template) lineOfFault(fault error) int {
+	kind := func(err error) string {
+		text, _, _ := strings.Cut(fmt.Sprint(err), "(Line:")
+		return text
+	}
+	start, number := Template{Path: t.Path}, 0
+	for line := range strings.Lines(t.Text) {
+		start.Text += line
+		number++
+		if _, err := (&confinedLoader{main: start}).parse(); kind(err) == kind(fault) {
+			break
+		}
+	}
+	return number
 }
 
 func templateVariables(modelID string) map[string]any {
@@ -111,11 +119,31 @@ func templateVariables(modelID string) map[string]any {
 // A template that includes itself would otherwise overflow the stack.
 const maxIncludes = 200
 
+var errTooManyIncludes = errors.New("too many includes: does a template include itself?")
+
 // confinedLoader lets a template include only what is in or under its own
 // folder. gonja's loader would follow ".." to any file, such as .env.
 type confinedLoader struct {
 	main  Template
 	reads int
+}
+
+func (l *confinedLoader) parse() (*exec.Template, error) {
+	filters := exec.NewFilterSet(map[string]exec.FilterFunction{
+		// token-wise-agent's filter that renames shells on Windows.
+		"refine": func(_ *exec.Evaluator, in *exec.Value, _ *exec.VarArgs) *exec.Value { return in },
+	})
+	template, err := exec.NewTemplate(filepath.Base(l.main.Path), jinja.New(), l, &exec.Environment{
+		Context:           exec.EmptyContext().Update(builtins.GlobalFunctions).Update(builtins.GlobalVariables),
+		Filters:           filters.Update(builtins.Filters),
+		Tests:             builtins.Tests,
+		ControlStructures: builtins.ControlStructures,
+		Methods:           builtins.Methods,
+	})
+	if cause := errors.Unwrap(err); cause != nil {
+		return nil, cause // the outer error only adds the whole source
+	}
+	return template, err
 }
 
 func (l *confinedLoader) Resolve(name string) (string, error) {
@@ -129,7 +157,7 @@ func (l *confinedLoader) Inherit(string) (loaders.Loader, error) { return l, nil
 
 func (l *confinedLoader) Read(name string) (io.Reader, error) {
 	if l.reads++; l.reads > maxIncludes {
-		return nil, errors.New("too many includes: does a template include itself?")
+		return nil, errTooManyIncludes
 	}
 	if name == filepath.Base(l.main.Path) {
 		return strings.NewReader(l.main.Text), nil

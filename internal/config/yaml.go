@@ -71,9 +71,15 @@ func readYAML(path string) (node, error) {
 }
 
 func parseYAML(path, text string) (node, error) {
-	file, err := parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if trim(line) == "" { // the parser refuses a tab even on a blank line
+			lines[i] = ""
+		}
+	}
+	file, err := parser.ParseBytes([]byte(strings.Join(lines, "\n")), 0, parser.AllowDuplicateMapKey())
 	if err != nil {
-		return node{}, syntaxError(path, text, err)
+		return node{}, syntaxError(path, lines, err)
 	}
 	root := node{file: path, line: 1}
 	for _, document := range file.Docs {
@@ -91,12 +97,11 @@ func parseYAML(path, text string) (node, error) {
 }
 
 // syntaxError leaves out the source, which may hold a key.
-func syntaxError(path, text string, err error) error {
+func syntaxError(path string, lines []string, err error) error {
 	cause, ok := errors.AsType[yaml.Error](err)
 	if !ok || cause.GetToken() == nil {
 		return fmt.Errorf("%s: invalid YAML: %w", path, err)
 	}
-	lines := strings.Split(text, "\n")
 	at := min(max(cause.GetToken().Position.Line, 1), len(lines))
 	for i := at - 1; i < min(at+1, len(lines)); i++ {
 		if strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\t") {
@@ -118,6 +123,10 @@ func (c *converter) convert(n node, source ast.Node) (node, error) {
 	switch source := source.(type) {
 	case nil, *ast.NullNode:
 	case *ast.TagNode:
+		// Read as a tag, the ! of "! grep -q x" would vanish and turn the check around.
+		if !strings.HasPrefix(source.GetToken().Value, "!!") {
+			return n, n.errorf("a value that starts with ! needs quotes")
+		}
 		return c.convert(n, source.Value)
 	case *ast.AnchorNode:
 		n, err := c.convert(n, source.Value)

@@ -1,0 +1,68 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"twa/internal/testenv"
+)
+
+// render renders text as the prompt of an agent YAML that lives in a folder of its own.
+func render(t *testing.T, text, modelID string) (string, error) {
+	dir := testenv.Dir(t, map[string]string{
+		"outside.txt":        "outside",
+		"agent/a.yaml":       "agent:\n  system_template: p.j2\n",
+		"agent/p.j2":         text,
+		"agent/parts/one.j2": "\uFEFFone {% include 'two.j2' %}",
+		"agent/two.j2":       "two",
+	})
+	if err := os.Symlink("../outside.txt", filepath.Join(dir, "agent/link")); err != nil {
+		t.Fatal(err)
+	}
+	return newMachine(t, nil).load(OneShot, Flags{AgentConfig: filepath.Join(dir, "agent/a.yaml")}).System.Render(modelID)
+}
+
+func TestRender(t *testing.T) {
+	const model = "{{ model_family }}/{{ model_variant | default('none') }}"
+	for _, test := range []struct{ text, model, want string }{
+		{"\n plain {text} \n", "", "plain {text}"},
+		{"{# note #}\n<{{ model_name | refine }}{{ task }}>\n", "a/<b>", "<a/<b>>"},
+		{"{% include 'parts/one.j2' %}", "", "one two"},
+		{"{% include 'system_prompt.j2' %}", "", strings.TrimSpace(builtinText("system_prompt.j2"))},
+		{"a{% include 'gone.j2' ignore missing %}", "", "a"},
+		{model, "openrouter/anthropic/claude-x", "anthropic_claude/none"},
+		{model, "openai/qwen/Qwen3", "alibaba_qwen/none"},
+		{model, "openai/gpt-5.1-codex", "openai_gpt/gpt-5-codex"},
+		{model, "openai/o3", "openai_gpt/none"},
+		{model, "ollama/phi", "/none"},
+	} {
+		if got, err := render(t, test.text, test.model); got != test.want || err != nil {
+			t.Errorf("%q for %q = %q, %v; want %q", test.text, test.model, got, err, test.want)
+		}
+	}
+}
+
+func TestRenderFaults(t *testing.T) {
+	for text, want := range map[string]string{
+		"{% include '../outside.txt' %}": "outside the template's folder",
+		"{% extends '../outside.txt' %}": "escapes",
+		"{% include 'link' %}":           "escapes",
+		"{% include 'gone.j2' %}":        "no such file",
+		"{% include 'p.j2' %}":           "include itself",
+		"a\n{% if %}":                    "p.j2:2:",
+		"a\nb\n{{ x\nc":                  "p.j2:3:",
+		"a\n{% if x %}\nb\n":             "p.j2:2:",
+		"a\n{# open\n":                   "p.j2:2:",
+		"a\n{{ 'open }}\n":               "p.j2:2:",
+		"{% extends 'p.j2' %}":           "include itself",
+		"a\n{{ 1 | nope }}":              "nope",
+	} {
+		_, err := render(t, text, "")
+		wantError(t, err, "p.j2", want)
+		if err != nil && len(err.Error()) > 500 {
+			t.Errorf("%q gives an error of %d bytes", text, len(err.Error()))
+		}
+	}
+}
