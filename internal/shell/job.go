@@ -20,13 +20,14 @@ type job struct {
 	exited chan struct{} // closed when the shell itself has exited
 }
 
-// startJob starts cmd in a session of its own, away from the user's terminal.
-func startJob(cmd *exec.Cmd, mark string) (*job, error) {
+// startJob starts cmd in the sandbox and in a session of its own, away from the
+// user's terminal.
+func (s *Shell) startJob(cmd *exec.Cmd, mark string) (*job, error) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Setsid = true
-	if err := cmd.Start(); err != nil {
+	if err := s.opts.Sandbox.Start(cmd); err != nil {
 		return nil, fmt.Errorf("cannot start the shell: %w", err)
 	}
 	j := &job{cmd: cmd, mark: mark, exited: make(chan struct{})}

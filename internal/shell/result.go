@@ -16,6 +16,9 @@ type Command struct {
 	Dir string
 	// Env holds further variables as NAME=value.
 	Env []string
+	// Typed tells Options.Approve that Text is no script, but input for a program
+	// that is running in a Session.
+	Typed bool
 }
 
 // Result is how a command ended and what it printed.
@@ -41,6 +44,9 @@ type Result struct {
 	// Running lists what the command left in the background. It runs until the
 	// Shell is closed, and its further output is discarded.
 	Running []Process
+	// Denial says what the sandbox refused and which flag allows it, if the output
+	// shows a refusal. It is meant for both the model and the user.
+	Denial string
 }
 
 // StillRunning is the ExitCode of a Session's command that has not ended.

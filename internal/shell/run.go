@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"time"
 
 	"twa/internal/shell/script"
@@ -55,6 +56,7 @@ func (s *Shell) Run(ctx context.Context, c Command) (Result, error) {
 	result.Duration = time.Since(began)
 	result.ExitCode = j.exitCode()
 	result.Answered = script.Answered(io.NewSectionReader(notes, 0, 1<<20), result.ExitCode)
+	result.Denial = s.denial(result, s.resolve(c.Dir))
 	if result.Running = j.processes(); len(result.Running) > 0 {
 		s.mu.Lock()
 		s.lingering = append(s.lingering, j)
@@ -84,7 +86,7 @@ func (s *Shell) start(c Command, mark string, notes *os.File) (*job, *collector,
 	}
 	defer w.Close()
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = w, w, []*os.File{source, notes}
-	j, err := startJob(cmd, mark)
+	j, err := s.startJob(cmd, mark)
 	if err != nil {
 		r.Close()
 		return nil, nil, err
@@ -99,6 +101,7 @@ func (s *Shell) command(c Command, mark string, args ...string) (*exec.Cmd, erro
 		return nil, err
 	}
 	cmd := exec.Command(s.program, args...)
+	cmd.Args[0] = filepath.Base(s.program) // the shell's messages start with it
 	cmd.Dir = dir
 	cmd.Env = append(s.environment(dir, c.Env), mark)
 	return cmd, nil
@@ -119,6 +122,15 @@ func (s *Shell) await(ctx context.Context, j *job, timeout time.Duration) (timed
 	case <-s.closing.Done():
 		return false, ErrClosed
 	}
+}
+
+// denial explains a refusal by the sandbox. Status 126 has the same message, but
+// is about a file that is not executable.
+func (s *Shell) denial(result Result, dir string) string {
+	if result.ExitCode == 126 {
+		return ""
+	}
+	return s.opts.Sandbox.Explain(result.Output, dir, result.ExitCode != 0)
 }
 
 // mapTestbed serves models that were trained in containers with the repository

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"twa/internal/secret"
+	"twa/internal/shell/sandbox"
 )
 
 // DefaultTimeout applies to a command that sets none.
@@ -35,6 +36,8 @@ type Options struct {
 	// OutputDir keeps the full output of commands. If it is empty, a temporary
 	// folder does until Close.
 	OutputDir string
+	// Sandbox confines every command. Nil confines nothing.
+	Sandbox *sandbox.Sandbox
 	// Approve is asked before anything runs. Its error stops the command and is
 	// returned unchanged.
 	Approve func(context.Context, Command) error

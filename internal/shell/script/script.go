@@ -51,7 +51,8 @@ func needsQuotes(r rune) bool {
 // unknown stands for a word whose value is decided at run time.
 const unknown = "\x00"
 
-// literal returns a word without its quotes, or unknown. Wildcards stay as written.
+// literal returns a word without its quotes, or unknown. Wildcards stay as
+// written, unless they could match a file whose name looks like an option.
 func literal(word *syntax.Word) string {
 	var out strings.Builder
 	for _, part := range word.Parts {
@@ -59,6 +60,11 @@ func literal(word *syntax.Word) string {
 		case *syntax.Lit:
 			if strings.Contains(part.Value, "{") && part.Value != "{}" { // may expand to several words
 				return unknown
+			}
+			if i := strings.IndexAny(part.Value, "*?["); i >= 0 && part.Value != "[" {
+				if start := out.String() + unescape(part.Value[:i], ""); start == "" || start[0] == '-' {
+					return unknown
+				}
 			}
 			out.WriteString(unescape(part.Value, ""))
 		case *syntax.SglQuoted:

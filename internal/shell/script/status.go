@@ -177,7 +177,8 @@ func endsInSearch(stmt *syntax.Stmt) bool {
 // role returns the letter by which __twa_status knows a stage.
 func role(stage *syntax.Stmt, drained bool) string {
 	name, args := program(stage)
-	search := isSearch(name) || (name == "git" && (gitVerb(args) == "grep" || gitVerb(args) == "diff"))
+	verb, _ := gitVerb(args)
+	search := isSearch(name) || (name == "git" && (verb == "grep" || verb == "diff"))
 	switch {
 	case search && drained:
 		return "b"
@@ -217,21 +218,6 @@ func mayOutliveReader(stage *syntax.Stmt) bool {
 	name, _ := program(stage)
 	dies := []string{"yes", "seq", "cat", "tail", "ls", "find", "grep", "sed", "awk", "sort", "git", "echo", "printf"}
 	return !slices.Contains(dies, name)
-}
-
-// gitVerb returns git's subcommand, if only harmless options stand before it.
-func gitVerb(args []string) string {
-	for len(args) > 0 {
-		switch {
-		case args[0] == "--no-pager":
-			args = args[1:]
-		case args[0] == "-C" && len(args) > 1:
-			args = args[2:]
-		default:
-			return args[0]
-		}
-	}
-	return ""
 }
 
 // oneLine joins a script into a single line, so that the line numbers of what
