@@ -117,6 +117,8 @@ func TestFaultyFileStopsWithLineAndCause(t *testing.T) {
 		{UserConfigName, "verify: a\nverify: b\n", ":2: verify: already set on line 1"},
 		{UserConfigName, "verify:\n  - a\n  - b: c\n", ":3: verify: expected a single value"},
 		{UserConfigName, "verify: ! grep -r TODO src\n", ":1: verify: a value that starts with !"},
+		{UserConfigName, "model:\u00a0a/b\nverify: a\n", ":1: has a no-break space"},
+		{UserConfigName, "model: “a/b”\n", ":1: model: YAML does not know curly quotes"},
 		{UserConfigName, "verify: *.sh\n", ":1: verify: a value that starts with *"},
 		{UserConfigName, "sandbox:\n  no_netwrok: true\n", `:2: no_netwrok: unknown key; did you mean "no_network"?`},
 		{UserConfigName, "sandbox: maybe\n", `:1: sandbox: "maybe" is not one of`},
@@ -224,7 +226,7 @@ func TestSecretsStayOutOfTheShell(t *testing.T) {
 	if !slices.Equal(s.ShellEnv, []string{"KEYBOARD=us"}) {
 		t.Errorf("shell variables = %q", s.ShellEnv)
 	}
-	want := []string{"key-from-the-environment", "key-from-the-file", "password-in-a-url", "key-from-a-flag", "password-for-pg"}
+	want := []string{"key-from-a-flag", "key-from-the-environment", "key-from-the-file", "none", "password-for-pg", "password-in-a-url"}
 	if !slices.Equal(s.Secrets, want) {
 		t.Errorf("secrets = %q", s.Secrets)
 	}

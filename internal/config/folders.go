@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -83,10 +85,12 @@ func createOnce(path, text string) error {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := writePrivate(path, text, os.Link); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
+	return writePrivate(path, text, func(from, to string) error {
+		if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) {
+			return nil
+		}
+		return os.Rename(from, to) // this file system has no hard links
+	})
 }
 
 // writePrivate writes an owner-only file beside path and has place move it there.
@@ -129,11 +133,7 @@ func (f *Folders) ensureWritable() (warnings []string) {
 }
 
 func writable(dir string) bool {
-	if os.MkdirAll(dir, 0o700) != nil {
-		return false
-	}
-	probe, err := os.CreateTemp(dir, ".twa-*")
-	return err == nil && errors.Join(probe.Close(), os.Remove(probe.Name())) == nil
+	return os.MkdirAll(dir, 0o700) == nil && unix.Access(dir, unix.W_OK|unix.X_OK) == nil
 }
 
 // claimSpareHome returns a private temporary folder, or "" if there is none to
@@ -141,7 +141,8 @@ func writable(dir string) bool {
 func claimSpareHome() string {
 	dir := spareHome()
 	_ = os.Mkdir(dir, 0o700) // if this fails, so does the check below
-	if info, err := os.Lstat(dir); err == nil && info.Mode() == fs.ModeDir|0o700 && writable(dir) {
+	var stat unix.Stat_t
+	if unix.Lstat(dir, &stat) == nil && stat.Mode == unix.S_IFDIR|0o700 && int(stat.Uid) == os.Getuid() {
 		return dir
 	}
 	dir, _ = os.MkdirTemp("", "twa-")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +27,11 @@ func Load(mode Mode, flags Flags, workspace string, getenv func(string) string) 
 	// Without these files twa runs on its defaults, so a read-only home is no fault.
 	_ = s.Folders.CreateUserFiles()
 	s.Warnings = s.Folders.ensureWritable()
+	// A container started as another user often inherits HOME=/root.
+	if _, err := os.Lstat(s.Folders.Config); errors.Is(err, os.ErrPermission) {
+		s.warnf("ignoring %v", fileError(s.Folders.Config, err))
+		s.Folders.Config = ""
+	}
 
 	env, err := s.Folders.readDotenv(getenv)
 	if err != nil {

@@ -1,15 +1,11 @@
 package config
 
 import (
-	"cmp"
 	"net/url"
 	"slices"
 	"strings"
 	"unicode"
 )
-
-// Anything shorter, such as the key "none" of a local server, is ordinary text.
-const minSecretLength = 12
 
 // KeyVariables lists the variables that hold the keys of model providers.
 // Commands must not inherit them.
@@ -26,7 +22,8 @@ func KeyVariables() []string {
 // name, so that max_output_tokens and KEYBOARD_LAYOUT are not secrets.
 func isSecretName(name string) bool {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
-	if slices.Contains(words, "cost") { // input_cost_per_token
+	// input_cost_per_token, SSH_KEY_FILE and SSH_AUTH_SOCK only mention a secret.
+	if slices.ContainsFunc(words, func(word string) bool { return slices.Contains([]string{"cost", "file", "path", "sock"}, word) }) {
 		return false
 	}
 	endings := []string{"key", "token", "secret", "password", "passwd", "passphrase", "credential", "credentials", "authorization", "cookie"}
@@ -67,7 +64,7 @@ func (s *Settings) collectSecrets(env dotenv) {
 		s.noteSecrets(name, variable.value)
 		s.noteSecrets(name, env.getenv(name))
 	}
-	s.Secrets = slices.DeleteFunc(s.Secrets, func(secret string) bool { return len(secret) < minSecretLength })
-	slices.SortFunc(s.Secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	s.Secrets = slices.DeleteFunc(s.Secrets, func(secret string) bool { return secret == "" })
+	slices.Sort(s.Secrets)
 	s.Secrets = slices.Compact(s.Secrets)
 }

@@ -50,7 +50,7 @@ type Settings struct {
 
 	Getenv   func(name string) string // the environment, over .env
 	ShellEnv []string                 // NAME=value: what .env adds for commands, secrets aside
-	Secrets  []string                 // values to mask, longest first
+	Secrets  []string                 // for secret.New, which skips those too short to mask
 
 	AgentFile        string // where the agent YAML came from, for messages
 	System           Template

@@ -89,7 +89,7 @@ func templateVariables(modelID string) map[string]any {
 		"llm_security_analyzer":    true,
 	}
 	id := strings.ToLower(modelID)
-	name := id[strings.LastIndex(id, "/")+1:]
+	name := id[strings.Index(id, "/")+1:] // the provider says nothing: ollama serves more than Llama
 	for _, family := range []struct{ mark, name string }{
 		{"claude", "anthropic_claude"},
 		{"gemini", "google_gemini"},

@@ -33,7 +33,7 @@ func TestRender(t *testing.T) {
 		{"{% include 'system_prompt.j2' %}", "", strings.TrimSpace(builtinText("system_prompt.j2"))},
 		{"a{% include 'gone.j2' ignore missing %}", "", "a"},
 		{model, "openrouter/anthropic/claude-x", "anthropic_claude/none"},
-		{model, "openai/qwen/Qwen3", "alibaba_qwen/none"},
+		{model, "openai/Qwen/QwQ", "alibaba_qwen/none"},
 		{model, "openai/gpt-5.1-codex", "openai_gpt/gpt-5-codex"},
 		{model, "openai/o3", "openai_gpt/none"},
 		{model, "ollama/phi", "/none"},

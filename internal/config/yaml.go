@@ -9,6 +9,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 )
 
 type kind int
@@ -103,9 +104,13 @@ func syntaxError(path string, lines []string, err error) error {
 		return fmt.Errorf("%s: invalid YAML: %w", path, err)
 	}
 	at := min(max(cause.GetToken().Position.Line, 1), len(lines))
-	for i := at - 1; i < min(at+1, len(lines)); i++ {
+	// The parser may notice a line early or late, and does not name what cannot be seen.
+	for i := max(at-2, 0); i < min(at+1, len(lines)); i++ {
 		if strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\t") {
 			return fmt.Errorf("%s:%d: indented with a tab: YAML needs spaces", path, i+1)
+		}
+		if strings.Contains(lines[i], "\u00a0") {
+			return fmt.Errorf("%s:%d: has a no-break space: retype the line with plain spaces", path, i+1)
 		}
 	}
 	return fmt.Errorf("%s:%d: invalid YAML: %s", path, at, cause.GetMessage())
@@ -153,15 +158,23 @@ func (c *converter) convert(n node, source ast.Node) (node, error) {
 			n.children = append(n.children, child)
 		}
 	case *ast.LiteralNode:
-		return c.convert(n, source.Value)
+		n.kind, n.text, n.value = scalar, source.Value.Value, source.Value.Value
 	case *ast.InfinityNode, *ast.NanNode: // JSON has no such numbers
 		n.kind, n.text, n.value = scalar, source.GetToken().Value, source.GetToken().Value
 	case ast.ScalarNode:
+		if text := source.GetToken().Value; source.GetToken().Type == token.StringType && inCurlyQuotes(text) {
+			return n, n.errorf("YAML does not know curly quotes: use straight ones")
+		}
 		n.kind, n.text, n.value = scalar, source.GetToken().Value, source.GetValue()
 	default:
 		return n, n.errorf("this kind of YAML (%s) is not supported", source.Type())
 	}
 	return n, nil
+}
+
+func inCurlyQuotes(text string) bool {
+	return strings.HasPrefix(text, "“") && strings.HasSuffix(text, "”") ||
+		strings.HasPrefix(text, "‘") && strings.HasSuffix(text, "’")
 }
 
 func (c *converter) convertMapping(n node, entries []*ast.MappingValueNode) (node, error) {
