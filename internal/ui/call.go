@@ -78,12 +78,12 @@ func subject(call model.Call) string {
 
 // Result previews what came of a call, in a few indented lines.
 func (s Style) Result(result model.Message, outcome runlog.Outcome) []string {
-	head, tail, paint := 3, 0, s.Faint
+	head, tail, mark := 3, 0, ""
 	switch {
 	case outcome.NotRun:
-		paint = s.Warn
+		mark = s.Warn("!")
 	case result.IsError:
-		head, tail, paint = 4, 6, s.Bad
+		head, tail, mark = 4, 6, s.Bad("✗")
 	case result.Tool == "submit" || result.Tool == "think":
 		return nil
 	case result.Tool == "smart_reader":
@@ -96,7 +96,11 @@ func (s Style) Result(result model.Message, outcome runlog.Outcome) []string {
 		lines = slices.Replace(lines, head, head+hidden, "… "+plural(hidden, "more line"))
 	}
 	for i, line := range lines {
-		lines[i] = paint(s.clip(line, len(indent)))
+		if mark == "" {
+			lines[i] = s.Faint(s.clip(line, len(indent)))
+		} else { // a failure is there to be read, so only its mark is coloured
+			lines[i], mark = mark+" "+s.clip(line, len(indent)+2), " "
+		}
 	}
 	return indented(append(lines, s.diffPreview(outcome.Diff, len(indent))...))
 }
