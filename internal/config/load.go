@@ -183,7 +183,7 @@ func Efforts() []string {
 }
 
 // SandboxModes lists the values of Sandbox.Mode.
-func SandboxModes() []string { return []string{"auto", "on", "off"} }
+func SandboxModes() []string { return []string{"on", "off"} }
 
 func oneOf(choices []string) func(string) error {
 	return func(text string) error {

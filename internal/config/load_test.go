@@ -178,11 +178,20 @@ func TestFirstRunCreatesPrivateFilesAndNeverOverwrites(t *testing.T) {
 func TestUnusableHomeIsNotFatal(t *testing.T) {
 	temporary := testenv.Dir(t, map[string]string{"file": ""})
 	t.Setenv("TMPDIR", temporary)
-	for _, home := range []string{"", filepath.Join(temporary, "file")} {
+	homes := []string{"", filepath.Join(temporary, "file")}
+	if os.Getuid() != 0 { // permissions do not bind root
+		for _, mode := range []os.FileMode{0o500, 0} {
+			homes = append(homes, filepath.Join(temporary, mode.String()))
+			if err := os.Mkdir(homes[len(homes)-1], mode); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	for _, home := range homes {
 		m := newMachine(t, nil)
 		m.env["HOME"] = home
 		s := m.load(Chat, Flags{})
-		if s.StepLimit != 50 || len(s.Warnings) != 1 || !strings.HasPrefix(s.Folders.State, temporary) || !writable(s.Folders.Runs()) {
+		if s.StepLimit != 50 || len(s.Warnings) == 0 || !strings.HasPrefix(s.Folders.State, temporary) || !writable(s.Folders.Runs()) {
 			t.Errorf("HOME=%q: folders %+v, warnings %q", home, s.Folders, s.Warnings)
 		}
 	}

@@ -126,8 +126,6 @@ func (s *Settings) namedTexts(target *map[string]string) setter {
 
 func (s *Settings) expanded(text string) (string, error) { return expand(text, s.Getenv), nil }
 
-func verbatim(text string) (string, error) { return text, nil }
-
 func nonEmpty(text string) (string, error) {
 	if trim(text) == "" {
 		return "", errors.New("must not be empty")

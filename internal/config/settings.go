@@ -134,7 +134,7 @@ type Savings struct {
 
 // Sandbox confines the commands of a run.
 type Sandbox struct {
-	Mode       string   // one of SandboxModes, or empty if the user did not choose
+	Mode       string   // "on", "off", or empty if the user did not choose, which means on
 	AllowWrite []string // absolute paths
 	NoNetwork  bool
 }
