@@ -28,5 +28,5 @@ func (s *Shell) environment(dir string, extra []string) []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(s.opts.DropEnv, name)
 	})
-	return slices.Concat(inherited, unattended, []string{"PWD=" + dir}, extra)
+	return slices.Concat(inherited, s.opts.Env, unattended, []string{"PWD=" + dir}, extra)
 }

@@ -61,7 +61,6 @@ func (j *job) exitCode() int {
 // stop asks every process to end, and kills those that do not.
 func (j *job) stop() {
 	j.signal(syscall.SIGTERM)
-	j.signal(syscall.SIGHUP) // an interactive shell ignores SIGTERM
 	j.signal(syscall.SIGCONT)
 	for began := time.Now(); time.Since(began) < 5*grace; time.Sleep(pollInterval) {
 		if j.hasExited() && len(j.processes()) == 0 {
@@ -73,12 +72,18 @@ func (j *job) stop() {
 	}
 }
 
-// signal ignores errors: a process may have ended since it was listed.
+// signal reaches each process once, and the shell's group in one step, so that
+// the shell cannot go on to its next command. It ignores errors: a process may
+// have ended since it was listed.
 func (j *job) signal(sig syscall.Signal) {
+	signalled := 0
 	if !j.hasExited() {
-		_ = syscall.Kill(-j.cmd.Process.Pid, sig)
+		signalled = j.cmd.Process.Pid
+		_ = syscall.Kill(-signalled, sig)
 	}
 	for _, p := range j.processes() {
-		_ = syscall.Kill(p.PID, sig)
+		if group, err := syscall.Getpgid(p.PID); err != nil || group != signalled {
+			_ = syscall.Kill(p.PID, sig)
+		}
 	}
 }

@@ -52,6 +52,10 @@ func TestStatusOfPipelinesAndSearches(t *testing.T) {
 		{"false |& cat # comment", "", 1, true},
 		{"yes | head -1 && echo next", "y\nnext\n", 0, false},
 		{"set -e; seq 1000000 | sort -n | head -1; echo next", "1\nnext\n", 0, false},
+		{"set -euo pipefail; yes | head -1; sh -c yes | head -1; echo next", "y\ny\nnext\n", 0, false},
+		{"set -e; false | head -1; echo next", "", 1, true},
+		{"set -e; (false; echo next) | head -1", "", 1, true},
+		{"mkdir d && cd $_ && grep one ../a.txt", "one\n", 0, false},
 		{"while :; do echo y; done | head -1", "y\n", 0, false},
 		{"(echo a; echo b; exit 5) | head -1", "a\n", 5, true},
 		{"(echo a; sleep 1.3; exit 1) | head -1", "a\n", 1, true},
@@ -83,6 +87,12 @@ func TestStatusOfPipelinesAndSearches(t *testing.T) {
 			t.Errorf("%s\ngot  %q, status %d, failed %v\nwant %q, status %d, failed %v",
 				c.text, got.Output, got.ExitCode, got.Failed(), c.output, c.status, c.failed)
 		}
+	}
+}
+
+func TestTraceShowsOnlyTheScript(t *testing.T) {
+	if got := run(t, newShell(t, Options{}), "set -x; sh -c yes | head -1"); strings.Contains(got.Output, "twa") {
+		t.Errorf("got %q", got.Output)
 	}
 }
 
@@ -121,8 +131,8 @@ func TestScriptLargerThanAnArgument(t *testing.T) {
 func TestDirEnvAndBashEnv(t *testing.T) {
 	dir := testenv.Dir(t, map[string]string{"sub/rc": "greet() { echo hello $1; }"})
 	t.Setenv("BASH_ENV", filepath.Join(dir, "sub/rc"))
-	got, err := newShell(t, Options{Dir: dir}).Run(t.Context(), Command{Text: "greet $WHO; pwd", Dir: "sub", Env: []string{"WHO=you"}})
-	if want := "hello you\n" + dir + "/sub\n"; err != nil || got.Output != want {
+	got, err := newShell(t, Options{Dir: dir, Env: []string{"WHO=me", "END=!"}}).Run(t.Context(), Command{Text: "greet $WHO$END; pwd", Dir: "sub", Env: []string{"WHO=you"}})
+	if want := "hello you!\n" + dir + "/sub\n"; err != nil || got.Output != want {
 		t.Errorf("got %q, %v; want %q", got.Output, err, want)
 	}
 }

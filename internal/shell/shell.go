@@ -31,6 +31,8 @@ type Options struct {
 	Dir string
 	// DropEnv names variables of twa's environment that commands must not inherit.
 	DropEnv []string
+	// Env holds further variables for every command, as NAME=value.
+	Env []string
 	// Secrets are masked in all output.
 	Secrets *secret.Masker
 	// OutputDir keeps the full output of commands. If it is empty, a temporary

@@ -59,6 +59,7 @@ func (s *Shell) openTerminal() (*terminal, error) {
 	}
 	t.close = sync.OnceFunc(func() {
 		t.commands.Close()
+		t.job.signal(syscall.SIGHUP) // an interactive shell ignores SIGTERM
 		t.job.stop()
 		t.keyboard.Close()
 		s.active.Done()

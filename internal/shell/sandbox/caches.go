@@ -47,9 +47,9 @@ func toolchainCaches() caches {
 		{path: filepath.Join(cargo, ".package-cache")},
 		{path: filepath.Join(cargo, ".package-cache-mutate")},
 		{os.Getenv("CARGO_TARGET_DIR"), "cargo"},
-		{filepath.Join(home, ".m2/repository"), "java"},
-		{filepath.Join(home, ".m2/wrapper"), "java"},
-		{place("GRADLE_USER_HOME", ".gradle"), "java"},
+		{filepath.Join(home, ".m2/repository"), "mvn"},
+		{filepath.Join(home, ".m2/wrapper"), "mvn"},
+		{place("GRADLE_USER_HOME", ".gradle"), "gradle"},
 		{filepath.Join(home, ".nuget"), "dotnet"},
 		{os.Getenv("PIP_CACHE_DIR"), "sh"},
 		{os.Getenv("UV_CACHE_DIR"), "uv"},
@@ -81,12 +81,13 @@ func (all caches) paths() []string {
 
 // create makes the missing folders that a confined toolchain could not make for
 // itself. If that fails, the toolchain would have failed too, and will say so.
-func (all caches) create(writable []string) {
+func (all caches) create(workspace string, writable []string) {
 	for _, c := range all {
 		if c.program == "" || exists(c.path) || !slices.Contains(writable, resolve(c.path)) {
 			continue
 		}
-		if _, err := exec.LookPath(c.program); err == nil {
+		wrapper := filepath.Join(workspace, c.program+"w") // mvnw, gradlew
+		if _, err := exec.LookPath(c.program); err == nil || exists(wrapper) {
 			_ = os.MkdirAll(c.path, 0o755)
 		}
 	}

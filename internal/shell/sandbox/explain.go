@@ -21,7 +21,9 @@ var (
 		`(failed to|couldn't|could not) connect|connect(ion)?: (\[errno 13\] )?permission denied|connect EACCES|` +
 		`EAI_AGAIN|ENETUNREACH|ECONNREFUSED|UnknownHostException`)
 	// A path in quotes or before the reason, where it may hold spaces, or a bare one.
-	pathInText = pattern("['\"`‘]([^'\"`’]*/[^'\"`’]*)['\"`’]|: (/[^:]*): |(?:^|[\\s(])((?:\\.\\./|/)[^\\s:,)]+)")
+	pathInText = pattern("['\"`‘]([^'\"`’]*/[^'\"`’]*)['\"`’]|: (/[^:]*|[^:\\s'‘]+/[^:\\s]*): |(?:^|[\\s(])((?:\\.\\./|/)[^\\s:,)]+)")
+	// A line that a search quotes from a file.
+	quoted = pattern(`^[^\s:]+:\d+:`)
 	// The program that speaks, if it calls itself by its path.
 	speaker = pattern(`^\S*/bin/[^\s/:]+`)
 	// As from touch or the shell, about a name in a folder that the message omits.
@@ -46,7 +48,7 @@ func (s *Sandbox) Explain(output, dir string, failed bool) string {
 	lines := strings.Split(output, "\n")
 	for i, line := range lines {
 		refused := refusal().MatchString(line)
-		if !refused && !absence().MatchString(line) {
+		if (!refused && !absence().MatchString(line)) || quoted().MatchString(line) {
 			continue
 		}
 		paths := pathsIn(line, dir)

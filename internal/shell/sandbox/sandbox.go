@@ -82,7 +82,7 @@ func newSandbox(policy Policy, m machine) (*Sandbox, error) {
 	s := &Sandbox{rules: rules{noNetwork: policy.NoNetwork}}
 	s.writable = outermost(slices.Concat(chosen, gitDirs(policy.Workspace), m.temporary, pythonEnvironments(), caches.paths()))
 	s.hidden = hiddenPaths(policy.Hide)
-	s.prepare = sync.OnceFunc(func() { caches.create(s.writable) })
+	s.prepare = sync.OnceFunc(func() { caches.create(policy.Workspace, s.writable) })
 	s.start, s.status = m.choose(&s.rules)
 	if line := strings.Join(os.Args, " "); s.start != nil && policy.Secrets.Mask(line) != line {
 		s.status.Gaps = append(s.status.Gaps, "commands can read the key on twa's command line (set AGENT_API_KEY instead)")

@@ -32,8 +32,8 @@ func Instrument(text string) string {
 	if err != nil {
 		return text
 	}
-	in := instrumenter{deciding: deciders(file.Stmts), untouched: map[*syntax.Stmt]bool{}}
-	if !slices.ContainsFunc(in.deciding, endsInSearch) {
+	in := instrumenter{deciding: deciders(file.Stmts), untouched: map[*syntax.Stmt]bool{}, setsOptions: strings.Contains(text, "set -")}
+	if !slices.ContainsFunc(in.deciding, endsInSearch) || strings.Contains(text, "$_") { // a note would change $_
 		in.deciding = nil
 	}
 	syntax.Walk(file, in.visit)
@@ -61,6 +61,8 @@ type instrumenter struct {
 	deciding  []*syntax.Stmt
 	untouched map[*syntax.Stmt]bool // conditions, and the inner links of a pipeline
 	splices   []splice
+
+	setsOptions bool
 }
 
 func (in *instrumenter) visit(node syntax.Node) bool {
@@ -97,8 +99,14 @@ func (in *instrumenter) wrap(stmt *syntax.Stmt, stages []*syntax.Stmt) {
 		roles = "!"
 	}
 	in.insert(stmt.Pos().Offset(), "{ ")
+	// "!" keeps `set -e` from acting before the status is judged. It would also
+	// switch it off inside a compound stage.
+	shielded := slices.ContainsFunc(stages[1:], leavesEarly) && (!in.setsOptions || !slices.ContainsFunc(stages, isCompound))
+	if shielded {
+		in.insert(stmt.Pos().Offset(), "! ")
+	}
 	for i, stage := range stages {
-		drained := leavesEarly(stage) && slices.ContainsFunc(stages[:i], mayOutliveReader)
+		drained := shielded && leavesEarly(stage) && slices.ContainsFunc(stages[:i], mayOutliveReader)
 		roles += role(stage, drained)
 		if drained {
 			in.insert(stage.Pos().Offset(), "{ ")
@@ -120,6 +128,11 @@ func stages(stmt *syntax.Stmt) []*syntax.Stmt {
 		return append(stages(pipe.X), stages(pipe.Y)...)
 	}
 	return []*syntax.Stmt{stmt}
+}
+
+func isCompound(stmt *syntax.Stmt) bool {
+	_, simple := stmt.Cmd.(*syntax.CallExpr)
+	return !simple
 }
 
 // lineEnd returns where a statement ends, not counting its terminator or the
