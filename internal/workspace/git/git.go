@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"twa/internal/workspace/disk"
 )
 
 // Top returns the nearest folder at or above dir that holds a .git, or "".
@@ -77,4 +79,17 @@ func Records(output string) []string {
 		return nil
 	}
 	return strings.Split(strings.TrimSuffix(output, "\x00"), "\x00")
+}
+
+// Mode returns the mode that git records for a state, or "" if nothing is there.
+func Mode(s disk.State) string {
+	switch {
+	case !s.Exists:
+		return ""
+	case s.IsLink():
+		return "120000"
+	case s.Mode&0o100 != 0:
+		return "100755"
+	}
+	return "100644"
 }

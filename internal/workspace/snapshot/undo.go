@@ -1,0 +1,192 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"twa/internal/workspace/disk"
+)
+
+// Uncovered says what no undo takes back, for showing beside a Report.
+const Uncovered = "Not undone: commits, branches, the index and the stash; what commands did to ignored files or outside the workspace."
+
+// ErrNoTurn means that every recorded turn has been undone, or that there is none.
+var ErrNoTurn = errors.New("nothing to undo in this workspace")
+
+var errConflict = errors.New("changed since")
+
+// UndoOptions choose what Undo takes back.
+type UndoOptions struct {
+	// ID names a turn. The default is the latest that has not been undone.
+	ID string
+	// Unclaimed also takes back what Report.Unclaimed would list.
+	Unclaimed bool
+}
+
+// Report is the outcome of an undo. A file that was already as before the turn is in no list.
+type Report struct {
+	Turn Turn
+	// Restored is the turn's changes that were taken back.
+	Restored []Change
+	// Conflicts is the files that were left alone because they changed after the turn.
+	Conflicts []string
+	// Failed is the files that could not be restored.
+	Failed []Omission
+	// Unclaimed is the files that changed after the last checkpoint of a turn that
+	// never ended. That may be twa's doing or the user's, so they were left alone.
+	Unclaimed []string
+	// RedoID names the turn whose undoing puts back what this undo replaced.
+	RedoID string
+}
+
+// Complete reports whether all of the turn was taken back.
+func (r Report) Complete() bool { return len(r.Conflicts)+len(r.Failed)+len(r.Unclaimed) == 0 }
+
+// Undo takes back a turn, restoring each file that is still as the turn left it.
+// If it is interrupted, calling it again finishes the job.
+func (s *Store) Undo(ctx context.Context, options UndoOptions) (Report, error) {
+	turn, err := s.choose(options.ID)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{Turn: turn}
+	if !turn.Ended {
+		if err := s.settle(ctx, &report, options.Unclaimed); err != nil {
+			return report, err
+		}
+	}
+	if err := s.takeBack(ctx, &report); err != nil {
+		return report, err
+	}
+	report.Turn.Undone = len(report.Unclaimed) == 0
+	return report, s.saveTurn(ctx, report.Turn)
+}
+
+func (s *Store) choose(id string) (Turn, error) {
+	if id != "" {
+		return s.turn(id)
+	}
+	for _, id := range ids(s.dir, turnSuffix) {
+		if turn, err := s.turn(id); err != nil || !turn.Undone && !turn.IsUndo {
+			return turn, err
+		}
+	}
+	return Turn{}, ErrNoTurn
+}
+
+// settle deals with the changes that came after an unended turn's last checkpoint.
+func (s *Store) settle(ctx context.Context, report *Report, claim bool) error {
+	snap, err := s.Open(report.Turn.ID)
+	if err != nil {
+		return err
+	}
+	changes, err := snap.Changes(ctx)
+	if err != nil {
+		return err
+	}
+	if claim {
+		report.Turn.Changes, report.Turn.Ended = changes, true
+		return nil
+	}
+	recorded := map[string]version{}
+	for _, c := range report.Turn.Changes {
+		recorded[c.Path] = c.After
+	}
+	for _, c := range changes {
+		if after, ok := recorded[c.Path]; !ok || after != c.After {
+			report.Unclaimed = append(report.Unclaimed, c.Path)
+		}
+	}
+	return nil
+}
+
+// takeBack restores the files inside a turn of its own. A user's edit made while
+// twa was working looks like twa's, and this way it is not lost for good.
+func (s *Store) takeBack(ctx context.Context, report *Report) error {
+	changes := report.Turn.Changes
+	if len(changes) == 0 {
+		return nil
+	}
+	redo, err := s.begin(ctx, Turn{Label: "undo of " + report.Turn.Label, IsUndo: true})
+	if err != nil {
+		return err
+	}
+	report.RedoID = redo.ID
+	contents := s.contents(ctx)
+	defer contents.close()
+	// Additions go first: one may stand where an old file or folder belongs.
+	for _, additions := range []bool{true, false} {
+		for _, c := range changes {
+			if (c.Kind() == Added) == additions && ctx.Err() == nil && !slices.Contains(report.Unclaimed, c.Path) {
+				restored, err := s.restore(contents, redo, c)
+				report.note(c, restored, err)
+			}
+		}
+	}
+	_, err = redo.EndTurn(ctx)
+	return errors.Join(ctx.Err(), err)
+}
+
+func (r *Report) note(c Change, restored bool, err error) {
+	switch {
+	case errors.Is(err, errConflict):
+		r.Conflicts = append(r.Conflicts, c.Path)
+	case err != nil:
+		r.Failed = append(r.Failed, Omission{c.Path, err.Error()})
+	case restored:
+		r.Restored = append(r.Restored, c)
+	}
+}
+
+// restore takes back one change, and reports whether there was anything to do.
+func (s *Store) restore(contents contents, redo *Snapshot, c Change) (bool, error) {
+	abs := filepath.Join(s.root, c.Path)
+	old, loadErr := contents.load(c.Path, c.Before)
+	now := stat(s.root, c.Path)
+	unread := now.Version
+	now.read(s.root, s.limits.fileBytes)
+	switch {
+	case now.Version == c.Before || unread == c.Before:
+		return false, nil
+	case !sameContent(now.Version, c.After) && !sameContent(unread, c.After), throughLink(abs):
+		return false, errConflict
+	case loadErr != nil:
+		return false, loadErr
+	}
+	if now.Version.Mode != c.After.Mode && !old.IsLink() {
+		old.Mode = now.Version.Mode // the user has set it since
+		if now.Version.Blob == c.Before.Blob {
+			return false, nil
+		}
+	}
+	if err := redo.coverIfUnlisted(c.Path); err != nil {
+		return false, err
+	}
+	if err := disk.Put(abs, old); err != nil {
+		return false, err
+	}
+	disk.RemoveEmptyParents(abs, s.root)
+	return true, nil
+}
+
+func (s *Snapshot) coverIfUnlisted(name string) error {
+	if m := s.view(); m.mayHaveMissed(name) {
+		return s.Cover(name)
+	}
+	return nil
+}
+
+func sameContent(a, b version) bool {
+	return a.Blob == b.Blob && a.Mode&fs.ModeSymlink == b.Mode&fs.ModeSymlink
+}
+
+// throughLink reports whether a folder on the way to abs has become a link,
+// which could lead a write out of the workspace.
+func throughLink(abs string) bool {
+	parent := disk.ExistingParent(abs)
+	resolved, err := filepath.EvalSymlinks(parent)
+	return err != nil || resolved != parent
+}
