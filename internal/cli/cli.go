@@ -17,6 +17,8 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		editCommand(),
 		trustCommand(),
+		locateCommand(),
+		benchCommand(),
 	}
 }
 

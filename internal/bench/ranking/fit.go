@@ -1,0 +1,101 @@
+package ranking
+
+import (
+	"cmp"
+	"hash/crc32"
+	"math"
+	"slices"
+	"strconv"
+
+	"twa/internal/code/locate"
+)
+
+// The strength of the pull of each model's weights toward their priors.
+const (
+	fileRidge       = 1.0
+	definitionRidge = 1.0
+)
+
+// fit fits both models. start changes how soon it converges, but not where.
+func fit(results []Result, start locate.Weights) locate.Weights {
+	prior := locate.PriorWeights()
+	var weights locate.Weights
+	weights.Files = regress(groups(results, func(r Result) []Example { return r.FileExamples }), start.Files, prior.Files, fileRidge)
+	symbols := groups(results, func(r Result) []Example { return symbolsUnder(r, weights.Files) })
+	weights.Definitions = regress(symbols, start.Definitions, prior.Definitions, definitionRidge)
+	return weights
+}
+
+// groups weighs down the instances of well-represented repositories, so that
+// the habits of one do not become the rule.
+func groups(results []Result, examplesOf func(Result) []Example) []group {
+	const typical = 20
+	counts := map[string]float64{}
+	for _, result := range results {
+		counts[result.Repo]++
+	}
+	var all []group
+	for _, result := range results {
+		if examples := examplesOf(result); slices.ContainsFunc(examples, func(e Example) bool { return e.Edited }) {
+			all = append(all, group{examples, math.Sqrt(typical / max(typical, counts[result.Repo]))})
+		}
+	}
+	return all
+}
+
+// symbolsUnder returns a result's definitions as they look when files are scored by other weights.
+func symbolsUnder(result Result, fileWeights []float64) []Example {
+	scores := map[string]float64{}
+	for i, p := range probabilities(result.FileExamples, fileWeights) {
+		scores[result.FileExamples[i].Path] = p
+	}
+	symbols := slices.Clone(result.SymbolExamples)
+	for i, symbol := range symbols {
+		symbols[i].Features = slices.Clone(symbol.Features)
+		locate.SetFileScore(symbols[i].Features, scores[symbol.Path])
+	}
+	return symbols
+}
+
+// byInstance deals instances into five folds.
+func byInstance(in Instance) string { return strconv.Itoa(int(crc32.ChecksumIEEE([]byte(in.ID)) % 5)) }
+
+// byRepo makes each repository a fold.
+func byRepo(in Instance) string { return in.Repo }
+
+// crossValidate scores each result again, with weights fitted on the results of
+// the other folds. fitted is the fit of them all.
+func crossValidate(results []Result, fitted locate.Weights, foldOf func(Instance) string) []Result {
+	weights := map[string]locate.Weights{}
+	held := slices.Clone(results)
+	for i, result := range held {
+		if result.Err != nil {
+			continue
+		}
+		fold := foldOf(result.Instance)
+		if _, done := weights[fold]; !done {
+			others := slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return foldOf(r.Instance) == fold })
+			weights[fold] = fit(others, fitted)
+		}
+		w := weights[fold]
+		held[i].score(sorted(result.FileExamples, w.Files), sorted(symbolsUnder(result, w.Files), w.Definitions))
+	}
+	return held
+}
+
+// sorted returns examples best first. Ties go by path, not by the order that other weights gave.
+func sorted(examples []Example, weights []float64) []Example {
+	scores := probabilities(examples, weights)
+	order := make([]int, len(examples))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(examples[a].Path, examples[b].Path))
+	})
+	ranked := make([]Example, len(examples))
+	for i, at := range order {
+		ranked[i] = examples[at]
+	}
+	return ranked
+}

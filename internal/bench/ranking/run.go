@@ -1,0 +1,216 @@
+package ranking
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"path"
+	"slices"
+
+	"twa/internal/code/index"
+	"twa/internal/code/locate"
+)
+
+// Options say how to run instances.
+type Options struct {
+	// Repos is the folder that holds a clone of each repository.
+	Repos    string
+	CacheDir string
+	Ranker   locate.Ranker
+	// Done, if set, is called after each instance.
+	Done func(Result)
+}
+
+// Missed is the rank of something that the ranking lacks.
+const Missed = math.MaxInt32
+
+// Ranks say how far down a ranking one must read to have seen every edited
+// place. A rank counts from 1, and is 0 if the fix edits no such place.
+type Ranks struct {
+	Files     int `json:"files"`
+	Functions int `json:"functions"`
+}
+
+// Result is how the ranker did on an instance.
+type Result struct {
+	Instance
+	// Err says why the instance could not be run.
+	Err          error
+	Ranker, BM25 Ranks
+	// Confidence is the score of the first file.
+	Confidence float64
+
+	// The candidates that weights are fitted on. They are kept for a thorough ranker alone.
+	FileExamples, SymbolExamples []Example
+}
+
+// Example is a file or a definition that was ranked.
+type Example struct {
+	Path, Name string
+	Features   []float32
+	Edited     bool
+}
+
+// Run ranks each instance from its issue and its tree alone.
+func Run(ctx context.Context, instances []Instance, options Options) ([]Result, error) {
+	byRepo := map[string][]Instance{}
+	for _, instance := range instances {
+		byRepo[instance.Repo] = append(byRepo[instance.Repo], instance)
+	}
+	var results []Result
+	done := func(result Result) {
+		results = append(results, result)
+		if options.Done != nil {
+			options.Done(result)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byRepo)) {
+		err := runRepo(ctx, byRepo[name], options, done)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err != nil {
+			for _, instance := range byRepo[name] {
+				done(Result{Instance: instance, Err: err})
+			}
+		}
+	}
+	return results, nil
+}
+
+// runRepo goes through the commits in order of time, so that the index rescans few files at each.
+func runRepo(ctx context.Context, instances []Instance, options Options, done func(Result)) error {
+	gitDir, err := findRepo(options.Repos, instances[0].Repo)
+	if err != nil {
+		return err
+	}
+	repo, err := openRepo(ctx, gitDir)
+	if err != nil {
+		return err
+	}
+	defer repo.close()
+
+	times := map[string]int64{}
+	instances = slices.DeleteFunc(instances, func(instance Instance) bool {
+		if times[instance.Commit], err = repo.commitTime(instance.Commit); err != nil {
+			done(Result{Instance: instance, Err: err})
+		}
+		return err != nil
+	})
+	slices.SortStableFunc(instances, func(a, b Instance) int { return cmp.Compare(times[a.Commit], times[b.Commit]) })
+
+	ix := index.New(repo, gitDir, options.CacheDir)
+	for _, instance := range instances {
+		repo.commit = instance.Commit
+		result := Result{Instance: instance}
+		if result.Err = result.measure(ctx, ix, options.Ranker); ctx.Err() != nil {
+			break
+		}
+		done(result)
+	}
+	return nil
+}
+
+func (r *Result) measure(ctx context.Context, ix *index.Index, ranker locate.Ranker) error {
+	snapshot, err := ix.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	r.Files = slices.DeleteFunc(slices.Clone(r.Files), func(file string) bool { return snapshot.File(file) == nil })
+	if len(r.Files) == 0 {
+		return fmt.Errorf("the fix edits no file that exists at %s", r.Commit)
+	}
+	ranking, err := ranker.Rank(ctx, snapshot, r.Task)
+	if err != nil {
+		return err
+	}
+	edited := r.editedDefinitions(snapshot)
+
+	var files, symbols []Example
+	for _, file := range ranking.Files {
+		files = append(files, Example{Path: file.Path, Features: file.Features, Edited: slices.Contains(r.Files, file.Path)})
+	}
+	for _, symbol := range ranking.Symbols {
+		symbols = append(symbols, Example{symbol.Path, symbol.Name, symbol.Features, edited[place{symbol.Path, symbol.Start}]})
+	}
+	r.score(files, symbols)
+	if len(files) > 0 {
+		r.Confidence = ranking.Files[0].Score
+	}
+	r.BM25.Files = depth(bm25(snapshot, r.Task), r.Files)
+	if ranker.Thorough {
+		r.FileExamples, r.SymbolExamples = hardest(files), symbols
+	}
+	return nil
+}
+
+// score sets the ranks from candidates in ranked order.
+func (r *Result) score(files, symbols []Example) {
+	var paths, names []string
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	for _, symbol := range symbols {
+		names = append(names, symbol.Path+"::"+symbol.Name)
+	}
+	r.Ranker = Ranks{depth(paths, r.Files), depth(names, r.Functions)}
+}
+
+// depth returns the rank of the last of wanted.
+func depth(ranked, wanted []string) (rank int) {
+	for _, item := range wanted {
+		at := slices.Index(ranked, item)
+		if at < 0 {
+			return Missed
+		}
+		rank = max(rank, at+1)
+	}
+	return rank
+}
+
+// place is where a definition starts.
+type place struct {
+	path string
+	line int
+}
+
+// editedDefinitions returns the innermost rankable definition around each
+// edited line. It fills in Functions if the instance does not list them.
+func (r *Result) editedDefinitions(snapshot *index.Snapshot) map[place]bool {
+	listed := len(r.Functions) > 0 || r.Functions != nil && path.Ext(r.Files[0]) == ".py"
+	edited := map[place]bool{}
+	for _, file := range r.Files {
+		parsed, err := snapshot.Parse(file)
+		if err != nil {
+			continue
+		}
+		for _, unit := range locate.Units(parsed) {
+			if !slices.ContainsFunc(r.Lines[file], func(lines [2]int) bool { return unit.Owns(lines[0], lines[1]) }) {
+				continue
+			}
+			edited[place{file, unit.Start}] = true
+			if !listed && unit.IsFunction() {
+				r.Functions = append(r.Functions, file+"::"+unit.Name)
+			}
+		}
+	}
+	return edited
+}
+
+// hardest keeps the files that matter to a fit: the edited ones, the best
+// ranked, and the best of every role, which hold the role's weight in place.
+func hardest(files []Example) []Example {
+	const best, perRole = 120, 8
+	var kept []Example
+	seen := map[index.Role]int{}
+	for i, file := range files {
+		role := index.RoleOf(file.Path)
+		if seen[role]++; i < best || seen[role] <= perRole || file.Edited {
+			file.Features = slices.Clone(file.Features)
+			kept = append(kept, file)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"twa/internal/code/index"
+	"twa/internal/code/locate"
+	"twa/internal/config"
+	"twa/internal/plain"
+	"twa/internal/workspace"
+)
+
+type locateFlags struct {
+	taskFile, dir string
+	json          bool
+	limit         int
+}
+
+func locateCommand() *cobra.Command {
+	var flags locateFlags
+	cmd := &cobra.Command{
+		Use:   "locate [TEXT...]",
+		Short: "Rank the files and definitions that a task is about",
+		Long:  "Rank the files and definitions that a task is about. It needs no key, calls no model and runs none of the project's code.",
+		Example: "  twa locate 'Session.close leaks the connection pool'\n" +
+			"  twa locate --task-file issue.md --working-dir ../project --json",
+		RunE: func(cmd *cobra.Command, args []string) error { return runLocate(cmd, args, flags) },
+	}
+	cmd.Flags().StringVar(&flags.taskFile, "task-file", "", "read the task from a `file`; - is standard input")
+	cmd.Flags().StringVar(&flags.dir, "working-dir", ".", "the `folder` to search")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
+	cmd.Flags().IntVarP(&flags.limit, "limit", "n", 10, "how many files, and how many definitions, to print")
+	return cmd
+}
+
+func runLocate(cmd *cobra.Command, args []string, flags locateFlags) error {
+	if flags.limit < 1 || flags.limit > locate.MaxExplained {
+		return usageErrorf("--limit must be from 1 to %d", locate.MaxExplained)
+	}
+	task, err := taskToLocate(args, flags.taskFile, cmd.InOrStdin())
+	if err != nil {
+		return err
+	}
+	ws, err := workspace.Open(flags.dir)
+	if err != nil {
+		return usageError(err)
+	}
+	snapshot, err := index.Open(ws.Root(), config.FindFolders(os.Getenv).Cache).Snapshot(cmd.Context())
+	if err != nil {
+		return err
+	}
+	ranking, err := locate.Rank(cmd.Context(), snapshot, task)
+	if err != nil {
+		return err
+	}
+	for _, limit := range ranking.Limits {
+		fmt.Fprintln(cmd.ErrOrStderr(), "twa: partial result:", plain.Visible(limit))
+	}
+	found := locatedIn(ranking, flags.limit)
+	if flags.json {
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(found)
+	}
+	_, err = io.WriteString(cmd.OutOrStdout(), plain.Visible(found.String()))
+	return err
+}
+
+func taskToLocate(args []string, file string, stdin io.Reader) (string, error) {
+	task := strings.Join(args, " ")
+	if file != "" {
+		if len(args) > 0 {
+			return "", usageErrorf("give the task as text or with --task-file, not both")
+		}
+		if file != "-" {
+			opened, err := os.Open(file)
+			if err != nil {
+				return "", usageErrorf("--task-file: %w", err)
+			}
+			defer opened.Close()
+			stdin = opened
+		}
+		const maxTaskFile = 16 << 20
+		text, err := io.ReadAll(io.LimitReader(stdin, maxTaskFile))
+		if err != nil {
+			return "", usageErrorf("--task-file: %w", err)
+		}
+		task = string(text)
+	}
+	if strings.TrimSpace(task) == "" {
+		return "", usageErrorf("the task is empty: give it as text or with --task-file")
+	}
+	return task, nil
+}
+
+// located is what `twa locate` prints. Scripts depend on the JSON names.
+type located struct {
+	Files   []locatedPlace `json:"files"`
+	Symbols []locatedPlace `json:"symbols"`
+	Signal  float64        `json:"signal"`
+	Partial []string       `json:"partial,omitempty"`
+}
+
+type locatedPlace struct {
+	Path    string   `json:"path"`
+	Name    string   `json:"name,omitempty"`
+	Start   int      `json:"start,omitempty"`
+	End     int      `json:"end,omitempty"`
+	Score   float64  `json:"score"`
+	Reasons []string `json:"reasons"`
+}
+
+func locatedIn(ranking *locate.Ranking, limit int) located {
+	found := located{Files: []locatedPlace{}, Symbols: []locatedPlace{}, Signal: ranking.Signal, Partial: ranking.Limits}
+	for _, f := range ranking.Files[:min(limit, len(ranking.Files))] {
+		found.Files = append(found.Files, locatedPlace{Path: f.Path, Score: f.Score, Reasons: f.Reasons})
+	}
+	for _, s := range ranking.Symbols[:min(limit, len(ranking.Symbols))] {
+		found.Symbols = append(found.Symbols, locatedPlace{s.Path, s.Name, s.Start, s.End, s.Score, s.Reasons})
+	}
+	return found
+}
+
+func (l located) String() string {
+	if len(l.Files) == 0 {
+		return "There are no text files here.\n"
+	}
+	var text strings.Builder
+	if l.Signal < locate.WeakSignal {
+		text.WriteString("Little in the task matches this code, so the order is a guess.\n\n")
+	}
+	list := func(heading string, places []locatedPlace) {
+		text.WriteString(heading)
+		for _, p := range places {
+			where := p.Path
+			if p.Name != "" {
+				where = fmt.Sprintf("%s:%d-%d %s", p.Path, p.Start, p.End, p.Name)
+			}
+			fmt.Fprintf(&text, "%4.0f%%  %s  (%s)\n", 100*p.Score, where, strings.Join(p.Reasons, "; "))
+		}
+	}
+	list("Files\n", l.Files)
+	if len(l.Symbols) > 0 {
+		list("\nDefinitions\n", l.Symbols)
+	}
+	return text.String()
+}

@@ -1,0 +1,205 @@
+package index
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"twa/internal/code/syntax"
+	"twa/internal/code/terms"
+)
+
+// maxLookupSize is how much text one lookup parses, about a second's work.
+const maxLookupSize = 3 << 20
+
+// Symbol is a definition and its file.
+type Symbol struct {
+	Path string
+	syntax.Definition
+}
+
+// Definitions finds a name anywhere, source files first. The name may be
+// qualified by its class, its module or both: "save", "Model.save",
+// "db.models.Model", "Parser::new". more is set if files were left unsearched.
+func (s *Snapshot) Definitions(ctx context.Context, name string) (found []Symbol, more bool) {
+	parts := splitName(name)
+	if len(parts) == 0 {
+		return nil, false
+	}
+	short := parts[len(parts)-1]
+	exact := terms.Exact(short)
+	var likely, possible []*File
+	for _, file := range s.having(short) {
+		switch {
+		case !syntax.Supported(file.Path) || len(parts) > 1 && !file.mayHave(parts[len(parts)-2]) && !strings.Contains(file.Path, parts[len(parts)-2]):
+		case file.holds(exact):
+			likely = append(likely, file)
+		default:
+			possible = append(possible, file)
+		}
+	}
+	search := func(files []*File) {
+		more = s.eachParsed(ctx, files, func(file *File, parsed *syntax.File) {
+			for _, definition := range parsed.Definitions {
+				if isNamed(file.Path, definition.Name, parts) {
+					found = append(found, Symbol{file.Path, definition})
+				}
+			}
+		}) || more
+	}
+	search(likely)
+	// The scan misses some forms of definition, and a test may have a namesake of one.
+	if len(found) == 0 || s.File(found[0].Path).Role != Source {
+		search(s.spelling(ctx, possible, short))
+		slices.SortStableFunc(found, func(a, b Symbol) int { return cmp.Compare(s.File(a.Path).Role, s.File(b.Path).Role) })
+	}
+	return withoutEchoes(found), more
+}
+
+// withoutEchoes drops the declarations and impl blocks of a name whose definition was found.
+func withoutEchoes(found []Symbol) []Symbol {
+	isEcho := func(s Symbol) bool { return s.Kind == syntax.Declaration || s.Kind == syntax.Impl }
+	if defined := slices.DeleteFunc(slices.Clone(found), isEcho); len(defined) > 0 {
+		return defined
+	}
+	return found
+}
+
+func splitName(name string) []string {
+	return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(".:#/\\()*", r) })
+}
+
+// isNamed reports whether parts end a definition's qualified name. Any that are
+// left over must be steps of the file's path, in order.
+func isNamed(file, qualified string, parts []string) bool {
+	own := strings.Split(qualified, ".")
+	shared := min(len(own), len(parts))
+	if shared == 0 || !slices.Equal(own[len(own)-shared:], parts[len(parts)-shared:]) {
+		return false
+	}
+	steps := strings.Split(withoutExt(file), "/")
+	for _, module := range parts[:len(parts)-shared] {
+		at := slices.Index(steps, module)
+		if at < 0 {
+			return false
+		}
+		steps = steps[at+1:]
+	}
+	return true
+}
+
+// Use is a place that refers to a name.
+type Use struct {
+	Path string
+	syntax.Reference
+	// Within is the name of the innermost definition around the line, if any.
+	Within string
+}
+
+// References finds the uses of a definition, its callers among them, source
+// files first. They are matched by the last part of its name: there is no type
+// information. more is set if files were left unsearched.
+func (s *Snapshot) References(ctx context.Context, name string) (uses []Use, more bool) {
+	parts := splitName(name)
+	if len(parts) == 0 {
+		return nil, false
+	}
+	short := parts[len(parts)-1]
+	files := slices.DeleteFunc(s.having(short), func(file *File) bool { return !syntax.Supported(file.Path) })
+	more = s.eachParsed(ctx, s.spelling(ctx, files, short), func(file *File, parsed *syntax.File) {
+		for _, reference := range s.references(file.Path) {
+			if reference.Name == short {
+				within, _ := parsed.Enclosing(reference.Line)
+				uses = append(uses, Use{file.Path, reference, within.Name})
+			}
+		}
+	})
+	return uses, more
+}
+
+// Callees returns the names that a definition calls, in the order of their first call.
+func (s *Snapshot) Callees(symbol Symbol) []string {
+	var names []string
+	for _, reference := range s.references(symbol.Path) {
+		if reference.Call && symbol.Start <= reference.Line && reference.Line <= symbol.End && !slices.Contains(names, reference.Name) {
+			names = append(names, reference.Name)
+		}
+	}
+	return names
+}
+
+func (s *Snapshot) references(path string) []syntax.Reference {
+	text, err := s.Text(path)
+	if err != nil {
+		return nil
+	}
+	return syntax.References(path, text)
+}
+
+// Mentions returns the files that have an identifier as a whole word, source files first.
+func (s *Snapshot) Mentions(ctx context.Context, identifier string) []*File {
+	return s.spelling(ctx, s.having(identifier), identifier)
+}
+
+// having returns the text files that may have an identifier, by role.
+func (s *Snapshot) having(identifier string) []*File {
+	var files []*File
+	term, indexed := terms.Whole(identifier)
+	for _, file := range s.Files {
+		if !file.Binary && (!indexed || file.holds(term)) {
+			files = append(files, file)
+		}
+	}
+	slices.SortStableFunc(files, func(a, b *File) int { return cmp.Compare(a.Role, b.Role) })
+	return files
+}
+
+func (f *File) mayHave(identifier string) bool {
+	term, indexed := terms.Whole(identifier)
+	return !indexed || f.holds(term)
+}
+
+// spelling keeps the files that have word as it is spelled. The index knows only its stem.
+func (s *Snapshot) spelling(ctx context.Context, files []*File, word string) []*File {
+	kept := make([]*File, len(files))
+	inParallel(ctx, len(files), func() func(int) {
+		return func(i int) {
+			if text, err := s.Text(files[i].Path); err == nil && hasWord(text, []byte(word)) {
+				kept[i] = files[i]
+			}
+		}
+	})
+	return slices.DeleteFunc(kept, func(file *File) bool { return file == nil })
+}
+
+func hasWord(text, word []byte) bool {
+	for from := 0; len(word) > 0; {
+		at := bytes.Index(text[from:], word)
+		if at < 0 {
+			break
+		}
+		start, end := from+at, from+at+len(word)
+		if (start == 0 || !terms.InIdentifier(text[start-1])) && (end == len(text) || !terms.InIdentifier(text[end])) {
+			return true
+		}
+		from = start + 1
+	}
+	return false
+}
+
+// eachParsed visits as many of files as one lookup may parse, and reports whether any were left.
+func (s *Snapshot) eachParsed(ctx context.Context, files []*File, visit func(*File, *syntax.File)) (more bool) {
+	count, size := 0, int64(0)
+	for count < len(files) && size < maxLookupSize {
+		size += files[count].Size
+		count++
+	}
+	for i, parsed := range s.ParseAll(ctx, files[:count]) {
+		if parsed != nil {
+			visit(files[i], parsed)
+		}
+	}
+	return count < len(files) || ctx.Err() != nil
+}

@@ -1,0 +1,128 @@
+package locate
+
+import (
+	"cmp"
+	"slices"
+)
+
+// relevance is a rough score of a candidate from 0 to 1, for passing on to
+// related ones. It depends on no fitted weight.
+func (c *candidate) relevance() float32 {
+	f := c.features
+	sum := f[defWords] + f[defWords+viewTitle] + f[defWords+viewProse] + f[defName+viewTitle] + f[defPhrasesBest]
+	return sum * sum / 25
+}
+
+// scoreCalls passes evidence along references: the fault is often in a helper of
+// the function that the task names. References are matched by name alone.
+func scoreCalls(candidates []*candidate) {
+	byName := map[uint32][]*candidate{}
+	for _, c := range candidates {
+		name := hashOf([]byte(c.short))
+		byName[name] = append(byName[name], c)
+	}
+	for _, caller := range candidates {
+		from, own := caller.features, hashOf([]byte(caller.short))
+		for _, used := range caller.uses {
+			if used == own {
+				continue
+			}
+			callees := nearest(byName[used], caller)
+			share := 1 / float32(max(1, len(callees)))
+			for _, callee := range callees {
+				to := callee.features
+				to[defCallers] += share
+				to[defCalledByNamed] = max(to[defCalledByNamed], share*max(from[defNamedProse], from[defNamedTitle], from[defNamed]/2))
+				to[defCalledByBest] = max(to[defCalledByBest], share*caller.relevance())
+				from[defCallsBest] = max(from[defCallsBest], share*callee.relevance())
+				from[defUsesNamed] = max(from[defUsesNamed], share*max(to[defNamedProse], to[defNamedTitle]))
+			}
+		}
+	}
+	for _, namesakes := range byName {
+		first, second := topTwo(namesakes)
+		for _, c := range namesakes {
+			c.features[defCallers] = log1p(c.features[defCallers])
+			c.features[defNamesake] = bestOther(c, first, second)
+		}
+	}
+}
+
+// nearest narrows the definitions that a name may mean to those of the caller's own class, or else file.
+func nearest(namesakes []*candidate, caller *candidate) []*candidate {
+	const tooCommon = 50
+	if len(namesakes) > tooCommon {
+		return nil
+	}
+	distance := func(c *candidate) int {
+		switch {
+		case c.file != caller.file:
+			return 2
+		case c.owner != caller.owner:
+			return 1
+		}
+		return 0
+	}
+	var closest []*candidate
+	for _, c := range namesakes {
+		switch {
+		case len(closest) == 0 || distance(c) < distance(closest[0]):
+			closest = append(closest[:0], c)
+		case distance(c) == distance(closest[0]):
+			closest = append(closest, c)
+		}
+	}
+	return closest
+}
+
+// scoreSurroundings compares each candidate with the others of its class and of its file.
+func scoreSurroundings(candidates []*candidate) {
+	type class struct {
+		file *match
+		name string
+	}
+	byFile, byClass := map[*match][]*candidate{}, map[class][]*candidate{}
+	for _, c := range candidates {
+		byFile[c.file] = append(byFile[c.file], c)
+		key := class{c.file, c.owner}
+		if !c.IsFunction() && !c.isValue() {
+			key.name = c.short
+		}
+		byClass[key] = append(byClass[key], c)
+	}
+	for key, members := range byClass {
+		first, second := topTwo(members)
+		for _, c := range members {
+			c.features[defSiblings] = bestOther(c, first, second) * indicator(key.name != "")
+		}
+	}
+	for _, inFile := range byFile {
+		for i, c := range inFile {
+			for _, neighbour := range inFile[max(0, i-2):min(len(inFile), i+3)] {
+				c.features[defNeighbours] = max(c.features[defNeighbours], neighbour.relevance()*indicator(neighbour != c))
+			}
+		}
+		slices.SortStableFunc(inFile, func(a, b *candidate) int { return cmp.Compare(b.relevance(), a.relevance()) })
+		for rank, c := range inFile {
+			c.features[defFileCrowd] = log1p(len(inFile))
+			c.features[defRankInFile] = log1p(rank)
+			c.features[defInFile] = c.relevance() / (inFile[0].relevance() + 0.01)
+		}
+	}
+}
+
+// topTwo returns the two highest relevances of a group.
+func topTwo(group []*candidate) (first, second float32) {
+	for _, c := range group {
+		first, second = max(first, c.relevance()), max(second, min(first, c.relevance()))
+	}
+	return first, second
+}
+
+// bestOther returns the highest relevance in c's group apart from c's own.
+func bestOther(c *candidate, first, second float32) float32 {
+	if c.relevance() == first {
+		return second
+	}
+	return first
+}

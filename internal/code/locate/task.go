@@ -1,0 +1,162 @@
+package locate
+
+import (
+	"iter"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// taskLine is a line of a task that says something about the problem.
+type taskLine struct {
+	text  string
+	title bool
+	// block is set for pasted code and output.
+	block bool
+}
+
+// withoutComments drops the HTML comments that issue templates leave behind.
+func withoutComments(task string) string {
+	var kept strings.Builder
+	for {
+		before, rest, opened := strings.Cut(task, "<!--")
+		_, after, closed := strings.Cut(rest, "-->")
+		if !opened || !closed {
+			return kept.String() + task
+		}
+		kept.WriteString(before)
+		task = after
+	}
+}
+
+// taskLines returns the lines of a task, less addresses and the boilerplate of a bug report.
+func taskLines(task string) iter.Seq[taskLine] {
+	return func(yield func(taskLine) bool) {
+		first, fenced := true, false
+		for raw := range strings.Lines(task) {
+			text := strings.TrimSpace(raw)
+			if strings.HasPrefix(text, "```") && strings.Count(text, "```") == 1 {
+				fenced = !fenced
+				continue
+			}
+			if text == "" || !first && isBoilerplate(text, fenced) {
+				continue
+			}
+			block := !first && (fenced || looksPasted(raw, text))
+			if !yield(taskLine{text: withoutAddresses(text), title: first, block: block}) {
+				return
+			}
+			first = false
+		}
+	}
+}
+
+// looksPasted recognises code and output that have no fence around them.
+func looksPasted(raw, text string) bool {
+	for _, prefix := range []string{">>>", "...", "$ ", "class ", "def ", "from ", "import ", "File \"", "Traceback ", "at "} {
+		if strings.HasPrefix(text, prefix) {
+			return true
+		}
+	}
+	indented := strings.HasPrefix(raw, "\t") || strings.HasPrefix(raw, "    ")
+	first, _, assigns := strings.Cut(text, " = ")
+	return indented || assigns && !strings.Contains(first, " ")
+}
+
+var versionLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[-*\s]*[\w .()*-]{1,30}(:|==|\s)[\s*]*(v?\d+\.\d+|None$)`)
+})
+
+// isBoilerplate recognises headings, check lists and lists of versions.
+func isBoilerplate(text string, fenced bool) bool {
+	words := strings.Count(text, " ") + 1
+	heading := strings.HasPrefix(text, "#") || strings.HasPrefix(text, "**") && strings.HasSuffix(strings.TrimSuffix(text, ":"), "**")
+	if !fenced && heading && words <= 8 && !strings.ContainsAny(text, "`_") {
+		return true
+	}
+	if lower := strings.ToLower(text); strings.HasPrefix(lower, "- [x] i ") || strings.HasPrefix(lower, "- [ ] i ") {
+		return true
+	}
+	return len(text) < 100 && strings.ContainsAny(text, ":.") && len(strings.Fields(text)) <= 5 && versionLine().MatchString(text)
+}
+
+// withoutAddresses keeps only the last step of each URL and of each absolute path.
+func withoutAddresses(text string) string {
+	if !strings.Contains(text, "/") {
+		return text
+	}
+	fields := strings.Fields(text)
+	for i, field := range fields {
+		if strings.Contains(field, "://") || strings.HasPrefix(strings.TrimLeft(field, `"'(~`), "/") && strings.Count(field, "/") > 2 {
+			fields[i] = field[strings.LastIndexByte(field, '/')+1:]
+		}
+	}
+	return strings.Join(fields, " ")
+}
+
+// place is a file that the task points at: a path, a link or a stack frame.
+type place struct {
+	path string
+	// line is zero if none is given.
+	line int
+	// function is set for a frame that names one.
+	function string
+	frame    bool
+}
+
+var (
+	placePattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`([\pL\w@+./\\-]*[\pL\w]\.[A-Za-z]\w{0,7})\b(?:(", line |#L|:|\()(\d+))?(?:(?:,|:)? in [\x60']?([\w.#]+))?`)
+	})
+	javaFrame = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*at .*?([\w$]+) ?\(`) })
+)
+
+// findPlaces returns the places that a task points at. Frames come innermost first.
+func findPlaces(task string) []place {
+	var places []place
+	for line := range strings.Lines(task) {
+		if !strings.Contains(line, ".") {
+			continue
+		}
+		for _, match := range placePattern().FindAllStringSubmatch(line, 20) {
+			p := place{path: strings.ReplaceAll(match[1], `\`, "/")}
+			p.line, _ = strconv.Atoi(match[3])
+			if p.line > 0 || strings.Contains(p.path, "/") {
+				p.function = match[4][strings.LastIndexAny(match[4], ".#")+1:]
+			}
+			if p.line > 0 && p.function == "" {
+				if caller := javaFrame().FindStringSubmatch(line); caller != nil {
+					p.function = caller[1]
+				}
+			}
+			p.frame = p.function != "" || p.line > 0 && match[2] != "#L" && len(strings.Fields(line)) <= 3
+			places = append(places, p)
+		}
+	}
+	// Python alone prints the innermost frame last.
+	if slices.ContainsFunc(places, func(p place) bool { return p.frame && strings.HasSuffix(p.path, ".py") }) {
+		slices.Reverse(places)
+	}
+	return places
+}
+
+var stopWords = sync.OnceValue(func() map[string]bool {
+	words := map[string]bool{}
+	for word := range strings.FieldsSeq(`
+		about actual actually after again all also am an and any are as at be because been before behavior behaviour being
+		believe below between both bug but by can cannot case could currently described description did do does doesn doing
+		don done each either etc even example expect expected fine fix fixed following for from get gets given had happens has have
+		having hello here hi how however if in instead into is isn issue it its just know last like ll look looks make may maybe
+		me might minimal more most much my need needs no not now of on one only or other our out please possible pr problem
+		rather re really reproduce same see seem seems should since so some something steps still such sure than thank thanks that the
+		their them then there these they think this those though through ticket to too try trying up us use used using ve
+		very want was way we well were what when where whether which while who why will with without work works would you your`) {
+		words[word] = true
+	}
+	return words
+})
+
+// isStopWord reports whether word is as common in any bug report as in this one.
+func isStopWord(word string) bool { return len(word) < 2 || stopWords()[strings.ToLower(word)] }

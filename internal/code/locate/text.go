@@ -1,0 +1,87 @@
+package locate
+
+import (
+	"bytes"
+
+	"twa/internal/code/terms"
+)
+
+// fileText is where a file has the query's terms and phrases, line by line.
+type fileText struct {
+	// lines is indexed by line number. The first element is empty.
+	lines   []textLine
+	hits    []uint16
+	phrases []phrase
+	// uses holds the hashes of the words that look like references. Parsing for the real ones would double the time.
+	uses []uint32
+}
+
+// textLine holds running totals up to the end of a line.
+type textLine struct{ length, hits, phrases, uses, branches int32 }
+
+func (q *query) readText(text []byte, splitter *terms.Splitter) *fileText {
+	t := &fileText{lines: make([]textLine, 1, bytes.Count(text, []byte("\n"))+2)}
+	var total textLine
+	var window phrase
+	matched := 0 // how many words in a row the task has too
+	for line := range bytes.Lines(text) {
+		for start, end := terms.Next(line, 0); start < end; start, end = terms.Next(line, end) {
+			word := line[start:end]
+			for _, term := range splitter.Of(word) {
+				total.length++
+				if number := q.set.Find(term); number >= 0 {
+					t.hits = append(t.hits, uint16(number))
+					matched = len(window)
+				}
+			}
+			if window.push(word) && matched > 0 {
+				if matched--; q.phrases[window] {
+					t.phrases = append(t.phrases, window)
+				}
+			}
+			if end < len(line) && line[end] == '(' || start > 0 && line[start-1] == '.' || bytes.IndexByte(word, '_') >= 0 {
+				t.uses = append(t.uses, hashOf(word))
+			}
+			if string(word) == "if" {
+				total.branches++
+			}
+		}
+		total.hits, total.phrases, total.uses = int32(len(t.hits)), int32(len(t.phrases)), int32(len(t.uses))
+		t.lines = append(t.lines, total)
+	}
+	return t
+}
+
+// span is a range of lines, ends included.
+type span struct{ first, last int }
+
+// bounds returns the running totals before and after a span.
+func (t *fileText) bounds(s span) (before, after textLine) {
+	last := min(max(s.last, 0), len(t.lines)-1)
+	return t.lines[min(max(s.first-1, 0), last)], t.lines[last]
+}
+
+// phraseScores gives each text the sum of its distinct phrases' worth. A phrase
+// is worth less the more of the texts have it.
+func phraseScores(texts [][]phrase) []float32 {
+	holders := map[phrase][]int{}
+	var order []phrase
+	for i, phrases := range texts {
+		for _, p := range phrases {
+			h := holders[p]
+			if len(h) == 0 {
+				order = append(order, p)
+			}
+			if len(h) == 0 || h[len(h)-1] != i {
+				holders[p] = append(h, i)
+			}
+		}
+	}
+	scores := make([]float32, len(texts))
+	for _, p := range order {
+		for _, i := range holders[p] {
+			scores[i] += 1 / float32(len(holders[p]))
+		}
+	}
+	return scores
+}
