@@ -16,6 +16,7 @@ const (
 	Overflow                      // the conversation does not fit the window
 	BadParameter                  // the model refuses Error.Parameter
 	BadReasoning                  // replayed reasoning was rejected
+	OutputLimit                   // the model cannot write as much as was allowed
 )
 
 // Error is a failure of a provider, or of the connection to it.
@@ -29,6 +30,7 @@ type Error struct {
 	Parameter  string        // with BadParameter
 	Window     int           // with Overflow: the window in tokens, if the server names it
 	Prompt     int           // with Overflow: the prompt in tokens, if the server names it
+	Output     int           // with Overflow: the output limit that was sent; with OutputLimit: the highest allowed
 }
 
 func (e *Error) Error() string {

@@ -31,6 +31,9 @@ type Request struct {
 	Messages []Message
 	Params   Params
 
+	// Omit names parameters, as spelt on the wire, that the server has refused.
+	Omit []string
+
 	// Conversation and Purpose label the call in the run log.
 	Conversation string
 	Purpose      string

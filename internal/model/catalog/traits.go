@@ -1,0 +1,53 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"twa/internal/model"
+)
+
+// Traits say how to address a model. Unlike prices they go by family, because a
+// new model behaves like the last one, and a wrong guess costs one refused request.
+type Traits struct {
+	Claude           bool // caches only at markers
+	ThinkingBudget   bool // a Claude from before adaptive thinking
+	OpenAIReasoning  bool // has encrypted reasoning, and refuses max_tokens
+	CacheKey         bool // takes prompt_cache_key
+	FixedSampling    bool // refuses temperature, top_p and top_k
+	NineCharacterIDs bool // of tool calls
+}
+
+func traitsOf(name string) Traits {
+	name = strings.ReplaceAll(strings.ToLower(name[strings.LastIndex(name, "/")+1:]), ".", "-")
+	has := func(parts ...string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
+	}
+	starts := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name+"-", prefix) })
+	}
+	switch {
+	case has("claude"):
+		budget := has("claude-3", "-4-0", "-4-1", "-4-5", "-4-2025") || strings.HasSuffix(name, "-4")
+		return Traits{Claude: true, ThinkingBudget: budget, FixedSampling: !budget && !has("-4-6")}
+	case starts("gpt-oss"):
+		return Traits{}
+	case starts("gpt-3", "gpt-4", "chatgpt-"):
+		return Traits{CacheKey: true}
+	case starts("gpt-", "o1-", "o3-", "o4-", "codex-"):
+		return Traits{CacheKey: true, OpenAIReasoning: true, FixedSampling: true}
+	}
+	return Traits{NineCharacterIDs: has("mistral", "mixtral", "ministral", "codestral", "devstral", "magistral")}
+}
+
+// Accepted returns params without those that the model is known to refuse.
+func (t Traits) Accepted(params model.Params) model.Params {
+	thinking := t.Claude && params.Effort != "" && params.Effort != "none"
+	if t.FixedSampling || thinking {
+		params.Temperature, params.TopP, params.TopK = nil, nil, nil
+	}
+	if t.Claude && params.Temperature != nil {
+		params.TopP = nil // it takes one or the other
+	}
+	return params
+}

@@ -1,0 +1,123 @@
+// Package connect turns a litellm-style model id and the user's keys into a
+// client of the right protocol.
+package connect
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+
+	"twa/internal/model"
+	"twa/internal/model/anthropic"
+	"twa/internal/model/catalog"
+	"twa/internal/model/completions"
+	"twa/internal/model/local"
+	"twa/internal/model/responses"
+	"twa/internal/model/transport"
+)
+
+// Options are the user's settings. Only Getenv is required.
+type Options struct {
+	Model   string
+	APIKey  string
+	BaseURL string
+	Getenv  func(name string) string
+
+	Prices map[string]catalog.UserPrice // by model id
+	Price  *catalog.UserPrice           // of this model; beats Prices
+	Window int                          // beats the catalogue
+
+	Limits    transport.Limits
+	Headers   map[string]string
+	Body      map[string]any
+	NoCaching bool
+
+	// Notify is told what twa is waiting for. Any goroutine may call it.
+	Notify func(text string)
+}
+
+// Endpoint is a model that is ready to be asked.
+type Endpoint struct {
+	ID      string // as given, or the default that was chosen
+	BaseURL string // without secrets; empty for the provider's own, and for a local/ model
+	Info    catalog.Info
+
+	// Client makes one attempt per request. It estimates usage that the server leaves out.
+	Client model.Client
+
+	local *local.Server
+}
+
+// Open resolves the settings, or returns a SetupError. It sends nothing, but
+// for a local/ model it starts the server, which Close stops.
+func Open(ctx context.Context, o Options) (*Endpoint, error) {
+	r, err := resolve(o)
+	if err != nil {
+		return nil, err
+	}
+	e := &Endpoint{ID: r.id, Info: describe(r, o)}
+	origin := r.id
+	if r.provider.name == localProvider {
+		if err := e.startLocal(ctx, &r, o); err != nil {
+			return nil, err
+		}
+	} else if !r.official {
+		e.BaseURL = transport.Display(r.base)
+		origin += "@" + r.base.Hostname() // without the port, which a server on loopback may change
+	}
+	server := &transport.Server{
+		BaseURL: r.base, Key: r.key, Model: r.name, Origin: origin, AuthHint: r.authHint,
+		Headers: o.Headers, Body: o.Body, NoCaching: o.NoCaching, Limits: o.Limits, Waiting: o.Notify,
+	}
+	switch r.protocol {
+	case viaAnthropic:
+		e.Client = anthropic.Client{Server: server, Info: e.Info}
+	case viaResponses:
+		e.Client = responses.Client{Server: server, Info: e.Info}
+	case viaCompletions:
+		e.Client = completions.Client{Server: server, Info: e.Info}
+	}
+	return e, nil
+}
+
+// Close stops whatever Open started.
+func (e *Endpoint) Close() {
+	if e.local != nil {
+		e.local.Close()
+	}
+}
+
+func (e *Endpoint) startLocal(ctx context.Context, r *route, o Options) (err error) {
+	if o.Notify != nil {
+		o.Notify("Loading " + r.name + " in llama-server")
+	}
+	if e.local, err = local.Start(ctx, r.name, o.Window); err != nil {
+		return err
+	}
+	e.Info.Window = cmp.Or(e.local.Window, e.Info.Window)
+	r.key = e.local.Key
+	r.base, err = url.Parse(e.local.URL)
+	return err
+}
+
+func describe(r route, o Options) catalog.Info {
+	info := catalog.Lookup(r.provider.name, r.name, !r.official && !r.provider.free)
+	if r.provider.free {
+		info.Price = &catalog.Price{}
+	}
+	if o.Price != nil {
+		info.Price = o.Price.Over(info.Price)
+	} else if price, ok := findUserPrice(r, o.Prices); ok {
+		info.Price = price.Over(info.Price)
+	}
+	info.Window = cmp.Or(o.Window, info.Window)
+	return info
+}
+
+// findUserPrice also tries the id's usual form, for a bare name or openai/responses/NAME.
+func findUserPrice(r route, prices map[string]catalog.UserPrice) (catalog.UserPrice, bool) {
+	if price, ok := catalog.FindUserPrice(prices, r.id); ok {
+		return price, true
+	}
+	return catalog.FindUserPrice(prices, r.provider.name+"/"+r.name)
+}

@@ -1,0 +1,128 @@
+package connect
+
+import (
+	"slices"
+	"strings"
+)
+
+type protocol int
+
+const (
+	viaCompletions protocol = iota
+	viaAnthropic
+	viaResponses
+)
+
+// provider is what the first segment of a model id stands for.
+type provider struct {
+	name     string
+	protocol protocol
+
+	keyVariables  []string
+	keyPrefix     string // with which its keys, and no other's, start
+	baseVariables []string
+	base          string // empty if the user has to give one
+
+	defaultModel string
+	bareNames    []string // prefixes of names that need no provider in front
+	keyless      bool     // a key is optional
+	free         bool     // it runs on the user's own machine
+}
+
+// The order decides between several keys when no model is named.
+var providers = []provider{
+	{
+		name: "anthropic", protocol: viaAnthropic, base: "https://api.anthropic.com",
+		keyVariables: []string{"ANTHROPIC_API_KEY"}, keyPrefix: "sk-ant-",
+		baseVariables: []string{"ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"},
+		defaultModel:  "claude-sonnet-4-6", bareNames: []string{"claude-"},
+	},
+	{
+		name: "openai", protocol: viaResponses, base: "https://api.openai.com/v1",
+		keyVariables: []string{"OPENAI_API_KEY"}, keyPrefix: "sk-proj-",
+		baseVariables: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"},
+		defaultModel:  "gpt-5.4", bareNames: []string{"gpt-", "chatgpt-", "o1", "o3", "o4"},
+	},
+	{
+		name: "openrouter", base: "https://openrouter.ai/api/v1",
+		keyVariables: []string{"OPENROUTER_API_KEY"}, keyPrefix: "sk-or-", baseVariables: []string{"OPENROUTER_API_BASE"},
+		defaultModel: "anthropic/claude-sonnet-4.6",
+	},
+	{
+		name: "deepseek", base: "https://api.deepseek.com/v1",
+		keyVariables: []string{"DEEPSEEK_API_KEY"}, baseVariables: []string{"DEEPSEEK_API_BASE"},
+		defaultModel: "deepseek-v4-pro", bareNames: []string{"deepseek-"},
+	},
+	{
+		name: "gemini", base: "https://generativelanguage.googleapis.com/v1beta/openai",
+		keyVariables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, keyPrefix: "AIza", baseVariables: []string{"GEMINI_API_BASE"},
+		defaultModel: "gemini-3.1-pro-preview-customtools", bareNames: []string{"gemini-"},
+	},
+	{
+		name: "xai", base: "https://api.x.ai/v1",
+		keyVariables: []string{"XAI_API_KEY"}, keyPrefix: "xai-", baseVariables: []string{"XAI_API_BASE"},
+		defaultModel: "grok-4.5", bareNames: []string{"grok-"},
+	},
+	{
+		name: "groq", base: "https://api.groq.com/openai/v1",
+		keyVariables: []string{"GROQ_API_KEY"}, keyPrefix: "gsk_", baseVariables: []string{"GROQ_API_BASE"},
+		defaultModel: "moonshotai/kimi-k2-instruct-0905",
+	},
+	{
+		name: "cerebras", base: "https://api.cerebras.ai/v1",
+		keyVariables: []string{"CEREBRAS_API_KEY"}, keyPrefix: "csk-", baseVariables: []string{"CEREBRAS_API_BASE"},
+		defaultModel: "gpt-oss-120b",
+	},
+	{
+		name: "mistral", base: "https://api.mistral.ai/v1",
+		keyVariables: []string{"MISTRAL_API_KEY"}, baseVariables: []string{"MISTRAL_API_BASE"},
+		defaultModel: "mistral-large-latest",
+	},
+	{
+		name: "together_ai", base: "https://api.together.xyz/v1",
+		keyVariables: []string{"TOGETHER_API_KEY"}, baseVariables: []string{"TOGETHER_AI_API_BASE"},
+	},
+	{
+		name: "ollama", base: "http://localhost:11434", keyless: true, free: true,
+		keyVariables: []string{"OLLAMA_API_KEY"}, baseVariables: []string{"OLLAMA_API_BASE"},
+	},
+	{
+		name: "lm_studio", base: "http://localhost:1234", keyless: true, free: true,
+		keyVariables: []string{"LM_STUDIO_API_KEY"}, baseVariables: []string{"LM_STUDIO_API_BASE"},
+	},
+	{
+		name: "hosted_vllm", keyless: true,
+		keyVariables: []string{"HOSTED_VLLM_API_KEY"}, baseVariables: []string{"HOSTED_VLLM_API_BASE"},
+	},
+	{
+		name: "litellm_proxy", keyless: true,
+		keyVariables: []string{"LITELLM_PROXY_API_KEY"}, baseVariables: []string{"LITELLM_PROXY_API_BASE"},
+	},
+	{name: localProvider, keyless: true, free: true},
+}
+
+const localProvider = "local"
+
+func findProvider(match func(provider) bool) (provider, bool) {
+	if i := slices.IndexFunc(providers, match); i >= 0 {
+		return providers[i], true
+	}
+	return provider{}, false
+}
+
+func providerNamed(name string) (provider, bool) {
+	if name == "ollama_chat" {
+		name = "ollama"
+	}
+	return findProvider(func(p provider) bool { return p.name == name })
+}
+
+func providerOfBareName(name string) (provider, bool) {
+	return findProvider(func(p provider) bool {
+		return slices.ContainsFunc(p.bareNames, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	})
+}
+
+func issuerOf(key string) (provider, bool) {
+	return findProvider(func(p provider) bool { return p.keyPrefix != "" && strings.HasPrefix(key, p.keyPrefix) })
+}

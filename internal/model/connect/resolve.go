@@ -1,0 +1,165 @@
+package connect
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"twa/internal/model/transport"
+)
+
+const howToStart = `no model is configured. Do one of these:
+  export ANTHROPIC_API_KEY=...       or OPENAI_API_KEY, OPENROUTER_API_KEY, DEEPSEEK_API_KEY, GEMINI_API_KEY
+  twa --model ollama/NAME "task"     a local Ollama; or local/FILE.gguf, with llama-server on PATH
+  twa edit                           to save a key and a model
+  twa demo                           to watch twa work without either`
+
+// SetupError says that the settings lead to no model.
+type SetupError string
+
+func (e SetupError) Error() string { return string(e) }
+
+func setupErrorf(format string, args ...any) error { return SetupError(fmt.Sprintf(format, args...)) }
+
+// route is where the settings lead.
+type route struct {
+	id       string
+	provider provider
+	name     string // the model, as the server spells it
+	protocol protocol
+	base     *url.URL
+	official bool // base is the provider's usual host
+	key      string
+	authHint string
+}
+
+func resolve(o Options) (r route, err error) {
+	o.APIKey, o.BaseURL = strings.TrimSpace(o.APIKey), strings.TrimSpace(o.BaseURL)
+	if r.id = cmp.Or(strings.TrimSpace(o.Model), defaultModel(o)); r.id == "" {
+		if o.BaseURL != "" {
+			return r, SetupError("a base URL needs a model: add --model openai/NAME, or set AGENT_MODEL")
+		}
+		return r, SetupError(howToStart)
+	}
+	if r.provider, r.name, err = split(r.id, o.BaseURL != ""); err != nil || r.provider.name == localProvider {
+		return r, err
+	}
+	if err := r.chooseBase(o); err != nil {
+		return r, err
+	}
+	r.protocol = r.provider.protocol
+	if r.protocol == viaResponses {
+		name, explicit := strings.CutPrefix(r.name, "responses/")
+		if r.name = name; !explicit && !r.official {
+			r.protocol = viaCompletions
+		}
+	}
+	return r, r.chooseKey(o)
+}
+
+func defaultModel(o Options) string {
+	chosen, found := findProvider(func(p provider) bool {
+		// Only the first variable counts: GOOGLE_API_KEY serves much besides Gemini.
+		return p.defaultModel != "" && o.first(p.keyVariables[:1]) != ""
+	})
+	if o.APIKey != "" {
+		if chosen, found = issuerOf(o.APIKey); !found {
+			chosen, found = providers[0], true
+		}
+	}
+	if !found {
+		return ""
+	}
+	return chosen.name + "/" + chosen.defaultModel
+}
+
+func split(id string, hasBase bool) (provider, string, error) {
+	prefix, name, qualified := strings.Cut(id, "/")
+	p, known := providerNamed(prefix)
+	switch {
+	case known && (name == "" || name == "responses/"):
+		return p, "", setupErrorf("the model id %q names no model; write %s/NAME", id, prefix)
+	case known:
+		return p, name, nil
+	case !qualified:
+		if p, known = providerOfBareName(id); !known && hasBase {
+			p, known = providerNamed("openai")
+		}
+		if known {
+			return p, id, nil
+		}
+	}
+	var names []string
+	for _, p := range providers {
+		names = append(names, p.name)
+	}
+	return p, "", setupErrorf("the model id %q starts with no known provider (%s). For any OpenAI-compatible server, use openai/%s with --base-url",
+		id, strings.Join(names, ", "), id)
+}
+
+func (r *route) chooseBase(o Options) (err error) {
+	text := cmp.Or(o.BaseURL, o.first(r.provider.baseVariables), r.provider.base)
+	if text == "" {
+		return setupErrorf("%s needs the server's address: use --base-url, or set %s", r.id, r.provider.baseVariables[0])
+	}
+	r.base, err = url.Parse(text)
+	if err != nil || r.base.Hostname() == "" || r.base.Scheme != "http" && r.base.Scheme != "https" {
+		return SetupError("the base URL is not of the form http://HOST[:PORT][/PATH] or https://HOST[:PORT][/PATH]")
+	}
+	if r.official = sameServer(r.base, r.provider.base); r.official && strings.Trim(r.base.Path, "/") == "" {
+		r.base, err = url.Parse(r.provider.base)
+	}
+	return err
+}
+
+// chooseKey never sends a provider's key to a host that it was not meant for.
+func (r *route) chooseKey(o Options) error {
+	variable := r.provider.keyVariables[0]
+	given, own := o.APIKey, o.first(r.provider.keyVariables)
+
+	issuer, recognised := issuerOf(given)
+	foreign := recognised && r.official && issuer.name != r.provider.name
+	if foreign {
+		given = ""
+	}
+	trusted := r.official || isLoopback(r.base) || r.provider.base == "" || sameServer(r.base, o.first(r.provider.baseVariables))
+	if own != "" && !trusted {
+		own, r.authHint = "", fmt.Sprintf(" (%s is not sent to %s; set AGENT_API_KEY or use --api-key)", variable, transport.Display(r.base))
+	}
+	switch r.key = cmp.Or(given, own); {
+	case strings.ContainsFunc(r.key, func(c rune) bool { return unicode.IsControl(c) || c > unicode.MaxASCII }):
+		return SetupError("the API key holds a control or non-ASCII character; copy it again")
+	case given != "":
+		r.authHint = " (the key came from AGENT_API_KEY, --api-key or llm_params)"
+	case own != "":
+		r.authHint = fmt.Sprintf(" (the key came from %s)", variable)
+	case !r.official || r.provider.keyless:
+		r.authHint = cmp.Or(r.authHint, " (no key was sent; set AGENT_API_KEY or use --api-key)")
+	case foreign:
+		return setupErrorf("%s needs a key, and the one given is for %s: set %s", r.id, issuer.name, variable)
+	default:
+		return setupErrorf("%s needs a key: set %s or AGENT_API_KEY, or run twa edit", r.id, variable)
+	}
+	return nil
+}
+
+func sameServer(address *url.URL, other string) bool {
+	parsed, err := url.Parse(other)
+	return err == nil && parsed.Scheme == address.Scheme && strings.EqualFold(parsed.Host, address.Host)
+}
+
+func isLoopback(address *url.URL) bool {
+	ip, err := netip.ParseAddr(address.Hostname())
+	return address.Hostname() == "localhost" || err == nil && ip.IsLoopback()
+}
+
+// first returns the first of the variables that is set.
+func (o Options) first(variables []string) (value string) {
+	for _, name := range variables {
+		value = cmp.Or(value, strings.TrimSpace(o.Getenv(name)))
+	}
+	return value
+}

@@ -1,0 +1,128 @@
+// Package transport holds what the wire protocols share: URLs, time limits, the
+// meaning of errors, and the rules that every history and every reply must meet.
+package transport
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"twa/internal/model"
+)
+
+// Limits bound the waits of a request. Nothing bounds the whole of it, since a
+// long reply is healthy. Zero means no limit.
+type Limits struct {
+	Connect   time.Duration
+	FirstByte time.Duration
+	Silence   time.Duration
+}
+
+// Server is one model at one address. It must not be changed or copied once in use.
+type Server struct {
+	BaseURL *url.URL
+	Key     string // may be empty
+	Model   string // as the server spells it
+
+	// Origin marks Native data, which goes back only to where it came from.
+	Origin string
+
+	Headers   map[string]string // added to every request
+	Body      map[string]any    // likewise; these replace twa's own fields
+	NoCaching bool
+	Limits    Limits
+
+	// AuthHint is added to the message of a 401 or 403.
+	AuthHint string
+
+	// Waiting, if set, is told when the server is slow. Any goroutine may call it.
+	Waiting func(text string)
+
+	once     sync.Once
+	client   *http.Client
+	answered atomic.Bool
+}
+
+// Begin prepares the exchange of one request, whose wire form is body.
+func (s *Server) Begin(address *url.URL, req model.Request, body any) (*Exchange, error) {
+	data, err := marshal(body)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the request: %w", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Body)) {
+		if data, err = sjson.SetBytes(data, gjson.Escape(name), s.Body[name]); err != nil {
+			return nil, fmt.Errorf("adding %q to the request: %w", name, err)
+		}
+	}
+	for _, name := range req.Omit {
+		if data, err = sjson.DeleteBytes(data, name); err != nil {
+			return nil, fmt.Errorf("removing %q from the request: %w", name, err)
+		}
+	}
+	return &Exchange{Body: data, server: s, url: address, request: req}, nil
+}
+
+// CacheKey routes the requests of one conversation to one cache.
+func (s *Server) CacheKey(req model.Request) string {
+	if s.NoCaching || len(req.Messages) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(req.System+req.Messages[0].Text)))
+}
+
+// CacheControl is the marker that asks Claude to cache a prompt up to a block.
+type CacheControl struct {
+	Type string `json:"type"`
+}
+
+// CacheMarker returns the marker, or nil if the request is to carry none.
+func (s *Server) CacheMarker(req model.Request) *CacheControl {
+	if s.NoCaching || slices.Contains(req.Omit, cacheControl) {
+		return nil
+	}
+	return &CacheControl{Type: "ephemeral"}
+}
+
+// Native wraps a reply's own form so that it can be stored.
+func (s *Server) Native(data any) (*model.Native, error) {
+	encoded, err := marshal(data)
+	return &model.Native{Origin: s.Origin, Data: encoded}, err
+}
+
+func (s *Server) httpClient() *http.Client {
+	s.once.Do(func() {
+		s.client = &http.Client{
+			Transport: &http.Transport{
+				Proxy:               http.ProxyFromEnvironment,
+				DialContext:         (&net.Dialer{Timeout: s.Limits.Connect}).DialContext,
+				TLSHandshakeTimeout: s.Limits.Connect,
+				IdleConnTimeout:     90 * time.Second,
+				ForceAttemptHTTP2:   true,
+			},
+			// net/http would carry x-api-key to the new host.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		}
+	})
+	return s.client
+}
+
+// marshal leaves <, > and & alone, so that raw JSON passes through unchanged.
+func marshal(value any) (json.RawMessage, error) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(buffer.Bytes()), err
+}
