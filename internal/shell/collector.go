@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"os"
 	"sync"
 	"time"
@@ -46,8 +47,8 @@ func (c *collector) readAll(fd int, buffer []byte) (ended bool) {
 		c.mu.Lock()
 		n, err := c.read(fd, buffer)
 		c.mu.Unlock()
-		if n <= 0 && err != unix.EINTR {
-			return err != unix.EAGAIN
+		if n <= 0 && !errors.Is(err, unix.EINTR) {
+			return !errors.Is(err, unix.EAGAIN)
 		}
 	}
 }

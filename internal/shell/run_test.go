@@ -2,6 +2,7 @@ package shell
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -86,6 +87,26 @@ func TestStatusOfPipelinesAndSearches(t *testing.T) {
 		if got.Output != c.output || got.ExitCode != c.status || got.Failed() != c.failed {
 			t.Errorf("%s\ngot  %q, status %d, failed %v\nwant %q, status %d, failed %v",
 				c.text, got.Output, got.ExitCode, got.Failed(), c.output, c.status, c.failed)
+		}
+	}
+}
+
+func TestJudgedPipelinesPrintWhatBashPrints(t *testing.T) {
+	s := newShell(t, Options{})
+	for _, text := range []string{
+		"<a.txt cat | head -1 >&2", "echo я | cat \\\n -n \\\n\necho 日本 | cat", "(echo a)|(cat)", "echo a | { cat; }\n", "echo a|cat&wait",
+		"case a in a) echo a | cat;; b) ;; esac", "seq 3 | while read n; do echo $n | tr 2 x; done", "[[ a ]] | ((1)); echo $?",
+		"cat <<A | cat - /dev/fd/4 4<<B\na\nA\nb\nB", "cat <<-E | head -1 && echo b | cat\n\ta\n\tE\necho c", "cat <<E |\na\nE\ncat",
+		"(cat <<E\na\nE\n) | cat", "echo a | for i in 1; do cat <<E; done\nb\nE", "echo a | if :; then cat; fi 2>&1", "x=1 | cat; echo $x",
+		"echo $(echo a | cat) `echo b | cat` | cat", "a=(1 2) && declare -i n=3 && let n++ && grep -c o <<<${a[1]}o$n", "echo a |\n# c\ncat",
+		"TIMEFORMAT=t; time echo a | head -1", "shopt -s lastpipe; echo a | read x; echo $x", "IFS=:; echo a | head; echo $#", "echo a | grep -c a\r\n:",
+		"exec 3>&1 4>&1; echo a >&3 | cat", "sleep 0 & echo a | cat; wait $!", "f() ( echo a | cat ); f", "echo a | cat;", "echo {} | cat -- #",
+	} {
+		bash := exec.Command(s.program, "-c", text)
+		bash.Dir, bash.Args[0] = s.Dir(), "bash"
+		want, _ := bash.CombinedOutput()
+		if got := run(t, s, text); got.Output != string(want) || got.ExitCode != bash.ProcessState.ExitCode() {
+			t.Errorf("%q: got %q and status %d, want %q", text, got.Output, got.ExitCode, want)
 		}
 	}
 }

@@ -24,27 +24,30 @@ func TestCommandsAndSessionsWorkInTheSandbox(t *testing.T) {
 			if status := box.Status(); status.Mechanism != mechanism || status.Warning() != "" {
 				testenv.Skip(t, "needs %s: %+v", mechanism, status)
 			}
-			s := newShell(t, Options{Dir: dir, Sandbox: box})
-			if got := run(t, s, "sleep 600 & echo $! >pid; echo a >/dev/stderr; grep x pid"); got.Output != "a\n" || !got.Answered || len(got.Running) != 1 {
-				t.Errorf("got %+v", got)
-			}
-			session := s.Session()
-			sendUntil(t, session, Input{Text: "x=1; sh -c 'echo ready; exec cat'"}, "ready")
-			if got := send(t, session, Input{Text: "C-c"}); got.ExitCode != 130 || got.StateLost {
-				t.Errorf("got %+v", got)
-			}
-			if got := send(t, session, Input{Text: "echo $x >/dev/stderr; echo 2 >/dev/tty"}); got.Output != "1\n2\n" {
-				t.Errorf("got %+v", got)
-			}
-			text := fmt.Sprintf("cat /proc/%d/environ >/dev/null", os.Getpid())
-			for _, got := range []Result{run(t, s, text), send(t, session, Input{Text: text}).Result} {
-				if !got.Failed() || !strings.Contains(got.Denial, "--sandbox off") {
-					t.Errorf("got %+v", got)
-				}
-			}
-			if s.Close(); alive(t, s, "pid") {
-				t.Error("a process outlived Close")
-			}
+			checkConfinedShell(t, newShell(t, Options{Dir: dir, Sandbox: box}))
 		})
+	}
+}
+
+func checkConfinedShell(t *testing.T, s *Shell) {
+	if got := run(t, s, "sleep 600 & echo $! >pid; echo a >/dev/stderr; grep x pid"); got.Output != "a\n" || !got.Answered || len(got.Running) != 1 {
+		t.Errorf("got %+v", got)
+	}
+	session := s.Session()
+	sendUntil(t, session, Input{Text: "x=1; sh -c 'echo ready; exec cat'"}, "ready")
+	if got := send(t, session, Input{Text: "C-c"}); got.ExitCode != 130 || got.StateLost {
+		t.Errorf("got %+v", got)
+	}
+	if got := send(t, session, Input{Text: "echo $x >/dev/stderr; echo 2 >/dev/tty"}); got.Output != "1\n2\n" {
+		t.Errorf("got %+v", got)
+	}
+	text := fmt.Sprintf("cat /proc/%d/environ >/dev/null", os.Getpid())
+	for _, got := range []Result{run(t, s, text), send(t, session, Input{Text: text}).Result} {
+		if !got.Failed() || !strings.Contains(got.Denial, "--sandbox off") {
+			t.Errorf("got %+v", got)
+		}
+	}
+	if s.Close(); alive(t, s, "pid") {
+		t.Error("a process outlived Close")
 	}
 }

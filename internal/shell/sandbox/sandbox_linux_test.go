@@ -216,7 +216,9 @@ func TestCommandsCannotWidenTheRules(t *testing.T) {
 func TestStatusAdmitsWhatIsMissing(t *testing.T) {
 	w := newWorld(t)
 	w.machine.bubblewrap = noBubblewrap
-	w.policy.NoNetwork, w.policy.Secrets = true, secret.New(os.Args[0])
+	w.policy.NoNetwork, w.policy.Secrets = true, secret.New(key)
+	defer func(args []string) { os.Args = args }(os.Args)
+	os.Args = []string{"twa", "--api-key=" + key}
 	for abi, wants := range map[int][]string{
 		0: {"No sandbox: ", "bubblewrap is not installed", "write anywhere, read twa's keys and use the network"},
 		2: {"Partial sandbox (Landlock)", "truncate any file", "can use the network", "key on twa's command line"},

@@ -58,13 +58,8 @@ func literal(word *syntax.Word) string {
 	for _, part := range word.Parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			if strings.Contains(part.Value, "{") && part.Value != "{}" { // may expand to several words
+			if mayExpandToOption(out.String(), part.Value) {
 				return unknown
-			}
-			if i := strings.IndexAny(part.Value, "*?["); i >= 0 && part.Value != "[" {
-				if start := out.String() + unescape(part.Value[:i], ""); start == "" || start[0] == '-' {
-					return unknown
-				}
 			}
 			out.WriteString(unescape(part.Value, ""))
 		case *syntax.SglQuoted:
@@ -85,6 +80,19 @@ func literal(word *syntax.Word) string {
 		}
 	}
 	return out.String()
+}
+
+// mayExpandToOption judges an unquoted piece of a word that begins with before.
+func mayExpandToOption(before, piece string) bool {
+	if strings.Contains(piece, "{") && piece != "{}" {
+		return true
+	}
+	i := strings.IndexAny(piece, "*?[")
+	if i < 0 || piece == "[" {
+		return false
+	}
+	start := before + unescape(piece[:i], "")
+	return start == "" || start[0] == '-'
 }
 
 // unescape removes the backslash before the given characters, or before any.

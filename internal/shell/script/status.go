@@ -24,9 +24,12 @@ var statusFunctions string
 // keep their usual meaning. A script that cannot be parsed is left for bash to
 // explain, and one that reads PIPESTATUS is left to do so.
 func Instrument(text string) string {
-	// An exported function would run where the status functions are unknown.
-	if strings.Contains(text, "PIPESTATUS") || strings.Contains(text, "export -f") || strings.Contains(text, "declare -f") {
-		return text
+	// An exported function would run where the status functions are unknown, and
+	// the parser reads a carriage return differently from bash.
+	for _, obstacle := range []string{"PIPESTATUS", "export -f", "declare -f", "\r"} {
+		if strings.Contains(text, obstacle) {
+			return text
+		}
 	}
 	file, err := parse(text)
 	if err != nil {
