@@ -41,11 +41,12 @@ func (f *file) fitIndentation(parts []part) (fit, error) {
 		return fit{}, errIndentation
 	}
 	styles := f.candidateStyles(slices.Concat(old, new), real)
-	bare := len(all) > 1 && !old[0].blank() && old[0].indent == "" && all[0].at == parts[0].at[0]
+	bare := len(all) > 1 && !old[0].blank() && old[0].indent == "" && all[0].at == parts[0].at[0] && real[0].indent != ""
 	var fits []fit
 	for _, st := range styles {
 		fits = append(fits, fit{style: st, witnesses: all, lenient: f.lang.freeIndent})
-		if bare {
+		// Where indentation has meaning, the lines after a bare start must be exactly in place.
+		if bare && (f.lang.freeIndent || st.convert(all[1].quoted.indent) == all[1].real.indent) {
 			fits = append(fits, fit{style: st, witnesses: all[1:], bareStart: true, lenient: f.lang.freeIndent})
 		}
 	}
