@@ -1,9 +1,15 @@
 // Package distill cuts the output of a command down to a token budget by its
 // content: failures and summaries stay, passes, progress and repeats go.
+//
+// Output is read once, in bounded memory. Rules give each line a kind (rules.go),
+// a collector groups lines into failures (collect.go), and the best lines that
+// fit are shown in their order (choose.go). Lines are dropped or clipped, never
+// reworded.
 package distill
 
 import (
-	"cmp"
+	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -11,6 +17,12 @@ import (
 
 // DefaultBudget is the size of a result in tokens, unless Options give another.
 const DefaultBudget = 1500
+
+const (
+	minBudget = 50 // leaves room for a line and the markers around it
+	// Output with more bytes than this for each token of the budget is not short.
+	maxBytesPerToken = 12
+)
 
 // Options describe where output came from and how much of it may stay.
 type Options struct {
@@ -26,19 +38,91 @@ type Result struct {
 	Omitted int // lines left out or clipped; 0 means that Text is the whole output
 }
 
-// Output reads r to its end, in bounded memory, and keeps what matters most.
+// Output reads r to its end and keeps what matters most.
 func Output(r io.Reader, opts Options) (Result, error) {
-	return HeadTail(r, opts.Budget)
+	src, err := open(r, opts.Budget)
+	if err != nil {
+		return Result{}, err
+	}
+	purpose := purposeOf(opts.Command)
+	switch {
+	case purpose == toRead:
+		return src.cut(src.budget)
+	case purpose == toReadEnd:
+		return src.cut(0)
+	case src.fits && Tokens(src.whole) <= src.budget/3:
+		return src.unchanged(), nil
+	}
+	c := newCollector(opts.Root, purpose == toReadAndRun)
+	lines, err := src.each(c.add)
+	if err != nil {
+		return Result{}, err
+	}
+	c.finish()
+	// Output that fits is cut only to be rid of a test runner's passes.
+	if src.fits && (2*c.noise < lines || !c.summarized || c.verbatim) {
+		return src.unchanged(), nil
+	}
+	return c.choose(lines, src.budget), nil
 }
 
 // HeadTail keeps the start and the end of the output, whatever they hold.
+// A budget of 0 means DefaultBudget.
 func HeadTail(r io.Reader, budget int) (Result, error) {
-	data, err := io.ReadAll(r)
-	text, half := string(data), cmp.Or(budget, DefaultBudget)*3/2
-	res := Result{Text: text, Lines: strings.Count(text, "\n")}
-	if len(text) > 2*half {
-		res.Omitted = 1 + strings.Count(text[half:len(text)-half], "\n")
-		res.Text = strings.ToValidUTF8(fmt.Sprintf("%s\n[... %d lines ...]\n%s", text[:half], res.Omitted, text[len(text)-half:]), "")
+	src, err := open(r, budget)
+	if err != nil {
+		return Result{}, err
 	}
-	return res, err
+	return src.cut(src.budget / 2)
+}
+
+// A source is output about to be read.
+type source struct {
+	reader *bufio.Reader
+	budget int
+	fits   bool
+	whole  string // set if it fits
+}
+
+func open(r io.Reader, budget int) (*source, error) {
+	if budget <= 0 {
+		budget = DefaultBudget
+	}
+	s := &source{budget: max(budget, minBudget)}
+	start, err := io.ReadAll(io.LimitReader(r, int64(s.budget)*maxBytesPerToken))
+	if err != nil {
+		return nil, fmt.Errorf("reading output: %w", err)
+	}
+	text := string(start)
+	if len(text) < s.budget*maxBytesPerToken && Tokens(text) <= s.budget {
+		s.fits, s.whole = true, text
+	}
+	s.reader = bufio.NewReaderSize(io.MultiReader(strings.NewReader(text), r), 64<<10)
+	return s, nil
+}
+
+func (s *source) unchanged() Result {
+	lines := strings.Count(s.whole, "\n")
+	if s.whole != "" && !strings.HasSuffix(s.whole, "\n") {
+		lines++
+	}
+	return Result{Text: s.whole, Lines: lines}
+}
+
+// each passes every line to visit and returns their number.
+func (s *source) each(visit func(line)) (int, error) {
+	for n := 0; ; {
+		l, err := readLine(s.reader)
+		if err == nil || l.size > 0 {
+			n++
+			l.number = n
+			visit(l)
+		}
+		if errors.Is(err, io.EOF) {
+			return n, nil
+		}
+		if err != nil {
+			return n, fmt.Errorf("reading output: %w", err)
+		}
+	}
 }
