@@ -1,0 +1,22 @@
+package runner
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+func goVet(m module) Linter {
+	return Linter{dir: m.dir, Command: func(paths []string, root string) string {
+		sources := filter(m.sourcesIn(root, paths, ".go"), func(file string) bool {
+			return goTest{m}.Owns(file) && !strings.Contains("/"+file, "/testdata/")
+		})
+		switch {
+		case len(sources) == 0:
+			return ""
+		case slices.Contains(paths, "."):
+			return m.in("go vet ./...")
+		}
+		return m.in(words("go vet", collect(collect(sources, path.Dir), m.target)...))
+	}}
+}

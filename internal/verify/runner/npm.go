@@ -1,0 +1,96 @@
+package runner
+
+import (
+	"encoding/json"
+	"io"
+	"path"
+	"strings"
+
+	"twa/internal/verify/testlog"
+)
+
+var (
+	// npmLastCommand matches a script that ends in a runner, which therefore gets npm's further arguments.
+	npmLastCommand = pattern(`\b(jest|vitest|mocha|react-scripts test)\b[^&|;]*$`)
+	npmListsTests  = pattern(`\b(jest|vitest)\b[^&|;]*$|\bnode\b.* --test\b`)
+	npmNoTests     = pattern(`^(echo\b[^&|;]*)?([&; ]*(exit \d|true))?$`)
+)
+
+type npm struct {
+	module
+	script string
+}
+
+func newNPM(m module) Runner {
+	var manifest struct{ Scripts struct{ Test string } }
+	text := strings.TrimPrefix(m.read(path.Join(m.dir, "package.json")), "\ufeff")
+	if json.Unmarshal([]byte(text), &manifest) != nil || npmNoTests().MatchString(manifest.Scripts.Test) || m.program("npm") == "" {
+		return nil
+	}
+	installed := m.has(path.Join(m.dir, "node_modules")) || m.nested("node_modules")
+	if !installed && npmLastCommand().MatchString(manifest.Scripts.Test) {
+		return nil
+	}
+	return npm{m, manifest.Scripts.Test}
+}
+
+func (r npm) Usage() string { return r.in("npm test") }
+
+func (npm) Probe() string { return "" }
+
+func (r npm) Owns(file string) bool { return r.owns(file, jsEndings()...) }
+
+func jsEndings() []string {
+	return []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte"}
+}
+
+func (r npm) Select(scope Scope) (Job, bool) {
+	isCode := func(file string) bool { return Within(file, r.dir) && hasEnding(file, jsEndings()...) }
+	named := filter(r.Files, func(file string) bool { return isCode(file) && WithinAny(file, scope.Named) })
+	if len(named)+len(scope.Changed) == 0 {
+		return Job{}, false
+	}
+	var targets []string
+	if r.takesFiles() && len(scope.Changed) == 0 {
+		targets = filter(collect(r.named(scope), r.local), func(name string) bool { return name != "." })
+	} else if r.takesFiles() && len(r.testFiles(jsEndings()...)) > smallSuite {
+		targets = collect(filter(scope.Related, isCode), r.local)
+	}
+	return Job{Command: r.run(targets...), Targets: targets, Opaque: !npmListsTests().MatchString(r.script)}, true
+}
+
+func (r npm) Retry(job Job, tests []testlog.ID, root string) string {
+	if !r.takesFiles() {
+		return job.Command
+	}
+	files := suitesIn(path.Join(root, r.dir), tests)
+	if len(files) == 0 {
+		return ""
+	}
+	return r.run(files...)
+}
+
+func (r npm) framework() string {
+	if m := npmLastCommand().FindStringSubmatch(r.script); m != nil {
+		return m[1]
+	}
+	return ""
+}
+
+func (r npm) takesFiles() bool { return r.framework() != "" && r.framework() != "mocha" }
+
+// run sets CI, which keeps runners from watching for changes and from writing snapshots.
+func (r npm) run(files ...string) string {
+	command := "CI=true npm test"
+	switch r.framework() {
+	case "jest", "react-scripts test":
+		command += " -- --verbose --coverage=false"
+	case "vitest":
+		command += " -- --reporter=verbose"
+	case "mocha":
+		command += " -- --reporter=tap"
+	}
+	return r.in(words(command, files...))
+}
+
+func (npm) Parse(r io.Reader) testlog.Log { return testlog.JavaScript(r) }

@@ -1,0 +1,183 @@
+package runner
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"twa/internal/shell/script"
+)
+
+// python is what the runners of a Python project share.
+type python struct {
+	module
+	interpreter
+	tests []string
+}
+
+// interpreter is an installed Python.
+type interpreter struct {
+	command string // as the shell is to spell it
+	file    string
+}
+
+// pythonRunner returns the runner that the project's Python tests are written for.
+func (p Project) pythonRunner() Runner {
+	tests := p.testFiles(".py")
+	if len(tests) == 0 {
+		return nil
+	}
+	interpreters := p.interpreters()
+	if len(interpreters) == 0 {
+		return nil
+	}
+	py := python{module{p, "."}, interpreters[0], tests}
+	switch {
+	case p.has("tests/runtests.py") && p.has("django/__init__.py"):
+		return newDjango(py)
+	case p.has("bin/test") && p.has("sympy/__init__.py"):
+		return sympy{py}
+	case p.has("manage.py") && !strings.Contains(p.pytestConfig(), "DJANGO_SETTINGS_MODULE"):
+		return newManage(py)
+	}
+	for _, candidate := range interpreters {
+		if p.installed(candidate, "pytest") {
+			py.interpreter = candidate
+			return pytest{py, py.start() + " -m pytest"}
+		}
+	}
+	if runner := newUnittest(py); runner != nil {
+		return runner
+	}
+	if p.program("pytest") != "" && p.virtualEnv() == "" {
+		return pytest{py, py.importPath(".") + "pytest"}
+	}
+	return nil
+}
+
+// virtualEnv returns the project's own environment, else the active one.
+func (p Project) virtualEnv() string {
+	for _, dir := range []string{filepath.Join(p.Root, ".venv"), filepath.Join(p.Root, "venv"), p.Getenv("VIRTUAL_ENV")} {
+		if dir != "" && executable(filepath.Join(dir, "bin", "python")) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// interpreters returns the Pythons that may be the project's, likeliest first.
+func (p Project) interpreters() []interpreter {
+	if env := p.virtualEnv(); env != "" {
+		file := filepath.Join(env, "bin", "python")
+		if file == p.program("python") {
+			return []interpreter{{"python", file}}
+		}
+		return []interpreter{{script.Quote(file), file}}
+	}
+	var found []interpreter
+	for _, name := range []string{"python", "python3"} {
+		if file := p.behindShim(p.program(name)); file != "" {
+			found = append(found, interpreter{name, file})
+		}
+	}
+	return found
+}
+
+// behindShim returns the program that one of pyenv's shims would start. Asking
+// pyenv takes longer than all the rest of twa's start.
+func (p Project) behindShim(file string) string {
+	shims := filepath.Dir(file)
+	if filepath.Base(shims) != "shims" {
+		return file
+	}
+	pyenv := filepath.Dir(shims)
+	global, _ := os.ReadFile(filepath.Join(pyenv, "version"))
+	chosen := cmp.Or(strings.ReplaceAll(p.Getenv("PYENV_VERSION"), ":", " "), p.read(".python-version"), string(global))
+	for version := range strings.FieldsSeq(chosen) {
+		for _, folder := range []string{version, version + ".*"} {
+			if matches, _ := filepath.Glob(filepath.Join(pyenv, "versions", folder, "bin", filepath.Base(file))); len(matches) > 0 {
+				return matches[len(matches)-1]
+			}
+		}
+	}
+	return file
+}
+
+// installed reports whether an interpreter's search path holds a module.
+func (p Project) installed(py interpreter, name string) bool {
+	dirs := append(filepath.SplitList(p.Getenv("PYTHONPATH")), ".", "src")
+	prefix, version := filepath.Dir(filepath.Dir(py.file)), "python3*"
+	if real, err := filepath.EvalSymlinks(py.file); err == nil && !exists(prefix, "pyvenv.cfg") {
+		prefix = filepath.Dir(filepath.Dir(real))
+		if base := filepath.Base(real); strings.HasPrefix(base, "python3.") {
+			version = base
+		}
+		dirs = append(dirs, filepath.Join(p.Getenv("HOME"), ".local/lib", version, "site-packages"))
+	}
+	for _, lib := range []string{"lib/" + version, "local/lib/" + version, "lib/python3"} {
+		matches, _ := filepath.Glob(filepath.Join(prefix, lib, "*-packages"))
+		dirs = append(dirs, matches...)
+	}
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(p.Root, dir)
+		}
+		return exists(dir, name+"/__init__.py") || exists(dir, name+".py")
+	})
+}
+
+// start returns the words that start the interpreter with dirs importable.
+func (py python) start(dirs ...string) string { return py.importPath(dirs...) + py.command }
+
+// importPath returns the assignment, if one is needed, that makes dirs and a src
+// folder importable. Without it tests would miss the code, or find an installed copy.
+func (py python) importPath(dirs ...string) string {
+	if py.has("src") && !py.has("src/__init__.py") {
+		dirs = append(dirs, "src")
+	}
+	current := filepath.SplitList(py.Getenv("PYTHONPATH"))
+	dirs = filter(dirs, func(dir string) bool { return !slices.Contains(current, filepath.Join(py.Root, dir)) })
+	if len(dirs) == 0 {
+		return ""
+	}
+	// Tests that change folder and start another Python need absolute paths.
+	assignment := "PYTHONPATH=" + strings.Join(collect(dirs, func(dir string) string { return path.Join("$PWD", dir) }), ":")
+	return assignment + "${PYTHONPATH:+:$PYTHONPATH} "
+}
+
+func (py python) Owns(file string) bool { return py.owns(file, ".py", ".pyi", ".pyx") }
+
+// files returns the test files of a scope, or says that it takes all of them.
+func (py python) files(scope Scope) (files []string, all bool) {
+	if slices.Contains(scope.Named, ".") || len(scope.Changed) > 0 && len(py.tests) <= smallSuite {
+		return py.tests, true
+	}
+	files = filter(py.tests, func(file string) bool { return WithinAny(file, scope.Named) })
+	return unique(append(files, filter(scope.Related, func(file string) bool { return slices.Contains(py.tests, file) })...)), false
+}
+
+// SearchPathCommand returns a command that prints the module search path of the
+// project's Python, one folder to a line. It is empty if there is no Python.
+func (p Project) SearchPathCommand() string {
+	interpreters := p.interpreters()
+	if len(interpreters) == 0 {
+		return ""
+	}
+	return words(interpreters[0].command, "-c", `import sys; print("\n".join(sys.path))`)
+}
+
+// ImportRoot returns the folder from which a Python file is imported as part of
+// a package, or nothing if it is in none.
+func (p Project) ImportRoot(file string) string {
+	root := ""
+	for dir := path.Dir(file); dir != "." && p.has(dir+"/__init__.py"); dir = path.Dir(dir) {
+		root = path.Dir(dir)
+	}
+	return root
+}
+
+// dotted returns the name by which a Python file is imported.
+func dotted(file string) string { return strings.ReplaceAll(strings.TrimSuffix(file, ".py"), "/", ".") }

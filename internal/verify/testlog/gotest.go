@@ -1,0 +1,35 @@
+package testlog
+
+import "io"
+
+var (
+	goOutcome = pattern(`--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$`)
+	goPackage = pattern(`^(ok  |FAIL)\t(\S+)`)
+)
+
+// Go reads the output of go test -v. Suites are import paths.
+func Go(r io.Reader) Log {
+	statuses := map[string]Status{"PASS": Passed, "FAIL": Failed, "SKIP": Skipped}
+	var log Log
+	var pending []Test // a package is named after its tests
+	finish := func(pkg string, failed bool) {
+		for _, test := range pending {
+			test.Suite = pkg
+			log.add(test)
+			failed = failed && test.Status != Failed
+		}
+		if failed {
+			log.add(Test{ID: ID{Suite: pkg}, Status: Failed})
+		}
+		pending = nil
+	}
+	for line := range lines(r) {
+		if m := goOutcome().FindStringSubmatch(line); m != nil {
+			pending = append(pending, Test{ID: ID{Name: m[2]}, Status: statuses[m[1]]})
+		} else if m := goPackage().FindStringSubmatch(line); m != nil {
+			finish(m[2], m[1] == "FAIL")
+		}
+	}
+	finish("", false)
+	return log
+}

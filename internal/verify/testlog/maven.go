@@ -1,0 +1,38 @@
+package testlog
+
+import (
+	"io"
+	"strings"
+)
+
+var (
+	mavenClass   = pattern(`^(?:\[\w+\] )?Running ([\w.$]+)$`)
+	mavenOutcome = pattern(`^(?:\[\w+\] +)?([\w.$]+)(?:[(\[{].*?)?(?: +--)? +Time elapsed: .*?(<<< \w+!)?$`)
+	mavenSkip    = pattern(`^(?:\[\w+\] +)?([\w.$]+)(?:[(\[{].*)? skipped$`)
+)
+
+// Maven reads the output of Surefire. It lists the tests that pass only under
+// -Dsurefire.reportFormat=plain -Dsurefire.useFile=false.
+func Maven(r io.Reader) Log {
+	var log Log
+	class := ""
+	add := func(name string, status Status) {
+		id := ID{Suite: class}
+		if name != class {
+			id.Name = name[strings.LastIndex(name, ".")+1:]
+		}
+		log.add(Test{ID: id, Status: status})
+	}
+	for line := range lines(r) {
+		if m := mavenClass().FindStringSubmatch(line); m != nil {
+			class = m[1]
+		} else if m := mavenSkip().FindStringSubmatch(line); m != nil {
+			add(m[1], Skipped)
+		} else if m := mavenOutcome().FindStringSubmatch(line); m != nil && m[2] == "" {
+			add(m[1], Passed)
+		} else if m != nil {
+			add(m[1], Failed)
+		}
+	}
+	return log
+}
