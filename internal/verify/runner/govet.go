@@ -7,7 +7,7 @@ import (
 )
 
 func goVet(m module) Linter {
-	return Linter{dir: m.dir, Command: func(paths []string, root string) string {
+	return Linter{Name: "go vet", dir: m.dir, Command: func(paths []string, root string) string {
 		sources := filter(m.sourcesIn(root, paths, ".go"), func(file string) bool {
 			return goTest{m}.Owns(file) && !strings.Contains("/"+file, "/testdata/")
 		})

@@ -8,6 +8,7 @@ import (
 
 // Linter finds faults without running the code.
 type Linter struct {
+	Name string
 	// Command returns the command that checks files and folders in the tree at
 	// root, or nothing if none of them is for this linter.
 	Command func(paths []string, root string) string
@@ -62,5 +63,7 @@ func (l Linter) Parse(r io.Reader) []Finding {
 
 // sourcesIn returns the project's files with one of the endings that lie within paths and exist under root.
 func (p Project) sourcesIn(root string, paths []string, endings ...string) []string {
-	return filter(p.Files, func(file string) bool { return hasEnding(file, endings...) && WithinAny(file, paths) && exists(root, file) })
+	return filter(p.Files, func(file string) bool {
+		return hasEnding(file, endings...) && WithinAny(file, paths) && exists(root, file)
+	})
 }

@@ -22,7 +22,7 @@ func (p Project) pythonLinter(strict bool) (Linter, bool) {
 	if len(interpreters) == 0 {
 		return Linter{}, false
 	}
-	return Linter{SyntaxOnly: true, Command: func(paths []string, root string) string {
+	return Linter{Name: "Python syntax check", SyntaxOnly: true, Command: func(paths []string, root string) string {
 		files := p.sourcesIn(root, paths, ".py")
 		if len(files) == 0 {
 			return ""
@@ -46,7 +46,7 @@ func (p Project) ruff(program string, strict bool) Linter {
 	if !strict && !p.configuresRuff() {
 		command += " --isolated --select=E9,F7,F82" // syntax errors and undefined names
 	}
-	return Linter{Command: func(paths []string, root string) string {
+	return Linter{Name: "ruff check", Command: func(paths []string, root string) string {
 		paths = filter(paths, func(name string) bool { return len(p.sourcesIn(root, []string{name}, ".py", ".pyi")) > 0 })
 		if len(paths) == 0 {
 			return ""

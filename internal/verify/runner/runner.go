@@ -90,7 +90,9 @@ func (p Project) manifests(names ...string) []string {
 
 // testFiles returns the test files with one of the given endings.
 func (p Project) testFiles(endings ...string) []string {
-	return filter(p.Files, func(file string) bool { return hasEnding(file, endings...) && index.IsTestFile(file) && index.RoleOf(file) == index.Test })
+	return filter(p.Files, func(file string) bool {
+		return hasEnding(file, endings...) && index.IsTestFile(file) && index.RoleOf(file) == index.Test
+	})
 }
 
 func (p Project) has(file string) bool { return exists(p.Root, file) }

@@ -34,6 +34,8 @@ func (r sympy) Retry(_ Job, tests []testlog.ID, root string) string {
 }
 
 // run fixes the seeds, so that a random test does the same before and after a change.
-func (r sympy) run() string { return "PYTHONHASHSEED=0 " + r.Usage() + " --verbose --no-colors --seed 1" }
+func (r sympy) run() string {
+	return "PYTHONHASHSEED=0 " + r.Usage() + " --verbose --no-colors --seed 1"
+}
 
 func (sympy) Parse(r io.Reader) testlog.Log { return testlog.SymPy(r) }

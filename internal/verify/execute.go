@@ -1,0 +1,108 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"twa/internal/runlog"
+	"twa/internal/shell"
+	"twa/internal/verify/runner"
+)
+
+// execution is a command that the gate ran.
+type execution struct {
+	shell.Result
+	command string
+	root    string // the tree that it ran in
+	err     error  // why it did not run, or was cancelled
+}
+
+// runKey says when a command would give the same result again.
+type runKey struct{ state, command string }
+
+// run runs a command in the workspace, unless it has already on the same files.
+func (p *pass) run(ctx context.Context, command string, timeout time.Duration) execution {
+	key := runKey{p.state, command}
+	if run, ok := p.runs[key]; ok && p.state != "" && (run.succeeded() || p.reuseFailures) {
+		run.Duration = 0
+		return run
+	}
+	run := p.execute(ctx, shell.Command{Text: command, Dir: p.project.Root, Timeout: timeout})
+	if run.finished() {
+		p.runs[key] = run
+	}
+	return run
+}
+
+func (p *pass) execute(ctx context.Context, command shell.Command) execution {
+	command.Env = append(command.Env, "PYTHONDONTWRITEBYTECODE=1", "RUFF_NO_CACHE=true")
+	result, err := p.opts.Shell.Run(ctx, command)
+	return execution{Result: result, command: command.Text, root: command.Dir, err: err}
+}
+
+// started is false if the shell refused the command or could not find its program.
+func (e execution) started() bool { return e.err == nil && e.ExitCode != 126 && e.ExitCode != 127 }
+
+func (e execution) finished() bool { return e.started() && !e.TimedOut }
+
+func (e execution) succeeded() bool { return e.finished() && e.ExitCode == 0 }
+
+func (e execution) check() runlog.Check {
+	return runlog.Check{Command: e.command, Seconds: e.Duration.Seconds()}
+}
+
+// trouble says in a line why a command did not succeed.
+func (e execution) trouble() string {
+	switch {
+	case e.err != nil:
+		return "did not run: " + e.err.Error()
+	case e.TimedOut:
+		return "timed out after " + e.Duration.Round(time.Second).String()
+	}
+	output := strings.TrimSpace(e.Output)
+	last := output[strings.LastIndexByte(output, '\n')+1:]
+	return strings.TrimSuffix(fmt.Sprintf("exit status %d: %.160s", e.ExitCode, last), ": ")
+}
+
+// text returns the whole output with paths made relative, so that it reads the same from either tree.
+func (e execution) text() string {
+	output := e.Open()
+	defer output.Close()
+	data, err := io.ReadAll(output)
+	if err != nil {
+		return e.Output
+	}
+	return strings.ReplaceAll(string(data), e.root+"/", "")
+}
+
+func parse[T any](e execution, parser func(io.Reader) T) T {
+	return parser(strings.NewReader(e.text()))
+}
+
+// absentLitter returns the caches and build products that a check may leave and
+// that are not there yet. Nothing else is ever removed: any other new file may be the user's.
+func absentLitter(project runner.Project) []string {
+	names := []string{".pytest_cache", ".ruff_cache", ".mypy_cache", ".hypothesis", ".coverage", ".nyc_output"}
+	for _, file := range project.Files {
+		switch dir, name := path.Split(file); name {
+		case "Cargo.toml":
+			names = append(names, dir+"target", dir+"Cargo.lock")
+		case "pom.xml":
+			names = append(names, dir+"target")
+		}
+	}
+	var absent []string
+	for _, name := range names {
+		file := filepath.Join(project.Root, name)
+		if _, err := os.Lstat(file); os.IsNotExist(err) {
+			absent = append(absent, file)
+		}
+	}
+	return absent
+}

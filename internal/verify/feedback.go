@@ -1,0 +1,81 @@
+package verify
+
+import (
+	"fmt"
+	"strings"
+
+	"twa/internal/distill"
+	"twa/internal/verify/runner"
+	"twa/internal/verify/testlog"
+)
+
+// What the model is told.
+const (
+	regressionText = "Failing since your change: %s"
+	outdatedText   = `Fix the code. If a test only asserts behaviour that the task changes, update it, or submit again with "outdated: TEST, ..." in the explanation.`
+	goneText       = "These tests must pass, but were deleted or skipped: %s. Restore them and fix the cause."
+)
+
+const (
+	outputBudget = 1000 // tokens of one command's output
+	maxListed    = 10
+	maxFindings  = 40
+)
+
+// describe words a failed command, which the model knows as label.
+func describe(run execution, label string) string {
+	ending := fmt.Sprintf("exit %d", run.ExitCode)
+	if run.TimedOut {
+		ending = run.trouble()
+	}
+	return strings.TrimSpace(fmt.Sprintf("`%s` fails (%s):\n%s", label, ending, distilled(run)))
+}
+
+func (p *pass) describeRegressions(run execution, tests []testlog.ID) string {
+	text := fmt.Sprintf(regressionText, list(asStrings(tests))) + "\n" + distilled(run)
+	if p.markShown(tests) {
+		text += "\n" + outdatedText
+	}
+	return text
+}
+
+// runnerChatter matches the lines that the gate's own options add, and banners.
+// Distilling leaves short output whole, so it would keep them.
+var runnerChatter = pattern(`(?m)^(?:` +
+	`\S+::.* (?:PASSED|FAILED|SKIPPED|XFAIL|ERROR)\b.*%\]|=+ (?:test session starts|FAILURES|ERRORS) =+|(?:platform|rootdir:|configfile:|plugins:|cachedir:|collecting|testpaths:) .*` +
+	`|.* \.\.\. (?:ok|OK)|test_\w+ ok|=== (?:RUN|PAUSE|CONT) .*|\s*--- PASS: .*|PASS|={40,}|-{40,}|_{40,}|[ \t]*` +
+	`)\n`)
+
+func distilled(run execution) string {
+	text := runnerChatter().ReplaceAllString(run.text(), "")
+	result, err := distill.Output(strings.NewReader(text), distill.Options{Command: run.command, Root: run.root, Budget: outputBudget})
+	if err != nil {
+		return run.trouble()
+	}
+	if result.Omitted > 0 && run.File != "" {
+		return strings.TrimSpace(result.Text) + "\nWhole output: " + run.File
+	}
+	return strings.TrimSpace(result.Text)
+}
+
+func describeFindings(linter runner.Linter, findings []runner.Finding) string {
+	return linter.Name + " fails:\n" + join(asStrings(findings), "\n", maxFindings)
+}
+
+// list names a few items and counts the rest.
+func list(items []string) string { return join(items, ", ", maxListed) }
+
+func join(items []string, separator string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:limit], separator), separator, len(items)-limit)
+}
+
+func asStrings[T fmt.Stringer](items []T) []string {
+	var texts []string
+	for _, item := range items {
+		texts = append(texts, item.String())
+	}
+	return texts
+}

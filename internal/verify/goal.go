@@ -1,0 +1,174 @@
+package verify
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"twa/internal/code/index"
+	"twa/internal/verify/runner"
+	"twa/internal/verify/testlog"
+)
+
+// goal is what a task asks of the checks themselves. Failures within it block
+// even if they are old.
+type goal struct {
+	tests bool // "fix the failing tests"
+	lint  bool // "fix the lint errors"
+	// paths are the files and folders that the task names, or else ".".
+	paths []string
+	// names are the tests that it names. If there are any, the others are not its business.
+	names []string
+}
+
+// shortTask is the length up to which a task that states a failure asks for its repair.
+const shortTask = 300
+
+const (
+	testWord = `(?:(?:unit|py)?tests?|specs?|test ?suite|test_\w+|\w+_test|(?-i:Test[A-Z]\w*))`
+	lintWord = `(?:lint|linter|linting|ruff|vet)`
+	// sentenceStart keeps out wishes and reports such as "I tried to fix the tests".
+	sentenceStart = `(?:^|[.!?;:,] |\n|\b(?:and|then|please|you) )[-*#\s]*`
+	fewWords      = `(?:\S+ ){0,5}?`
+	fewAdjectives = `(?:(?:the|all|any|these|those|this|that|my|our|of|up|two|three|both|\d+|remaining|failing|failed|broken|red|flaky|currently|unit|integration|go|npm|cargo|python|jest) )*`
+	// pathStart lets a test be named by its path or its node id.
+	pathStart = `(?:\S*[/:])?`
+	// wordEnd keeps out "the test runner" and "the lint command".
+	wordEnd = `(?:$|[^\w -]| (?:in|under|of|for|at|from|and|so|that|which|on|by|without|please|now|errors?|failures?|warnings?|issues?|findings?|problems?|violations?|cases?|check)\b)`
+)
+
+var (
+	asksForTests = pattern(`(?i)` + sentenceStart + `(?:(?:fix|repair|mend|resolve|debug) ` + fewAdjectives + `(?:failures? (?:in|of) (?:the )?)?` + pathStart + testWord + wordEnd +
+		`|(?:fix|repair) (?:the )?(?:failing|broken) ` + fewWords + testWord + `\b` +
+		`|(?:make|get) (?:(?:\S+ )?` + fewAdjectives + `)` + pathStart + testWord + `\S* ` + fewWords + `(?:pass|passing|green)\b)`)
+	statesFailure = pattern(`(?i)\b` + testWord + `\S* (?:(?:in|under) \S+ )?(?:(?:is|are|still|now|currently|keeps?|started) )*(?:fails?|failing|broken|red|(?:don't|doesn't|do not|does not|not) pass(?:ing)?)\b` +
+		`|\b(?:failing|broken) (?:unit )?tests?` + wordEnd +
+		`|\b(?:so|until) (?:that )?` + fewAdjectives + pathStart + testWord + `\S* (?:in \S+ )?pass`)
+	// setsAside marks a sentence whose failing tests are not to be mended.
+	setsAside   = pattern(`(?i)\b(?:ignore|unrelated|leave|never mind|skip|delete|remove|(?:don't|do not|not to) (?:fix|worry)|(?:add|write|create) (?:an? |some )?(?:new )?failing)\b`)
+	asksForLint = pattern(`(?i)` + sentenceStart + `(?:(?:fix|resolve|clean|clear|address|correct) ` + fewAdjectives + `(?:\S+ (?:\S+ )?and (?:the )?)?` + lintWord + wordEnd +
+		`|(?:fix|resolve|address) ` + fewWords + `(?:reported|found|flagged) by (?:the |go )?` + lintWord + `\b` +
+		`|(?:make|get) ` + fewWords + `(?:` + lintWord + `\b.{0,30}\b(?:pass|passing|happy|clean)|pass (?:the |go )?` + lintWord + `)\b)`)
+	alsoTests    = pattern(`(?i)\band (?:the )?(?:failing )?tests\b`)
+	testName     = pattern(`\b(?:test_\w+|Test[A-Z_]\w*)(?:\.\w+|/)?`)
+	sentenceEnd  = pattern(`[.!?;]\s+|\n`)
+	quotedBlocks = pattern("(?s)```.*?```")
+)
+
+// readGoal judges what a task asks for. A long task counts only by its opening
+// line: an issue often mentions a failing test in passing.
+func readGoal(task string, project runner.Project) goal {
+	text := strings.TrimSpace(quotedBlocks().ReplaceAllString(task, ""))
+	short := len(text) <= shortTask
+	if !short {
+		text, _, _ = strings.Cut(text, "\n")
+	}
+	// Most tasks end here, before the larger patterns are compiled.
+	mentions := func(word string) bool { return strings.Contains(strings.ToLower(text), word) }
+	aboutTests, aboutLint := mentions("test") || mentions("spec"), mentions("lint") || mentions("ruff") || mentions("vet")
+	if !aboutTests && !aboutLint {
+		return goal{}
+	}
+	text = strings.NewReplacer("`", "", `"`, "").Replace(text)
+	sentences := slices.DeleteFunc(sentenceEnd().Split(text, -1), isSetAside)
+	text = strings.Join(sentences, "\n")
+
+	var g goal
+	g.lint = aboutLint && asksForLint().MatchString(text)
+	g.tests = aboutTests && (asksForTests().MatchString(text) || short && statesFailure().MatchString(text) || g.lint && alsoTests().MatchString(text))
+	if g.paths = namedPaths(text, project); len(g.paths) == 0 {
+		g.paths = []string{"."}
+	}
+	g.names = keep(testName().FindAllString(text, -1), func(name string) bool { return !strings.ContainsAny(name, "./") })
+	return g
+}
+
+// isSetAside reports whether a sentence speaks of failures without asking for their repair.
+func isSetAside(sentence string) bool {
+	aside := setsAside().FindStringIndex(sentence)
+	return aside != nil && !asksForTests().MatchString(sentence[:aside[0]]) && !asksForLint().MatchString(sentence[:aside[0]])
+}
+
+// namedPaths returns the files and folders of the project that a text names.
+func namedPaths(text string, project runner.Project) []string {
+	var paths []string
+	previous := ""
+	for word := range strings.FieldsSeq(text) {
+		name, _, _ := strings.Cut(strings.TrimRight(strings.TrimLeft(word, "('"), ".,:;!?)'"), ":")
+		// A bare word is a folder only in "in tests", not in "fix the tests".
+		looksLikePath := strings.ContainsAny(name, "/.") || previous == "in" || previous == "under"
+		previous = word
+		name = path.Clean(strings.TrimPrefix(name, project.Root+"/"))
+		if !looksLikePath || name == "." || !filepath.IsLocal(name) {
+			continue
+		}
+		if _, err := os.Stat(filepath.Join(project.Root, name)); err == nil {
+			paths = append(paths, name)
+		} else {
+			paths = append(paths, keep(project.Files, func(file string) bool { return strings.HasSuffix(file, "/"+name) })...)
+		}
+	}
+	return paths
+}
+
+// testPaths returns the named paths that hold tests. A task that names only
+// source files is about all the tests.
+func (g goal) testPaths(files []string) []string {
+	paths := keep(g.paths, func(name string) bool {
+		return slices.ContainsFunc(files, func(file string) bool { return runner.Within(file, name) && index.RoleOf(file) == index.Test })
+	})
+	if len(paths) == 0 {
+		return []string{"."}
+	}
+	return paths
+}
+
+// among returns those of a goal's failing tests that the task means.
+func (g goal) among(failed []testlog.ID) []testlog.ID {
+	return keep(failed, func(id testlog.ID) bool {
+		return len(g.names) == 0 || id.Name == "" || slices.ContainsFunc(g.names, func(name string) bool { return hasWord(id.String(), name) })
+	})
+}
+
+// findings returns those that the task asks to have mended.
+func (g goal) findings(all []runner.Finding) []runner.Finding {
+	return keep(all, g.covers)
+}
+
+func (g goal) covers(finding runner.Finding) bool {
+	return g.lint && runner.WithinAny(finding.File, g.paths)
+}
+
+// hasWord reports whether text holds word other than as part of a longer identifier.
+func hasWord(text, word string) bool {
+	if word == "" || !strings.Contains(text, word) {
+		return false
+	}
+	matched, _ := regexp.MatchString(`(^|\W)`+regexp.QuoteMeta(word)+`($|\W)`, text)
+	return matched
+}
+
+// pattern compiles a regular expression when it is first used.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+func keep[T any](items []T, wanted func(T) bool) []T {
+	kept, _ := split(items, wanted)
+	return kept
+}
+
+func split[T any](items []T, test func(T) bool) (yes, no []T) {
+	for _, item := range items {
+		if test(item) {
+			yes = append(yes, item)
+		} else {
+			no = append(no, item)
+		}
+	}
+	return yes, no
+}

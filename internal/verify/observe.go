@@ -1,0 +1,80 @@
+package verify
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"twa/internal/shell"
+	"twa/internal/shell/script"
+	"twa/internal/verify/runner"
+)
+
+// witness holds the commands that the model has seen succeed on one state of the workspace.
+type witness struct {
+	state    string
+	commands []string
+}
+
+// passesTests matches a summary with at least one test that passed.
+var passesTests = pattern(`(?m)\b[1-9]\d* passed|^ok  \t\S+\t[^[]*$|^Ran [1-9]\d* tests?.*\s+OK$|^\S pass [1-9]`)
+
+// Observe tells the gate of a command that the model has run, so that a check
+// that has just passed is not run again.
+func (g *Gate) Observe(ctx context.Context, command string, result shell.Result) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	// The command may have installed something, which can mend an old failure.
+	maps.DeleteFunc(g.runs, func(key runKey, _ execution) bool { return key.state == oldState })
+
+	command = strings.TrimPrefix(strings.TrimSpace(command), "cd "+script.Quote(g.opts.Shell.Dir())+" && ")
+	isTestRun := func(r runner.Runner) bool {
+		return strings.HasPrefix(command, r.Usage()) && passesTests().MatchString(result.Output)
+	}
+	if result.ExitCode != 0 || result.TimedOut || !slices.Contains(g.opts.Commands, command) && !slices.ContainsFunc(g.runners, isTestRun) {
+		return
+	}
+	_, state, err := g.readChanges(ctx)
+	if err != nil {
+		return
+	}
+	if state != g.witness.state {
+		g.witness = witness{state: state}
+	}
+	g.witness.commands = append(g.witness.commands, command)
+}
+
+func (w witness) sawCommand(state, command string) bool {
+	return state == w.state && slices.Contains(w.commands, command)
+}
+
+// sawJob reports whether the model has run at least the tests of a job.
+func (w witness) sawJob(state string, r runner.Runner, job runner.Job) bool {
+	return state == w.state && slices.ContainsFunc(w.commands, func(command string) bool {
+		rest, ok := strings.CutPrefix(command+" ", r.Usage()+" ")
+		return ok && covers(strings.Fields(rest), job.Targets)
+	})
+}
+
+var (
+	// harmlessOption changes how tests are reported, not which of them run.
+	harmlessOption = pattern(`^(-[qvx]+|--tb=\w+|-r\w+|2>&1)$`)
+	plainTarget    = pattern(`^\w[\w./-]*$`)
+)
+
+// covers reports whether a runner's arguments select at least the given targets.
+func covers(args, targets []string) bool {
+	args = slices.DeleteFunc(args, harmlessOption().MatchString)
+	if len(args) == 0 {
+		return true
+	}
+	if len(targets) == 0 || len(keep(args, plainTarget().MatchString)) < len(args) {
+		return false
+	}
+	return !slices.ContainsFunc(targets, func(target string) bool {
+		return !slices.ContainsFunc(args, func(arg string) bool {
+			return runner.Within(target, strings.TrimSuffix(arg, "/")) || strings.HasPrefix(target, arg+".")
+		})
+	})
+}

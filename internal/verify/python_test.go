@@ -1,0 +1,208 @@
+package verify
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"twa/internal/runlog"
+	"twa/internal/testenv"
+)
+
+const (
+	calc = "def add(a, b):\n    return a + b\n\n\ndef half(a):\n    return a // 2\n"
+	// test_half fails until half is mended.
+	calcTests = "from calc import add, half\n\n\ndef test_add():\n    assert add(1, 2) == 3\n\n\ndef test_half():\n    assert half(3) == 1.5\n"
+)
+
+var (
+	calcProject = files{"calc.py": calc, "tests/test_calc.py": calcTests}
+	harmless    = files{"calc.py": calc + "\n\nONE = 1\n"}
+	brokenAdd   = files{"calc.py": strings.Replace(calc, "a + b", "a - b", 1)}
+	mendedHalf  = files{"calc.py": strings.Replace(calc, "//", "/", 1)}
+)
+
+func testsWith(old, replacement string) files {
+	return files{"tests/test_calc.py": strings.Replace(calcTests, old, replacement, 1)}
+}
+
+func TestPythonVerdicts(t *testing.T) {
+	need(t, "pytest", "ruff")
+	const feature, fixTests, fixLint = "Add a constant", "Fix the failing tests in tests/", "fix the lint errors in calc.py"
+	unused := files{"calc.py": "import os\n" + calc}
+	configured := files{"ruff.toml": "[lint]\nselect = ['F']\n"}
+	for _, c := range []struct {
+		name, task   string
+		more, change files
+		verdict      runlog.Verdict
+		said         []string
+	}{
+		{"old failure", feature, nil, harmless, passed, nil},
+		{"new failure", feature, nil, brokenAdd, failed, []string{"test_add", "assert -1 == 3", "!test_half"}},
+		{"nothing changed", feature, nil, nil, notVerified, []string{"nothing changed"}},
+		{"prose only", feature, nil, files{"README.md": "Calc\n"}, notVerified, []string{"no tests"}},
+		{"syntax error", feature, nil, files{"calc.py": "def add(:\n"}, failed, []string{"calc.py:1"}},
+		{"broken import", feature, nil, files{"calc.py": "import absent_module\n" + calc}, failed, []string{"absent_module", "!outdated"}},
+		{"broken conftest", feature, files{"conftest.py": "import calc\n"}, files{"calc.py": "raise OSError('boom')\n"}, failed, []string{"boom"}},
+		{"cannot start", feature, files{"conftest.py": "import absent_module\n"}, harmless, notVerified, []string{"with or without"}},
+		{"undefined name", feature, nil, files{"calc.py": calc + "def f():\n    return g()\n"}, failed, []string{"F821"}},
+		{"style without settings", feature, nil, unused, passed, nil},
+		{"style with settings", feature, configured, unused, failed, []string{"F401"}},
+		{"moved finding", feature, with(configured, unused), files{"calc.py": "# Sums.\n\nimport os\n" + calc}, passed, nil},
+		{"failing new test", feature, nil, files{"tests/test_new.py": "def test_new():\n    assert 0\n"}, failed, []string{"test_new", "!outdated"}},
+		{"quiet settings", feature, files{"pytest.ini": "[pytest]\naddopts = -x -qq\n"}, harmless, passed, nil},
+		{"uncaptured output", feature, with(testsWith("assert add", "print('hi'); assert add"), files{"pytest.ini": "[pytest]\naddopts = -s\n"}), harmless, passed, nil},
+		{"edited test", feature, nil, with(brokenAdd, testsWith("== 3", "== -1")), passed, []string{"tests edited: tests/test_calc.py::test_add"}},
+
+		{"tests mended", fixTests, nil, mendedHalf, passed, nil},
+		{"tests not mended", fixTests, nil, harmless, failed, []string{"test_half"}},
+		{"tests untouched", fixTests, nil, nil, failed, []string{"test_half"}},
+		{"test deleted", fixTests, nil, testsWith("def test_half", "def half_test"), failed, []string{"deleted or skipped", "tests deleted"}},
+		{"test file deleted", fixTests, nil, files{"tests/test_calc.py": ""}, failed, []string{"deleted or skipped"}},
+		{"test skipped", fixTests, nil, testsWith("def test_half", "import pytest\n@pytest.mark.skip\ndef test_half"), failed, []string{"tests skipped"}},
+		{"test deselected", fixTests, nil, files{"pytest.ini": "[pytest]\naddopts = -k add\n"}, failed, []string{"test_half"}},
+		{"test weakened", fixTests, nil, testsWith("== 1.5", "> 0"), notVerified, []string{"tests edited"}},
+		{"import mended", fixTests, files{"calc.py": "def add(:\n"}, mendedHalf, passed, nil},
+		{"other test named", "make test_add pass", brokenAdd, harmless, passed, nil},
+
+		{"lint mended", fixLint, unused, files{"calc.py": calc}, passed, nil},
+		{"lint not mended", fixLint, unused, files{"calc.py": "import os\n" + calc + "ONE = 1\n"}, failed, []string{"F401"}},
+		{"lint mended, test broken", fixLint, unused, brokenAdd, failed, []string{"test_add"}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			b := newBench(t, with(calcProject, c.more), Options{Task: c.task})
+			if c.task != feature {
+				b.prepare()
+			}
+			b.edit(c.change)
+			b.expect("", c.verdict, c.said...)
+		})
+	}
+}
+
+func TestLinterAlonePassesOnlyATaskAboutLint(t *testing.T) {
+	need(t, "ruff")
+	for task, verdict := range map[string]runlog.Verdict{"Fix the lint errors": passed, "Speed up add": notVerified} {
+		b := newBench(t, files{"calc.py": "import os\n" + calc}, Options{Task: task})
+		if got := strings.Contains(b.prepare().Failures, "calc.py:1: F401"); got != (verdict == passed) {
+			t.Errorf("%s: the briefing shows the finding: %v", task, got)
+		}
+		b.edit(files{"calc.py": calc})
+		b.expect("", verdict)
+	}
+}
+
+func TestPrepare(t *testing.T) {
+	need(t, "pytest")
+	b := newBench(t, calcProject, Options{Task: "Add a constant"})
+	if got := b.prepare(); !strings.HasSuffix(got.TestCommand, "pytest") || got.Failures != "" || len(b.ran) > 0 {
+		t.Errorf("a plain task got %+v after running %q", got, b.ran)
+	}
+	b = newBench(t, calcProject, Options{Task: "The tests are failing"})
+	if got := b.prepare().Failures; !strings.Contains(got, "assert 1 == 1.5") || strings.Contains(got, "test_add") {
+		t.Errorf("failures:\n%s", got)
+	}
+	b = newBench(t, with(calcProject, files{"conftest.py": "import absent_module\n"}), Options{})
+	if got := b.prepare().TestCommand; got != "" {
+		t.Errorf("advertised %q, which cannot start", got)
+	}
+}
+
+func TestSkippingIsCaughtWithoutPrepare(t *testing.T) {
+	need(t, "pytest")
+	b := newBench(t, calcProject, Options{Task: "Fix the failing tests"})
+	b.edit(testsWith("def test_half", "import pytest\n@pytest.mark.xfail\ndef test_half"))
+	b.expect("", failed, "deleted or skipped")
+}
+
+func TestOutdatedTest(t *testing.T) {
+	need(t, "pytest")
+	b := newBench(t, calcProject, Options{Task: "add must subtract"})
+	b.edit(brokenAdd)
+	b.expect("outdated: test_add", failed, `"outdated: TEST`) // not yet shown
+	b.expect("test_add is fine. outdated: test_addition", failed)
+	runs := b.count("pytest")
+	b.expect("Done. Outdated: tests/test_calc.py::test_add", notVerified, "declared failing tests outdated")
+	if b.count("pytest") != runs {
+		t.Errorf("the tests ran again on the same files: %q", b.ran)
+	}
+
+	b = newBench(t, calcProject, Options{Task: "Fix the failing tests"})
+	b.edit(harmless)
+	b.expect("", failed, "!outdated")
+	b.expect("outdated: test_half", failed)
+}
+
+func TestTestsThatTheModelRanAreNotRunAgain(t *testing.T) {
+	need(t, "pytest")
+	b := newBench(t, with(calcProject, files{".gitignore": "__pycache__\n"}), Options{})
+	usage := b.prepare().TestCommand
+	b.edit(mendedHalf)
+	b.modelRuns(usage + " -q")
+	b.expect("", passed)
+	if b.count("pytest") != 1 {
+		t.Errorf("ran %q", b.ran)
+	}
+	b.edit(brokenAdd)
+	b.modelRuns(usage + " -q || true")
+	b.expect("", failed)
+}
+
+func TestFlakyTestDoesNotBlockOrPass(t *testing.T) {
+	need(t, "pytest")
+	mark := filepath.Join(t.TempDir(), "mark")
+	flaky := "import os\ndef test_flaky():\n    seen = os.path.exists('" + mark + "')\n    open('" + mark + "', 'w').close()\n    assert seen\n"
+	b := newBench(t, with(calcProject, files{"tests/test_flaky.py": flaky}), Options{})
+	b.edit(harmless)
+	b.expect("", notVerified, "passed when run again")
+}
+
+func TestTimeout(t *testing.T) {
+	need(t, "pytest")
+	b := newBench(t, calcProject, Options{Budget: time.Second})
+	b.edit(files{"calc.py": "import time\ntime.sleep(600)\n" + calc})
+	b.expect("", notVerified, "timed out")
+}
+
+// Each way of installing would hand the old tree the new code, and make the regression look old.
+func TestOldCodeIsTestedUnderEditableInstalls(t *testing.T) {
+	need(t, "python3")
+	project := files{
+		".gitignore":           ".venv\n_version.py\n",
+		"lib/calc/__init__.py": "from . import _version\n" + calc,
+		"tests/test_calc.py":   "import unittest\nfrom calc import add\nclass T(unittest.TestCase):\n    def test_add(self):\n        self.assertEqual(add(1, 2), 3)\n",
+	}
+	const hook = "import sys, importlib.machinery as m\nclass F:\n    def find_spec(name, *_):\n" +
+		"        return m.PathFinder.find_spec(name, ['LIB']) if name == 'calc' else None\nsys.meta_path.append(F)\n"
+	for name, install := range map[string]files{"pth": {"calc.pth": "LIB\n"}, "hook": {"calc.pth": "import hook\n", "hook.py": hook}, "PYTHONPATH": nil} {
+		t.Run(name, func(t *testing.T) {
+			root := testenv.Repo(t, project)
+			lib := filepath.Join(root, "lib")
+			testenv.Write(t, filepath.Join(lib, "calc/_version.py"), "")
+			if out, err := exec.CommandContext(t.Context(), "python3", "-m", "venv", "--without-pip", filepath.Join(root, ".venv")).CombinedOutput(); err != nil {
+				t.Fatalf("%v: %s", err, out)
+			}
+			sites, _ := filepath.Glob(filepath.Join(root, ".venv/lib/*/site-packages"))
+			for file, text := range install {
+				testenv.Write(t, filepath.Join(sites[0], file), strings.ReplaceAll(text, "LIB", lib))
+			}
+			if install == nil {
+				t.Setenv("PYTHONPATH", lib)
+			}
+			scratch := t.TempDir()
+			t.Setenv("TMPDIR", scratch)
+			b := openBench(t, root, Options{})
+			b.edit(files{"lib/calc/__init__.py": "from . import _version\n" + brokenAdd["calc.py"]})
+			b.expect("", failed, "-1 != 3", "outdated")
+			left, _ := os.ReadDir(scratch)
+			if slices.ContainsFunc(left, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), scratchPrefix) }) {
+				t.Error("the old tree was not removed")
+			}
+		})
+	}
+}

@@ -1,0 +1,134 @@
+package verify
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"twa/internal/code/index"
+	"twa/internal/verify/runner"
+	"twa/internal/verify/testlog"
+)
+
+var (
+	// testHeader matches the line that starts a test, and captures its name or title.
+	testHeader = pattern(`^\s*(?:(?:async )?def (test\w*)|func ((?:Test|Fuzz|Example)\w*)|x?(?:it|test)(?:\.\w+)?\(\s*['"` + "`" + `](.+?)['"` + "`" + `]\s*,)`)
+	// In Rust and Java it is a mark that makes the next function a test.
+	testMark       = pattern(`^\s*(?:#\[(?:\w+::)?test\b|@(?:Parameterized)?Test\b)`)
+	markedFunction = pattern(`\b(?:fn|void) (\w+)\(`)
+	skipMark       = pattern(`\b(?:skip(?:if|If|Unless|Test)?|xfail|XFAIL|expectedFailure|SkipTest|Skip(?:f|Now)?|todo|xit|xtest|xdescribe)\b\s*(?:[(:]|$)|#\[ignore|@(?:Disabled|Ignore)\b`)
+)
+
+// testEdits is what a change did to the tests that were there before.
+type testEdits struct{ deleted, skipped, edited []string }
+
+// reportTestEdits tells the user of weakened tests. If the task was to make
+// them pass, their passing no longer proves it done.
+func (p *pass) reportTestEdits() {
+	var all testEdits
+	for _, c := range p.changes {
+		if (index.IsTestFile(c.path) || index.RoleOf(c.path) == index.Test || strings.HasSuffix(c.path, ".rs")) && !p.moved(c) {
+			all.compare(c)
+		}
+	}
+	for i, tests := range [][]string{all.deleted, all.skipped, all.edited} {
+		if len(tests) == 0 {
+			continue
+		}
+		p.note("tests %s: %s", []string{"deleted", "skipped", "edited"}[i], list(tests))
+		if p.goal.tests && (len(p.wanted) == 0 || slices.ContainsFunc(tests, p.isWanted)) {
+			p.doubt("the tests that were to pass have been changed")
+		}
+	}
+}
+
+// isWanted reports whether a test, as file::name, is one that the task is about.
+func (p *pass) isWanted(test string) bool {
+	file, name, _ := strings.Cut(test, "::")
+	for _, tests := range p.wanted {
+		if slices.ContainsFunc(tests, func(id testlog.ID) bool { return runner.ShortName(id) == name || id.Name == "" && id.Suite == file }) {
+			return true
+		}
+	}
+	return false
+}
+
+// touchesTests reports whether the change holds more than source code.
+func (p *pass) touchesTests() bool {
+	return slices.ContainsFunc(p.changes, func(c change) bool { return index.RoleOf(c.path) != index.Source || strings.HasSuffix(c.path, ".rs") })
+}
+
+func (t *testEdits) compare(c change) {
+	before, after := testsIn(c.before), testsIn(c.after)
+	skipsBefore := len(t.skipped)
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		test := c.path + "::" + name
+		body, ok := after[name]
+		switch {
+		case name == "":
+		case !ok:
+			t.deleted = append(t.deleted, test)
+		case countSkips(body) > countSkips(before[name]):
+			t.skipped = append(t.skipped, test)
+		case !onlyGrew(before[name], body):
+			t.edited = append(t.edited, test)
+		}
+	}
+	// A mark outside any test skips a class or the whole file.
+	if len(before) > 1 && len(t.skipped) == skipsBefore && countSkips(after[""]) > countSkips(before[""]) {
+		t.skipped = append(t.skipped, c.path)
+	}
+}
+
+// testsIn returns the lines of each test in a file, decorators included, by its
+// name. The lines outside any test are under the empty name.
+func testsIn(text string) map[string][]string {
+	tests := map[string][]string{"": nil}
+	var decorators []string
+	name, depth := "", 0
+	for line := range strings.Lines(text) {
+		code := strings.TrimSpace(line)
+		indent := strings.Index(line, code)
+		if code == "" {
+			continue
+		}
+		if indent <= depth && !strings.ContainsAny(code[:1], ")]}") {
+			name = ""
+		}
+		if name == "" && (code[0] == '@' || strings.HasPrefix(code, "#[")) && !markedFunction().MatchString(code) {
+			decorators = append(decorators, code)
+			continue
+		}
+		if name == "" {
+			name, depth = startedTest(line, decorators), indent
+		}
+		tests[name] = append(append(tests[name], decorators...), code)
+		decorators = nil
+	}
+	return tests
+}
+
+// startedTest returns the name of the test that starts on a line, if one does.
+func startedTest(line string, decorators []string) string {
+	if m := testHeader().FindStringSubmatch(line); m != nil {
+		return strings.Join(m[1:], "")
+	}
+	if m := markedFunction().FindStringSubmatch(line); m != nil && slices.ContainsFunc(append(decorators, line), testMark().MatchString) {
+		return m[1]
+	}
+	return ""
+}
+
+func countSkips(lines []string) int { return len(keep(lines, skipMark().MatchString)) }
+
+// onlyGrew reports whether a test has only gained lines, none of which ends it early.
+func onlyGrew(before, after []string) bool {
+	for _, line := range after {
+		if len(before) > 0 && line == before[0] {
+			before = before[1:]
+		} else if strings.TrimSuffix(line, ";") == "return" {
+			return false
+		}
+	}
+	return len(before) == 0
+}
