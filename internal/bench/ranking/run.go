@@ -105,7 +105,12 @@ func runRepo(ctx context.Context, instances []Instance, options Options, done fu
 	for _, instance := range instances {
 		repo.commit = instance.Commit
 		result := Result{Instance: instance}
-		if result.Err = result.measure(ctx, ix, options.Ranker); ctx.Err() != nil {
+		snapshot, err := ix.Snapshot(ctx)
+		if err == nil {
+			err = result.measure(ctx, snapshot, options.Ranker)
+			result.BM25.Files = depth(bm25(snapshot, result.Task), result.Files)
+		}
+		if result.Err = err; ctx.Err() != nil {
 			break
 		}
 		done(result)
@@ -113,11 +118,7 @@ func runRepo(ctx context.Context, instances []Instance, options Options, done fu
 	return nil
 }
 
-func (r *Result) measure(ctx context.Context, ix *index.Index, ranker locate.Ranker) error {
-	snapshot, err := ix.Snapshot(ctx)
-	if err != nil {
-		return err
-	}
+func (r *Result) measure(ctx context.Context, snapshot *index.Snapshot, ranker locate.Ranker) error {
 	r.Files = slices.DeleteFunc(slices.Clone(r.Files), func(file string) bool { return snapshot.File(file) == nil })
 	if len(r.Files) == 0 {
 		return fmt.Errorf("the fix edits no file that exists at %s", r.Commit)
@@ -139,7 +140,6 @@ func (r *Result) measure(ctx context.Context, ix *index.Index, ranker locate.Ran
 	if len(files) > 0 {
 		r.Confidence = ranking.Files[0].Score
 	}
-	r.BM25.Files = depth(bm25(snapshot, r.Task), r.Files)
 	if ranker.Thorough {
 		r.FileExamples, r.SymbolExamples = hardest(files), symbols
 	}
