@@ -8,9 +8,9 @@ import (
 // findAnchored matches an edit in which old and new both skip lines with "...".
 // Each run of lines between the skips must be in the file once, and in order.
 // The skipped lines stay as they are, so the edit must not reach into them.
-func (f *file) findAnchored(old, new []line) []match {
+func (f *file) findAnchored(old, repl []line) []match {
 	olds, oldDepths := splitAtSkips(old)
-	news, newDepths := splitAtSkips(new)
+	news, newDepths := splitAtSkips(repl)
 	if len(oldDepths) == 0 || !slices.Equal(oldDepths, newDepths) {
 		return nil
 	}
@@ -58,7 +58,7 @@ func changesCondition(p part, depth string) bool {
 		}
 		depth = l.indent
 		keyword, _, _ := strings.Cut(strings.TrimLeft(l.body, "} "), " ")
-		if slices.Contains([]string{"if", "elif", "else", "for", "while"}, keyword) && !slices.Contains(p.new, l) {
+		if slices.Contains([]string{"if", "elif", "else", "for", "while"}, keyword) && !slices.Contains(p.repl, l) {
 			return true
 		}
 	}

@@ -7,22 +7,22 @@ import (
 
 // findNew returns the place of the change's new text, if the file has it once.
 func (f *file) findNew(c change) (span, bool) {
-	if strings.TrimSpace(c.new) == "" {
+	if strings.TrimSpace(c.repl) == "" {
 		return span{}, false
 	}
-	old, new := c.lines()
-	layoutOnly := slices.Equal(f.lang.keys(content(old)), f.lang.keys(content(new)))
-	if found := occurrences(f.text, c.new); len(found) > 0 {
+	old, repl := c.lines()
+	layoutOnly := slices.Equal(f.lang.keys(content(old)), f.lang.keys(content(repl)))
+	if found := occurrences(f.text, c.repl); len(found) > 0 {
 		// An edit that changes only the indentation is not there until all of it is.
 		start := found[0].start
-		inIndentation := start > 0 && strings.IndexByte(blanks, f.text[start-1]) >= 0 && len(content(new)) == 1
+		inIndentation := start > 0 && strings.IndexByte(blanks, f.text[start-1]) >= 0 && len(content(repl)) == 1
 		return found[0], len(found) == 1 && (!layoutOnly || !inIndentation)
 	}
 	if f.exact || layoutOnly {
 		return span{}, false
 	}
 	// An edit that was forgiven its layout left new in the file's layout.
-	places := f.place(new, new, layout)
+	places := f.place(repl, repl, layout)
 	if len(places) != 1 {
 		return span{}, false
 	}
@@ -38,20 +38,20 @@ func (f *file) appliedOver(c change, matches []match) (span, bool) {
 		return span{}, false
 	}
 	// A match by layout leaves out the blank lines at its ends, which may be what the edit deletes.
-	old, new := c.lines()
-	return at, len(new) >= len(old) || len(content(new)) != len(content(old))
+	old, repl := c.lines()
+	return at, len(repl) >= len(old) || len(content(repl)) != len(content(old))
 }
 
 // resemblesRemoved reports whether the file has, outside the new text at, lines
 // much like those that the change removes. Then old was misquoted and the change
 // is still to be made: new is there only because it is context, or commonplace.
 func (f *file) resemblesRemoved(c change, at span) bool {
-	old, new := c.lines()
+	old, repl := c.lines()
 	first, last, ok := f.nearestRange(content(old))
 	if !ok {
 		return false
 	}
-	kept, quoted := f.lang.keys(content(new)), f.lang.keys(old)
+	kept, quoted := f.lang.keys(content(repl)), f.lang.keys(old)
 	if len(kept) > 1 && slices.ContainsFunc(kept, func(key string) bool { return !slices.Contains(quoted, key) }) {
 		// Added lines in their context are no accident. Only a leftover beside them raises doubt.
 		first, last = max(first, f.lineAt(at.start)-1), min(last, f.lineAt(at.end-1)+1)

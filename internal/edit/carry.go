@@ -56,12 +56,12 @@ func (c *carrier) copyTo(end int) {
 func (c *carrier) carryPart(p part, bareStart bool) error {
 	first, _ := p.bounds()
 	c.copyTo(first)
-	pinned := pinnedLines(p.new)
-	for _, h := range diff(texts(p.old), texts(p.new)) {
+	pinned := pinnedLines(p.repl)
+	for _, h := range diff(texts(p.old), texts(p.repl)) {
 		if h.a0 > 0 {
 			c.copyTo(slices.Max(p.at[:h.a0]) + 1)
 		}
-		added := slices.Clone(p.new[h.b0:h.b1])
+		added := slices.Clone(p.repl[h.b0:h.b1])
 		for i, l := range added {
 			var err error
 			switch {
@@ -177,10 +177,10 @@ func (f *file) differences(parts []part) []string {
 	note(len(parts) > 1, forgaveSkipped)
 	for _, p := range parts {
 		first, last := p.bounds()
-		real := f.lines[first : last+1]
-		omitted := len(content(real)) - len(content(p.old))
+		actual := f.lines[first : last+1]
+		omitted := len(content(actual)) - len(content(p.old))
 		note(omitted > 0, forgaveComments)
-		note(slices.Contains(p.at, unplaced) || len(real)-omitted != len(p.old), forgaveBlankLines)
+		note(slices.Contains(p.at, unplaced) || len(actual)-omitted != len(p.old), forgaveBlankLines)
 		for i, j := range p.at {
 			if j != unplaced {
 				note(p.old[i].indent != f.lines[j].indent, forgaveIndentation)
@@ -194,13 +194,13 @@ func (f *file) differences(parts []part) []string {
 
 // lineDifference names how quoted differs from line j, indentation aside.
 func (f *file) lineDifference(quoted line, j int) string {
-	real := f.lines[j]
+	actual := f.lines[j]
 	oneQuote := f.lang
 	oneQuote.eitherQuote = false
 	switch {
-	case quoted.body == real.body && quoted.trail == real.trail:
+	case quoted.body == actual.body && quoted.trail == actual.trail:
 		return ""
-	case oneQuote.key(quoted.body) == oneQuote.key(real.body):
+	case oneQuote.key(quoted.body) == oneQuote.key(actual.body):
 		return forgaveSpacing
 	case f.lang.key(quoted.body) == f.keys()[j]:
 		return forgaveQuotes

@@ -4,6 +4,9 @@
 // refuses differences of code. Similarity never decides that an edit applies; it
 // only finds the lines to show with a refusal. Texts are bytes and need not be
 // UTF-8, and whatever lies outside a change keeps its bytes.
+//
+// Comments and messages call the two texts old and new, as the model does. In code
+// the second is repl.
 package edit
 
 import (
@@ -27,8 +30,8 @@ type Result struct {
 
 // A change is one reading of the model's edit, with LF line endings.
 type change struct {
-	old, new string
-	repaired []string // what was undone to arrive at this reading
+	old, repl string
+	repaired  []string // what was undone to arrive at this reading
 }
 
 // A match is a place that a change's old text fits.
@@ -38,20 +41,20 @@ type match struct {
 	apply func() (text string, forgiven []string, err error)
 }
 
-// Replace changes the one place in text that old quotes into new. The message
+// Replace changes the one place in text that old quotes into repl. The message
 // of its error is written for the model.
-func Replace(text, old, new string, opts Options) (Result, error) {
-	switch {
-	case old == "":
+func Replace(text, old, repl string, opts Options) (Result, error) {
+	switch old {
+	case "":
 		return Result{}, ErrEmpty
-	case old == new:
+	case repl:
 		return Result{}, ErrNoChange
 	}
 	f := newFile(toLF(text), opts)
-	c := change{old: toLF(old), new: toLF(new)}
-	if c.old == c.new {
+	c := change{old: toLF(old), repl: toLF(repl)}
+	if c.old == c.repl {
 		// The line endings are the point of this edit, so they are taken as written.
-		f, c = newFile(text, Options{Exact: true}), change{old: old, new: new}
+		f, c = newFile(text, Options{Exact: true}), change{old: old, repl: repl}
 	}
 	res, err := f.replace(c)
 	if err != nil {
@@ -95,13 +98,13 @@ func (f *file) find(c change) []match {
 	if matches := f.findExact(c); len(matches) > 0 || f.exact {
 		return matches
 	}
-	old, new := c.lines()
+	old, repl := c.lines()
 	for _, t := range []tolerance{layout, omittedComments, partialEnds} {
-		if matches := f.findLines(old, new, t); len(matches) > 0 {
+		if matches := f.findLines(old, repl, t); len(matches) > 0 {
 			return matches
 		}
 	}
-	return f.findAnchored(old, new)
+	return f.findAnchored(old, repl)
 }
 
 func (f *file) decide(c change, matches []match) (Result, error) {
@@ -126,8 +129,8 @@ func (f *file) decide(c change, matches []match) (Result, error) {
 
 // lines reads the change as one of whole lines. A line break that old starts or
 // ends with marks the edge of a line, and is no blank line.
-func (c change) lines() (old, new []line) {
-	o, n := c.old, c.new
+func (c change) lines() (old, repl []line) {
+	o, n := c.old, c.repl
 	if strings.HasPrefix(o, "\n") {
 		o, n = o[1:], strings.TrimPrefix(n, "\n")
 	}

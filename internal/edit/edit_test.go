@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-type example struct{ name, path, text, old, new, want string }
+type example struct{ name, path, text, old, repl, want string }
 
 func TestReplace(t *testing.T) {
 	for forgiven, examples := range map[string][]example{
@@ -59,7 +59,7 @@ func TestReplace(t *testing.T) {
 		},
 	} {
 		for _, e := range examples {
-			res, err := Replace(e.text, e.old, e.new, Options{Path: e.path})
+			res, err := Replace(e.text, e.old, e.repl, Options{Path: e.path})
 			if got := strings.Join(res.Forgiven, ", "); err != nil || res.Text != e.want || got != forgiven {
 				t.Errorf("%s: got %q forgiving %q, %v; want %q forgiving %q", e.name, res.Text, got, err, e.want, forgiven)
 			}
@@ -89,7 +89,7 @@ func TestRefusals(t *testing.T) {
 		{"UTF-8 into another encoding", "a.py", "# \xe9\nx\n", "x", "é", "not UTF-8"},
 		{"placeholder", "a.py", "a\nb\nc\n", "a\nb\nc", "z\n# ... rest unchanged", "placeholder"},
 	} {
-		if res, err := Replace(e.text, e.old, e.new, Options{Path: e.path}); err == nil || !strings.Contains(err.Error(), e.want) {
+		if res, err := Replace(e.text, e.old, e.repl, Options{Path: e.path}); err == nil || !strings.Contains(err.Error(), e.want) {
 			t.Errorf("%s: got %+v, %v; want an error with %q", e.name, res, err, e.want)
 		}
 	}
@@ -97,13 +97,13 @@ func TestRefusals(t *testing.T) {
 
 func TestAlreadyApplied(t *testing.T) {
 	for _, e := range []example{
-		{name: "changed", text: "x = 2\r\n", old: "x = 1", new: "x = 2"},
-		{name: "appended", text: "a\nb\n", old: "a\n", new: "a\nb\n"},
-		{name: "looks like an omitted comment", text: "a\n# why\nb\n", old: "a\nb", new: "a\n# why\nb"},
-		{name: "deleted", text: "a\nc\n", old: "a\nb\nc", new: "a\nc"},
-		{name: "shifted", text: "    a\n    b\n", old: "  a\n", new: "  a\n  b\n"},
+		{name: "changed", text: "x = 2\r\n", old: "x = 1", repl: "x = 2"},
+		{name: "appended", text: "a\nb\n", old: "a\n", repl: "a\nb\n"},
+		{name: "looks like an omitted comment", text: "a\n# why\nb\n", old: "a\nb", repl: "a\n# why\nb"},
+		{name: "deleted", text: "a\nc\n", old: "a\nb\nc", repl: "a\nc"},
+		{name: "shifted", text: "    a\n    b\n", old: "  a\n", repl: "  a\n  b\n"},
 	} {
-		if res, err := Replace(e.text, e.old, e.new, Options{Path: "a.py"}); err != nil || !res.AlreadyApplied || res.Text != e.text {
+		if res, err := Replace(e.text, e.old, e.repl, Options{Path: "a.py"}); err != nil || !res.AlreadyApplied || res.Text != e.text {
 			t.Errorf("%s: got %+v, %v", e.name, res, err)
 		}
 	}
@@ -123,9 +123,9 @@ func TestExactForgivesOnlyLineEndings(t *testing.T) {
 func TestReplaceLines(t *testing.T) {
 	const text = "class A:\r\n    def f():\r\n        a\r\nz"
 	const want = "class A:\r\n    def g():\r\n        b\r\nz"
-	for _, new := range []string{"def g():\n    b", "    def g():\n        b\n", "def g():\n        b", "def g():\n\tb", "      def g():\n          b"} {
-		if got, err := ReplaceLines(text, 2, 3, new); err != nil || got != want {
-			t.Errorf("%q: got %q, %v", new, got, err)
+	for _, repl := range []string{"def g():\n    b", "    def g():\n        b\n", "def g():\n        b", "def g():\n\tb", "      def g():\n          b"} {
+		if got, err := ReplaceLines(text, 2, 3, repl); err != nil || got != want {
+			t.Errorf("%q: got %q, %v", repl, got, err)
 		}
 	}
 	if _, err := ReplaceLines(text, 2, 5, "x"); err == nil {

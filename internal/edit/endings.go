@@ -7,12 +7,12 @@ import (
 
 func toLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
-// MatchEndings gives new, which is to replace text whole, the line endings of text.
-func MatchEndings(text, new string) string {
+// MatchEndings gives repl, which is to replace text whole, the line endings of text.
+func MatchEndings(text, repl string) string {
 	if !strings.Contains(text, "\r\n") {
-		return new
+		return repl
 	}
-	return restoreEndings(text, toLF(new))
+	return restoreEndings(text, toLF(repl))
 }
 
 // restoreEndings gives each line of edited, which has LF endings, the ending that

@@ -36,21 +36,21 @@ func (f *file) findExact(c change) []match {
 func (f *file) splice(at span, c change) (text string, forgiven []string) {
 	lineStart := f.starts[f.lineAt(at.start)]
 	missing := f.text[lineStart:at.start]
-	literal := f.text[:at.start] + c.new + f.text[at.end:]
-	old, new := splitLines(c.old), splitLines(c.new)
+	literal := f.text[:at.start] + c.repl + f.text[at.end:]
+	old, repl := splitLines(c.old), splitLines(c.repl)
 	if f.exact || missing == "" || strings.Trim(missing, blanks) != "" || old[0].blank() {
 		return literal, nil
 	}
-	if c.new == "" && strings.HasSuffix(c.old, "\n") {
+	if c.repl == "" && strings.HasSuffix(c.old, "\n") {
 		return f.text[:lineStart] + f.text[at.end:], []string{forgaveIndentation}
 	}
 	// A second line of old matched with all its indentation, so new has it too.
-	if len(content(old)) > 1 || !f.lacksIndentation(at, missing, old[0], new) {
+	if len(content(old)) > 1 || !f.lacksIndentation(at, missing, old[0], repl) {
 		return literal, nil
 	}
-	style := f.styleFor(new, f.lines[f.lineAt(at.start)].indent)
-	shifted := joinLines(reindent(new, style, shift{add: missing}))
-	if !strings.HasSuffix(c.new, "\n") {
+	style := f.styleFor(repl, f.lines[f.lineAt(at.start)].indent)
+	shifted := joinLines(reindent(repl, style, shift{add: missing}))
+	if !strings.HasSuffix(c.repl, "\n") {
 		shifted = strings.TrimSuffix(shifted, "\n")
 	}
 	return f.text[:lineStart] + shifted + f.text[at.end:], []string{forgaveIndentation}
@@ -58,12 +58,12 @@ func (f *file) splice(at span, c change) (text string, forgiven []string) {
 
 // lacksIndentation reports whether all of new was written as far to the left as
 // old, which is one line, and not only its first line.
-func (f *file) lacksIndentation(at span, missing string, old line, new []line) bool {
-	code := content(new)
+func (f *file) lacksIndentation(at span, missing string, old line, repl []line) bool {
+	code := content(repl)
 	if len(code) == 0 {
 		return false
 	}
-	if new[0].blank() {
+	if repl[0].blank() {
 		return code[0].indent == old.indent
 	}
 	if len(code) == 1 {
@@ -79,8 +79,8 @@ func (f *file) lacksIndentation(at span, missing string, old line, new []line) b
 	}
 	// A blank line and then the left margin, at the end of a top-level block, starts a new one.
 	below := content(f.lines[f.lineAt(at.end-1)+1:])
-	if new[1].blank() && !f.lang.continues(code[0]) && (len(below) == 0 || below[0].indent == "") {
+	if repl[1].blank() && !f.lang.continues(code[0]) && (len(below) == 0 || below[0].indent == "") {
 		return false
 	}
-	return f.lang.writtenAtMargin(new, missing)
+	return f.lang.writtenAtMargin(repl, missing)
 }

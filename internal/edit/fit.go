@@ -10,8 +10,8 @@ var errIndentation = errors.New("old is indented differently from the file")
 
 // A witness is a line of old and the line of the file that it matched.
 type witness struct {
-	at           int
-	quoted, real line
+	at             int
+	quoted, actual line
 }
 
 // A fit says how to indent the new lines of an edit, from how its old lines were off.
@@ -28,25 +28,25 @@ type fit struct {
 // indentation has no meaning, lines may also be off by different amounts.
 func (f *file) fitIndentation(parts []part) (fit, error) {
 	all := f.witnesses(parts)
-	var old, new, real []line
+	var old, repl, actual []line
 	for _, p := range parts {
-		old, new = append(old, p.old...), append(new, p.new...)
+		old, repl = append(old, p.old...), append(repl, p.repl...)
 	}
 	for _, w := range all {
-		real = append(real, w.real)
+		actual = append(actual, w.actual)
 	}
-	if leastIndent(old) != leastIndent(real) && leastIndent(new) == leastIndent(real) &&
-		len(content(new)) > 0 && content(new)[0].indent == real[0].indent && all[0].quoted.indent != real[0].indent {
+	if leastIndent(old) != leastIndent(actual) && leastIndent(repl) == leastIndent(actual) &&
+		len(content(repl)) > 0 && content(repl)[0].indent == actual[0].indent && all[0].quoted.indent != actual[0].indent {
 		// Only old is off. Whether new should stay or move with it is anyone's guess.
 		return fit{}, errIndentation
 	}
-	styles := f.candidateStyles(slices.Concat(old, new), real)
-	bare := len(all) > 1 && !old[0].blank() && old[0].indent == "" && all[0].at == parts[0].at[0] && real[0].indent != ""
+	styles := f.candidateStyles(slices.Concat(old, repl), actual)
+	bare := len(all) > 1 && !old[0].blank() && old[0].indent == "" && all[0].at == parts[0].at[0] && actual[0].indent != ""
 	var fits []fit
 	for _, st := range styles {
 		fits = append(fits, fit{style: st, witnesses: all, lenient: f.lang.freeIndent})
 		// Where indentation has meaning, the lines after a bare start must be exactly in place.
-		if bare && (f.lang.freeIndent || st.convert(all[1].quoted.indent) == all[1].real.indent) {
+		if bare && (f.lang.freeIndent || st.convert(all[1].quoted.indent) == all[1].actual.indent) {
 			fits = append(fits, fit{style: st, witnesses: all[1:], bareStart: true, lenient: f.lang.freeIndent})
 		}
 	}
@@ -83,9 +83,9 @@ func (f *file) witnesses(parts []part) []witness {
 	return code
 }
 
-// candidateStyles lists the ways that written may relate to real, likeliest first.
-func (f *file) candidateStyles(written, real []line) []style {
-	deepest := slices.MaxFunc(real, func(a, b line) int { return cmp.Compare(len(a.indent), len(b.indent)) })
+// candidateStyles lists the ways that written may relate to actual, likeliest first.
+func (f *file) candidateStyles(written, actual []line) []style {
+	deepest := slices.MaxFunc(actual, func(a, b line) int { return cmp.Compare(len(a.indent), len(b.indent)) })
 	likeliest := f.styleFor(written, deepest.indent)
 	styles := []style{likeliest}
 	for _, spaces := range []string{"    ", "  ", "        "} {
@@ -103,7 +103,7 @@ func (f *file) candidateStyles(written, real []line) []style {
 }
 
 func (ft fit) shiftAt(w witness) (shift, bool) {
-	return shiftBetween(ft.style.convert(w.quoted.indent), w.real.indent)
+	return shiftBetween(ft.style.convert(w.quoted.indent), w.actual.indent)
 }
 
 func (ft fit) uniform() bool {

@@ -23,8 +23,8 @@ const unplaced = -1
 
 // A part is a run of lines of old, what they become, and where they are in the file.
 type part struct {
-	old, new []line
-	at       []int // for each line of old, its line in the file, or unplaced
+	old, repl []line
+	at        []int // for each line of old, its line in the file, or unplaced
 }
 
 // bounds returns the first and the last line of the file that the part covers.
@@ -32,9 +32,9 @@ func (p part) bounds() (first, last int) {
 	return p.at[slices.IndexFunc(p.at, func(j int) bool { return j != unplaced })], slices.Max(p.at)
 }
 
-func (f *file) findLines(old, new []line, t tolerance) []match {
+func (f *file) findLines(old, repl []line, t tolerance) []match {
 	var matches []match
-	for _, p := range f.place(old, new, t) {
+	for _, p := range f.place(old, repl, t) {
 		matches = append(matches, f.matchOf(p))
 	}
 	return matches
@@ -48,11 +48,11 @@ func (f *file) matchOf(parts ...part) match {
 }
 
 // place returns every way that old lies in the file.
-func (f *file) place(old, new []line, t tolerance) []part {
+func (f *file) place(old, repl []line, t tolerance) []part {
 	if len(content(old)) == 0 {
 		return nil
 	}
-	same := f.comparer(old, new, t)
+	same := f.comparer(old, repl, t)
 	first := slices.IndexFunc(old, func(l line) bool { return !l.blank() })
 	var parts []part
 	for j := range f.lines {
@@ -61,20 +61,20 @@ func (f *file) place(old, new []line, t tolerance) []part {
 		}
 		if at := f.follow(old, j, same, t); at != nil {
 			f.placeBlanks(old, at, first)
-			parts = append(parts, part{old, new, at})
+			parts = append(parts, part{old, repl, at})
 		}
 	}
 	return parts
 }
 
 // comparer returns the test of whether line i of old is line j of the file.
-func (f *file) comparer(old, new []line, t tolerance) func(i, j int) bool {
+func (f *file) comparer(old, repl []line, t tolerance) func(i, j int) bool {
 	quoted, actual := f.lang.keys(old), f.keys()
 	last := len(old) - 1
 	// A cut line must be context, and a whole line must vouch for the place.
-	mayCut := t >= partialEnds && len(content(old)) > 2 && len(new) > 0
-	cutStart := mayCut && !old[0].blank() && old[0].indent == "" && old[0] == new[0]
-	cutEnd := mayCut && !old[last].blank() && old[last] == new[len(new)-1]
+	mayCut := t >= partialEnds && len(content(old)) > 2 && len(repl) > 0
+	cutStart := mayCut && !old[0].blank() && old[0].indent == "" && old[0] == repl[0]
+	cutEnd := mayCut && !old[last].blank() && old[last] == repl[len(repl)-1]
 	return func(i, j int) bool {
 		want, have := quoted[i], actual[j]
 		switch {

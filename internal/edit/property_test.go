@@ -28,12 +28,12 @@ func TestOnlyTheChangeMoves(t *testing.T) {
 				old += strings.Repeat(quotedUnit, depth-short) + body + "\n"
 			}
 		}
-		new := strings.Replace(old, target, "done()", 1)
-		res, err := Replace(text, old, new, Options{Path: "a.go"})
+		repl := strings.Replace(old, target, "done()", 1)
+		res, err := Replace(text, old, repl, Options{Path: "a.go"})
 		if want := strings.Replace(text, target, "done()", 1); err != nil || res.Text != want {
 			t.Fatalf("got %q, %v; want %q", res.Text, err, want)
 		}
-		if undone, err := Replace(res.Text, new, old, Options{Path: "a.go"}); err != nil || undone.Text != text {
+		if undone, err := Replace(res.Text, repl, old, Options{Path: "a.go"}); err != nil || undone.Text != text {
 			t.Fatalf("undo gave %q, %v; want %q", undone.Text, err, text)
 		}
 	})
@@ -42,13 +42,13 @@ func TestOnlyTheChangeMoves(t *testing.T) {
 func FuzzReplace(f *testing.F) {
 	f.Add("def f():\r\n\ta = 'x' # c\n\n\tb\n", "def f():\n  a=\"x\"\n  b", "def f():\n  c", true)
 	f.Add("a {\n\tb\n\t/* c */\n\td\xff’\n}", "1: a {\n2: ...\n3: }", "a {\n...\n`\n}", false)
-	f.Fuzz(func(t *testing.T, text, old, new string, python bool) {
+	f.Fuzz(func(t *testing.T, text, old, repl string, python bool) {
 		opts := Options{Path: "a.go"}
 		if python {
 			opts.Path = "a.py"
 		}
-		_, _ = ReplaceLines(text, 1, 1, new) // must not panic
-		res, err := Replace(text, old, new, opts)
+		_, _ = ReplaceLines(text, 1, 1, repl) // must not panic
+		res, err := Replace(text, old, repl, opts)
 		if err != nil {
 			return
 		}

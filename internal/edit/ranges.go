@@ -6,27 +6,27 @@ import (
 	"strings"
 )
 
-// ReplaceLines puts new in place of the lines first to last, counted from 1, which
-// are typically a whole definition. It indents new to start where they did.
-func ReplaceLines(text string, first, last int, new string) (string, error) {
+// ReplaceLines puts repl in place of the lines first to last, counted from 1, which
+// are typically a whole definition. It indents repl to start where they did.
+func ReplaceLines(text string, first, last int, repl string) (string, error) {
 	f := newFile(toLF(text), Options{})
 	if first < 1 || last < first || last > len(f.lines) {
 		return "", fmt.Errorf("no lines %d-%d: the file has %d", first, last, len(f.lines))
 	}
-	lines := splitLines(toLF(new))
+	lines := splitLines(toLF(repl))
 	if replaced := content(f.lines[first-1 : last]); len(replaced) > 0 && len(content(lines)) > 0 {
 		lines = f.indentTo(lines, replaced[0].indent)
 	}
 	return f.spliceLines(text, first-1, last, lines)
 }
 
-// InsertAfter puts new, as it is indented, after the given line; 0 is the top of the file.
-func InsertAfter(text string, line int, new string) (string, error) {
+// InsertAfter puts repl, as it is indented, after the given line; 0 is the top of the file.
+func InsertAfter(text string, line int, repl string) (string, error) {
 	f := newFile(toLF(text), Options{})
 	if line < 0 || line > len(f.lines) {
 		return "", fmt.Errorf("no line %d: the file has %d", line, len(f.lines))
 	}
-	return f.spliceLines(text, line, line, splitLines(toLF(new)))
+	return f.spliceLines(text, line, line, splitLines(toLF(repl)))
 }
 
 // spliceLines returns original, the text that f was made of, with lines in place of f.lines[from:to].

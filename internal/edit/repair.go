@@ -17,7 +17,7 @@ func (f *file) readings(written change) iter.Seq[change] {
 		}
 		repairs := []struct {
 			kind string
-			undo func(old, new string) (string, string)
+			undo func(old, repl string) (string, string)
 		}{
 			{forgaveLineNumbers, stripLineNumbers},
 			{forgaveEscapes, unescapeEntities},
@@ -26,11 +26,11 @@ func (f *file) readings(written change) iter.Seq[change] {
 			{forgaveSpelling, f.respell},
 		}
 		for _, r := range repairs {
-			old, new := r.undo(written.old, written.new)
-			if old == written.old || old == new || strings.TrimSpace(old) == "" {
+			old, repl := r.undo(written.old, written.repl)
+			if old == written.old || old == repl || strings.TrimSpace(old) == "" {
 				continue
 			}
-			if !yield(change{old, new, []string{r.kind}}) {
+			if !yield(change{old, repl, []string{r.kind}}) {
 				return
 			}
 		}
@@ -44,17 +44,17 @@ var lineNumber = sync.OnceValue(func() *regexp.Regexp {
 
 // stripLineNumbers applies when the lines of old are numbered in sequence, and
 // those of new are numbered or plain.
-func stripLineNumbers(old, new string) (string, string) {
+func stripLineNumbers(old, repl string) (string, string) {
 	previous, spaced := 0, true
 	for s := range strings.Lines(old) {
 		s = strings.TrimSuffix(s, "\n")
 		m := lineNumber().FindStringSubmatch(s)
 		if m == nil {
-			return old, new
+			return old, repl
 		}
 		n, err := strconv.Atoi(m[1])
 		if err != nil || previous > 0 && n != previous+1 {
-			return old, new
+			return old, repl
 		}
 		previous = n
 		rest := s[len(m[0]):]
@@ -63,7 +63,7 @@ func stripLineNumbers(old, new string) (string, string) {
 	// In "12: text" the space belongs to the prefix. Indentation comes in even widths.
 	spaced = spaced && len(leastIndent(splitLines(withoutNumbers(old, false))))%2 == 1 ||
 		spaced && strings.Contains(withoutNumbers(old, false), " \t")
-	return withoutNumbers(old, spaced), withoutNumbers(new, spaced)
+	return withoutNumbers(old, spaced), withoutNumbers(repl, spaced)
 }
 
 func withoutNumbers(text string, spaced bool) string {
@@ -79,28 +79,28 @@ func withoutNumbers(text string, spaced bool) string {
 	return strings.Join(lines, "\n")
 }
 
-func unescapeEntities(old, new string) (string, string) {
+func unescapeEntities(old, repl string) (string, string) {
 	r := strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&", "&quot;", `"`, "&#39;", "'", "&#x27;", "'", "&apos;", "'")
-	return r.Replace(old), r.Replace(new)
+	return r.Replace(old), r.Replace(repl)
 }
 
 // unescapeString applies when the edit was encoded as a string once too often, so
 // that even its line breaks are escapes.
-func unescapeString(old, new string) (string, string) {
+func unescapeString(old, repl string) (string, string) {
 	if strings.Contains(old, "\n") {
-		return old, new
+		return old, repl
 	}
 	r := strings.NewReplacer(`\\`, `\`, `\r\n`, "\n", `\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, "'", "\\`", "`")
-	if strings.Contains(new, "\n") {
-		if strings.Contains(new, `\"`) {
-			return old, new
+	if strings.Contains(repl, "\n") {
+		if strings.Contains(repl, `\"`) {
+			return old, repl
 		}
-		return r.Replace(old), new
+		return r.Replace(old), repl
 	}
 	// A line break inside a string literal shows that its \n was meant as written.
-	decoded := r.Replace(new)
+	decoded := r.Replace(repl)
 	if strings.Contains(decoded, "\n") && leavesStringOpen(decoded) {
-		return old, new
+		return old, repl
 	}
 	return r.Replace(old), decoded
 }
@@ -120,15 +120,15 @@ func leavesStringOpen(text string) bool {
 
 // unescapeQuotes applies to each kind of quote that old escapes. If new has that
 // quote both bare and escaped, its escapes may be meant, and nothing is repaired.
-func unescapeQuotes(old, new string) (string, string) {
-	o, n := old, new
+func unescapeQuotes(old, repl string) (string, string) {
+	o, n := old, repl
 	for _, quote := range []string{`"`, "'", "`"} {
 		escaped := `\` + quote
 		if !strings.Contains(old, escaped) {
 			continue
 		}
-		if count := strings.Count(new, escaped); count > 0 && count < strings.Count(new, quote) {
-			return old, new
+		if count := strings.Count(repl, escaped); count > 0 && count < strings.Count(repl, quote) {
+			return old, repl
 		}
 		o, n = strings.ReplaceAll(o, escaped, quote), strings.ReplaceAll(n, escaped, quote)
 	}

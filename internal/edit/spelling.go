@@ -54,9 +54,9 @@ func plainText(text string) string {
 
 // respell rewrites the lines of old with the file's own quotes, dashes, spaces and
 // unreadable bytes, and does the same to what new keeps of those lines.
-func (f *file) respell(old, new string) (string, string) {
+func (f *file) respell(old, repl string) (string, string) {
 	if isASCII(f.text) && isASCII(old) {
-		return old, new
+		return old, repl
 	}
 	plainLines := make([]string, len(f.lines))
 	for j, l := range f.lines {
@@ -66,23 +66,23 @@ func (f *file) respell(old, new string) (string, string) {
 	}
 	var fixes []respelling
 	for _, l := range content(splitLines(old)) {
-		if real, ok := f.spellingOf(l.body, plainLines); ok {
-			fixes = append(fixes, respelling{characters(l.body), real})
+		if actual, ok := f.spellingOf(l.body, plainLines); ok {
+			fixes = append(fixes, respelling{characters(l.body), actual})
 		}
 	}
 	if len(fixes) == 0 {
-		return old, new
+		return old, repl
 	}
 	respelled := respellLines(old, fixes)
 	if isASCII(respelled) {
 		// The typography was the model's own, and in code it would not compile.
-		return respelled, plainText(new)
+		return respelled, plainText(repl)
 	}
-	return respelled, respellLines(new, fixes)
+	return respelled, respellLines(repl, fixes)
 }
 
 // A respelling is a line of old as written and as the file has it, character by character.
-type respelling struct{ written, real []string }
+type respelling struct{ written, actual []string }
 
 // spellingOf returns the file's spelling of body, if it has just one and that is another.
 func (f *file) spellingOf(body string, plainLines []string) ([]string, bool) {
@@ -90,19 +90,19 @@ func (f *file) spellingOf(body string, plainLines []string) ([]string, bool) {
 		return nil, false
 	}
 	want, length := plainText(body), len(characters(body))
-	var real []string
+	var actual []string
 	for j, s := range plainLines {
 		before, _, found := strings.Cut(s, want)
 		if !found {
 			continue
 		}
 		chars, start := characters(f.lines[j].body), utf8.RuneCountInString(before)
-		if real != nil && !slices.Equal(real, chars[start:start+length]) {
+		if actual != nil && !slices.Equal(actual, chars[start:start+length]) {
 			return nil, false
 		}
-		real = chars[start : start+length]
+		actual = chars[start : start+length]
 	}
-	return real, real != nil
+	return actual, actual != nil
 }
 
 // respellLines mends each line by the respelling that shares most of its start and end.
@@ -115,7 +115,7 @@ func respellLines(text string, fixes []respelling) string {
 			head, tail := commonEnds(chars, fix.written)
 			if head+tail > most && 2*(head+tail) >= len(fix.written) {
 				most = head + tail
-				l.body = strings.Join(slices.Concat(fix.real[:head], chars[head:len(chars)-tail], fix.real[len(fix.real)-tail:]), "")
+				l.body = strings.Join(slices.Concat(fix.actual[:head], chars[head:len(chars)-tail], fix.actual[len(fix.actual)-tail:]), "")
 			}
 		}
 		lines[i] = l.String()
