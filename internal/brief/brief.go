@@ -1,0 +1,129 @@
+// Package brief writes what a model is told about a workspace before its first
+// call: the code that the task points at, or else a directory tree, and the
+// user's standing instructions. It calls no model and runs no command.
+package brief
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"twa/internal/code/index"
+	"twa/internal/code/locate"
+)
+
+// Input is what a brief is about.
+type Input struct {
+	Task string
+	// Failures is the distilled output of a check that ran first, if one did.
+	Failures string
+	// TestCommand is a command that is known to start the tests, if there is one.
+	TestCommand string
+}
+
+// Brief is the text for the model. Secrets in it are not masked.
+type Brief struct {
+	Text string
+	// Shown lists the lines that Text holds verbatim.
+	Shown []Excerpt
+}
+
+// Excerpt is a run of a file's lines, both ends included.
+type Excerpt struct {
+	Path       string
+	Start, End int
+}
+
+// Shows reports whether the brief holds all of the lines first to last of a file.
+func (b Brief) Shows(path string, first, last int) bool {
+	return slices.ContainsFunc(b.Shown, func(e Excerpt) bool { return e.Path == path && e.Start <= first && last <= e.End })
+}
+
+// Write ranks a snapshot for the task and its failures, and composes the brief.
+func Write(ctx context.Context, snapshot *index.Snapshot, in Input) (Brief, error) {
+	ranking, err := locate.Rank(ctx, snapshot, in.Task+"\n\n"+in.Failures)
+	if err != nil {
+		return Brief{}, err
+	}
+	return Compose(snapshot, ranking, in), nil
+}
+
+// Compose returns the brief for a ranking that the caller already has.
+func Compose(snapshot *index.Snapshot, ranking *locate.Ranking, in Input) Brief {
+	c := &composer{Input: in, snapshot: snapshot, ranking: ranking, sources: map[string]*source{}}
+	var b Brief
+	var parts []string
+	if in.Failures != "" {
+		parts = append(parts, "Checks that fail now:\n"+strings.TrimRight(in.Failures, "\n")+"\n")
+	}
+
+	var notes string
+	switch {
+	case c.showWhole():
+		notes = c.otherFiles()
+	case ranking.Signal < locate.WeakSignal && in.Failures == "":
+		notes = c.overview(true)
+	default:
+		c.choose()
+		notes = c.furtherCandidates() + c.nearestTests() + c.overview(false)
+	}
+	if in.TestCommand != "" {
+		notes += "Run tests with: " + in.TestCommand + "\n"
+	}
+	for _, limit := range ranking.Limits {
+		notes += "Partial search: " + limit + "\n"
+	}
+
+	var code []string
+	for _, file := range c.order {
+		code = append(code, file.sections()...)
+		b.Shown = append(b.Shown, file.excerpts()...)
+	}
+	if len(code) > 0 {
+		parts = append(parts, "Current code, verbatim:\n\n"+strings.Join(code, "\n"))
+	}
+	if notes != "" {
+		parts = append(parts, notes)
+	}
+	b.Text = strings.Join(parts, "\n")
+	return b
+}
+
+// composer is the state of one Compose.
+type composer struct {
+	Input
+	snapshot *index.Snapshot
+	ranking  *locate.Ranking
+	sources  map[string]*source
+	// order holds the files of which something is shown, likeliest first.
+	order []*source
+	// price is the gain in the chance of a fix without a read that a token must buy.
+	price float64
+	// tests are the test files nearest to the likeliest code, and example is one test of the first.
+	tests   []string
+	example *candidate
+}
+
+// show puts lines of a file into the brief.
+func (c *composer) show(file *source, lines []int) {
+	if !slices.Contains(c.order, file) {
+		c.order = append(c.order, file)
+	}
+	file.show(lines)
+}
+
+func (c *composer) showNothing() {
+	for _, file := range c.order {
+		clear(file.shown)
+	}
+	c.order = nil
+}
+
+// tokens returns the size of the code that is shown.
+func (c *composer) tokens() int {
+	total := 0
+	for _, file := range c.order {
+		total += file.shownTokens()
+	}
+	return total
+}
