@@ -102,12 +102,17 @@ func (r repository) advanceIndex(ctx context.Context, updates []update) error {
 	if err != nil {
 		return err
 	}
-	return r.stage(ctx, updates, func(u update) object {
+	err = r.stage(ctx, updates, func(u update) object {
 		if u.staged == u.committed {
 			return head[u.path] // a hook may have reformatted it
 		}
 		return u.staged
 	})
+	if err == nil {
+		// The new entries have no file times, so git's plumbing would call them modified.
+		_, err = r.run(ctx, "", "update-index", "-q", "--refresh")
+	}
+	return err
 }
 
 func (r repository) stage(ctx context.Context, updates []update, choose func(update) object) error {

@@ -93,7 +93,9 @@ func (r repository) planFile(ctx context.Context, path string, d snapshot.Delta,
 	if u.committed, err = r.carry(ctx, before, after, head); err != nil {
 		return u, err
 	}
-	if u.staged = u.committed; staged != head {
+	// Whatever is staged for a file that twa created, twa staged.
+	created := !d.Before.Exists && head == object{}
+	if u.staged = u.committed; staged != head && !created {
 		u.staged, err = r.carry(ctx, before, after, staged)
 	}
 	return u, err

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"twa/internal/workspace/disk"
 )
@@ -16,7 +17,10 @@ const Uncovered = "Not undone: commits, branches, the index and the stash; what 
 // ErrNoTurn means that every recorded turn has been undone, or that there is none.
 var ErrNoTurn = errors.New("nothing to undo in this workspace")
 
-var errConflict = errors.New("changed since")
+var (
+	errConflict = errors.New("changed since")
+	errOnlyCopy = errors.New("was moved here and is too large to keep a copy of")
+)
 
 // UndoOptions choose what Undo takes back.
 type UndoOptions struct {
@@ -115,17 +119,18 @@ func (s *Store) takeBack(ctx context.Context, report *Report) error {
 		return err
 	}
 	report.RedoID = redo.ID
-	contents := s.contents(ctx)
-	defer contents.close()
+	u := undoer{store: s, contents: s.contents(ctx), redo: redo, started: report.Turn.Started}
+	defer u.contents.close()
 	// Additions go first: one may stand where an old file or folder belongs.
 	for _, additions := range []bool{true, false} {
 		for _, c := range changes {
 			if (c.Kind() == Added) == additions && ctx.Err() == nil && !slices.Contains(report.Unclaimed, c.Path) {
-				restored, err := s.restore(contents, redo, c)
+				restored, err := u.restore(c)
 				report.note(c, restored, err)
 			}
 		}
 	}
+	slices.Sort(report.Conflicts)
 	_, err = redo.EndTurn(ctx)
 	return errors.Join(ctx.Err(), err)
 }
@@ -141,13 +146,21 @@ func (r *Report) note(c Change, restored bool, err error) {
 	}
 }
 
+type undoer struct {
+	store    *Store
+	contents contents
+	redo     *Snapshot // the files as they were before the undo
+	started  time.Time // when the turn began
+}
+
 // restore takes back one change, and reports whether there was anything to do.
-func (s *Store) restore(contents contents, redo *Snapshot, c Change) (bool, error) {
-	abs := filepath.Join(s.root, c.Path)
-	old, loadErr := contents.load(c.Path, c.Before)
-	now := stat(s.root, c.Path)
+func (u undoer) restore(c Change) (bool, error) {
+	root := u.store.root
+	abs := filepath.Join(root, c.Path)
+	old, loadErr := u.contents.load(c.Path, c.Before)
+	now := stat(root, c.Path)
 	unread := now.Version
-	now.read(s.root, s.limits.fileBytes)
+	now.read(root, u.store.limits.fileBytes)
 	switch {
 	case now.Version == c.Before || unread == c.Before:
 		return false, nil
@@ -162,19 +175,26 @@ func (s *Store) restore(contents contents, redo *Snapshot, c Change) (bool, erro
 			return false, nil
 		}
 	}
-	if err := redo.coverIfUnlisted(c.Path); err != nil {
+	if err := u.safeguard(now); err != nil {
 		return false, err
 	}
 	if err := disk.Put(abs, old); err != nil {
 		return false, err
 	}
-	disk.RemoveEmptyParents(abs, s.root)
+	disk.RemoveEmptyParents(abs, root)
 	return true, nil
 }
 
-func (s *Snapshot) coverIfUnlisted(name string) error {
-	if m := s.view(); m.mayHaveMissed(name) {
-		return s.Cover(name)
+// safeguard sees to it that replacing a file loses nothing older than the turn.
+func (u undoer) safeguard(now entry) error {
+	m := u.redo.view()
+	if m.mayHaveMissed(now.Path) {
+		if err := u.redo.Cover(now.Path); err != nil {
+			return err
+		}
+	}
+	if _, unsaved := slices.BinarySearch(m.Unsaved, now.Path); unsaved && now.Stamp.Modified < u.started.UnixNano() {
+		return errOnlyCopy
 	}
 	return nil
 }
