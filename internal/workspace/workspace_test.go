@@ -28,12 +28,12 @@ func open(t *testing.T, script string) *Workspace {
 	return w
 }
 
-func replace(old, new string) func(string) (string, error) {
+func replace(old, with string) func(string) (string, error) {
 	return func(current string) (string, error) {
 		if !strings.Contains(current, old) {
 			return "", fmt.Errorf("no %q in %q", old, current)
 		}
-		return strings.Replace(current, old, new, 1), nil
+		return strings.Replace(current, old, with, 1), nil
 	}
 }
 
