@@ -18,6 +18,7 @@ func commands() []*cobra.Command {
 		editCommand(),
 		trustCommand(),
 		locateCommand(),
+		outlineCommand(),
 		benchCommand(),
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/brief"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
 	"twa/internal/config"
@@ -18,7 +19,7 @@ import (
 
 type locateFlags struct {
 	taskFile, dir string
-	json          bool
+	json, brief   bool
 	limit         int
 }
 
@@ -35,6 +36,7 @@ func locateCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.taskFile, "task-file", "", "read the task from a `file`; - is standard input")
 	cmd.Flags().StringVar(&flags.dir, "working-dir", ".", "the `folder` to search")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&flags.brief, "brief", false, "print the brief, as the model would get it")
 	cmd.Flags().IntVarP(&flags.limit, "limit", "n", 10, "how many files, and how many definitions, to print")
 	return cmd
 }
@@ -42,6 +44,9 @@ func locateCommand() *cobra.Command {
 func runLocate(cmd *cobra.Command, args []string, flags locateFlags) error {
 	if flags.limit < 1 || flags.limit > locate.MaxExplained {
 		return usageErrorf("--limit must be from 1 to %d", locate.MaxExplained)
+	}
+	if flags.json && flags.brief {
+		return usageErrorf("give --json or --brief, not both")
 	}
 	task, err := taskToLocate(args, flags.taskFile, cmd.InOrStdin())
 	if err != nil {
@@ -61,6 +66,10 @@ func runLocate(cmd *cobra.Command, args []string, flags locateFlags) error {
 	}
 	for _, limit := range ranking.Limits {
 		fmt.Fprintln(cmd.ErrOrStderr(), "twa: partial result:", plain.Visible(limit))
+	}
+	if flags.brief {
+		_, err = io.WriteString(cmd.OutOrStdout(), plain.Visible(brief.Compose(snapshot, ranking, brief.Input{Task: task}).Text))
+		return err
 	}
 	found := locatedIn(ranking, flags.limit)
 	if flags.json {

@@ -13,7 +13,8 @@ import (
 
 // Report is the outcome of a benchmark.
 type Report struct {
-	Rows []Row `json:"summary"`
+	Rows   []Row      `json:"summary"`
+	Briefs []BriefRow `json:"briefs"`
 	// Skipped counts the instances that could not be run. No row includes them.
 	Skipped   int       `json:"skipped"`
 	Instances []Outcome `json:"instances"`
@@ -21,18 +22,19 @@ type Report struct {
 
 // Outcome is the ranks of one instance, or why it has none.
 type Outcome struct {
-	ID         string  `json:"instance_id"`
-	Error      string  `json:"error,omitempty"`
-	Ranker     Ranks   `json:"twa,omitzero"`
-	BM25       Ranks   `json:"bm25,omitzero"`
-	Confidence float64 `json:"confidence,omitzero"`
+	ID         string     `json:"instance_id"`
+	Error      string     `json:"error,omitempty"`
+	Ranker     Ranks      `json:"twa,omitzero"`
+	BM25       Ranks      `json:"bm25,omitzero"`
+	Confidence float64    `json:"confidence,omitzero"`
+	Brief      BriefScore `json:"brief,omitzero"`
 }
 
 // NewReport sums up results.
 func NewReport(results []Result) *Report {
-	r := &Report{}
+	r := &Report{Briefs: briefRows(results)}
 	for _, result := range results {
-		outcome := Outcome{ID: result.ID, Ranker: result.Ranker, BM25: result.BM25, Confidence: result.Confidence}
+		outcome := Outcome{ID: result.ID, Ranker: result.Ranker, BM25: result.BM25, Confidence: result.Confidence, Brief: result.Brief}
 		if result.Err != nil {
 			outcome.Error = result.Err.Error()
 			r.Skipped++
@@ -122,6 +124,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 		fmt.Fprintf(table, "%s\t%s%s%s\n", row.Set, row.Method, row.Files.cells(fileCutoffs), row.Functions.cells(functionCutoffs))
 	}
 	fmt.Fprintln(table, "\nEach figure is the percentage of issues with all edited files, or functions, in the top 1, 3, 5 or 10.")
+	writeBriefRows(table, r.Briefs)
 	if r.Skipped > 0 {
 		fmt.Fprintf(table, "%d instances could not be run and are not counted.\n", r.Skipped)
 	}

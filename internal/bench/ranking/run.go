@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 
+	"twa/internal/brief"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
 )
@@ -41,6 +42,7 @@ type Result struct {
 	Ranker, BM25 Ranks
 	// Confidence is the score of the first file.
 	Confidence float64
+	Brief      BriefScore
 
 	// The candidates that weights are fitted on. They are kept for a thorough ranker alone.
 	FileExamples, SymbolExamples []Example
@@ -127,6 +129,7 @@ func (r *Result) measure(ctx context.Context, snapshot *index.Snapshot, ranker l
 	if err != nil {
 		return err
 	}
+	r.Brief = scoreBrief(brief.Compose(snapshot, ranking, brief.Input{Task: r.Task}), r.Instance)
 	edited := r.editedDefinitions(snapshot)
 
 	var files, symbols []Example

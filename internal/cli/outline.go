@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"twa/internal/code/syntax"
+	"twa/internal/plain"
+)
+
+func outlineCommand() *cobra.Command {
+	var dir string
+	cmd := &cobra.Command{
+		Use:   "outline PATH[::NAME]...",
+		Short: "Print the definitions of a file or class, with their line ranges",
+		Args:  usageArgs(cobra.MinimumNArgs(1)),
+		RunE: func(cmd *cobra.Command, targets []string) error {
+			for _, target := range targets {
+				text, err := outline(dir, target)
+				if err != nil {
+					return err
+				}
+				if len(targets) > 1 {
+					text = target + "\n" + text
+				}
+				fmt.Fprint(cmd.OutOrStdout(), plain.Text(text))
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&dir, "working-dir", "", "the folder that paths are relative to")
+	return cmd
+}
+
+func outline(dir, target string) (string, error) {
+	path, name, _ := strings.Cut(target, "::")
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	text, err := readSource(path)
+	if err != nil {
+		return "", err
+	}
+	file := syntax.Parse(filepath.ToSlash(path), text)
+	if file.Language == "" {
+		return "", fmt.Errorf("%s is not in a language that twa parses (%s)", path, strings.Join(syntax.Languages(), ", "))
+	}
+	if name != "" {
+		found := file.Find(name)
+		if len(found) == 0 {
+			return "", fmt.Errorf("%s does not define %s", path, name)
+		}
+		name = found[0].Name
+	}
+	if skeleton := file.Outline(text, name, 0); skeleton != "" {
+		return skeleton, nil
+	}
+	return "[no definitions]\n", nil
+}
+
+// readSource reads as much of a file as is parsed, and enough more to show that it goes on.
+func readSource(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, syntax.MaxSize+1))
+}
