@@ -85,7 +85,7 @@ func TestNothingEmptyIsSent(t *testing.T) {
 		equal(t, r.last().Last(), "(no output)")
 		lacks(t, r.last().Body, `""`, `"\n"`, `" \n"`)
 		if p != modeltest.Responses { // which has no need of turns
-			equal(t, len(r.last().Get(`messages.#(role=="user")#`).Array()), map[bool]int{true: 2, false: 1}[p == modeltest.Anthropic])
+			lacks(t, r.last().Get("messages.#.role").Raw, `"user","user"`)
 		}
 	})
 }

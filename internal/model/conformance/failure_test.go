@@ -180,7 +180,9 @@ func TestErrorsThatLookLikeOthers(t *testing.T) {
 		kind    model.ErrorKind
 	}{
 		{500, "Jinja Exception: Conversation roles must alternate user/assistant", model.Permanent},
+		{500, "System role not supported", model.Permanent},
 		{500, "Internal error", model.Transient},
+		{503, "Down for monthly maintenance", model.Transient},
 		{429, "You exceeded your current quota. Please retry in 3.5s.", model.Transient},
 		{429, "Rate limit reached: reduce the length of the messages, or wait", model.Transient},
 		{400, "Your credit balance is too low", model.Permanent},

@@ -100,7 +100,7 @@ func (r *rig) add(messages ...model.Message) {
 }
 
 // fail asks for a reply that must fail in the given way.
-func (r *rig) fail(kind model.ErrorKind, parts ...string) *model.Error {
+func (r *rig) fail(kind model.ErrorKind, parts ...string) model.Error {
 	r.t.Helper()
 	got, err := r.client.Complete(r.t.Context(), r.request)
 	failure, ok := model.ErrorOfKind(err, kind)
@@ -108,7 +108,7 @@ func (r *rig) fail(kind model.ErrorKind, parts ...string) *model.Error {
 		r.t.Fatalf("got %+v and %#v, want only an error of kind %d", got, err, kind)
 	}
 	contains(r.t, err.Error(), parts...)
-	return failure
+	return *failure
 }
 
 func (r *rig) last() modeltest.Request {

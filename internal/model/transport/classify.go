@@ -30,7 +30,7 @@ var (
 	quotaPhrases = []string{
 		"insufficient_quota", "exceeded your current quota", "credit balance", "insufficient credits", "insufficient balance",
 		"billing_error", "billing_hard_limit", "billing_not_active", "spend limit", "spend cap", "spend_limit", "usage limit",
-		"quota exhausted", "monthly",
+		"quota exhausted", "monthly limit", "monthly quota", "monthly spend",
 	}
 	reasoningPhrases = []string{
 		"bound to a different conversation", "invalid `signature`", "invalid signature", "blocks cannot be modified",
@@ -41,7 +41,7 @@ var (
 	// Local servers report these as 500, although they never pass.
 	templatePhrases = []string{
 		"jinja", "chat template", "chat_template", "raise_exception", "roles must alternate",
-		"system message must be", "failed to parse tool call arguments",
+		"template error", "template: ", "system message must be", "system role not supported", "failed to parse tool call arguments",
 	}
 	refusalPhrases = []string{
 		"unsupported", "not support", "unknown", "unrecognized", "not permitted", "not allowed", "deprecated",
@@ -106,12 +106,14 @@ func (e *Exchange) classify(status int, header http.Header, payload []byte) *mod
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		failure.Message += e.server.AuthHint
 	case status == http.StatusPaymentRequired, failure.RetryAfter == 0 && mentions(text, quotaPhrases):
+		// No wait refills an account. Gemini words a limit per minute alike, but names a wait.
 	case status == http.StatusRequestEntityTooLarge, !rateLimited && mentions(text, overflowPhrases):
 		failure.Kind = model.Overflow
 		failure.Window, failure.Prompt, failure.Output = number(text, windowPatterns), number(text, promptPatterns), e.outputLimit()
 	case mentions(text, reasoningPhrases):
 		failure.Kind = model.BadReasoning
 	case mentions(text, templatePhrases):
+		// Permanent, whatever the status.
 	case transient(status, header, text):
 		failure.Kind = model.Transient
 	default:
