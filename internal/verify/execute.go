@@ -20,6 +20,7 @@ type execution struct {
 	shell.Result
 	command string
 	root    string // the tree that it ran in
+	reused  bool   // it ran in an earlier pass
 	err     error  // why it did not run, or was cancelled
 }
 
@@ -30,7 +31,7 @@ type runKey struct{ state, command string }
 func (p *pass) run(ctx context.Context, command string, timeout time.Duration) execution {
 	key := runKey{p.state, command}
 	if run, ok := p.runs[key]; ok && p.state != "" && (run.succeeded() || p.reuseFailures) {
-		run.Duration = 0
+		run.reused = true
 		return run
 	}
 	run := p.execute(ctx, shell.Command{Text: command, Dir: p.project.Root, Timeout: timeout})
@@ -53,7 +54,13 @@ func (e execution) finished() bool { return e.started() && !e.TimedOut }
 
 func (e execution) succeeded() bool { return e.finished() && e.ExitCode == 0 }
 
+// foundNoTests recognises the status by which pytest and unittest say so.
+func (e execution) foundNoTests() bool { return e.ExitCode == 5 && strings.Contains(e.command, "test") }
+
 func (e execution) check() runlog.Check {
+	if e.reused {
+		return runlog.Check{Command: e.command}
+	}
 	return runlog.Check{Command: e.command, Seconds: e.Duration.Seconds()}
 }
 
@@ -93,6 +100,8 @@ func absentLitter(project runner.Project) []string {
 		switch dir, name := path.Split(file); name {
 		case "Cargo.toml":
 			names = append(names, dir+"target", dir+"Cargo.lock")
+		case "package.json":
+			names = append(names, dir+"node_modules") // Vitest makes one for its cache
 		case "pom.xml":
 			names = append(names, dir+"target")
 		}

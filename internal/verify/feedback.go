@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"twa/internal/distill"
@@ -12,6 +13,7 @@ import (
 // What the model is told.
 const (
 	regressionText = "Failing since your change: %s"
+	oldText        = "Failed before your change too, so ignore: %s"
 	outdatedText   = `Fix the code. If a test only asserts behaviour that the task changes, update it, or submit again with "outdated: TEST, ..." in the explanation.`
 	goneText       = "These tests must pass, but were deleted or skipped: %s. Restore them and fix the cause."
 )
@@ -31,8 +33,11 @@ func describe(run execution, label string) string {
 	return strings.TrimSpace(fmt.Sprintf("`%s` fails (%s):\n%s", label, ending, distilled(run)))
 }
 
-func (p *pass) describeRegressions(run execution, tests []testlog.ID) string {
-	text := fmt.Sprintf(regressionText, list(asStrings(tests))) + "\n" + distilled(run)
+func (p *pass) describeRegressions(t trial, tests []testlog.ID, old []string) string {
+	text := fmt.Sprintf(regressionText, list(asStrings(tests))) + "\n" + distilled(t.run)
+	if old = keep(asStrings(t.log.With(testlog.Failed)), func(name string) bool { return slices.Contains(old, name) }); len(old) > 0 {
+		text += "\n" + fmt.Sprintf(oldText, list(old))
+	}
 	if p.markShown(tests) {
 		text += "\n" + outdatedText
 	}
@@ -42,12 +47,16 @@ func (p *pass) describeRegressions(run execution, tests []testlog.ID) string {
 // runnerChatter matches the lines that the gate's own options add, and banners.
 // Distilling leaves short output whole, so it would keep them.
 var runnerChatter = pattern(`(?m)^(?:` +
-	`\S+::.* (?:PASSED|FAILED|SKIPPED|XFAIL|ERROR)\b.*%\]|=+ (?:test session starts|FAILURES|ERRORS) =+|(?:platform|rootdir:|configfile:|plugins:|cachedir:|collecting|testpaths:) .*` +
+	`.+::.* (?:PASSED|FAILED|SKIPPED|XFAIL|ERROR)\b.*%\]|=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+|(?:platform|rootdir:|configfile:|plugins:|cachedir:|collecting|testpaths:) .*` +
 	`|.* \.\.\. (?:ok|OK)|test_\w+ ok|=== (?:RUN|PAUSE|CONT) .*|\s*--- PASS: .*|PASS|={40,}|-{40,}|_{40,}|[ \t]*` +
 	`)\n`)
 
+// ruledTitle matches a title between two rules.
+var ruledTitle = pattern(`(?m)^([=_]{3})[=_]+ (.+) [=_]+([=_]{3})$`)
+
 func distilled(run execution) string {
 	text := runnerChatter().ReplaceAllString(run.text(), "")
+	text = ruledTitle().ReplaceAllString(text, "$1 $2 $3")
 	result, err := distill.Output(strings.NewReader(text), distill.Options{Command: run.command, Root: run.root, Budget: outputBudget})
 	if err != nil {
 		return run.trouble()

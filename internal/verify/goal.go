@@ -53,9 +53,11 @@ var (
 	asksForLint = pattern(`(?i)` + sentenceStart + `(?:(?:fix|resolve|clean|clear|address|correct) ` + fewAdjectives + `(?:\S+ (?:\S+ )?and (?:the )?)?` + lintWord + wordEnd +
 		`|(?:fix|resolve|address) ` + fewWords + `(?:reported|found|flagged) by (?:the |go )?` + lintWord + `\b` +
 		`|(?:make|get) ` + fewWords + `(?:` + lintWord + `\b.{0,30}\b(?:pass|passing|happy|clean)|pass (?:the |go )?` + lintWord + `)\b)`)
+	// aside starts a part of a sentence whose failures, paths and names are not the goal.
+	aside        = pattern(`(?i)\b(?:without|except|apart from|(?:if|when|whenever) (?:an?|any|one|some)|(?:don't|do not|never) (?:touch|change|edit|modify))\b`)
 	alsoTests    = pattern(`(?i)\band (?:the )?(?:failing )?tests\b`)
 	testName     = pattern(`\b(?:test_\w+|Test[A-Z_]\w*)(?:\.\w+|/)?`)
-	sentenceEnd  = pattern(`[.!?;]\s+|\n`)
+	sentenceEnd  = pattern(`\b[.!?;]+\s+|\n`)
 	quotedBlocks = pattern("(?s)```.*?```")
 )
 
@@ -75,6 +77,9 @@ func readGoal(task string, project runner.Project) goal {
 	}
 	text = strings.NewReplacer("`", "", `"`, "").Replace(text)
 	sentences := slices.DeleteFunc(sentenceEnd().Split(text, -1), isSetAside)
+	for i, sentence := range sentences {
+		sentences[i] = aside().Split(sentence, 2)[0]
+	}
 	text = strings.Join(sentences, "\n")
 
 	var g goal
@@ -89,8 +94,8 @@ func readGoal(task string, project runner.Project) goal {
 
 // isSetAside reports whether a sentence speaks of failures without asking for their repair.
 func isSetAside(sentence string) bool {
-	aside := setsAside().FindStringIndex(sentence)
-	return aside != nil && !asksForTests().MatchString(sentence[:aside[0]]) && !asksForLint().MatchString(sentence[:aside[0]])
+	at := setsAside().FindStringIndex(sentence)
+	return at != nil && !asksForTests().MatchString(sentence[:at[0]]) && !asksForLint().MatchString(sentence[:at[0]])
 }
 
 // namedPaths returns the files and folders of the project that a text names.
@@ -127,11 +132,16 @@ func (g goal) testPaths(files []string) []string {
 	return paths
 }
 
-// among returns those of a goal's failing tests that the task means.
-func (g goal) among(failed []testlog.ID) []testlog.ID {
-	return keep(failed, func(id testlog.ID) bool {
-		return len(g.names) == 0 || id.Name == "" || slices.ContainsFunc(g.names, func(name string) bool { return hasWord(id.String(), name) })
-	})
+// failures returns those in a run of the goal's tests that the task means. Names
+// that fit no test were not meant as names of tests.
+func (g goal) failures(log testlog.Log) []testlog.ID {
+	named := func(id testlog.ID) bool {
+		return slices.ContainsFunc(g.names, func(name string) bool { return hasWord(id.String(), name) })
+	}
+	if slices.ContainsFunc(log.Tests, func(test testlog.Test) bool { return named(test.ID) }) {
+		return keep(log.With(testlog.Failed), named)
+	}
+	return log.With(testlog.Failed)
 }
 
 // findings returns those that the task asks to have mended.

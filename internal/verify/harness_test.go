@@ -15,6 +15,19 @@ import (
 	"twa/internal/workspace/snapshot"
 )
 
+// TestMain keeps the machine's pytest plugins and npm's files in HOME out of the tests.
+func TestMain(m *testing.M) {
+	cache, err := os.MkdirTemp("", "npm-cache-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(cache)
+	os.Setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+	os.Setenv("npm_config_cache", cache)
+	os.Setenv("npm_config_update_notifier", "false")
+	m.Run()
+}
+
 type files = map[string]string
 
 // bench is a gate in a repository, with the commands that it has run.

@@ -22,11 +22,23 @@ var languages = []struct {
 		"web/calc.test.js": "const {test} = require('node:test'), assert = require('assert'), calc = require('./calc')\n" +
 			"test('test_add', () => assert.equal(calc.add(1, 2), 3))\ntest('test_half', () => assert.equal(calc.half(4), 2))\n",
 	}},
+	{"jest", "jest", "calc.js", jsProject("jest")},
+	{"vitest", "vitest", "calc.js", jsProject("vitest --globals")},
 	{"cargo", "cargo", "src/lib.rs", files{
 		"Cargo.toml": "[package]\nname = \"calc\"\nversion = \"0.1.0\"\nedition = \"2021\"\n\n[lib]\ndoctest = false\n",
 		"src/lib.rs": "pub fn add(a: i32, b: i32) -> i32 { return a + b }\npub fn half(a: i32) -> i32 { a / 3 }\n" +
 			"#[test]\nfn test_add() { assert_eq!(add(1, 2), 3) }\n#[test]\nfn test_half() { assert_eq!(half(4), 2) }\n",
 	}},
+}
+
+func jsProject(script string) files {
+	return files{
+		".gitignore":   "node_modules\n",
+		"package.json": `{"scripts": {"test": "` + script + `"}}`,
+		"calc.js":      "exports.add = (a, b) => { return a + b }\nexports.half = a => a / 3\n",
+		"calc.test.js": "const calc = require('./calc')\n" +
+			"test('test_add', () => expect(calc.add(1, 2)).toBe(3))\ntest('test_half', () => expect(calc.half(4)).toBe(2))\n",
+	}
 }
 
 func TestLanguages(t *testing.T) {
@@ -41,12 +53,14 @@ func TestLanguages(t *testing.T) {
 			b.edit(replace("a + b", "b + a"))
 			b.expect("", passed)
 			b.edit(replace("a + b", "a - b"))
-			b.expect("", failed, "_add", "outdated")
+			if said := b.expect("", failed, "_add", "outdated").Feedback; strings.Contains(said, "_half") != strings.Contains(said, "so ignore") {
+				t.Error("the old failure is shown as if it were new")
+			}
 			b.edit(replace("a + b", "a + + ) b"))
 			b.expect("", failed, "!outdated")
 
 			b = newBench(t, l.project, Options{Task: "Make the tests pass"})
-			if got := b.prepare(); !strings.Contains(got.Failures, "_half") || !strings.Contains(got.TestCommand, l.program+" test") {
+			if got := b.prepare(); !strings.Contains(got.Failures, "_half") || !strings.Contains(got.TestCommand, " test") {
 				t.Errorf("briefing: %+v", got)
 			}
 			b.edit(replace("/ 3", "/ 2"))

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"twa/internal/verify/runner"
-	"twa/internal/verify/testlog"
 )
 
 const probeTimeout = 20 * time.Second
@@ -64,7 +63,7 @@ func (p *pass) testFailures(ctx context.Context) []string {
 	var texts []string
 	for r, job := range p.goalJobs() {
 		run := p.run(ctx, job.Command, p.opts.Budget)
-		failed := p.goal.among(parse(run, r.Parse).With(testlog.Failed))
+		failed := p.goal.failures(parse(run, r.Parse))
 		if run.finished() {
 			p.wanted[job.Command] = failed
 		}

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,6 +57,10 @@ func TestPythonVerdicts(t *testing.T) {
 		{"failing new test", feature, nil, files{"tests/test_new.py": "def test_new():\n    assert 0\n"}, failed, []string{"test_new", "!outdated"}},
 		{"quiet settings", feature, files{"pytest.ini": "[pytest]\naddopts = -x -qq\n"}, harmless, passed, nil},
 		{"uncaptured output", feature, with(testsWith("assert add", "print('hi'); assert add"), files{"pytest.ini": "[pytest]\naddopts = -s\n"}), harmless, passed, nil},
+		{"src layout", feature, files{"src/extra.py": calc, "tests/test_extra.py": strings.Replace(calcTests, "calc", "extra", 1)},
+			files{"src/extra.py": brokenAdd["calc.py"]}, failed, []string{"test_extra.py::test_add"}},
+		{"project in a folder", feature, files{"my api/setup.py": "", "my api/api.py": calc, "my api/tests/test_api.py": strings.Replace(calcTests, "calc", "api", 1)},
+			files{"my api/api.py": brokenAdd["calc.py"]}, failed, []string{"since your change: my api/tests/test_api.py::test_add"}},
 		{"edited test", feature, nil, with(brokenAdd, testsWith("== 3", "== -1")), passed, []string{"tests edited: tests/test_calc.py::test_add"}},
 
 		{"tests mended", fixTests, nil, mendedHalf, passed, nil},
@@ -160,6 +165,20 @@ func TestFlakyTestDoesNotBlockOrPass(t *testing.T) {
 	b := newBench(t, with(calcProject, files{"tests/test_flaky.py": flaky}), Options{})
 	b.edit(harmless)
 	b.expect("", notVerified, "passed when run again")
+}
+
+func TestLargeProjectRunsRelatedTestsOnly(t *testing.T) {
+	need(t, "pytest")
+	project := with(calcProject, nil)
+	for i := range 20 {
+		project[fmt.Sprintf("tests/test_other%d.py", i)] = "def test_other():\n    pass\n"
+	}
+	b := newBench(t, project, Options{})
+	b.edit(brokenAdd)
+	b.expect("", failed, "test_add")
+	if b.count("tests/test_calc.py") != b.count("pytest") || b.count("test_other") > 0 {
+		t.Errorf("ran %q", b.ran)
+	}
 }
 
 func TestTimeout(t *testing.T) {

@@ -8,35 +8,43 @@ import (
 	"twa/internal/code/syntax"
 )
 
-// The share of a large project's tests that one check runs.
-const (
-	maxRelatedFiles = 8
-	maxRelatedBytes = 200 << 10
-	// A test that scores under this share of the best is left out.
-	minRelatedShare = 0.25
-)
+// ringSize bounds the test files that one command runs in a large project.
+type ringSize struct {
+	files int
+	bytes int64 // the file that passes this is the last
+}
 
-// relatedTests returns the changed test files, and the others that bear most on the changes.
-func (p *pass) relatedTests(changes []change) []string {
-	if p.files == nil {
-		return nil
-	}
-	var files []string
+// relatedTests returns two rings of test files: the changed ones with those that
+// bear most on the changes, and, if there are any, those that come next.
+func (p *pass) relatedTests(changes []change) [][]string {
+	var changed []string
 	var sources []index.Change
 	for _, c := range changes {
 		if !index.IsTestFile(c.path) {
 			sources = append(sources, index.Change{Path: c.path, Names: c.definitions()})
 		} else if !c.deleted {
-			files = append(files, c.path)
+			changed = append(changed, c.path)
 		}
 	}
-	related := p.files.RelatedTests(sources...)
-	var size int64
-	for _, test := range related[:min(len(related), maxRelatedFiles)] {
-		if size > maxRelatedBytes || test.Score < minRelatedShare*related[0].Score {
+	if p.files == nil {
+		return [][]string{changed}
+	}
+	related := keep(p.files.RelatedTests(sources...), func(test index.RelatedTest) bool { return !slices.Contains(changed, test.Path) })
+	inner := p.takeRing(related, ringSize{files: 2 + len(sources), bytes: 80 << 10})
+	rings := [][]string{append(changed, inner...)}
+	if outer := p.takeRing(related[len(inner):], ringSize{files: 8, bytes: 150 << 10}); len(outer) > 0 {
+		rings = append(rings, outer)
+	}
+	return rings
+}
+
+func (p *pass) takeRing(tests []index.RelatedTest, room ringSize) []string {
+	var files []string
+	for _, test := range tests {
+		if len(files) == room.files || room.bytes < 0 {
 			break
 		}
-		size += p.files.File(test.Path).Size
+		room.bytes -= p.files.File(test.Path).Size
 		files = append(files, test.Path)
 	}
 	return files

@@ -1,12 +1,13 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"twa/internal/runlog"
 	"twa/internal/verify/runner"
@@ -30,80 +31,7 @@ func (p *pass) try(ctx context.Context, r runner.Runner, job runner.Job) trial {
 // unexplained reports whether the command failed although no test did, as when
 // the code does not compile or the runner crashes.
 func (t trial) unexplained() bool {
-	return t.run.finished() && t.run.ExitCode != 0 && len(t.log.With(testlog.Failed)) == 0
-}
-
-// goalJobs yields the jobs that run the tests that the task is about.
-func (p *pass) goalJobs() iter.Seq2[runner.Runner, runner.Job] {
-	scope := runner.Scope{Named: p.goal.testPaths(p.project.Files)}
-	return func(yield func(runner.Runner, runner.Job) bool) {
-		for _, r := range p.runners {
-			if job, ok := r.Select(scope); ok && !yield(r, job) {
-				return
-			}
-		}
-	}
-}
-
-// testGoal demands that the task's tests pass, and that they still run.
-func (p *pass) testGoal(ctx context.Context) {
-	seen := make(map[testlog.ID]testlog.Status)
-	for r, job := range p.goalJobs() {
-		t := p.try(ctx, r, job)
-		p.recallWanted(ctx, t)
-		failed := p.goal.among(t.log.With(testlog.Failed))
-		switch {
-		case len(failed) > 0:
-			p.block(t.check, asStrings(failed), describe(t.run, r.Usage()))
-		case t.unexplained() && t.run.ExitCode != pytestFoundNothing:
-			p.block(t.check, []string{t.run.trouble()}, describe(t.run, r.Usage()))
-		default:
-			p.judge(ctx, t)
-		}
-		if len(p.feedback) > 0 || !t.run.finished() {
-			return
-		}
-		for _, test := range t.log.Tests {
-			seen[test.ID] = test.Status
-		}
-	}
-	p.demandWanted(seen)
-}
-
-// pytestFoundNothing is pytest's status when there is no test to run.
-const pytestFoundNothing = 5
-
-// recallWanted finds the task's failing tests on the old code, if Prepare has not.
-func (p *pass) recallWanted(ctx context.Context, t trial) {
-	if len(p.wanted) > 0 || !p.touchesTests() {
-		return
-	}
-	if run := p.runOld(ctx, func(string) string { return t.job.Command }); run.finished() {
-		p.wanted[t.job.Command] = p.goal.among(parse(run, t.runner.Parse).With(testlog.Failed))
-	}
-}
-
-// demandWanted blocks if a test that failed at the start no longer runs.
-func (p *pass) demandWanted(seen map[testlog.ID]testlog.Status) {
-	for command, tests := range p.wanted {
-		missing := keep(tests, func(id testlog.ID) bool {
-			return seen[id] != testlog.Passed && (id.Name != "" || !anyPassedIn(seen, id.Suite))
-		})
-		if gone := asStrings(missing); len(gone) > 0 {
-			p.block(runlog.Check{Command: command}, gone, fmt.Sprintf(goneText, list(gone)))
-		}
-	}
-}
-
-// anyPassedIn reports whether a test passed in a suite that could not be loaded
-// before. Runners name such a suite less exactly than its tests, or not at all.
-func anyPassedIn(seen map[testlog.ID]testlog.Status, suite string) bool {
-	for id, status := range seen {
-		if status == testlog.Passed && (id.Suite == "" || hasWord(id.Suite, suite)) {
-			return true
-		}
-	}
-	return false
+	return t.run.finished() && !t.run.succeeded() && !t.run.foundNoTests() && len(t.log.With(testlog.Failed)) == 0
 }
 
 // testChanges runs the tests that bear on the change.
@@ -112,17 +40,30 @@ func (p *pass) testChanges(ctx context.Context) {
 		return
 	}
 	for _, r := range p.runners {
-		changes := keep(p.changes, func(c change) bool { return r.Owns(c.path) })
-		if len(changes) == 0 {
+		if changes := keep(p.changes, func(c change) bool { return r.Owns(c.path) }); len(changes) > 0 {
+			p.testRings(ctx, r, changes)
+		}
+	}
+}
+
+// quickRun is the time within which the nearest tests must end for more to be run.
+const quickRun = 5 * time.Second
+
+// testRings runs the nearest tests, and then the next nearest if that is cheap.
+func (p *pass) testRings(ctx context.Context, r runner.Runner, changes []change) {
+	for _, ring := range p.relatedTests(changes) {
+		job, ok := r.Select(runner.Scope{Changed: pathsOf(changes), Related: ring})
+		if !ok || slices.ContainsFunc(p.checks, func(check runlog.Check) bool { return check.Command == job.Command }) {
 			continue
 		}
-		job, ok := r.Select(runner.Scope{Changed: pathsOf(changes), Related: p.relatedTests(changes)})
-		switch {
-		case !ok, slices.ContainsFunc(p.checks, func(check runlog.Check) bool { return check.Command == job.Command }):
-		case p.witness.sawJob(p.state, r, job):
-			p.approve(runlog.Check{Command: strings.Join(append([]string{r.Usage()}, job.Targets...), " ")})
-		default:
-			p.judge(ctx, p.try(ctx, r, job))
+		if p.witness.sawJob(p.state, r, job) {
+			p.approve(runlog.Check{Command: job.Command})
+			continue
+		}
+		t := p.try(ctx, r, job)
+		p.judge(ctx, t)
+		if t.run.Duration > quickRun || p.checks[len(p.checks)-1].Verdict == runlog.Failed || !t.run.finished() || t.unexplained() {
+			return
 		}
 	}
 }
@@ -147,6 +88,8 @@ func (p *pass) judge(ctx context.Context, t trial) {
 		p.abstain(t.check, "the tests did not finish: "+t.run.trouble())
 	case !passed && len(t.check.OldFailures) > 0:
 		p.abstain(t.check, "no test passed: all failed before the change too")
+	case !passed && p.goal.lint && !p.goal.tests:
+		p.record(t.check, runlog.NotVerified) // the linter speaks for such a change
 	case !passed:
 		p.abstain(t.check, "no test ran")
 	default:
@@ -163,16 +106,12 @@ func (p *pass) judgeCrash(ctx context.Context, t trial) {
 			return t.job.Command
 		}
 		job, _ := t.runner.Select(runner.Scope{Named: existed})
-		return job.Command
+		return cmp.Or(job.Command, t.job.Command)
 	})
 	log := parse(before, t.runner.Parse)
-	worked := before.succeeded() || len(log.With(testlog.Passed)) > len(t.log.With(testlog.Passed))
-	switch {
-	case t.run.ExitCode == pytestFoundNothing:
-		p.abstain(t.check, "no test ran")
-	case worked && before.command != "":
+	if before.succeeded() || len(log.With(testlog.Passed)) > len(t.log.With(testlog.Passed)) {
 		p.block(t.check, []string{t.run.trouble()}, describe(t.run, t.runner.Usage()))
-	default:
+	} else {
 		p.abstain(t.check, "the test command fails with or without the change: "+t.run.trouble())
 	}
 }
@@ -186,7 +125,7 @@ func (p *pass) sortFailures(ctx context.Context, t *trial) (fresh []testlog.ID, 
 	}
 	run := p.runOld(ctx, func(root string) string { return t.runner.Retry(t.job, failed, root) })
 	before := parse(run, t.runner.Parse)
-	if len(before.Tests) == 0 && !run.succeeded() && run.ExitCode != pytestFoundNothing || run.TimedOut {
+	if len(before.Tests) == 0 && !run.succeeded() && !run.foundNoTests() || run.TimedOut {
 		return nil, fmt.Sprintf("cannot tell whether %s failed before: on the old code, %s", list(asStrings(failed)), run.trouble())
 	}
 	for _, id := range failed {
@@ -214,30 +153,35 @@ func (p *pass) concerns(suite string) bool {
 	})
 }
 
+// sampleSize is how many new failures are shown in full. Many usually have one cause.
+const sampleSize = 3
+
 // confirm runs new failures by themselves, as they ran on the old code. That
-// weeds out flaky ones, and leaves the model no old failure to chase. It blocks
-// on those that remain, or returns why none does.
+// weeds out flaky ones, and makes for short output. It blocks on those that
+// remain, or returns why none does.
 func (p *pass) confirm(ctx context.Context, t trial, fresh []testlog.ID) (doubt string) {
 	excused, fresh := split(fresh, p.excused)
 	if len(excused) > 0 {
 		doubt = "the model declared failing tests outdated: " + list(asStrings(excused))
 		p.note("%s", doubt)
 	}
-	if len(fresh) == 0 {
-		return doubt
-	}
-	shown := t.run
-	if command := t.runner.Retry(t.job, fresh, p.project.Root); command != "" {
-		again := p.run(ctx, command, p.opts.Budget)
-		log := parse(again, t.runner.Parse)
-		flaky, steady := split(fresh, func(id testlog.ID) bool { return log.Status(id) == testlog.Passed })
-		if len(steady) == 0 {
-			return "failed once and passed when run again: " + list(asStrings(flaky))
+	for size := sampleSize; len(fresh) > 0; size = len(fresh) {
+		again := t
+		if command := t.runner.Retry(t.job, fresh[:min(size, len(fresh))], p.project.Root); command != "" {
+			again = p.try(ctx, t.runner, runner.Job{Command: command})
 		}
-		if fresh = steady; log.Status(fresh[0]) == testlog.Failed {
-			shown = again
+		flaky, steady := split(fresh, func(id testlog.ID) bool { return again.log.Status(id) == testlog.Passed })
+		confirmed := slices.ContainsFunc(steady, func(id testlog.ID) bool { return again.log.Status(id) == testlog.Failed })
+		if len(flaky) > 0 {
+			doubt = "failed once and passed when run again: " + list(asStrings(flaky))
+		} else if !confirmed {
+			again, confirmed = t, true // the second run said nothing, so the first stands
 		}
+		if confirmed {
+			p.block(t.check, asStrings(steady), p.describeRegressions(again, steady, t.check.OldFailures))
+			return ""
+		}
+		fresh = steady
 	}
-	p.block(t.check, asStrings(fresh), p.describeRegressions(shown, fresh))
-	return ""
+	return doubt
 }

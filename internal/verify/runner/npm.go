@@ -27,11 +27,13 @@ func newNPM(m module) Runner {
 	if json.Unmarshal([]byte(text), &manifest) != nil || npmNoTests().MatchString(manifest.Scripts.Test) || m.program("npm") == "" {
 		return nil
 	}
-	installed := m.has(path.Join(m.dir, "node_modules")) || m.nested("node_modules")
-	if !installed && npmLastCommand().MatchString(manifest.Scripts.Test) {
+	r := npm{m, manifest.Scripts.Test}
+	program, _, _ := strings.Cut(r.script, " ")
+	installed := m.has(path.Join(m.dir, "node_modules")) || m.nested("node_modules") || m.program(r.framework()) != ""
+	if !installed && (r.framework() != "" || !strings.ContainsAny(program, "=/") && m.program(program) == "") {
 		return nil
 	}
-	return npm{m, manifest.Scripts.Test}
+	return r
 }
 
 func (r npm) Usage() string { return r.in("npm test") }

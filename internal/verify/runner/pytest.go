@@ -17,7 +17,7 @@ func (p Project) pytestConfig() string {
 	return p.read("pytest.ini") + p.read("pyproject.toml") + p.read("setup.cfg") + p.read("tox.ini")
 }
 
-func (r pytest) Usage() string { return r.usage }
+func (r pytest) Usage() string { return r.shorten(r.usage) }
 
 // Probe loads the plugins, settings and conftest files, and collects nothing: that is status 5.
 func (r pytest) Probe() string {

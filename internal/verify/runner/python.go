@@ -40,7 +40,7 @@ func (p Project) pythonRunner() Runner {
 		return newDjango(py)
 	case p.has("bin/test") && p.has("sympy/__init__.py"):
 		return sympy{py}
-	case p.has("manage.py") && !strings.Contains(p.pytestConfig(), "DJANGO_SETTINGS_MODULE"):
+	case strings.Contains(p.read("manage.py"), "django") && !strings.Contains(p.pytestConfig(), "DJANGO_SETTINGS_MODULE"):
 		return newManage(py)
 	}
 	for _, candidate := range interpreters {
@@ -132,11 +132,15 @@ func (p Project) installed(py interpreter, name string) bool {
 // start returns the words that start the interpreter with dirs importable.
 func (py python) start(dirs ...string) string { return py.importPath(dirs...) + py.command }
 
-// importPath returns the assignment, if one is needed, that makes dirs and a src
-// folder importable. Without it tests would miss the code, or find an installed copy.
+// importPath returns the assignment, if one is needed, that makes dirs and the
+// project's code importable. Without it tests would miss the code, or find an installed copy.
 func (py python) importPath(dirs ...string) string {
-	if py.has("src") && !py.has("src/__init__.py") {
-		dirs = append(dirs, "src")
+	for _, project := range py.projects() {
+		if src := path.Join(project, "src"); py.has(src) && !py.has(src+"/__init__.py") {
+			dirs = append(dirs, src)
+		} else if project != "." {
+			dirs = append(dirs, project)
+		}
 	}
 	current := filepath.SplitList(py.Getenv("PYTHONPATH"))
 	dirs = filter(dirs, func(dir string) bool { return !slices.Contains(current, filepath.Join(py.Root, dir)) })
@@ -144,8 +148,26 @@ func (py python) importPath(dirs ...string) string {
 		return ""
 	}
 	// Tests that change folder and start another Python need absolute paths.
-	assignment := "PYTHONPATH=" + strings.Join(collect(dirs, func(dir string) string { return path.Join("$PWD", dir) }), ":")
-	return assignment + "${PYTHONPATH:+:$PYTHONPATH} "
+	assignment := "PYTHONPATH=" + strings.Join(collect(dirs, func(dir string) string { return path.Join("$PWD", script.Quote(dir)) }), ":")
+	return assignment + inheritedPath + " "
+}
+
+const inheritedPath = "${PYTHONPATH:+:$PYTHONPATH}"
+
+// projects returns the root, and the folders under it that are Python projects with tests of their own.
+func (py python) projects() []string {
+	dirs := collect(py.manifests("pyproject.toml", "setup.py"), path.Dir)
+	return unique(append([]string{"."}, filter(dirs, func(dir string) bool {
+		return slices.ContainsFunc(py.tests, func(test string) bool { return Within(test, dir) })
+	})...))
+}
+
+// shorten drops from a command what only a copy of the tree needs.
+func (py python) shorten(command string) string {
+	if py.Getenv("PYTHONPATH") == "" {
+		command = strings.Replace(command, inheritedPath, "", 1)
+	}
+	return strings.Replace(command, py.Root+"/", "", 1)
 }
 
 func (py python) Owns(file string) bool { return py.owns(file, ".py", ".pyi", ".pyx") }

@@ -214,7 +214,7 @@ func pattern(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
-var testFunction = pattern(`^(?:\S+\.py::(?:\w+::)*(\w+)(?:\[.*)?|(\w+) \([\w.]+\)|(Test\w*)/.*|(?:\w+::)+(\w+))$`)
+var testFunction = pattern(`^(?:[^:]+\.py::(?:\w+::)*(\w+)(?:\[.*)?|(\w+) \([\w.]+\)|(Test\w*)/.*|(?:\w+::)+(\w+))$`)
 
 // ShortName returns the name of a test's function without its class, module or
 // parameters. A test that is known by a title keeps it.

@@ -9,7 +9,9 @@ import (
 // sympy is the runner of SymPy's own test suite.
 type sympy struct{ python }
 
-func (r sympy) Usage() string { return r.start() + " -W ignore bin/test --no-subprocess" }
+const sympyScript = " -W ignore bin/test --no-subprocess"
+
+func (r sympy) Usage() string { return r.shorten(r.start()) + sympyScript }
 
 func (r sympy) Probe() string { return r.start() + " -W ignore -c 'import mpmath'" }
 
@@ -35,7 +37,7 @@ func (r sympy) Retry(_ Job, tests []testlog.ID, root string) string {
 
 // run fixes the seeds, so that a random test does the same before and after a change.
 func (r sympy) run() string {
-	return "PYTHONHASHSEED=0 " + r.Usage() + " --verbose --no-colors --seed 1"
+	return "PYTHONHASHSEED=0 " + r.start() + sympyScript + " --verbose --no-colors --seed 1"
 }
 
 func (sympy) Parse(r io.Reader) testlog.Log { return testlog.SymPy(r) }

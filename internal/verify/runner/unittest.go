@@ -33,9 +33,9 @@ func newUnittest(py python) Runner {
 // Usage names the folder of the tests if discovery would not enter it.
 func (r unittest) Usage() string {
 	if dir := path.Dir(r.tests[0]); r.probe == "" && dir != "." && !r.has(dir+"/__init__.py") {
-		return words(r.usage, dir) + "/*test*.py"
+		return words(r.shorten(r.usage), dir) + "/*test*.py"
 	}
-	return r.usage
+	return r.shorten(r.usage)
 }
 
 func (r unittest) Probe() string { return r.probe }

@@ -6,8 +6,8 @@ import (
 )
 
 var (
-	pytestProgress = pattern(`^(\S+::.+?)(?: <- \S+)? (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: \(.*\))?(?: +\[ *\d+%\])?$`)
-	pytestSummary  = pattern(`^(PASSED|FAILED|ERROR|XFAIL|XPASS|SUBFAILED)(?:\[.*?\]|\(.*?\))* (\S+::[^ \[]+(?:\[.*?\])?|[^ :]+)(?: - .*)?$`)
+	pytestProgress = pattern(`^(\S[^:]*::.+?)(?: <- \S+)? (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: \(.*\))?(?: +\[ *\d+%\])?$`)
+	pytestSummary  = pattern(`^(PASSED|FAILED|ERROR|XFAIL|XPASS|SUBFAILED)(?:\[.*?\]|\(.*?\))* ([^:]+?\.\w+::[^ \[]+(?:\[.*?\])?|[^ :]+|[^:]+?\.py)(?: - .*)?$`)
 	pytestSection  = pattern(`^=+ (.+?) =+$`)
 )
 
