@@ -1,8 +1,6 @@
 package config
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -11,8 +9,10 @@ import (
 	"strings"
 	"syscall"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"twa/internal/plain"
+	"twa/internal/spelling"
 )
 
 const maxFileSize = 1 << 20
@@ -36,8 +36,7 @@ func decodeText(path string, r io.Reader) (string, error) {
 	if len(data) > maxFileSize {
 		return "", fmt.Errorf("%s: over 1 MiB, too large for a settings file", path)
 	}
-	text := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\uFEFF", "").Replace(fromUTF16(data))
-	text = strings.TrimRight(text, "\x1a") // the end-of-file mark of DOS tools
+	text := plain.Decode(data)
 	for i, line := range strings.Split(text, "\n") {
 		// A comment in a legacy code page does no harm.
 		content, _, _ := strings.Cut(line, "#")
@@ -46,26 +45,6 @@ func decodeText(path string, r io.Reader) (string, error) {
 		}
 	}
 	return strings.ToValidUTF8(text, "\uFFFD"), nil
-}
-
-// fromUTF16 converts data if its mark, or an ASCII first character, shows it to be UTF-16.
-func fromUTF16(data []byte) string {
-	var order binary.ByteOrder
-	switch {
-	case len(data) < 2 || len(data)%2 != 0:
-		return string(data)
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || data[1] == 0:
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}) || data[0] == 0:
-		order = binary.BigEndian
-	default:
-		return string(data)
-	}
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
 }
 
 // fileError puts the path first, as in every other message about a file.
@@ -88,33 +67,10 @@ func trim(text string) string { return strings.TrimFunc(text, isBlank) }
 
 // nearest returns the name that word is probably a slip for, or "".
 func nearest(word string, names []string) string {
-	fold := strings.NewReplacer("_", "", "-", "", " ", "")
-	word = strings.ToLower(fold.Replace(word))
-	best, least := "", min(len(word)/4+1, 3)+1
-	for _, name := range names {
-		if d := editDistance(word, strings.ToLower(fold.Replace(name))); d < least {
-			best, least = name, d
-		}
+	if near := spelling.Nearest(word, names); len(near) > 0 {
+		return near[0]
 	}
-	return best
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	return ""
 }
 
 // suggest completes a message about an unknown word.
