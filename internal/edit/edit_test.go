@@ -134,13 +134,10 @@ func TestReplaceLines(t *testing.T) {
 }
 
 func TestInsertAfter(t *testing.T) {
-	for line, want := range []string{"x\r\na\r\nb", "a\r\nx\r\nb", "a\r\nb\r\nx"} {
+	for line, want := range []string{"x\r\na\r\nb", "a\r\nx\r\nb", "a\r\nb\r\nx\r\n", "a\r\nb\r\nx\r\n"} {
 		if got, err := InsertAfter("a\r\nb", line, "x\n"); err != nil || got != want {
 			t.Errorf("after %d: got %q, %v", line, got, err)
 		}
-	}
-	if _, err := InsertAfter("a\n", 2, "x"); err == nil {
-		t.Error("inserted past the end")
 	}
 }
 

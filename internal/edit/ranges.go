@@ -20,12 +20,14 @@ func ReplaceLines(text string, first, last int, repl string) (string, error) {
 	return f.spliceLines(text, first-1, last, lines)
 }
 
-// InsertAfter puts repl, as it is indented, after the given line; 0 is the top of the file.
+// InsertAfter puts repl, as it is indented, after the given line. 0 is the top of
+// the file, and a line past its end appends. The new text ends in a line break.
 func InsertAfter(text string, line int, repl string) (string, error) {
 	f := newFile(toLF(text), Options{})
-	if line < 0 || line > len(f.lines) {
-		return "", fmt.Errorf("no line %d: the file has %d", line, len(f.lines))
+	if line >= len(f.lines) && text != "" && !strings.HasSuffix(text, "\n") {
+		return InsertAfter(text+MatchEndings(text, "\n"), line, repl)
 	}
+	line = min(max(line, 0), len(f.lines))
 	return f.spliceLines(text, line, line, splitLines(toLF(repl)))
 }
 
