@@ -29,7 +29,7 @@ type Result struct {
 	IsError bool
 	Outcome runlog.Outcome
 
-	// Changed says that the call changed a file, which counts as progress.
+	// Changed says that the call left the files as they had not been before, which counts as progress.
 	Changed bool
 
 	// End, if set, ends the run once the reply's calls all have a result.

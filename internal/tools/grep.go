@@ -1,0 +1,183 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"twa/internal/agent"
+	"twa/internal/code/syntax"
+	"twa/internal/distill"
+	"twa/internal/model"
+	"twa/internal/workspace"
+)
+
+var grepTool = define(Lookup, model.Tool{
+	Name:        "grep",
+	Description: "Search by regex. Matches are grouped by enclosing definition.",
+	Schema:      []byte(`{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"},"context_lines":{"type":"integer"}},"required":["pattern"]}`),
+}, (*Set).grep)
+
+type grepArgs struct {
+	Pattern      string `arg:"pattern,query,regex"`
+	Path         string `arg:"path"`
+	Include      string `arg:"include,glob"`
+	ContextLines int    `arg:"context_lines,context"`
+	IgnoreCase   bool   `arg:"ignore_case"`
+}
+
+const (
+	maxMatchesShown = 50
+	maxMatchBytes   = 200
+)
+
+func (s *Set) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
+	if args.Pattern == "" {
+		return required("pattern")
+	}
+	heading := strings.TrimSpace("grep " + firstLine(args.Pattern) + " " + args.Path)
+	scope, err := s.searchScope(ctx, args.Path, args.Include)
+	if err != nil {
+		return failure("%s: %s", heading, s.fileFailure(ctx, args.Path, err))
+	}
+
+	pattern, invalid := compilePattern(args.Pattern, args.IgnoreCase)
+	if invalid != nil {
+		// It was probably meant as plain text, which is then worth a call saved.
+		heading += fmt.Sprintf(": %v. As plain text", invalid)
+		if pattern, err = compilePattern(regexp.QuoteMeta(args.Pattern), args.IgnoreCase); err != nil {
+			return failure("%s: %v.", heading, err)
+		}
+	}
+	found := s.search(ctx, scope.paths, pattern)
+	if either, err := compilePattern(strings.ReplaceAll(args.Pattern, `\|`, "|"), args.IgnoreCase); err == nil &&
+		len(found) == 0 && strings.Contains(args.Pattern, `\|`) {
+		found = s.search(ctx, scope.paths, either) // as grep itself spells "or"
+	}
+	if err := ctx.Err(); err != nil {
+		return failure("%s: interrupted.", heading)
+	}
+	text := joinLines(heading+": "+s.wordMatches(found, args.ContextLines), scope.note)
+	return agent.Result{Text: text, IsError: invalid != nil}, nil
+}
+
+func compilePattern(pattern string, ignoreCase bool) (*regexp.Regexp, error) {
+	flags := ""
+	if ignoreCase {
+		flags = "(?i)"
+	}
+	compiled, err := regexp.Compile(flags + pattern)
+	if err == nil {
+		return compiled, nil
+	}
+	for _, unsupported := range []string{"(?=", "(?!", "(?<=", "(?<!", `\1`, `\2`} {
+		if strings.Contains(pattern, unsupported) {
+			return nil, errors.New("look-ahead, look-behind and backreferences are not supported (grep -P in bash has them)")
+		}
+	}
+	return nil, fmt.Errorf("invalid regex: %s", firstLine(strings.TrimPrefix(err.Error(), "error parsing regexp: ")))
+}
+
+// wordMatches shows every match if they fit, else the definitions among them and counts per file.
+func (s *Set) wordMatches(found []fileMatches, context int) string {
+	total := 0
+	for _, file := range found {
+		total += file.count
+	}
+	if total == 0 {
+		return "no match."
+	}
+	budget := s.limit(resultCap)
+	if total <= maxMatchesShown {
+		groups := s.groupMatches(found)
+		for _, context := range slices.Compact([]int{context, min(context, 2), 0}) {
+			if text := showGroups(groups, context); distill.Tokens(text) <= budget {
+				return fmt.Sprintf("%d matching\n%s", total, text)
+			}
+		}
+	}
+	if len(found) == 1 {
+		lines := strings.Split(showGroups(s.groupMatches(found), 0), "\n")
+		return fmt.Sprintf("%d matching; the first:\n%s", total, fitLines(lines, budget*2/3, "lines"))
+	}
+
+	var counts []string
+	for _, file := range found {
+		counts = append(counts, fmt.Sprintf("%s %d", file.path, file.count))
+	}
+	const filesParsed, definitionsShown = 8, 5
+	definitions := slices.DeleteFunc(s.groupMatches(found[:min(len(found), filesParsed)]), func(g group) bool { return !g.defines })
+	definitions = definitions[:min(len(definitions), definitionsShown)]
+	for i, g := range definitions {
+		definitions[i].matches = g.matches[:1]
+	}
+	return joinLines(fmt.Sprintf("%d matching in %d files, too many to show; narrow the pattern or path.", total, len(found)),
+		fitLines(counts, budget/3, "files"), showGroups(definitions, 0))
+}
+
+// group is the matches within one definition.
+type group struct {
+	heading string
+	lines   []string // of the whole file
+	matches []match
+	defines bool // one of them is the definition's own name
+}
+
+// groupMatches puts definitions first, and otherwise keeps the order of the files.
+func (s *Set) groupMatches(found []fileMatches) (groups []group) {
+	for _, file := range found {
+		text, err := s.Workspace.Read(file.path)
+		if err != nil {
+			continue // it has gone since the search
+		}
+		lines, parsed := splitLines(text), syntax.Parse(file.path, []byte(text))
+		for _, m := range file.matches {
+			if m.line > len(lines) {
+				break
+			}
+			heading, defines := file.path, false
+			if d, ok := parsed.Enclosing(m.line); ok {
+				heading = fmt.Sprintf("%s::%s", file.path, d.Name)
+				name := strings.Index(lines[m.line-1], d.Base())
+				defines = m.line == d.Line && m.start < name+len(d.Base()) && name < m.end
+			}
+			if len(groups) == 0 || groups[len(groups)-1].heading != heading {
+				groups = append(groups, group{heading: heading, lines: lines})
+			}
+			g := &groups[len(groups)-1]
+			g.matches, g.defines = append(g.matches, m), g.defines || defines
+		}
+	}
+	rank := map[bool]int{false: 1}
+	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(rank[a.defines], rank[b.defines]) })
+	return groups
+}
+
+// showGroups writes a matching line as "12:text" and a line of context as "13-text", each once.
+func showGroups(groups []group, context int) string {
+	var out []string
+	for _, g := range groups {
+		out = append(out, g.heading)
+		next := 1
+		for i, m := range g.matches {
+			last := min(m.line+context, len(g.lines))
+			if i+1 < len(g.matches) {
+				last = min(last, g.matches[i+1].line-1)
+			}
+			for line := max(m.line-context, next); line <= last; line++ {
+				mark, at := "-", 0
+				if line == m.line {
+					mark, at = ":", m.start
+				}
+				text := window(strings.TrimRight(g.lines[line-1], "\r\n"), at, maxMatchBytes)
+				out = append(out, fmt.Sprintf("%d%s%s", line, mark, workspace.Display(text)))
+			}
+			next = last + 1
+		}
+	}
+	return strings.Join(out, "\n")
+}

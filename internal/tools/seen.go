@@ -1,0 +1,123 @@
+package tools
+
+import (
+	"slices"
+	"strings"
+)
+
+// A line's mark says how the model knows it. A positive mark is the number of
+// the reply in whose results the line was shown.
+const (
+	unseen  = 0
+	written = -1 // by the model's own edit
+)
+
+// memory is what the model has in view of the workspace. It decides what need
+// not be sent again, and what may be overwritten.
+type memory struct {
+	reply int // the number of the reply whose calls are running
+	files map[string]*view
+	texts []string // outlines, and commands with their output, which may hold a file's text
+}
+
+// view is the model's knowledge of one file, kept aligned with the file's text.
+type view struct {
+	lines []string
+	marks []int
+	stale bool // something other than an edit has changed the file since it was last shown
+}
+
+func newMemory() *memory { return &memory{reply: 1, files: map[string]*view{}} }
+
+// sentBefore notes that the model gets text, and reports whether it could be spared it.
+func (s *Set) sentBefore(text string) bool {
+	if slices.Contains(s.memory.texts, text) {
+		return s.Savings.Dedupe
+	}
+	s.memory.texts = append(s.memory.texts, text)
+	return false
+}
+
+// view returns what the model knows of the file that now holds text.
+func (m *memory) view(path, text string) *view {
+	v, lines := m.files[path], splitLines(text)
+	switch {
+	case v == nil:
+		v = &view{lines: lines, marks: make([]int, len(lines))}
+		m.files[path] = v
+	case !slices.Equal(v.lines, lines):
+		v.realign(lines, func(string) bool { return false })
+		v.stale = true
+	}
+	return v
+}
+
+// show records that lines first to last, counted from 1, are being sent.
+func (m *memory) show(v *view, first, last int) {
+	v.stale = false
+	for i := max(first, 1) - 1; i < min(last, len(v.marks)); i++ {
+		if v.marks[i] <= unseen {
+			v.marks[i] = m.reply
+		}
+	}
+}
+
+// edited records the model's own change. Of the new lines it knows those that it wrote.
+func (m *memory) edited(path, before, after, wrote string) {
+	v := m.view(path, before)
+	known := map[string]bool{}
+	for line := range strings.Lines(wrote) {
+		known[strings.TrimSpace(line)] = true
+	}
+	for i, line := range v.lines {
+		if v.marks[i] != unseen {
+			known[strings.TrimSpace(line)] = true
+		}
+	}
+	v.realign(splitLines(after), func(line string) bool { return known[strings.TrimSpace(line)] })
+}
+
+// knows reports whether the model had lines first to last before it when it
+// wrote the reply that is running.
+func (m *memory) knows(v *view, first, last int) bool {
+	marks := v.marks[first-1 : last]
+	if !slices.Contains(marks, unseen) && !slices.Contains(marks, m.reply) {
+		return true
+	}
+	text := strings.TrimSpace(strings.ReplaceAll(strings.Join(v.lines[first-1:last], ""), "\r\n", "\n"))
+	return text == "" || !v.stale && slices.ContainsFunc(m.texts, func(seen string) bool { return strings.Contains(seen, text) })
+}
+
+// realign moves the marks onto a new text. The lines from its first difference to
+// its last are no longer as shown, and nor are those on either side of a deletion.
+func (v *view) realign(lines []string, known func(line string) bool) {
+	shorter := min(len(v.lines), len(lines))
+	head, tail := 0, 0
+	for head < shorter && v.lines[head] == lines[head] {
+		head++
+	}
+	for head+tail < shorter && v.lines[len(v.lines)-1-tail] == lines[len(lines)-1-tail] {
+		tail++
+	}
+	if head+tail == len(lines) && len(lines) < len(v.lines) {
+		head, tail = max(head-1, 0), max(tail-1, 0)
+	}
+	middle := make([]int, len(lines)-head-tail)
+	for i := range middle {
+		if known(lines[head+i]) {
+			middle[i] = written
+		}
+	}
+	v.lines, v.marks = lines, slices.Concat(v.marks[:head], middle, v.marks[len(v.marks)-tail:])
+}
+
+// shownRun counts the lines from first, up to last, that the model was shown as they now are.
+func (v *view) shownRun(first, last int) int {
+	n := 0
+	for first+n <= last && v.marks[first+n-1] > unseen {
+		n++
+	}
+	return n
+}
+
+func splitLines(text string) []string { return slices.Collect(strings.Lines(text)) }

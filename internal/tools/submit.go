@@ -1,0 +1,27 @@
+package tools
+
+import (
+	"context"
+
+	"twa/internal/agent"
+	"twa/internal/model"
+	"twa/internal/runlog"
+)
+
+var submitTool = define(Finish, model.Tool{
+	Name:        "submit",
+	Description: "Run the related tests and the linter, and finish unless they show a new failure.",
+	Schema:      []byte(`{"type":"object","properties":{"explanation":{"type":"string","description":"one sentence"}},"required":["explanation"]}`),
+}, (*Set).submit)
+
+// A missing explanation is forgiven: it is not worth a model call.
+type submitArgs struct {
+	Explanation string `arg:"explanation,message"`
+}
+
+func (s *Set) submit(ctx context.Context, args submitArgs) (agent.Result, error) {
+	if s.Submit == nil {
+		return agent.Result{Text: "Submitted.", End: &runlog.End{Stop: runlog.Submitted, Answer: args.Explanation}}, nil
+	}
+	return s.Submit(ctx, args.Explanation), nil
+}
