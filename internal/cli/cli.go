@@ -10,11 +10,15 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"twa/internal/plain"
 )
 
 // commands lists the subcommands, in the order in which help shows them.
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		demoCommand(),
+		toolCommand(),
 		editCommand(),
 		trustCommand(),
 		locateCommand(),
@@ -28,15 +32,19 @@ func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 
-	root := &cobra.Command{Use: "twa", SilenceErrors: true, SilenceUsage: true}
+	root := rootCommand()
 	root.AddCommand(commands()...)
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
-	root.SetArgs(args[1:])
-
-	err := root.ExecuteContext(ctx)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return usageErrorf("%w (see %s --help)", err, cmd.CommandPath())
+	})
+	args, err := likeArgparse(root, args[1:])
+	if err == nil {
+		root.SetArgs(args)
+		err = root.ExecuteContext(ctx)
+	}
 	code := exitCode(ctx, err)
 	if err != nil && err.Error() != "" && code != exitInterrupted {
-		fmt.Fprintln(os.Stderr, "twa:", err)
+		fmt.Fprintln(os.Stderr, "twa:", plain.Text(err.Error()))
 	}
 	return code
 }

@@ -6,6 +6,9 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"twa/internal/run"
+	"twa/internal/runlog"
 )
 
 // The exit codes. Scripts depend on them.
@@ -63,5 +66,25 @@ func exitCode(ctx context.Context, err error) int {
 	if decided, ok := errors.AsType[exit](err); ok {
 		return decided.code
 	}
+	if _, ok := errors.AsType[run.SetupError](err); ok {
+		return exitUsage
+	}
 	return exitError
+}
+
+// resultCode is the exit code of a run that started.
+func resultCode(result run.Result) int {
+	switch result.End.Stop {
+	case runlog.Submitted, runlog.Answered, runlog.VerifyFailed:
+		if result.Accepted {
+			return exitDone
+		}
+		return exitUnverified
+	case runlog.StepLimit, runlog.CostLimit, runlog.TimeLimit, runlog.Stuck:
+		return exitStopped
+	case runlog.Interrupted:
+		return exitInterrupted
+	default:
+		return exitError
+	}
 }

@@ -48,9 +48,12 @@ func runLocate(cmd *cobra.Command, args []string, flags locateFlags) error {
 	if flags.json && flags.brief {
 		return usageErrorf("give --json or --brief, not both")
 	}
-	task, err := taskToLocate(args, flags.taskFile, cmd.InOrStdin())
+	task, err := readTask(cmd, strings.Join(args, " "), flags.taskFile)
 	if err != nil {
 		return err
+	}
+	if task == "" {
+		return usageErrorf("the task is empty: give it as text or with --task-file")
 	}
 	ws, err := workspace.Open(flags.dir)
 	if err != nil {
@@ -79,33 +82,6 @@ func runLocate(cmd *cobra.Command, args []string, flags locateFlags) error {
 	}
 	_, err = io.WriteString(cmd.OutOrStdout(), plain.Visible(found.String()))
 	return err
-}
-
-func taskToLocate(args []string, file string, stdin io.Reader) (string, error) {
-	task := strings.Join(args, " ")
-	if file != "" {
-		if len(args) > 0 {
-			return "", usageErrorf("give the task as text or with --task-file, not both")
-		}
-		if file != "-" {
-			opened, err := os.Open(file)
-			if err != nil {
-				return "", usageErrorf("--task-file: %w", err)
-			}
-			defer opened.Close()
-			stdin = opened
-		}
-		const maxTaskFile = 16 << 20
-		text, err := io.ReadAll(io.LimitReader(stdin, maxTaskFile))
-		if err != nil {
-			return "", usageErrorf("--task-file: %w", err)
-		}
-		task = string(text)
-	}
-	if strings.TrimSpace(task) == "" {
-		return "", usageErrorf("the task is empty: give it as text or with --task-file")
-	}
-	return task, nil
 }
 
 // located is what `twa locate` prints. Scripts depend on the JSON names.

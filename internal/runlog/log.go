@@ -15,7 +15,7 @@ import (
 type Listener func(Event)
 
 // Log writes a run's events as they happen. It is safe for concurrent use. The
-// zero Log stores nothing, but still tells its listeners.
+// zero Log tells its listeners, and stores nothing until Create.
 type Log struct {
 	mu        sync.Mutex
 	file      *os.File
@@ -23,16 +23,19 @@ type Log struct {
 	err       error
 }
 
-// Create starts a new log at path, readable by its owner alone.
-func Create(path string) (*Log, error) {
+// Create stores all later events in a new file, readable by its owner alone.
+func (l *Log) Create(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, fmt.Errorf("create run log: %w", err)
+		return fmt.Errorf("create run log: %w", err)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
 	if err != nil {
-		return nil, fmt.Errorf("create run log: %w", err)
+		return fmt.Errorf("create run log: %w", err)
 	}
-	return &Log{file: file}, nil
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.file = file
+	return nil
 }
 
 // Listen adds a listener for all later events.

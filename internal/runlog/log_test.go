@@ -14,8 +14,8 @@ import (
 
 func TestAStoredLogGivesTheSameRequest(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "runs", "a.jsonl")
-	log, err := Create(path)
-	if err != nil {
+	var log Log
+	if err := log.Create(path); err != nil {
 		t.Fatal(err)
 	}
 	live := Conversation{Name: Main}

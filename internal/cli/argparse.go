@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// originalFlags are token-wise-agent's. A prefix that was unambiguous there keeps
+// its meaning, whatever flags have come since.
+var originalFlags = []string{
+	"interactive", "list-tools", "model", "base-url", "api-key", "max-steps", "working-dir", "quiet", "agent-config",
+	"run-id", "task-id", "save-only-last-traj", "no-save-only-last-traj", "traj-output", "help",
+}
+
+// likeArgparse rewrites a command line so that it is read as Python's argparse
+// would: a flag may be shortened, and text with a space in it is no flag even if
+// it starts with a dash.
+func likeArgparse(root *cobra.Command, args []string) ([]string, error) {
+	cmd, _, _ := root.Find(args) // on failure it returns the root, and running that reports it
+	cmd.InitDefaultHelpFlag()
+	cmd.InitDefaultVersionFlag()
+
+	var rewritten, dashedText []string
+	for i := 0; i < len(args); i++ {
+		name, value, hasValue := strings.Cut(args[i], "=")
+		switch {
+		case args[i] == "--":
+			return slices.Concat(rewritten, args[i:], dashedText), nil
+		case strings.HasPrefix(name, "-") && strings.ContainsAny(name, " \n"):
+			dashedText = append(dashedText, args[i])
+			continue
+		case !strings.HasPrefix(name, "--"):
+			rewritten = append(rewritten, args[i])
+			continue
+		}
+		flag, err := findFlag(cmd.Flags(), name[2:])
+		switch {
+		case err != nil:
+			return nil, err
+		case flag == nil:
+			rewritten = append(rewritten, args[i])
+		case hasValue:
+			rewritten = append(rewritten, "--"+flag.Name+"="+value)
+		case flag.NoOptDefVal == "" && i+1 < len(args):
+			i++
+			rewritten = append(rewritten, "--"+flag.Name+"="+args[i])
+		default:
+			rewritten = append(rewritten, "--"+flag.Name)
+		}
+	}
+	if dashedText != nil {
+		rewritten = slices.Concat(rewritten, []string{"--"}, dashedText)
+	}
+	return rewritten, nil
+}
+
+// findFlag returns the flag that prefix stands for, or nil if there is none.
+func findFlag(set *pflag.FlagSet, prefix string) (*pflag.Flag, error) {
+	if flag := set.Lookup(prefix); flag != nil {
+		return flag, nil
+	}
+	var names, originals []string
+	set.VisitAll(func(flag *pflag.Flag) {
+		if strings.HasPrefix(flag.Name, prefix) {
+			names = append(names, flag.Name)
+			if slices.Contains(originalFlags, flag.Name) {
+				originals = append(originals, flag.Name)
+			}
+		}
+	})
+	switch {
+	case len(originals) == 1:
+		return set.Lookup(originals[0]), nil
+	case len(names) == 1:
+		return set.Lookup(names[0]), nil
+	case len(names) > 1:
+		return nil, usageErrorf("--%s could be --%s", prefix, strings.Join(names, " or --"))
+	}
+	return nil, nil
+}

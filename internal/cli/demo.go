@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"twa/internal/config"
+	"twa/internal/demo"
+	"twa/internal/run"
+)
+
+func demoCommand() *cobra.Command {
+	var flags config.Flags
+	var output outputFlags
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Fix and verify a small bundled project",
+		Long: "Copy a small Go project with a bug to a temporary folder, fix it and verify the fix.\n" +
+			"It uses the model that --model or AGENT_MODEL names. With none named, the replies come from a file and no key is used.",
+		Example: "  twa demo\n  twa demo --model anthropic/claude-haiku-4-5",
+		Args:    usageArgs(cobra.NoArgs),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, flags, output) },
+	}
+	addModelFlags(cmd.Flags(), &flags)
+	addAgentFlags(cmd.Flags(), &flags)
+	output.add(cmd.Flags())
+	return cmd
+}
+
+func runDemo(cmd *cobra.Command, flags config.Flags, output outputFlags) error {
+	folder, err := os.MkdirTemp("", "twa-demo-")
+	if err != nil {
+		return err
+	}
+	job := run.Job{OutputDir: folder, Trajectory: filepath.Join(folder, "demo.traj.json")}
+	job.Dir = filepath.Join(folder, "pager")
+	if job.Task, err = demo.Unpack(job.Dir); err != nil {
+		return err
+	}
+	if job.Settings, err = loadSettings(config.OneShot, flags, job.Dir); err != nil {
+		return err
+	}
+	// The user's own checks are for the user's own projects.
+	job.Settings.Verify, job.Settings.RequireVerified = nil, job.Settings.Savings.Gate
+
+	out := cmd.OutOrStdout()
+	if output.json {
+		out = cmd.ErrOrStderr()
+	}
+	fmt.Fprintf(out, "A small project with a bug is now in %s.\n", job.Dir)
+	if job.Settings.Model == "" {
+		fmt.Fprintln(out, "No model is named, so the model's replies come from a file; the edits and the tests are real.")
+		fmt.Fprintln(out, "To watch a model do it: twa demo --model ID")
+		if job.Endpoint, err = demo.Replies(); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(out, "\nTask: %s\n\n", job.Task)
+	return output.solve(cmd, job)
+}

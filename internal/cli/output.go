@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"twa/internal/run"
+	"twa/internal/runlog"
+	"twa/internal/runlog/formats"
+	"twa/internal/ui"
+)
+
+// outputFlags choose how a one-shot run is shown.
+type outputFlags struct{ quiet, json bool }
+
+func (o *outputFlags) add(set *pflag.FlagSet) {
+	set.BoolVar(&o.quiet, "quiet", false, "show only the answer and the summary")
+	set.BoolVar(&o.json, "json", false, "print events as JSON lines, and the result last")
+}
+
+// display shows a run's events, and then its result if it started.
+type display struct {
+	listen runlog.Listener
+	finish func(result run.Result, trajectory string, code int)
+}
+
+// solve runs a job before the user's eyes, and returns the error that sets the exit code.
+func (o outputFlags) solve(cmd *cobra.Command, job run.Job) error {
+	// A reader that leaves, such as head, must not end a run that is being paid for.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	var shown display
+	switch {
+	case o.json:
+		shown = jsonDisplay(cmd.OutOrStdout())
+	case o.quiet:
+		shown = quietDisplay(cmd.OutOrStdout(), cmd.ErrOrStderr())
+	default:
+		shown = traceDisplay(cmd.OutOrStdout())
+	}
+	job.Listener = shown.listen
+	result, err := run.Solve(cmd.Context(), job)
+
+	code := resultCode(result)
+	if err != nil && code == exitDone {
+		code = exitError
+	}
+	shown.finish(result, job.Trajectory, code)
+	switch {
+	case result.Log == "":
+		return err
+	case result.End.Stop == runlog.Errored:
+		err = errors.Join(errors.New(result.End.Reason), err)
+	case code == exitDone:
+		return nil
+	}
+	return exit{code, err}
+}
+
+func traceDisplay(out io.Writer) display {
+	style := ui.StyleFor(out, os.Getenv)
+	trace := ui.NewTrace(out, style)
+	return display{trace.Apply, func(result run.Result, trajectory string, _ int) {
+		trace.Close()
+		if trace.Showed(result.End.Answer) {
+			result.End.Answer = ""
+		}
+		printSummary(out, style, result, trajectory)
+	}}
+}
+
+func quietDisplay(out, errOut io.Writer) display {
+	var plain ui.Style
+	return display{
+		func(event runlog.Event) {
+			if event.Type == runlog.TypeNotice {
+				fmt.Fprintln(errOut, strings.Join(plain.Notice(event.Text), "\n"))
+			}
+		},
+		func(result run.Result, trajectory string, _ int) { printSummary(out, plain, result, trajectory) },
+	}
+}
+
+func printSummary(out io.Writer, style ui.Style, result run.Result, trajectory string) {
+	if result.Log == "" {
+		return
+	}
+	var rows []ui.Row
+	for _, row := range []ui.Row{{Label: "Commit", Value: result.Commit}, {Label: "Log", Value: result.Log}, {Label: "Trajectory", Value: trajectory}} {
+		if row.Value != "" {
+			rows = append(rows, row)
+		}
+	}
+	fmt.Fprint(out, style.Summary(result.Summary, rows...))
+}
+
+// jsonResult is the last line of --json.
+type jsonResult struct {
+	Type     string `json:"type"`
+	ID       string `json:"id"`
+	ExitCode int    `json:"exit_code"`
+	runlog.End
+	formats.Metrics
+	Verification *runlog.Verification `json:"verification,omitempty"`
+	Commit       string               `json:"commit,omitempty"`
+	Log          string               `json:"log"`
+	Trajectory   string               `json:"trajectory,omitempty"`
+}
+
+func jsonDisplay(out io.Writer) display {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	// A failure to print is the reader's choice, and the log has it all.
+	return display{
+		func(event runlog.Event) { _ = encoder.Encode(event) },
+		func(result run.Result, trajectory string, code int) {
+			if result.Log != "" {
+				_ = encoder.Encode(jsonResult{
+					Type: "result", ID: result.Start.ID, ExitCode: code,
+					End: result.End, Metrics: formats.MetricsOf(result.Summary), Verification: result.Verification,
+					Commit: result.Commit, Log: result.Log, Trajectory: trajectory,
+				})
+			}
+		},
+	}
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"twa/internal/config"
+	"twa/internal/tools"
+	"twa/internal/version"
+)
+
+// rootFlags are those of `twa [TASK]`.
+type rootFlags struct {
+	config.Flags
+
+	workingDir  string
+	taskFile    string
+	interactive bool
+	listTools   bool
+	commit      bool
+	output      outputFlags
+
+	runID, taskID  string
+	outputDir      string
+	trajectory     string
+	keepTrajectory bool
+}
+
+func rootCommand() *cobra.Command {
+	var f rootFlags
+	cmd := &cobra.Command{
+		Use:   "twa [TASK]",
+		Short: "A coding agent that solves tasks for the fewest model calls and the smallest bill",
+		Example: `  twa "area() adds the sides; it should multiply them"
+  twa "fix the failing tests in tests/" --max-cost 0.25 --commit
+  twa --task-file issue.md --verify "make check" --model ollama/qwen3-coder`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          cobra.ArbitraryArgs,
+		RunE:          f.run,
+	}
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.StringVar(&f.taskFile, "task-file", "", "read the task from `FILE` (- for stdin), after any TASK")
+	set.StringVar(&f.workingDir, "working-dir", ".", "the workspace `DIR`")
+	set.BoolVarP(&f.interactive, "interactive", "i", false, "chat, with TASK as the first message")
+	addModelFlags(set, &f.Flags)
+	addVerifyFlags(set, &f.Flags)
+	set.BoolVar(&f.commit, "commit", false, "commit twa's own change once it is done")
+	addAgentFlags(set, &f.Flags)
+	f.output.add(set)
+	set.StringVar(&f.outputDir, "output-dir", "", "write METRICS.json and SUBMISSION.json to `DIR`, not the workspace")
+	set.StringVar(&f.trajectory, "traj-output", "", "write the trajectory to `PATH`")
+	addSwitch(set, "save-only-last-traj", "overwrite last_twa_run.traj.json (the default)", func(on bool) { f.keepTrajectory = !on })
+	addSwitch(set, "no-save-only-last-traj", "keep the trajectory as RUN-ID/TASK-ID.traj.json", func(on bool) { f.keepTrajectory = on })
+	set.StringVar(&f.runID, "run-id", "", "`ID` of the run in the trajectory (default: run_DATE_TIME)")
+	set.StringVar(&f.taskID, "task-id", "", "`ID` of the task in the trajectory (default: task)")
+	set.BoolVar(&f.listTools, "list-tools", false, "print the agent's tools")
+	return cmd
+}
+
+func (f *rootFlags) run(cmd *cobra.Command, args []string) error {
+	if err := checkTaskArgs(cmd, args); err != nil {
+		return err
+	}
+	if f.listTools {
+		return f.printTools(cmd)
+	}
+	task, err := readTask(cmd, strings.Join(args, ""), f.taskFile)
+	if err != nil {
+		return err
+	}
+	if task == "" || f.interactive {
+		return usageError(errors.New(`give a task, as in: twa "fix the failing tests"`))
+	}
+	return f.solve(cmd, task)
+}
+
+func (f *rootFlags) printTools(cmd *cobra.Command) error {
+	settings, err := loadSettings(config.OneShot, f.Flags, f.workingDir)
+	if err != nil {
+		return err
+	}
+	if err := tools.CheckNames(settings.Tools); err != nil {
+		return usageErrorf("%s: %w", settings.AgentFile, err)
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(settings.Tools, "\n"))
+	return err
+}
+
+func loadSettings(mode config.Mode, flags config.Flags, workingDir string) (config.Settings, error) {
+	settings, err := config.Load(mode, flags, workingDir, os.Getenv)
+	return settings, usageError(err)
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"twa/internal/config"
+	"twa/internal/model"
+	"twa/internal/run"
+	"twa/internal/tools"
+)
+
+func toolCommand() *cobra.Command {
+	var flags config.Flags
+	var workingDir string
+	cmd := &cobra.Command{
+		Use:   "tool NAME JSON",
+		Short: "Run one tool with no model, and print what the model would get",
+		Long: "Run one tool with no model, and print what the model would get. JSON may be - for stdin.\nThe tools: " +
+			strings.Join(tools.Names(), ", ") + ".",
+		Example: `  twa tool smart_reader '{"path": "src/shapes.py::area"}'
+  twa tool grep '{"pattern": "def area"}' --working-dir ../shapes`,
+		Args: usageArgs(cobra.ExactArgs(2)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			call, err := readCall(cmd, args[0], args[1])
+			if err != nil {
+				return err
+			}
+			return runTool(cmd, flags, workingDir, call)
+		},
+	}
+	cmd.Flags().StringVar(&workingDir, "working-dir", ".", "the workspace `DIR`")
+	cmd.Flags().StringVar(&flags.AgentConfig, "agent-config", "", "agent `YAML` file whose switches apply")
+	addSavingFlags(cmd.Flags(), &flags)
+	addSandboxFlags(cmd.Flags(), &flags)
+	return cmd
+}
+
+func readCall(cmd *cobra.Command, name, args string) (call model.Call, err error) {
+	if args == "-" {
+		if args, err = readText(cmd, "-", maxToolArgs); err != nil {
+			return call, err
+		}
+	}
+	call = model.Call{Name: name, Args: []byte(args)}
+	if err := json.Unmarshal(call.Args, new(map[string]json.RawMessage)); err != nil {
+		call.Args, call.Broken = []byte("{}"), "the arguments are not a JSON object: "+err.Error()
+	}
+	return call, nil
+}
+
+const maxToolArgs = 64 << 20
+
+func runTool(cmd *cobra.Command, flags config.Flags, workingDir string, call model.Call) error {
+	settings, err := loadSettings(config.OneShot, flags, workingDir)
+	if err != nil {
+		return err
+	}
+	doors, err := run.OpenDoors(settings, workingDir, run.Approval{})
+	if err != nil {
+		return err
+	}
+	defer doors.Close()
+	for _, warning := range append(settings.Warnings, doors.Warning) {
+		if warning != "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), "twa:", warning)
+		}
+	}
+
+	options := doors.ToolOptions()
+	options.Blind = true
+	set, err := tools.New(tools.Names(), options)
+	if err != nil {
+		return err
+	}
+	result := set.Batch()(cmd.Context(), set.Resolve(call))
+	fmt.Fprintln(cmd.OutOrStdout(), result.Text)
+	if result.IsError {
+		return exit{code: exitError}
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package run
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"twa/internal/code/index"
+	"twa/internal/config"
+	"twa/internal/secret"
+	"twa/internal/shell"
+	"twa/internal/shell/sandbox"
+	"twa/internal/tools"
+	"twa/internal/workspace"
+)
+
+// Doors is the access to one workspace, with no model and no log.
+type Doors struct {
+	Workspace *workspace.Workspace
+	Shell     *shell.Shell
+	Index     *index.Index
+	Secrets   *secret.Masker
+
+	// Warning says what the sandbox cannot enforce here, if anything.
+	Warning string
+
+	savings config.Savings
+}
+
+// Approval holds the questions to ask before a file changes or a command runs.
+// An error refuses. Nil asks nothing.
+type Approval struct {
+	Change  func(context.Context, workspace.Change) error
+	Command func(context.Context, shell.Command) error
+}
+
+// OpenDoors opens the workspace at dir. Its errors are SetupErrors.
+func OpenDoors(settings config.Settings, dir string, approval Approval) (*Doors, error) {
+	files, err := workspace.Open(dir)
+	if err != nil {
+		return nil, SetupError{err}
+	}
+	files.Approve = approval.Change
+	d := &Doors{
+		Workspace: files,
+		Index:     index.Open(files.Root(), settings.Folders.Cache),
+		Secrets:   secret.New(settings.Secrets...),
+		savings:   settings.Savings,
+	}
+	box, err := d.openSandbox(settings)
+	if err != nil {
+		return nil, SetupError{err}
+	}
+	d.Shell, err = shell.New(shell.Options{
+		Dir:       files.Root(),
+		Env:       settings.ShellEnv,
+		DropEnv:   config.KeyVariables(),
+		Secrets:   d.Secrets,
+		OutputDir: newOutputDir(filepath.Join(settings.Folders.State, "output")),
+		Approve:   approval.Command,
+		Sandbox:   box,
+	})
+	if err != nil {
+		return nil, SetupError{err}
+	}
+	return d, nil
+}
+
+// outputLifetime is how long the whole output of commands is kept.
+const outputLifetime = 3 * 24 * time.Hour
+
+// newOutputDir names a folder for one run's command output, and removes those of old runs.
+func newOutputDir(parent string) string {
+	entries, _ := os.ReadDir(parent) // there may be none yet
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > outputLifetime {
+			_ = os.RemoveAll(filepath.Join(parent, entry.Name())) // the next run tries again
+		}
+	}
+	return filepath.Join(parent, shortID())
+}
+
+func shortID() string { return strings.ToLower(rand.Text()[:6]) }
+
+func (d *Doors) openSandbox(settings config.Settings) (*sandbox.Sandbox, error) {
+	if settings.Sandbox.Mode == "off" {
+		return nil, nil
+	}
+	policy := sandbox.Policy{
+		Workspace:  d.Workspace.Root(),
+		AllowWrite: settings.Sandbox.AllowWrite,
+		Secrets:    d.Secrets,
+		NoNetwork:  settings.Sandbox.NoNetwork,
+	}
+	if settings.Folders.Config != "" {
+		policy.Hide = []string{settings.Folders.Config}
+	}
+	box, err := sandbox.New(policy)
+	if err == nil {
+		d.Warning = box.Status().Warning()
+	}
+	return box, err
+}
+
+// ToolOptions are those of tools that work through these doors.
+func (d *Doors) ToolOptions() tools.Options {
+	return tools.Options{Workspace: d.Workspace, Shell: d.Shell, Index: d.Index, Secrets: d.Secrets, Savings: d.savings}
+}
+
+// Close ends whatever commands have left running.
+func (d *Doors) Close() error { return d.Shell.Close() }

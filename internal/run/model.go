@@ -1,0 +1,68 @@
+package run
+
+import (
+	"context"
+	"errors"
+
+	"twa/internal/config"
+	"twa/internal/meter"
+	"twa/internal/model"
+	"twa/internal/model/catalog"
+	"twa/internal/model/connect"
+	"twa/internal/model/retry"
+	"twa/internal/model/transport"
+)
+
+// Connect opens the model that the settings name. Notify is told of any long wait.
+func Connect(ctx context.Context, settings config.Settings, notify func(string)) (*connect.Endpoint, error) {
+	llm := settings.LLM
+	options := connect.Options{
+		Model:     settings.Model,
+		APIKey:    settings.APIKey,
+		BaseURL:   settings.BaseURL,
+		Getenv:    settings.Getenv,
+		Prices:    map[string]catalog.UserPrice{},
+		Window:    llm.MaxInputTokens,
+		Limits:    transport.Limits(settings.Timeouts),
+		Headers:   llm.ExtraHeaders,
+		Body:      llm.ExtraBody,
+		NoCaching: !llm.Caching,
+		Notify:    notify,
+	}
+	for id, price := range settings.Prices {
+		options.Prices[id] = catalog.UserPrice(price)
+	}
+	if llm.InputCostPerToken != nil && llm.OutputCostPerToken != nil {
+		const million = 1e6
+		options.Price = &catalog.UserPrice{Input: *llm.InputCostPerToken * million, Output: *llm.OutputCostPerToken * million}
+	}
+	endpoint, err := connect.Open(ctx, options)
+	if _, ok := errors.AsType[connect.SetupError](err); ok {
+		err = SetupError{err}
+	}
+	return endpoint, err
+}
+
+// metered returns the only kind of client that a run may call.
+func (s *Session) metered(endpoint *connect.Endpoint) model.Client {
+	llm := s.settings.LLM
+	tariff := meter.Tariff{Model: endpoint.ID, MaxOutput: endpoint.Info.MaxOutput, Cost: endpoint.Info.Cost}
+	return retry.Wrap(s.meter.Wrap(endpoint.Client, tariff), retry.Options{
+		Retries: llm.Retries,
+		MinWait: llm.RetryMinWait,
+		MaxWait: llm.RetryMaxWait,
+		Notice:  s.notice,
+		Waiting: s.waiting,
+	})
+}
+
+func params(llm config.LLMParams) model.Params {
+	return model.Params{
+		Temperature:     llm.Temperature,
+		TopP:            llm.TopP,
+		TopK:            llm.TopK,
+		Seed:            llm.Seed,
+		MaxOutputTokens: llm.MaxOutputTokens,
+		Effort:          llm.Effort,
+	}
+}

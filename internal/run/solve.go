@@ -1,0 +1,145 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"twa/internal/agent"
+	"twa/internal/meter"
+	"twa/internal/runlog"
+	"twa/internal/runlog/formats"
+	"twa/internal/tools"
+	"twa/internal/workspace/commit"
+)
+
+// Job is a one-shot run.
+type Job struct {
+	Options
+
+	Task string
+
+	// Commit commits twa's own change once the run is done.
+	Commit bool
+
+	// OutputDir gets METRICS.json and SUBMISSION.json, which otherwise go into the workspace.
+	OutputDir string
+
+	// Trajectory, if set, is the path of the .traj.json to write.
+	Trajectory string
+}
+
+// Result is what came of a Job.
+type Result struct {
+	runlog.Summary
+
+	// Accepted says that the run is done and verified as far as the settings require.
+	Accepted bool
+
+	Log    string // the path of the run log
+	Commit string // the id of the commit, if one was made
+}
+
+// Solve runs a job to its end. However the run ends, the Result says so and its
+// files are written. An error means that it could not start, in which case
+// Result.Log is empty, or that something could not be saved afterwards.
+func Solve(ctx context.Context, job Job) (Result, error) {
+	if limit := job.Settings.TimeLimit; limit > 0 {
+		var release context.CancelFunc
+		ctx, release = context.WithTimeoutCause(ctx, limit, &meter.LimitError{
+			Stop: runlog.TimeLimit, Reason: fmt.Sprintf("reached the time limit of %s (--timeout)", limit),
+		})
+		defer release()
+	}
+	if err := tools.CheckNames(job.Settings.Tools); err != nil {
+		return Result{}, SetupError{fmt.Errorf("%s: %w", job.Settings.AgentFile, err)}
+	}
+	s, err := open(ctx, job.Options, job.Task, job.ownPaths()...)
+	if err != nil {
+		return Result{}, err
+	}
+	outputDir := cmp.Or(job.OutputDir, s.Workspace.Root())
+	if err := job.prepare(ctx, s.Workspace.Root(), outputDir); err != nil {
+		return Result{}, errors.Join(SetupError{err}, s.Close(), os.Remove(s.logPath))
+	}
+
+	result := Result{Log: s.logPath}
+	t, err := s.beginTurn(ctx, job.Task)
+	if err != nil {
+		s.end(agent.Ending(ctx, err))
+	} else {
+		t.finish(ctx, t.loop(ctx))
+	}
+	result.Accepted = s.summary.End.Stop.Done() && (s.summary.Verdict() == runlog.Passed || !job.Settings.RequireVerified)
+
+	var commitErr error
+	if job.Commit && result.Accepted {
+		result.Commit, commitErr = t.commit(context.WithoutCancel(ctx))
+	}
+	closeErr := s.Close()
+	result.Summary = s.summary
+	return result, errors.Join(commitErr, closeErr, job.save(result, outputDir))
+}
+
+func (job Job) ownPaths() (paths []string) {
+	for _, path := range []string{job.OutputDir, job.Trajectory} {
+		if absolute, err := filepath.Abs(path); path != "" && err == nil {
+			paths = append(paths, absolute)
+		}
+	}
+	return paths
+}
+
+// prepare finds out, before anything is paid for, whether the outcome can be kept.
+func (job Job) prepare(ctx context.Context, root, outputDir string) error {
+	if job.Commit {
+		if err := commit.Check(ctx, root); err != nil {
+			return fmt.Errorf("--commit: %w", err)
+		}
+	}
+	if err := os.MkdirAll(outputDir, 0o777); err != nil {
+		return fmt.Errorf("--output-dir: %w", err)
+	}
+	if job.Trajectory != "" {
+		if info, err := os.Stat(job.Trajectory); err == nil && info.IsDir() {
+			return fmt.Errorf("the trajectory's path %s is a folder", job.Trajectory)
+		}
+		if err := os.MkdirAll(filepath.Dir(job.Trajectory), 0o700); err != nil {
+			return fmt.Errorf("the trajectory's folder: %w", err)
+		}
+	}
+	return formats.ClearResults(outputDir)
+}
+
+func (job Job) save(result Result, outputDir string) error {
+	err := formats.SaveResults(outputDir, result.Summary)
+	if job.Trajectory != "" {
+		err = errors.Join(err, formats.SaveTrajectory(job.Trajectory, result.Summary, runlog.ReadFile(result.Log)))
+	}
+	return err
+}
+
+// commit returns the id of a new commit of the turn's change, or "" if there was none.
+func (t *turn) commit(ctx context.Context) (string, error) {
+	text := strings.TrimSpace(cmp.Or(t.summary.End.Answer, t.task))
+	message := subject(text)
+	if message != text {
+		message = paragraphs(message, strings.TrimSpace(strings.TrimPrefix(text, message)))
+	}
+	made, err := commit.Create(ctx, t.start, message)
+	switch {
+	case errors.Is(err, commit.ErrNothing):
+		t.notice("There is nothing to commit.")
+		return "", nil
+	case err != nil:
+		return "", fmt.Errorf("the change is in the workspace, but was not committed: %w", err)
+	}
+	for _, omitted := range made.Omitted {
+		t.notice(fmt.Sprintf("Left out of the commit: %s (%s).", omitted.Path, omitted.Reason))
+	}
+	return made.ID, nil
+}
