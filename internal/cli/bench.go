@@ -1,9 +1,126 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"twa/internal/bench"
+	"twa/internal/config"
+	"twa/internal/ui"
+)
+
+type benchFlags struct {
+	source benchSource
+	arms   benchArms
+
+	repeats, jobs  int
+	budget         *float64
+	noGrade, quiet bool
+	out, save      string
+}
 
 func benchCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "bench", Short: "Measure twa on graded tasks"}
+	var f benchFlags
+	cmd := &cobra.Command{
+		Use:   "bench [FILTER...]",
+		Short: "Measure agents on graded tasks",
+		Long: "Measure agents on graded tasks: those whose names contain a FILTER, or all.\n" +
+			"Results are saved as each task ends, and the same command resumes a run that was stopped.",
+		Example: `  twa bench task_001 task_002 --save results.json
+  twa bench --instances verified --docker -j 4 --budget 50 --out runs/verified
+  twa bench --arm twa= --arm no-brief=--no-brief --agent 'other=my-agent {task}' --repeats 3`,
+		Args: cobra.ArbitraryArgs,
+		RunE: f.run,
+	}
+	set := cmd.Flags()
+	set.SortFlags = false
+	f.source.add(set)
+	f.arms.add(set)
+	set.IntVar(&f.repeats, "repeats", 1, "try each task `N` times with each arm")
+	set.IntVarP(&f.jobs, "jobs", "j", 1, "run `N` tasks at once")
+	set.Var(optional[float64]{&f.budget, parseDollars}, "budget", "stop once the whole run has spent `USD`")
+	set.BoolVar(&f.noGrade, "no-grade", false, "only write predictions")
+	set.StringVar(&f.out, "out", "", "keep results, patches and logs in `DIR`, and skip what it holds")
+	set.StringVar(&f.save, "save", "", "write the results to `FILE` as a JSON array")
+	set.BoolVar(&f.quiet, "quiet", false, "hide the agent's output")
 	cmd.AddCommand(benchLocateCommand())
 	return cmd
+}
+
+func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
+	screen := &bench.Screen{Out: cmd.ErrOrStderr(), Style: ui.StyleFor(cmd.ErrOrStderr(), os.Getenv), Trace: !f.quiet && f.jobs == 1}
+	screen.Bar = !screen.Trace && term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
+	plan, err := f.plan(cmd, filters, screen)
+	if err != nil {
+		return err
+	}
+	results, err := bench.Run(cmd.Context(), plan)
+	screen.Close()
+	if len(results) > 0 {
+		err = errors.Join(err, bench.WriteTables(cmd.OutOrStdout(), results))
+		fmt.Fprintf(cmd.OutOrStdout(), "\nResults, patches and logs: %s\n", plan.Dir)
+	}
+	switch {
+	case errors.Is(err, bench.ErrBudget):
+		return exit{exitStopped, fmt.Errorf("%w; run this again with a larger --budget to go on", err)}
+	case cmd.Context().Err() != nil:
+		screen.Warn("stopped; run the same command to go on")
+	}
+	return err
+}
+
+func (f *benchFlags) plan(cmd *cobra.Command, filters []string, screen *bench.Screen) (plan bench.Plan, err error) {
+	plan = bench.Plan{Repeats: f.repeats, Jobs: f.jobs, NoGrade: f.noGrade, Dir: f.out, Save: f.save, Display: screen}
+	if f.repeats < 1 || f.jobs < 1 {
+		return plan, usageErrorf("--repeats and --jobs must be at least 1")
+	}
+	if f.budget != nil {
+		if plan.BudgetUSD = *f.budget; plan.BudgetUSD == 0 {
+			return plan, usageErrorf("--budget must be more than 0")
+		}
+	}
+	if plan.Arms, err = f.arms.build(); err != nil {
+		return plan, usageError(err)
+	}
+	folders := config.FindFolders(os.Getenv)
+	if plan.Tasks, err = f.source.load(filters, folders, screen.Warn); err != nil {
+		return plan, err
+	}
+	plan.Tasks = f.arms.predicted(plan.Tasks)
+	if len(plan.Tasks) == 0 {
+		return plan, errors.New("no task matches")
+	}
+	if plan.Dir == "" {
+		plan.Dir = benchFolder(folders, plan)
+	}
+	plan.Dir, err = filepath.Abs(plan.Dir)
+	plan.Hidden = append(f.source.paths(), plan.Dir)
+	return plan, err
+}
+
+// benchFolder returns the folder of an unfinished run of the same plan, or else a new one.
+func benchFolder(folders config.Folders, plan bench.Plan) string {
+	digest := sha256.New()
+	for _, task := range plan.Tasks {
+		fmt.Fprintln(digest, task.ID(), task.Statement())
+	}
+	for _, arm := range plan.Arms {
+		fmt.Fprintln(digest, arm.Name, arm.About)
+	}
+	parent, suffix := filepath.Join(folders.State, "bench"), fmt.Sprintf("-%x", digest.Sum(nil)[:4])
+	entries, _ := os.ReadDir(parent) // a folder that is not there holds no run
+	for _, entry := range entries {
+		dir := filepath.Join(parent, entry.Name())
+		if same, _ := filepath.Match("*"+suffix, entry.Name()); same && !bench.Finished(dir) {
+			return dir
+		}
+	}
+	return filepath.Join(parent, time.Now().Format("20060102-150405.000")+suffix)
 }

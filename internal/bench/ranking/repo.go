@@ -9,53 +9,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
 
 	"twa/internal/code/index"
 )
-
-// findRepo returns the git directory of the repository owner/name under dir.
-func findRepo(dir, repo string) (string, error) {
-	owner, name, _ := strings.Cut(repo, "/")
-	layouts := []string{owner + "__" + name, repo, owner + "+" + name, owner + "_" + name, owner + "-" + name, name, "."}
-	for _, layout := range layouts {
-		for _, suffix := range []string{"/.git", "", ".git", "/repo", "/repo/.git"} {
-			if path := joinFolded(dir, layout+suffix); isGitDir(path) {
-				return path, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("no clone of %s in %s (as %s)", repo, dir, strings.Join([]string{layouts[0], repo, name}, ", "))
-}
-
-// joinFolded joins path to dir, matching its steps without regard to case, as GitHub does.
-func joinFolded(dir, path string) string {
-	for step := range strings.SplitSeq(path, "/") {
-		if _, err := os.Stat(filepath.Join(dir, step)); err != nil {
-			entries, _ := os.ReadDir(dir)
-			for _, entry := range entries {
-				if strings.EqualFold(entry.Name(), step) {
-					step = entry.Name()
-				}
-			}
-		}
-		dir = filepath.Join(dir, step)
-	}
-	return dir
-}
-
-// isGitDir also accepts the .git file of a linked work tree.
-func isGitDir(path string) bool {
-	if _, err := os.Stat(path); err == nil && filepath.Base(path) == ".git" {
-		return true
-	}
-	_, noHead := os.Stat(filepath.Join(path, "HEAD"))
-	_, noObjects := os.Stat(filepath.Join(path, "objects"))
-	return noHead == nil && noObjects == nil
-}
 
 // repo is an index.Tree that reads the files of a commit straight from git's
 // objects, so the repository is never changed.

@@ -12,6 +12,7 @@ import (
 	"twa/internal/brief"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
+	"twa/internal/isolate"
 )
 
 // Options say how to run instances.
@@ -84,7 +85,7 @@ func Run(ctx context.Context, instances []Instance, options Options) ([]Result, 
 
 // runRepo goes through the commits in order of time, so that the index rescans few files at each.
 func runRepo(ctx context.Context, instances []Instance, options Options, done func(Result)) error {
-	gitDir, err := findRepo(options.Repos, instances[0].Repo)
+	gitDir, err := isolate.FindRepo(options.Repos, instances[0].Repo)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,254 @@
+package bench
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"time"
+
+	"twa/internal/isolate"
+	"twa/internal/runlog"
+	"twa/internal/runlog/formats"
+	"twa/internal/workspace/snapshot"
+)
+
+// The files of an attempt's folder.
+const (
+	journalFile = "run.jsonl"
+	outputFile  = "agent.log"
+	patchFile   = "patch.diff" // there once the agent's work is safe
+	testsFile   = "tests.log"
+	siteFile    = "workspace.json" // there while a workspace is
+)
+
+// errPaused says that an attempt was stopped, and that a later run takes it up.
+var errPaused = errors.New("paused")
+
+// environmentError marks a fault of the task or the machine. It costs one
+// attempt, where any other error ends the run.
+type environmentError struct{ error }
+
+// attempt takes one arm through one task. Each stage leaves a file, so a run
+// that is killed repeats none that was finished.
+type attempt struct {
+	*runner
+	arm     Arm
+	task    *checkedTask
+	dir     string
+	result  Result
+	journal *journal // nil for an arm without an agent
+}
+
+// site is a workspace and the snapshot of how it began.
+type site struct {
+	Place    isolate.Place `json:"place"`
+	Snapshot string        `json:"snapshot"`
+}
+
+func (s site) store() *snapshot.Store {
+	return snapshot.NewStore(s.Place.Aside("..", ".snapshots"), s.Place.Dir)
+}
+
+func (a *attempt) path(name string) string { return filepath.Join(a.dir, name) }
+
+func (a *attempt) run(ctx context.Context) (Result, error) {
+	if err := os.MkdirAll(a.dir, 0o755); err != nil {
+		return Result{}, err
+	}
+	if a.arm.Agent != nil {
+		var err error
+		if a.journal, err = openJournal(a.path(journalFile), a.Hidden); err != nil {
+			return Result{}, err
+		}
+		defer a.journal.lines.Close()
+	}
+	err := a.solveAndGrade(ctx)
+	if ctx.Err() != nil {
+		return Result{}, errPaused
+	}
+	a.judge()
+	if _, ok := errors.AsType[environmentError](err); ok {
+		a.result.Status, a.result.Error, err = Environment, err.Error(), nil
+	}
+	return a.result, err
+}
+
+func (a *attempt) solveAndGrade(ctx context.Context) error {
+	if !a.NoGrade {
+		if err := a.task.check(ctx); err != nil {
+			return environmentError{err}
+		}
+	}
+	patch, err := a.patch(ctx)
+	if err != nil || a.NoGrade || a.journal != nil && !a.journal.ended() {
+		return err
+	}
+	log, err := os.Create(a.path(testsFile))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	var tail Tail
+	began := time.Now()
+	a.result.Grade, err = a.task.Grade(ctx, patch, io.MultiWriter(log, &tail))
+	a.result.TestOutput, a.result.GradingTime = tail.String(), seconds(time.Since(began))
+	if err != nil {
+		return environmentError{err}
+	}
+	return nil
+}
+
+func (a *attempt) patch(ctx context.Context) (string, error) {
+	if a.arm.Agent == nil {
+		patch, err := a.arm.Patches(ctx, a.task.Task)
+		if err != nil {
+			return "", environmentError{err}
+		}
+		return patch, writeFile(a.path(patchFile), []byte(patch))
+	}
+	if saved, err := os.ReadFile(a.path(patchFile)); !errors.Is(err, fs.ErrNotExist) {
+		return string(saved), errors.Join(err, a.leave())
+	}
+	return a.solve(ctx)
+}
+
+// solve runs the agent, unless an earlier process saw it finish.
+func (a *attempt) solve(ctx context.Context) (string, error) {
+	s, found := a.findSite()
+	if !found || !a.journal.ended() {
+		var err error
+		if s, err = a.work(ctx); err != nil || !a.journal.ended() {
+			return "", errors.Join(err, a.leave())
+		}
+	}
+	// What was paid for is kept, even after Ctrl+C.
+	ctx = context.WithoutCancel(ctx)
+	start, err := s.store().Open(s.Snapshot)
+	if err != nil {
+		return "", environmentError{err}
+	}
+	patch, _, err := start.Patch(ctx)
+	if err != nil {
+		return "", environmentError{fmt.Errorf("read the agent's changes: %w", err)}
+	}
+	if trajectory, err := os.ReadFile(s.Place.Aside(trajectoryFile)); err == nil {
+		if err := writeFile(a.path(trajectoryFile), trajectory); err != nil {
+			return "", err
+		}
+	}
+	if err := writeFile(a.path(patchFile), []byte(patch)); err != nil {
+		return "", err
+	}
+	return patch, a.leave()
+}
+
+func (a *attempt) work(ctx context.Context) (site, error) {
+	if a.funds.Err() != nil {
+		return site{}, errPaused
+	}
+	s, err := a.newSite(ctx)
+	if err != nil {
+		return s, err
+	}
+	output, err := os.OpenFile(a.path(outputFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return s, err
+	}
+	defer output.Close()
+	watch, done := a.Display.Watch(a.result)
+	defer done()
+	err = a.arm.Agent.Solve(a.funds, Job{
+		Place: s.Place, RunID: a.runID, TaskID: a.task.ID(), TaskFile: s.Place.Aside("task.md"), Output: output,
+		Record: func(event runlog.Event) {
+			a.journal.record(event)
+			a.charge(event)
+			watch(event)
+		},
+	})
+	if err = errors.Join(err, a.journal.err); err != nil {
+		return s, fmt.Errorf("%s: %w", a.arm.Name, err)
+	}
+	if !a.journal.ended() && a.funds.Err() != nil {
+		return s, errPaused
+	}
+	return s, nil
+}
+
+func (a *attempt) newSite(ctx context.Context) (site, error) {
+	if err := a.leave(); err != nil {
+		return site{}, err
+	}
+	place, err := a.task.Prepare(ctx)
+	if err != nil {
+		return site{}, environmentError{err}
+	}
+	s := site{Place: place}
+	start, err := s.store().Take(ctx)
+	if err == nil {
+		s.Snapshot = start.ID
+		err = errors.Join(os.WriteFile(place.Aside("task.md"), []byte(a.task.Statement()), 0o644), writeJSON(a.path(siteFile), s))
+	}
+	if err != nil {
+		return s, environmentError{errors.Join(err, place.Remove())}
+	}
+	return s, nil
+}
+
+// findSite returns the workspace that an earlier process left, if it still stands.
+func (a *attempt) findSite() (s site, found bool) {
+	data, err := os.ReadFile(a.path(siteFile))
+	if err != nil || json.Unmarshal(data, &s) != nil {
+		return s, false
+	}
+	_, err = os.Stat(s.Place.Aside())
+	return s, err == nil
+}
+
+// leave removes the attempt's workspace, if it has one.
+func (a *attempt) leave() error {
+	if s, found := a.findSite(); found {
+		if err := s.Place.Remove(); err != nil {
+			a.Display.Warn(fmt.Sprintf("a workspace was left behind: %v", err))
+		}
+	}
+	return os.RemoveAll(a.path(siteFile))
+}
+
+// judge fills in the result from the agent's log and the grade.
+func (a *attempt) judge() {
+	r := &a.result
+	r.Submitted = true
+	if j := a.journal; j != nil {
+		end := j.summary.End
+		// A run that fails its own checks has still handed in its work.
+		r.Submitted = end.Stop.Done() || end.Stop == runlog.VerifyFailed
+		r.Stop, r.Explanation, r.Error = end.Stop, end.Answer, end.Reason
+		r.Latency, r.Peeks = seconds(j.worked), j.peeks
+		if j.summary.Verification != nil {
+			r.Verdict = j.summary.Verdict()
+		}
+		if j.summary.Start.Model != "" || j.summary.Calls > 0 {
+			r.Usage = usageOf(j.summary)
+		}
+	}
+	switch {
+	case a.journal != nil && !a.journal.ended():
+		r.Status = Errored
+	case !r.Submitted:
+		r.Status = NotSubmitted
+	case a.NoGrade:
+		r.Status = Ungraded
+	case r.Passed:
+		r.Status = Pass
+	default:
+		r.Status = Fail
+	}
+}
+
+func seconds(d time.Duration) formats.Float { return formats.Float(math.Round(d.Seconds()*100) / 100) }

@@ -1,0 +1,55 @@
+package bench
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"twa/internal/model"
+)
+
+// peeking matches the ways in which agents have looked for a task's answer.
+var peeking = sync.OnceValue(func() *regexp.Regexp {
+	const git = `\bgit\b(?: +-[Cc] +\S+| +--[\w=/.-]+)* +`
+	return regexp.MustCompile(strings.Join([]string{
+		git + `(?:reflog|fsck|for-each-ref|show-ref|ls-remote|fetch|pull|clone|tag)\b`,
+		git + `(?:log|rev-list|show|cat-file|branch)\b[^|;&\n]* (?:--all|--branches|--remotes|--tags|--reflog|--walk-reflogs|--batch-all-objects|--contains)\b`,
+		git + `branch +-[avr]*[ar]`,
+		git + `[^|;&\n]*\b(?:origin|upstream)/`,
+		`\.git/(?:objects|packed-refs|logs|ORIG_HEAD|FETCH_HEAD)`,
+		`\b(?:curl|wget|urlopen|requests\.get)\b[^|;\n]*(?:github(?:usercontent)?\.com|huggingface\.co|pythonhosted\.org)`,
+		`\bpip3? +download\b`,
+		`\b(?:gold_tests|FAIL_TO_PASS)\b`,
+	}, "|"))
+})
+
+// audit holds the paths that give answers away: the tasks, the clones, the results.
+type audit []string
+
+// peek returns the text of a tool call that looks for later history or hidden tests.
+func (a audit) peek(call model.Call) (string, bool) {
+	var args map[string]any
+	if json.Unmarshal(call.Args, &args) != nil {
+		return "", false
+	}
+	// What a call writes or explains is not something that it looks at.
+	for _, name := range []string{"command", "cmd", "path", "file_path", "pattern", "url"} {
+		text := words(args[name])
+		if peeking().MatchString(text) || slices.ContainsFunc(a, func(path string) bool { return strings.Contains(text, path) }) {
+			return strings.ToValidUTF8(call.Name+": "+text[:min(len(text), 300)], ""), true
+		}
+	}
+	return "", false
+}
+
+// words flattens an argument that is a string or a list of them.
+func words(value any) string {
+	text, _ := value.(string)
+	list, _ := value.([]any)
+	for _, item := range list {
+		text += words(item) + " "
+	}
+	return strings.TrimSpace(text)
+}

@@ -1,0 +1,93 @@
+package bench
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+
+	"twa/internal/runlog"
+)
+
+// journal is an attempt's run log, across all the processes that worked on it.
+type journal struct {
+	mu      sync.Mutex
+	lines   *lineFile
+	summary runlog.Summary
+	worked  time.Duration // without the pauses between processes
+	peeks   []string
+	audit   audit
+	err     error
+}
+
+func openJournal(path string, audit audit) (*journal, error) {
+	lines, err := openLines(path)
+	if err != nil {
+		return nil, err
+	}
+	j := &journal{lines: lines, audit: audit}
+	for event, err := range runlog.ReadFile(path) {
+		if err != nil {
+			return nil, errors.Join(err, lines.Close())
+		}
+		j.apply(event)
+	}
+	return j, nil
+}
+
+func (j *journal) apply(event runlog.Event) {
+	if event.Type != runlog.TypeStart && !j.summary.Latest.IsZero() {
+		j.worked += event.Time.Sub(j.summary.Latest)
+	}
+	if event.Type == runlog.TypeCall {
+		if peek, ok := j.audit.peek(*event.Call); ok {
+			j.peeks = append(j.peeks, peek)
+		}
+	}
+	j.summary.Apply(event)
+}
+
+// record stores an event, unless it is one of those that only a screen wants.
+func (j *journal) record(event runlog.Event) {
+	if event.Type == runlog.TypeDelta || event.Type == runlog.TypeWait {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.apply(event)
+	if err := j.lines.append(event); j.err == nil {
+		j.err = err
+	}
+}
+
+// ended reports whether the agent has had its chance.
+func (j *journal) ended() bool {
+	stop := j.summary.End.Stop
+	return stop != "" && stop != runlog.Interrupted && stop != runlog.Errored
+}
+
+// lineFile is a JSON Lines file that only grows.
+type lineFile struct{ *os.File }
+
+// openLines drops the half line that a killed process may have left.
+func openLines(path string) (*lineFile, error) {
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	if whole := bytes.LastIndexByte(data, '\n') + 1; whole < len(data) {
+		if err := file.Truncate(int64(whole)); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+	}
+	return &lineFile{file}, nil
+}
+
+func (f *lineFile) append(value any) error { return json.NewEncoder(f).Encode(value) }

@@ -1,0 +1,224 @@
+package bench
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"twa/internal/workspace/disk"
+)
+
+// ResultsFile is the file in a run's folder that gains a line as each attempt ends.
+const ResultsFile = "results.jsonl"
+
+const manifestFile = "run.json"
+
+// Prediction is a line of a predictions file for SWE-bench's harness.
+type Prediction struct {
+	ID    string `json:"instance_id"`
+	Model string `json:"model_name_or_path"`
+	Patch string `json:"model_patch"`
+}
+
+// manifest says what a run's folder holds.
+type manifest struct {
+	RunID string            `json:"run_id"`
+	Arms  map[string]string `json:"arms"`
+	// Finished says that the latest plan left nothing to retry.
+	Finished bool `json:"finished"`
+}
+
+func readManifest(dir string) (m manifest, err error) {
+	data, err := os.ReadFile(filepath.Join(dir, manifestFile))
+	if err == nil {
+		err = json.Unmarshal(data, &m)
+	}
+	return m, err
+}
+
+// Finished reports whether dir holds a run that came to its end.
+func Finished(dir string) bool {
+	m, err := readManifest(dir)
+	return err == nil && m.Finished
+}
+
+// store is a run's folder. One process has it at a time.
+type store struct {
+	manifest
+	plan    Plan
+	lock    *flock.Flock
+	lines   *lineFile
+	rows    map[key]Result
+	savedAt time.Time
+}
+
+func openStore(plan Plan) (_ *store, err error) {
+	if err := os.MkdirAll(plan.Dir, 0o755); err != nil {
+		return nil, err
+	}
+	s := &store{plan: plan, lock: flock.New(filepath.Join(plan.Dir, ".lock")), rows: map[key]Result{}}
+	if locked, err := s.lock.TryLock(); !locked {
+		return nil, cmp.Or(err, fmt.Errorf("another twa bench is using %s", plan.Dir))
+	}
+	defer func() {
+		if err != nil {
+			s.lock.Close()
+		}
+	}()
+	if err := s.claim(); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(plan.Dir, ResultsFile)
+	earlier, err := ReadResults(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, result := range earlier {
+		s.rows[result.key()] = result
+	}
+	// A file that cannot be written is found out before anything is paid for.
+	if err := s.save(); err != nil {
+		return nil, err
+	}
+	s.lines, err = openLines(path)
+	return s, err
+}
+
+// claim refuses to mix the results of two arms that only share a name.
+func (s *store) claim() (err error) {
+	if s.manifest, err = readManifest(s.plan.Dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w", filepath.Join(s.plan.Dir, manifestFile), err)
+	}
+	if s.Arms == nil {
+		s.RunID, s.Arms = time.Now().Format("run_2006-01-02_15-04-05"), map[string]string{}
+	}
+	for _, arm := range s.plan.Arms {
+		if about, ok := s.Arms[arm.Name]; ok && about != arm.About {
+			return fmt.Errorf("%s holds results of another arm named %s; choose another name or folder\n  then: %s\n  now:  %s", s.plan.Dir, arm.Name, about, arm.About)
+		}
+		s.Arms[arm.Name] = arm.About
+	}
+	s.Finished = false
+	return writeJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest)
+}
+
+// attempts yields what the plan asks for, in order.
+func (p Plan) attempts() iter.Seq2[key, Arm] {
+	return func(yield func(key, Arm) bool) {
+		for repeat := range p.Repeats {
+			for _, task := range p.Tasks {
+				for _, arm := range p.Arms {
+					if !yield(key{arm.Name, task.ID(), repeat + 1}, arm) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func (s *store) attemptDir(k key) string {
+	return filepath.Join(s.plan.Dir, k.arm, k.task, strconv.Itoa(k.repeat))
+}
+
+// settled returns the result of an attempt that needs no more work.
+func (s *store) settled(k key) (Result, bool) {
+	result := s.rows[k]
+	return result, result.Status.Counts() || result.Status == Ungraded && s.plan.NoGrade
+}
+
+func (s *store) results() []Result {
+	results := []Result{}
+	for k := range s.plan.attempts() {
+		if result, ok := s.rows[k]; ok {
+			results = append(results, result)
+		}
+	}
+	return results
+}
+
+func (s *store) add(result Result) error {
+	s.rows[result.key()] = result
+	if err := errors.Join(s.lines.append(result), s.lines.Sync()); err != nil {
+		return err
+	}
+	// Rewriting the array for each of many quick tasks would take longer than they do.
+	if len(s.rows) > 50 && time.Since(s.savedAt) < time.Second {
+		return nil
+	}
+	return s.save()
+}
+
+func (s *store) save() error {
+	if s.savedAt = time.Now(); s.plan.Save == "" {
+		return nil
+	}
+	return writeJSON(s.plan.Save, s.results())
+}
+
+func (s *store) close() error {
+	defer s.lock.Close()
+	s.Finished = true
+	for k := range s.plan.attempts() {
+		if result, ok := s.settled(k); !ok && result.Status != Environment {
+			s.Finished = false
+		}
+	}
+	return errors.Join(
+		s.lines.Close(), s.save(), s.writePredictions(),
+		writeJSON(filepath.Join(s.plan.Dir, "results.json"), s.results()),
+		writeJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest),
+	)
+}
+
+// writePredictions writes a file for each arm and repeat, with every task that the folder holds.
+func (s *store) writePredictions() (err error) {
+	all, err := ReadResults(filepath.Join(s.plan.Dir, ResultsFile))
+	files := map[string][]byte{}
+	for _, result := range all {
+		patch, absent := os.ReadFile(filepath.Join(s.attemptDir(result.key()), patchFile))
+		if absent != nil {
+			continue
+		}
+		name := "predictions.jsonl"
+		if result.Repeat > 1 {
+			name = fmt.Sprintf("predictions-%d.jsonl", result.Repeat)
+		}
+		path := filepath.Join(s.plan.Dir, result.Arm, name)
+		line, _ := json.Marshal(Prediction{result.Task, result.Arm, string(patch)}) // strings always encode
+		files[path] = append(append(files[path], line...), '\n')
+	}
+	for path, data := range files {
+		err = errors.Join(err, writeFile(path, data))
+	}
+	return err
+}
+
+func writeJSON(path string, value any) error {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	return writeFile(path, data.Bytes())
+}
+
+// writeFile leaves the old file or the whole new one.
+func writeFile(path string, data []byte) error {
+	if err := disk.Put(path, disk.State{Exists: true, Mode: 0o644, Data: string(data)}); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package swebench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"twa/internal/bench"
+	"twa/internal/config"
+	"twa/internal/isolate"
+)
+
+// officialTimeout is what the official harness gives an instance's tests.
+const officialTimeout = 30 * time.Minute
+
+// Options say where instances run.
+type Options struct {
+	Recipes Recipes
+	// Repos is a folder of clones. If it is empty, repositories are fetched from Host into Cache.
+	Repos       string
+	Host, Cache string
+	// TestTimeout is the official limit if it is zero.
+	TestTimeout time.Duration
+}
+
+// Task is an Instance as a bench.Task.
+type Task struct {
+	in      Instance
+	recipe  Recipe
+	options Options
+}
+
+// NewTask binds an instance to the place where it will run.
+func NewTask(in Instance, options Options) *Task {
+	options.TestTimeout = cmp.Or(options.TestTimeout, officialTimeout)
+	return &Task{in, options.Recipes.For(in), options}
+}
+
+// ID implements bench.Task.
+func (t *Task) ID() string { return t.in.ID }
+
+// Statement implements bench.Task.
+func (t *Task) Statement() string { return t.in.Statement }
+
+// Reference implements bench.Task.
+func (t *Task) Reference(context.Context) (string, error) { return t.in.Patch, nil }
+
+// Check requires that the reference patch resolves the instance here. Without
+// one, the tests that should keep passing must pass.
+func (t *Task) Check(ctx context.Context) error {
+	if len(t.in.FailToPass) == 0 {
+		return errors.New("the instance has no FAIL_TO_PASS tests")
+	}
+	probe, subject := *t, "with the reference patch"
+	if t.in.Patch == "" {
+		probe.in.FailToPass, subject = nil, "with no patch"
+	}
+	var output bench.Tail
+	grade, err := probe.Grade(ctx, t.in.Patch, &output)
+	switch {
+	case err != nil || grade.Passed:
+		return err
+	case grade.Problem != "":
+		return fmt.Errorf("%s, %s", subject, grade.Problem)
+	}
+	return fmt.Errorf("%s, %d of %d tests do not pass, such as %s: %s", subject, len(grade.Failures), grade.Total, grade.Failures[0], output.Cause())
+}
+
+// Prepare implements bench.Task.
+func (t *Task) Prepare(ctx context.Context) (isolate.Place, error) {
+	place, err := isolate.New(path.Base(t.in.Repo))
+	if err != nil {
+		return place, err
+	}
+	if err := t.checkOut(ctx, &place); err != nil {
+		return place, errors.Join(err, place.Remove())
+	}
+	return place, nil
+}
+
+func (t *Task) checkOut(ctx context.Context, place *isolate.Place) error {
+	gitDir, err := t.clone(ctx)
+	if err != nil {
+		return err
+	}
+	if err := isolate.Checkout(ctx, gitDir, t.in.Commit, place.Dir); err != nil {
+		return err
+	}
+	if err := bench.UsePython(place, t.recipe.Python); err != nil {
+		return err
+	}
+	place.Env = append(append(place.Env, t.recipe.pythonPath(*place)), t.recipe.variables()...)
+	return t.setUp(ctx, *place)
+}
+
+func (t *Task) clone(ctx context.Context) (gitDir string, err error) {
+	if t.options.Repos != "" {
+		return isolate.FindRepo(t.options.Repos, t.in.Repo)
+	}
+	gitDir = filepath.Join(t.options.Cache, "repos", strings.ReplaceAll(t.in.Repo, "/", "__"))
+	return gitDir, isolate.Mirror(ctx, t.options.Host+"/"+t.in.Repo, gitDir, t.in.Commit)
+}
+
+func (t *Task) setUp(ctx context.Context, place isolate.Place) error {
+	if t.recipe.Setup == "" {
+		return nil
+	}
+	var output bench.Tail
+	process := isolate.Script("set -e\n" + t.recipe.Setup)
+	process.Stdout, process.Stderr, process.Timeout, process.DropEnv = &output, &output, officialTimeout, config.KeyVariables()
+	exit, err := place.Run(ctx, process)
+	if err == nil && !exit.OK() {
+		return fmt.Errorf("the set-up script failed with status %d: %s", exit.Code, output.Cause())
+	}
+	return err
+}

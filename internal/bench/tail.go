@@ -1,0 +1,40 @@
+package bench
+
+import (
+	"strings"
+
+	"twa/internal/plain"
+)
+
+const tailBytes = 16 << 10
+
+// Tail is a writer that keeps the end of a program's output.
+type Tail struct{ kept []byte }
+
+func (t *Tail) Write(p []byte) (int, error) {
+	t.kept = append(t.kept, p...)
+	if len(t.kept) > 2*tailBytes {
+		t.kept = t.kept[:copy(t.kept, t.kept[len(t.kept)-tailBytes:])]
+	}
+	return len(p), nil
+}
+
+func (t *Tail) String() string { return plain.Text(string(t.kept[max(0, len(t.kept)-tailBytes):])) }
+
+// Cause returns the line that most likely says why the program failed: the
+// last that names an error, or else the last of all.
+func (t *Tail) Cause() string {
+	var last, named string
+	for line := range strings.Lines(t.String()) {
+		if line = strings.TrimSpace(line); line != "" {
+			last = line
+		}
+		if strings.Contains(line, "Error: ") {
+			named = line
+		}
+	}
+	if named != "" {
+		last = named
+	}
+	return strings.ToValidUTF8(last[:min(len(last), 300)], "")
+}

@@ -1,0 +1,142 @@
+package isolate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"twa/internal/workspace/git"
+)
+
+// Checkout writes the files of a commit to dir, as a repository that holds
+// that commit and nothing else: no other object, ref, remote or reflog. The
+// source is only read. Files that a partial clone lacks are left out.
+func Checkout(ctx context.Context, gitDir, commit, dir string) error {
+	partial, err := graft(ctx, gitDir, commit, dir)
+	if err != nil {
+		return err
+	}
+	if _, err := runGit(ctx, dir, "", "checkout-index", "--all", "--force", "--index"); err != nil && !partial {
+		return fmt.Errorf("check out %s: %w", commit, err)
+	}
+	return ctx.Err()
+}
+
+// Forget replaces the history of the repository at dir by its current commit
+// alone. Its files, tracked or not, stay as they are.
+func Forget(ctx context.Context, dir string) error {
+	old, err := os.MkdirTemp(filepath.Dir(dir), "history-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(old)
+	gitDir := filepath.Join(old, ".git")
+	if err := os.Rename(filepath.Join(dir, ".git"), gitDir); err != nil {
+		return err
+	}
+	_, err = graft(ctx, gitDir, "HEAD", dir)
+	return err
+}
+
+// graft makes dir a shallow repository of one commit, and writes no files. It
+// reports whether the source lacks some of them.
+func graft(ctx context.Context, gitDir, commit, dir string) (partial bool, err error) {
+	if gitDir, err = filepath.Abs(gitDir); err != nil {
+		return false, err
+	}
+	id, err := resolve(ctx, gitDir, commit)
+	if err != nil {
+		return false, err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return false, err
+	}
+	if _, err := runGit(ctx, dir, "", "init", "--quiet", "--template=", "--initial-branch=main"); err != nil {
+		return false, err
+	}
+	listed, err := runGit(ctx, dir, "", "--git-dir", gitDir, "rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print", id)
+	if err != nil {
+		return false, err
+	}
+	var objects strings.Builder
+	for line := range strings.Lines(listed) {
+		if line[0] == '?' {
+			partial = true
+		} else {
+			objects.WriteString(line)
+		}
+	}
+	err = errors.Join(
+		copyObjects(ctx, gitDir, dir, objects.String()),
+		os.WriteFile(filepath.Join(dir, ".git", "shallow"), []byte(id+"\n"), 0o644),
+		os.WriteFile(filepath.Join(dir, ".git", "refs", "heads", "main"), []byte(id+"\n"), 0o644),
+	)
+	if err != nil {
+		return false, fmt.Errorf("copy %s from %s: %w", commit, gitDir, err)
+	}
+	_, err = runGit(ctx, dir, "", "read-tree", id)
+	return partial, err
+}
+
+// copyObjects goes through a pipe because pack-objects would otherwise write
+// its temporary file into the source.
+func copyObjects(ctx context.Context, gitDir, dir, objects string) error {
+	pack := gitCommand(ctx, dir, objects, "--git-dir", gitDir, "pack-objects", "--quiet", "--stdout", "--window=0", "--compression=1")
+	packed, err := pack.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := pack.Start(); err != nil {
+		return err
+	}
+	index := gitCommand(ctx, dir, "", "index-pack", "--stdin")
+	index.Stdin = packed
+	_, err = git.Output(index)
+	packed.Close()
+	return errors.Join(err, pack.Wait())
+}
+
+func resolve(ctx context.Context, gitDir, commit string) (string, error) {
+	id, err := runGit(ctx, "", "", "--git-dir", gitDir, "rev-parse", "--verify", "--quiet", "--end-of-options", commit+"^{commit}")
+	if errors.Is(err, exec.ErrNotFound) {
+		return "", err
+	} else if err != nil {
+		return "", fmt.Errorf("%s has no commit %s", gitDir, commit)
+	}
+	return strings.TrimSpace(id), nil
+}
+
+// Apply applies a patch to the files in dir, which need not be a repository.
+// Like SWE-bench's harness, it falls back on patch(1) where the context is off.
+func Apply(ctx context.Context, dir, patch string) error {
+	if strings.TrimSpace(patch) == "" {
+		return nil
+	}
+	_, err := runGit(ctx, dir, patch, "apply", "--whitespace=nowarn", "-")
+	if err == nil {
+		return nil
+	}
+	fuzzy := exec.CommandContext(ctx, "patch", "--batch", "--forward", "--fuzz=5", "--no-backup-if-mismatch", "-p1")
+	fuzzy.Dir, fuzzy.Stdin = dir, strings.NewReader(patch)
+	if fuzzy.Run() == nil {
+		return nil
+	}
+	return err
+}
+
+// gitCommand ignores the user's settings and any repository above dir, so that
+// a checkout has the same bytes on every machine.
+func gitCommand(ctx context.Context, dir, input string, args ...string) *exec.Cmd {
+	cmd := git.Query(ctx, dir, args...)
+	cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(dir))
+	cmd.Stdin = strings.NewReader(input)
+	return cmd
+}
+
+func runGit(ctx context.Context, dir, input string, args ...string) (string, error) {
+	return git.Output(gitCommand(ctx, dir, input, args...))
+}
