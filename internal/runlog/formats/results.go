@@ -1,4 +1,5 @@
-// Package formats derives, from a run's log, the files that other programs read.
+// Package formats is the border between twa's run log and other programs' files.
+// It reads any agent's run as events, and writes events as the files that others read.
 package formats
 
 import (
