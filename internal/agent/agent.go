@@ -27,6 +27,9 @@ type Options struct {
 
 	// Inbox, if set, returns what the user has said since the last model call.
 	Inbox func() []string
+
+	// Review, if set, sees a reply's calls before any runs. Its error answers them all.
+	Review func(ctx context.Context, calls []model.Call) error
 }
 
 // Agent holds one conversation. One goroutine drives it.
@@ -43,6 +46,13 @@ func New(log *runlog.Log, name string, options Options) *Agent {
 	a := &Agent{Options: options, log: log, conversation: &runlog.Conversation{Name: name}}
 	log.Listen(a.conversation.Apply)
 	return a
+}
+
+// Recall takes in the events from before a resume.
+func (a *Agent) Recall(past []runlog.Event) {
+	for _, event := range past {
+		a.conversation.Apply(event)
+	}
 }
 
 // Conversation is what the model has been told so far. Callers only read it.
@@ -134,6 +144,11 @@ func (a *Agent) request() model.Request {
 
 func (a *Agent) runCalls(ctx context.Context, calls []model.Call, repeats *repeatGuard) (end *runlog.End) {
 	run := a.Tools.Batch()
+	if a.Review != nil {
+		if err := a.Review(ctx, calls); err != nil {
+			run = func(context.Context, model.Call) Result { return notRun("Not run: " + err.Error()) }
+		}
+	}
 	for i, call := range calls {
 		call = a.Tools.Resolve(call)
 		a.record(runlog.Event{Type: runlog.TypeCall, Call: &call})

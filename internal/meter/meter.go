@@ -171,6 +171,9 @@ func (m *Meter) afford(req *model.Request, tariff Tariff) error {
 func (m *Meter) observe(event runlog.Event) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if event.Type == runlog.TypeStart {
+		m.warnings = nil // those of a resumed run's past have been given
+	}
 	if event.Type == runlog.TypeSpend && event.Spend.CostUSD != nil {
 		m.spentUSD += *event.Spend.CostUSD
 	}

@@ -1,12 +1,14 @@
 // Package run wires the layers below it into one run: settings in, result out.
 // A Session is what stays open for a run, a turn is the work on one request,
-// and Solve is the run of a single turn.
+// Solve is the run of a single turn, and a Chat is a run of many.
 package run
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 	"twa/internal/meter"
 	"twa/internal/model/connect"
 	"twa/internal/runlog"
+	"twa/internal/tools"
 	"twa/internal/version"
 	"twa/internal/workspace/snapshot"
 )
@@ -38,6 +41,9 @@ type Options struct {
 
 	Approval Approval
 
+	// Resume, if set, is the earlier run to go on with.
+	Resume *Past
+
 	// Endpoint, if set, takes the place of the model that Settings name. The caller closes it.
 	Endpoint *connect.Endpoint
 }
@@ -56,12 +62,20 @@ type Session struct {
 	system    string
 	guidance  *brief.Instructions
 
+	past []runlog.Event     // from before a resume, until the main thread has them
+	main *thread            // nil until it is needed
+	base *snapshot.Snapshot // the files as the run found them; nil before its first turn
+
 	closeEndpoint func()
 }
 
-// open prepares a run and starts its log. ownPaths are the files that the caller will write.
-func open(ctx context.Context, options Options, task string, ownPaths ...string) (_ *Session, err error) {
+// open prepares a run and starts its log. Of start it needs the task or the mark
+// of a chat. ownPaths are the files that the caller will write.
+func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...string) (_ *Session, err error) {
 	settings := options.Settings
+	if err := tools.CheckNames(settings.Tools); err != nil {
+		return nil, SetupError{fmt.Errorf("%s: %w", settings.AgentFile, err)}
+	}
 	s := &Session{settings: settings, endpoint: options.Endpoint, log: &runlog.Log{}, closeEndpoint: func() {}}
 	if s.Doors, err = OpenDoors(settings, options.Dir, options.Approval); err != nil {
 		return nil, err
@@ -72,10 +86,16 @@ func open(ctx context.Context, options Options, task string, ownPaths ...string)
 		}
 	}()
 	s.log.Listen(s.summary.Apply)
+	s.meter = meter.New(s.log, s.budget())
+	if options.Resume != nil {
+		s.logPath = options.Resume.Path
+		if s.past, err = s.log.Reopen(s.logPath); err != nil {
+			return nil, SetupError{err}
+		}
+	}
 	if options.Listener != nil {
 		s.log.Listen(options.Listener)
 	}
-	s.meter = meter.New(s.log, meter.Budget{Steps: settings.StepLimit, CostUSD: settings.CostLimit})
 
 	if s.endpoint == nil {
 		if s.endpoint, err = Connect(ctx, settings, s.waiting); err != nil {
@@ -89,16 +109,35 @@ func open(ctx context.Context, options Options, task string, ownPaths ...string)
 
 	folders := settings.Folders
 	s.guidance = brief.NewInstructions(folders.Config, s.Workspace.Root())
-	s.snapshots = snapshot.NewStore(folders.Snapshots(), s.Workspace.Root(), append(ownPaths, folders.State, folders.Cache)...)
-	return s, s.startLog(options, task)
+	s.snapshots = Snapshots(folders, s.Workspace.Root(), ownPaths...)
+	if turns := texts(s.past, runlog.TypeTurn); len(turns) > 0 {
+		s.base, _ = s.snapshots.Open(turns[0]) // if it was pruned, the next turn's will do
+	}
+	return s, s.startLog(options, start)
 }
 
-func (s *Session) startLog(options Options, task string) error {
+// Snapshots returns the store that undoes what runs did in the workspace at root.
+func Snapshots(folders config.Folders, root string, ownPaths ...string) *snapshot.Store {
+	return snapshot.NewStore(folders.Snapshots(), root, append(ownPaths, folders.State, folders.Cache)...)
+}
+
+func (s *Session) budget() meter.Budget {
+	return meter.Budget{Steps: s.settings.StepLimit, CostUSD: s.settings.CostLimit}
+}
+
+func (s *Session) startLog(options Options, start runlog.Start) error {
 	now := time.Now()
 	id := now.Format("20060102-150405-") + shortID()
-	s.logPath = filepath.Join(s.settings.Folders.Runs(), id+".jsonl")
-	if err := s.log.Create(s.logPath); err != nil {
-		return err
+	if options.Resume != nil {
+		id = options.Resume.ID
+	} else {
+		s.logPath = filepath.Join(s.settings.Folders.Runs(), id+logSuffix)
+		if err := s.log.Create(s.logPath); err != nil {
+			return err
+		}
+	}
+	for _, command := range s.settings.Verify {
+		start.Verify = append(start.Verify, s.Secrets.Mask(command))
 	}
 	s.log.Append(runlog.Event{Type: runlog.TypeStart, Start: &runlog.Start{
 		Format:           runlog.Format,
@@ -107,7 +146,8 @@ func (s *Session) startLog(options Options, task string) error {
 		ID:               id,
 		RunID:            cmp.Or(options.RunID, DefaultRunID(now)),
 		TaskID:           cmp.Or(options.TaskID, DefaultTaskID),
-		Task:             s.Secrets.Mask(task),
+		Task:             s.Secrets.Mask(start.Task),
+		Chat:             start.Chat,
 		Workspace:        s.Workspace.Root(),
 		Model:            s.endpoint.ID,
 		BaseURL:          s.Secrets.Mask(s.endpoint.BaseURL),
@@ -117,6 +157,7 @@ func (s *Session) startLog(options Options, task string) error {
 		MaxSteps:         s.settings.StepLimit,
 		MaxCostUSD:       s.settings.CostLimit,
 		TimeoutSeconds:   s.settings.TimeLimit.Seconds(),
+		Verify:           start.Verify,
 	}})
 	for _, warning := range s.settings.Warnings {
 		s.notice(warning)
@@ -142,6 +183,24 @@ func (s *Session) notice(text string) {
 }
 
 func (s *Session) waiting(text string) { s.log.Waiting(s.Secrets.Mask(text)) }
+
+// withinTimeLimit returns a context that ends with the time limit, if there is one.
+func withinTimeLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	if limit <= 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeoutCause(ctx, limit, &meter.LimitError{
+		Stop: runlog.TimeLimit, Reason: fmt.Sprintf("reached the time limit of %s (--timeout)", limit),
+	})
+}
+
+// discard closes a run in which nothing happened. A log of nothing else goes too.
+func (s *Session) discard(options Options) error {
+	if options.Resume != nil {
+		return s.Close()
+	}
+	return errors.Join(s.Close(), os.Remove(s.logPath))
+}
 
 // Close ends the run's processes and flushes its log.
 func (s *Session) Close() error {

@@ -10,10 +10,8 @@ import (
 	"strings"
 
 	"twa/internal/agent"
-	"twa/internal/meter"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
-	"twa/internal/tools"
 	"twa/internal/workspace/commit"
 )
 
@@ -21,6 +19,7 @@ import (
 type Job struct {
 	Options
 
+	// Task may be empty in a resumed run, and is otherwise added to the task that it had.
 	Task string
 
 	// Commit commits twa's own change once the run is done.
@@ -48,30 +47,29 @@ type Result struct {
 // files are written. An error means that it could not start, in which case
 // Result.Log is empty, or that something could not be saved afterwards.
 func Solve(ctx context.Context, job Job) (Result, error) {
-	if limit := job.Settings.TimeLimit; limit > 0 {
-		var release context.CancelFunc
-		ctx, release = context.WithTimeoutCause(ctx, limit, &meter.LimitError{
-			Stop: runlog.TimeLimit, Reason: fmt.Sprintf("reached the time limit of %s (--timeout)", limit),
-		})
-		defer release()
+	ctx, release := withinTimeLimit(ctx, job.Settings.TimeLimit)
+	defer release()
+	start := runlog.Start{Task: job.Task}
+	if job.Resume != nil {
+		start.Task = job.Resume.Start.Task
 	}
-	if err := tools.CheckNames(job.Settings.Tools); err != nil {
-		return Result{}, SetupError{fmt.Errorf("%s: %w", job.Settings.AgentFile, err)}
-	}
-	s, err := open(ctx, job.Options, job.Task, job.ownPaths()...)
+	s, err := open(ctx, job.Options, start, job.ownPaths()...)
 	if err != nil {
 		return Result{}, err
 	}
 	outputDir := cmp.Or(job.OutputDir, s.Workspace.Root())
 	if err := job.prepare(ctx, s.Workspace.Root(), outputDir); err != nil {
-		return Result{}, errors.Join(SetupError{err}, s.Close(), os.Remove(s.logPath))
+		return Result{}, errors.Join(SetupError{err}, s.discard(job.Options))
 	}
 
 	result := Result{Log: s.logPath}
-	t, err := s.beginTurn(ctx, job.Task)
-	if err != nil {
+	t, err := s.beginTurn(ctx, paragraphs(start.Task, job.addition()))
+	switch {
+	case err != nil:
 		s.end(agent.Ending(ctx, err))
-	} else {
+	case job.Resume != nil:
+		t.finish(ctx, t.resume(ctx, job.Task))
+	default:
 		t.finish(ctx, t.loop(ctx))
 	}
 	result.Accepted = s.summary.End.Stop.Done() && (s.summary.Verdict() == runlog.Passed || !job.Settings.RequireVerified)
@@ -83,6 +81,13 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	closeErr := s.Close()
 	result.Summary = s.summary
 	return result, errors.Join(commitErr, closeErr, job.save(result, outputDir))
+}
+
+func (job Job) addition() string {
+	if job.Resume == nil {
+		return ""
+	}
+	return job.Task
 }
 
 func (job Job) ownPaths() (paths []string) {
@@ -130,7 +135,7 @@ func (t *turn) commit(ctx context.Context) (string, error) {
 	if message != text {
 		message = paragraphs(message, strings.TrimSpace(strings.TrimPrefix(text, message)))
 	}
-	made, err := commit.Create(ctx, t.start, message)
+	made, err := commit.Create(ctx, t.base, message)
 	switch {
 	case errors.Is(err, commit.ErrNothing):
 		t.notice("There is nothing to commit.")

@@ -1,25 +1,29 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"twa/internal/agent"
 	"twa/internal/brief"
+	"twa/internal/model"
 	"twa/internal/runlog"
-	"twa/internal/tools"
 	"twa/internal/verify"
 	"twa/internal/workspace/snapshot"
 )
 
-// turn is the work on one request of the user: what undo takes back and the gate judges.
+// turn is the work on one request of the user: what undo takes back.
 type turn struct {
 	*Session
 
 	task  string
 	start *snapshot.Snapshot
 	gate  *verify.Gate
+
+	onlyLook bool // the opening may run no check
 
 	state  string          // the fingerprint of the files
 	states map[string]bool // all that they have had
@@ -31,16 +35,25 @@ func (s *Session) beginTurn(ctx context.Context, task string) (*turn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("save the files for undo: %w", err)
 	}
-	s.notice(start.Gaps())
-	s.Workspace.BeforeWrite = start.Cover
-	return &turn{Session: s, task: task, start: start, states: map[string]bool{}, gate: verify.New(verify.Options{
+	s.log.Append(runlog.Event{Type: runlog.TypeTurn, Text: start.ID})
+	if s.base == nil || s.base.Gaps() != start.Gaps() {
+		s.notice(start.Gaps())
+	}
+	s.base = cmp.Or(s.base, start)
+	s.Workspace.BeforeWrite = func(name string) error { return errors.Join(start.Cover(name), s.base.Cover(name)) }
+	return &turn{Session: s, task: task, start: start, states: map[string]bool{}, gate: s.newGate(task)}, nil
+}
+
+// newGate returns a gate that judges all that the run has changed.
+func (s *Session) newGate(task string) *verify.Gate {
+	return verify.New(verify.Options{
 		Shell:    s.Shell,
-		Start:    start,
+		Start:    s.base,
 		Index:    s.Index,
 		Task:     task,
 		Commands: s.settings.Verify,
 		NoDetect: !s.settings.Savings.Gate,
-	})}, nil
+	})
 }
 
 // finish records how the turn ended.
@@ -58,13 +71,7 @@ func (s *Session) end(end runlog.End) {
 
 // loop is the plain way to solve a task: one conversation, with all the tools.
 func (t *turn) loop(ctx context.Context) runlog.End {
-	options := t.ToolOptions()
-	options.Window = t.endpoint.Info.Window
-	options.Instructions = t.guidance.Entering
-	options.Ran = t.gate.Observe
-	options.Progressed = t.progressed
-	options.Submit = func(ctx context.Context, text string) agent.Result { return t.judge(ctx, runlog.Submitted, text) }
-	toolbox, err := tools.New(t.settings.Tools, options)
+	main, err := t.enter()
 	if err != nil {
 		return agent.Ending(ctx, err)
 	}
@@ -72,20 +79,41 @@ func (t *turn) loop(ctx context.Context) runlog.End {
 	if err != nil {
 		return agent.Ending(ctx, err)
 	}
+	main.show(shown)
+	main.Say(opening, t.settings.Instance(t.task))
+	return main.Run(ctx)
+}
 
-	solver := agent.New(t.log, runlog.Main, agent.Options{
-		Model:    t.metered(t.endpoint),
-		Params:   params(t.settings.LLM),
-		Tools:    toolbox,
-		Window:   t.endpoint.Info.Window,
-		Conclude: func(ctx context.Context, text string) agent.Result { return t.judge(ctx, runlog.Answered, text) },
-	})
-	solver.Open(t.Secrets.Mask(paragraphs(t.system, t.guidance.Opening())))
-	for _, excerpt := range shown {
-		toolbox.Shown(excerpt.Path, excerpt.Start, excerpt.End)
+// resume goes on with the main conversation of an earlier process, after addition if there is one.
+func (t *turn) resume(ctx context.Context, addition string) runlog.End {
+	main, err := t.enter()
+	if err != nil {
+		return agent.Ending(ctx, err)
 	}
-	solver.Say(opening, t.settings.Instance(t.task))
-	return solver.Run(ctx)
+	messages := main.Conversation().Messages
+	if len(messages) == 0 {
+		return t.loop(ctx)
+	}
+	switch last := messages[len(messages)-1]; {
+	case addition != "":
+		main.Say(t.Secrets.Mask(addition), t.Secrets.Mask(addition))
+	case last.Role == model.Assistant && len(last.Calls) == 0:
+		main.Say("The run was interrupted. Go on.", "")
+	}
+	return main.Run(ctx)
+}
+
+// enter returns the main thread, with its tools and its answers bound to this turn.
+func (t *turn) enter() (*thread, error) {
+	main, err := t.thread()
+	if err != nil {
+		return nil, err
+	}
+	main.toolbox.Ran = t.gate.Observe
+	main.toolbox.Progressed = t.progressed
+	main.toolbox.Submit = func(ctx context.Context, text string) agent.Result { return t.judge(ctx, runlog.Submitted, text) }
+	main.Conclude = func(ctx context.Context, text string) agent.Result { return t.judge(ctx, runlog.Answered, text) }
+	return main, nil
 }
 
 // opening is the first message: the task, and all that can be found out about it for nothing.
@@ -100,9 +128,11 @@ func (t *turn) opening(ctx context.Context) (text string, shown []brief.Excerpt,
 	}
 
 	t.waiting("preparing the brief")
-	checks, err := t.gate.Prepare(ctx)
-	if err != nil {
-		return "", nil, err
+	var checks verify.Briefing
+	if t.start == t.base && !t.onlyLook { // the gate takes what it finds here for the state of the base
+		if checks, err = t.gate.Prepare(ctx); err != nil {
+			return "", nil, err
+		}
 	}
 	code, err := t.Index.Snapshot(ctx)
 	if err != nil {

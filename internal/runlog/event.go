@@ -30,6 +30,10 @@ const (
 	TypeCompaction Type = "compaction" // Compaction
 	TypeVerify     Type = "verify"     // Verification
 	TypeNotice     Type = "notice"     // Text for the user; never sent to the model
+	TypeTurn       Type = "turn"       // Text: the id of the snapshot with which a turn begins
+	TypeUndo       Type = "undo"       // Text: the id of a turn that was taken back
+	TypeMode       Type = "mode"       // Text: what a chat may now do unasked
+	TypeModel      Type = "model"      // Model: the one that answers from now on
 	TypeEnd        Type = "end"        // End of a run, or of one turn of a chat
 )
 
@@ -57,6 +61,7 @@ type Event struct {
 	Compaction   *Compaction    `json:"compaction,omitempty"`
 	Verification *Verification  `json:"verification,omitempty"`
 	End          *End           `json:"end,omitempty"`
+	Model        *Model         `json:"model,omitempty"`
 	Text         string         `json:"text,omitempty"`
 }
 
@@ -80,6 +85,13 @@ type Start struct {
 	MaxSteps         int             `json:"max_steps,omitempty"`
 	MaxCostUSD       float64         `json:"max_cost_usd,omitempty"`
 	TimeoutSeconds   float64         `json:"timeout_seconds,omitempty"`
+	Verify           []string        `json:"verify,omitempty"`
+}
+
+// Model names a model and its server.
+type Model struct {
+	ID      string `json:"id"`
+	BaseURL string `json:"base_url,omitempty"`
 }
 
 // Open fixes what every request of a conversation starts with.

@@ -35,7 +35,7 @@ func (l *Log) Create(path string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.file = file
-	return nil
+	return lock(file)
 }
 
 // Listen adds a listener for all later events.

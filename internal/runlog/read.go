@@ -94,6 +94,8 @@ func (e Event) hasPayload() bool {
 		return e.Compaction != nil
 	case TypeVerify:
 		return e.Verification != nil
+	case TypeModel:
+		return e.Model != nil
 	case TypeEnd:
 		return e.End != nil
 	default:

@@ -13,6 +13,7 @@ type Summary struct {
 	Verification *Verification // the latest; nil if the gate has not run
 
 	Began, Latest time.Time
+	paused        time.Duration // between an exit and a resume
 
 	Calls      int // model calls that were paid for
 	Usage      model.Usage
@@ -26,11 +27,17 @@ type Summary struct {
 func (s *Summary) Apply(event Event) {
 	if s.Began.IsZero() {
 		s.Began = event.Time
+	} else if event.Type == TypeStart {
+		s.paused += event.Time.Sub(s.Latest)
 	}
 	s.Latest = event.Time
 	switch event.Type {
 	case TypeStart:
 		s.Start, s.End = *event.Start, End{}
+	case TypeModel:
+		s.Start.Model, s.Start.BaseURL = event.Model.ID, event.Model.BaseURL
+	case TypeTurn:
+		s.End = End{}
 	case TypeSpend:
 		s.Calls++
 		s.Usage = s.Usage.Plus(event.Spend.Usage)
@@ -67,5 +74,5 @@ func (s Summary) Verdict() Verdict {
 	return s.Verification.Verdict
 }
 
-// Duration is the time from the first event to the latest.
-func (s Summary) Duration() time.Duration { return s.Latest.Sub(s.Began) }
+// Duration is the time from the first event to the latest, while twa was running.
+func (s Summary) Duration() time.Duration { return s.Latest.Sub(s.Began) - s.paused }

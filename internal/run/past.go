@@ -1,0 +1,122 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"twa/internal/config"
+	"twa/internal/runlog"
+)
+
+const logSuffix = ".jsonl"
+
+// Past is an earlier run, as far as its log tells.
+type Past struct {
+	runlog.Summary
+
+	ID      string
+	Path    string
+	Subject string // the start of the first request
+}
+
+// History yields the runs in which something was asked, the last used first.
+// Unless root is empty, they are those of the workspace there.
+func History(folders config.Folders, root string) iter.Seq[*Past] {
+	return func(yield func(*Past) bool) {
+		for _, path := range logPaths(folders) {
+			// One damaged log must not hide the others. Resuming it names the damage.
+			if past, _ := readPast(path, root); past != nil && past.Subject != "" && !yield(past) {
+				return
+			}
+		}
+	}
+}
+
+// FindPast returns the run whose id is, starts with or ends with id.
+func FindPast(folders config.Folders, id string) (*Past, error) {
+	id = idOf(id)
+	paths := slices.DeleteFunc(logPaths(folders), func(path string) bool {
+		return !strings.HasPrefix(idOf(path), id) && !strings.HasSuffix(idOf(path), id)
+	})
+	switch {
+	case len(paths) == 0:
+		return nil, fmt.Errorf("no run has the id %q; `twa runs` lists them", id)
+	case len(paths) > 1:
+		return nil, fmt.Errorf("%q fits %d runs, such as %s and %s", id, len(paths), idOf(paths[0]), idOf(paths[1]))
+	}
+	past, err := readPast(paths[0], "")
+	if past == nil && err == nil {
+		err = fmt.Errorf("%s holds no run", paths[0])
+	}
+	return past, err
+}
+
+func idOf(path string) string { return strings.TrimSuffix(filepath.Base(path), logSuffix) }
+
+func logPaths(folders config.Folders) []string {
+	entries, _ := os.ReadDir(folders.Runs()) // there may be none yet
+	var paths []string
+	used := map[string]time.Time{}
+	for _, entry := range slices.Backward(entries) {
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && strings.HasSuffix(entry.Name(), logSuffix) {
+			path := filepath.Join(folders.Runs(), entry.Name())
+			paths, used[path] = append(paths, path), info.ModTime()
+		}
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return used[b].Compare(used[a]) })
+	return paths
+}
+
+// readPast returns nil for a log that does not start as a run in root.
+func readPast(path, root string) (past *Past, _ error) {
+	for event, err := range runlog.ReadFile(path) {
+		if errors.Is(err, runlog.ErrCutOff) {
+			break
+		} else if err != nil {
+			return past, err
+		}
+		if past == nil {
+			if event.Start == nil || root != "" && event.Start.Workspace != root {
+				return nil, nil
+			}
+			past = &Past{ID: idOf(path), Path: path, Subject: subject(event.Start.Task)}
+		}
+		past.Apply(event)
+		if event.Type == runlog.TypeMessage && past.Subject == "" {
+			past.Subject = subject(event.Text)
+		}
+	}
+	return past, nil
+}
+
+// Carry gives settings the run's model, server, cost limit and checks, where
+// flags do not name others.
+func (p *Past) Carry(settings *config.Settings, flags config.Flags) {
+	if flags.Model == "" {
+		settings.Model = p.Start.Model
+		settings.BaseURL = cmp.Or(settings.BaseURL, p.Start.BaseURL)
+	}
+	if flags.MaxCost == nil {
+		settings.CostLimit = cmp.Or(p.Start.MaxCostUSD, settings.CostLimit)
+	}
+	if len(settings.Verify) == 0 {
+		settings.Verify = p.Start.Verify
+	}
+}
+
+// texts returns the Text of each event of one type.
+func texts(events []runlog.Event, kind runlog.Type) (found []string) {
+	for _, event := range events {
+		if event.Type == kind {
+			found = append(found, event.Text)
+		}
+	}
+	return found
+}
