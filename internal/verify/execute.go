@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,7 +98,11 @@ func parse[T any](e execution, parser func(io.Reader) T) T {
 func absentLitter(project runner.Project) []string {
 	names := []string{".pytest_cache", ".ruff_cache", ".mypy_cache", ".hypothesis", ".coverage", ".nyc_output"}
 	for _, file := range project.Files {
-		switch dir, name := path.Split(file); name {
+		dir, name := path.Split(file)
+		if path.Ext(name) == ".py" {
+			names = append(names, dir+"__pycache__") // tests may start a Python with an environment of their own
+		}
+		switch name {
 		case "Cargo.toml":
 			names = append(names, dir+"target", dir+"Cargo.lock")
 		case "package.json":
@@ -107,7 +112,8 @@ func absentLitter(project runner.Project) []string {
 		}
 	}
 	var absent []string
-	for _, name := range names {
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
 		file := filepath.Join(project.Root, name)
 		if _, err := os.Lstat(file); os.IsNotExist(err) {
 			absent = append(absent, file)

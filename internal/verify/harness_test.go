@@ -33,17 +33,17 @@ type files = map[string]string
 // bench is a gate in a repository, with the commands that it has run.
 type bench struct {
 	*Gate
-	t    *testing.T
+	t    testing.TB
 	root string
 	ran  []string
 }
 
-func newBench(t *testing.T, project files, opts Options) *bench {
+func newBench(t testing.TB, project files, opts Options) *bench {
 	t.Helper()
 	return openBench(t, testenv.Repo(t, project), opts)
 }
 
-func openBench(t *testing.T, root string, opts Options) *bench {
+func openBench(t testing.TB, root string, opts Options) *bench {
 	t.Helper()
 	b := &bench{t: t, root: root}
 	var err error

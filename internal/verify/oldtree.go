@@ -85,8 +85,8 @@ func (p *pass) oldPythonPath(ctx context.Context) string {
 	sources := keep(pathsOf(p.changes), func(file string) bool { return path.Ext(file) == ".py" })
 	if command := p.project.SearchPathCommand(); command != "" && len(sources) > 0 {
 		for line := range strings.Lines(p.run(ctx, command, probeTimeout).Output) {
-			real, _ := filepath.EvalSymlinks(strings.TrimSpace(line))
-			if dir, err := filepath.Rel(p.project.Root, real); err == nil && slices.ContainsFunc(sources, func(file string) bool { return runner.Within(file, dir) }) {
+			resolved, _ := filepath.EvalSymlinks(strings.TrimSpace(line))
+			if dir, err := filepath.Rel(p.project.Root, resolved); err == nil && slices.ContainsFunc(sources, func(file string) bool { return runner.Within(file, dir) }) {
 				dirs = append(dirs, filepath.Join(p.old.root, dir))
 			}
 		}

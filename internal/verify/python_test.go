@@ -49,6 +49,8 @@ func TestPythonVerdicts(t *testing.T) {
 		{"syntax error", feature, nil, files{"calc.py": "def add(:\n"}, failed, []string{"calc.py:1"}},
 		{"broken import", feature, nil, files{"calc.py": "import absent_module\n" + calc}, failed, []string{"absent_module", "!outdated"}},
 		{"broken conftest", feature, files{"conftest.py": "import calc\n"}, files{"calc.py": "raise OSError('boom')\n"}, failed, []string{"boom"}},
+		{"crash after an old failure", feature, files{"tests/test_last.py": "import calc\ndef test_last():\n    getattr(calc, 'stop', int)()\n"},
+			files{"calc.py": calc + "def stop():\n    import os\n    os._exit(9)\n"}, failed, []string{"exit 9"}},
 		{"cannot start", feature, files{"conftest.py": "import absent_module\n"}, harmless, notVerified, []string{"with or without"}},
 		{"undefined name", feature, nil, files{"calc.py": calc + "def f():\n    return g()\n"}, failed, []string{"F821"}},
 		{"style without settings", feature, nil, unused, passed, nil},
@@ -179,6 +181,14 @@ func TestLargeProjectRunsRelatedTestsOnly(t *testing.T) {
 	if b.count("tests/test_calc.py") != b.count("pytest") || b.count("test_other") > 0 {
 		t.Errorf("ran %q", b.ran)
 	}
+
+	// No test knows the helper, but one covers its caller.
+	b = newBench(t, with(project, files{
+		"helpers.py": "def combine(a, b):\n    return a + b\n",
+		"calc.py":    "from helpers import combine\n" + strings.Replace(calc, "a + b", "combine(a, b)", 1),
+	}), Options{})
+	b.edit(files{"helpers.py": "def combine(a, b):\n    return a - b\n"})
+	b.expect("", failed, "test_add")
 }
 
 func TestTimeout(t *testing.T) {

@@ -21,6 +21,10 @@ type trial struct {
 	run    execution
 	log    testlog.Log
 	check  runlog.Check
+	// optional says that it is no cause for doubt if no test passes.
+	optional bool
+	// endedWorse says that the failing tests do not account for the exit status, as when a crash follows them.
+	endedWorse bool
 }
 
 func (p *pass) try(ctx context.Context, r runner.Runner, job runner.Job) trial {
@@ -51,16 +55,19 @@ const quickRun = 5 * time.Second
 
 // testRings runs the nearest tests, and then the next nearest if that is cheap.
 func (p *pass) testRings(ctx context.Context, r runner.Runner, changes []change) {
-	for _, ring := range p.relatedTests(changes) {
+	settled := p.goal.lint // the linter speaks for such a change
+	for ring := range p.relatedTests(ctx, changes) {
 		job, ok := r.Select(runner.Scope{Changed: pathsOf(changes), Related: ring})
 		if !ok || slices.ContainsFunc(p.checks, func(check runlog.Check) bool { return check.Command == job.Command }) {
 			continue
 		}
 		if p.witness.sawJob(p.state, r, job) {
 			p.approve(runlog.Check{Command: job.Command})
+			settled = true
 			continue
 		}
 		t := p.try(ctx, r, job)
+		t.optional, settled = settled, true
 		p.judge(ctx, t)
 		if t.run.Duration > quickRun || p.checks[len(p.checks)-1].Verdict == runlog.Failed || !t.run.finished() || t.unexplained() {
 			return
@@ -70,11 +77,11 @@ func (p *pass) testRings(ctx context.Context, r runner.Runner, changes []change)
 
 // judge gives the verdict on a trial in which only new failures block.
 func (p *pass) judge(ctx context.Context, t trial) {
-	if t.unexplained() {
+	fresh, doubt := p.sortFailures(ctx, &t)
+	if t.unexplained() || t.endedWorse && len(fresh) == 0 {
 		p.judgeCrash(ctx, t)
 		return
 	}
-	fresh, doubt := p.sortFailures(ctx, &t)
 	if len(fresh) > 0 {
 		if doubt = p.confirm(ctx, t, fresh); doubt == "" {
 			return
@@ -86,10 +93,10 @@ func (p *pass) judge(ctx context.Context, t trial) {
 		p.abstain(t.check, doubt)
 	case !t.run.finished():
 		p.abstain(t.check, "the tests did not finish: "+t.run.trouble())
+	case !passed && t.optional:
+		p.record(t.check, runlog.NotVerified)
 	case !passed && len(t.check.OldFailures) > 0:
 		p.abstain(t.check, "no test passed: all failed before the change too")
-	case !passed && p.goal.lint && !p.goal.tests:
-		p.record(t.check, runlog.NotVerified) // the linter speaks for such a change
 	case !passed:
 		p.abstain(t.check, "no test ran")
 	default:
@@ -128,6 +135,7 @@ func (p *pass) sortFailures(ctx context.Context, t *trial) (fresh []testlog.ID, 
 	if len(before.Tests) == 0 && !run.succeeded() && !run.foundNoTests() || run.TimedOut {
 		return nil, fmt.Sprintf("cannot tell whether %s failed before: on the old code, %s", list(asStrings(failed)), run.trouble())
 	}
+	t.endedWorse = t.run.finished() && t.run.ExitCode > run.ExitCode
 	for _, id := range failed {
 		switch {
 		case before.Status(id) == testlog.Failed:

@@ -115,7 +115,7 @@ func (g *Gate) Check(ctx context.Context, explanation string) (Result, error) {
 // pass is the state of one Prepare or Check.
 type pass struct {
 	*Gate
-	files   *index.Snapshot // nil if the workspace could not be listed
+	files   *index.Snapshot // nil, with no runners, if the workspace could not be listed
 	project runner.Project
 	goal    goal
 	changes []change

@@ -68,3 +68,10 @@ func TestCancelling(t *testing.T) {
 		t.Errorf("error is %v", err)
 	}
 }
+
+func BenchmarkPrepare(b *testing.B) {
+	gate := newBench(b, calcProject, Options{Task: "Add a constant and a test for it"})
+	for b.Loop() {
+		gate.prepare()
+	}
+}

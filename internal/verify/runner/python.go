@@ -110,9 +110,9 @@ func (p Project) behindShim(file string) string {
 func (p Project) installed(py interpreter, name string) bool {
 	dirs := append(filepath.SplitList(p.Getenv("PYTHONPATH")), ".", "src")
 	prefix, version := filepath.Dir(filepath.Dir(py.file)), "python3*"
-	if real, err := filepath.EvalSymlinks(py.file); err == nil && !exists(prefix, "pyvenv.cfg") {
-		prefix = filepath.Dir(filepath.Dir(real))
-		if base := filepath.Base(real); strings.HasPrefix(base, "python3.") {
+	if resolved, err := filepath.EvalSymlinks(py.file); err == nil && !exists(prefix, "pyvenv.cfg") {
+		prefix = filepath.Dir(filepath.Dir(resolved))
+		if base := filepath.Base(resolved); strings.HasPrefix(base, "python3.") {
 			version = base
 		}
 		dirs = append(dirs, filepath.Join(p.Getenv("HOME"), ".local/lib", version, "site-packages"))
