@@ -23,6 +23,7 @@ func commands() []*cobra.Command {
 		trustCommand(),
 		locateCommand(),
 		outlineCommand(),
+		mcpCommand(),
 		benchCommand(),
 	}
 }

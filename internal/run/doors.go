@@ -10,6 +10,7 @@ import (
 
 	"twa/internal/code/index"
 	"twa/internal/config"
+	"twa/internal/mcp/client"
 	"twa/internal/secret"
 	"twa/internal/shell"
 	"twa/internal/shell/sandbox"
@@ -23,18 +24,21 @@ type Doors struct {
 	Shell     *shell.Shell
 	Index     *index.Index
 	Secrets   *secret.Masker
+	MCP       *client.Pool
 
 	// Warning says what the sandbox cannot enforce here, if anything.
 	Warning string
 
-	savings config.Savings
+	savings   config.Savings
+	outputDir string
 }
 
-// Approval holds the questions to ask before a file changes or a command runs.
-// An error refuses. Nil asks nothing.
+// Approval holds the questions to ask before a file changes, a command runs or
+// an MCP server's tool is called. An error refuses. Nil asks nothing.
 type Approval struct {
 	Change  func(context.Context, workspace.Change) error
 	Command func(context.Context, shell.Command) error
+	Tool    func(context.Context, client.Call) error
 }
 
 // OpenDoors opens the workspace at dir. Its errors are SetupErrors.
@@ -49,7 +53,9 @@ func OpenDoors(settings config.Settings, dir string, approval Approval) (*Doors,
 		Index:     index.Open(files.Root(), settings.Folders.Cache),
 		Secrets:   secret.New(settings.Secrets...),
 		savings:   settings.Savings,
+		outputDir: newOutputDir(filepath.Join(settings.Folders.State, "output")),
 	}
+	d.MCP = d.openMCP(settings, approval)
 	box, err := d.openSandbox(settings)
 	if err != nil {
 		return nil, SetupError{err}
@@ -59,7 +65,7 @@ func OpenDoors(settings config.Settings, dir string, approval Approval) (*Doors,
 		Env:       settings.ShellEnv,
 		DropEnv:   config.KeyVariables(),
 		Secrets:   d.Secrets,
-		OutputDir: newOutputDir(filepath.Join(settings.Folders.State, "output")),
+		OutputDir: d.outputDir,
 		Approve:   approval.Command,
 		Sandbox:   box,
 	})
@@ -107,8 +113,14 @@ func (d *Doors) openSandbox(settings config.Settings) (*sandbox.Sandbox, error) 
 
 // ToolOptions are those of tools that work through these doors.
 func (d *Doors) ToolOptions() tools.Options {
-	return tools.Options{Workspace: d.Workspace, Shell: d.Shell, Index: d.Index, Secrets: d.Secrets, Savings: d.savings}
+	return tools.Options{
+		Workspace: d.Workspace, Shell: d.Shell, Index: d.Index, Secrets: d.Secrets, Savings: d.savings,
+		Extra: tools.MCP(d.MCP, d.outputDir),
+	}
 }
 
-// Close ends whatever commands have left running.
-func (d *Doors) Close() error { return d.Shell.Close() }
+// Close ends the MCP servers, and whatever commands have left running.
+func (d *Doors) Close() error {
+	d.MCP.Close()
+	return d.Shell.Close()
+}

@@ -24,6 +24,8 @@ func (s *Set) Resolve(call model.Call) model.Call {
 		call.Name = bashTool.Spec.Name
 	case "cat":
 		call.Name, call.Args = bashTool.Spec.Name, catCommand(call.Args)
+	default:
+		call = s.resolveMCP(call)
 	}
 	return call
 }

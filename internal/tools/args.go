@@ -58,6 +58,9 @@ type wrongType string
 func (w wrongType) Error() string { return string(w) }
 
 func setArg(field reflect.Value, arg json.RawMessage) error {
+	if target, ok := field.Addr().Interface().(*json.RawMessage); ok {
+		return setObject(target, arg)
+	}
 	text, scalar := string(arg), arg[0] != '{' && arg[0] != '['
 	if !scalar && isFiller(arg) {
 		return nil
@@ -92,5 +95,21 @@ func setArg(field reflect.Value, arg json.RawMessage) error {
 	if !scalar {
 		return wrongType("a string")
 	}
+	return nil
+}
+
+// setObject takes a JSON object, or a string that holds one.
+func setObject(target *json.RawMessage, arg json.RawMessage) error {
+	var text string
+	if json.Unmarshal(arg, &text) == nil {
+		arg = []byte(strings.TrimSpace(text))
+	}
+	if len(arg) == 0 || isFiller(arg) {
+		return nil
+	}
+	if arg[0] != '{' || !json.Valid(arg) {
+		return wrongType("a JSON object")
+	}
+	*target = arg
 	return nil
 }

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"twa/internal/child"
 )
 
 // Server is a running llama-server.
@@ -25,7 +27,7 @@ type Server struct {
 	Key    string // keeps other users and web pages out
 	Window int    // in tokens; 0 if the server does not say
 
-	process *process
+	process *child.Process
 }
 
 // Start serves a model, which is the path of a GGUF file or a Hugging Face
@@ -48,7 +50,8 @@ func Start(ctx context.Context, name string, window int) (*Server, error) {
 		args = append(args, "--ctx-size", strconv.Itoa(window))
 	}
 	server := &Server{URL: "http://127.0.0.1:" + port, Key: rand.Text()}
-	if server.process, err = startProcess(program, args, "LLAMA_API_KEY="+server.Key); err != nil {
+	command := child.Command{Program: program, Args: args, Env: append(os.Environ(), "LLAMA_API_KEY="+server.Key)}
+	if server.process, err = child.Start(command); err != nil {
 		return nil, fmt.Errorf("starting llama-server: %w", err)
 	}
 	if err := server.awaitLoaded(ctx); err != nil {
@@ -61,7 +64,7 @@ func Start(ctx context.Context, name string, window int) (*Server, error) {
 }
 
 // Close stops the server and waits until it has gone.
-func (s *Server) Close() { s.process.stop() }
+func (s *Server) Close() { s.process.Kill() }
 
 func modelArguments(name string) ([]string, error) {
 	if !strings.EqualFold(filepath.Ext(name), ".gguf") {
@@ -103,8 +106,8 @@ func (s *Server) awaitLoaded(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-s.process.exited:
-			return fmt.Errorf("llama-server stopped before it was ready:\n%s", s.process.output.lastLines())
+		case <-s.process.Exited():
+			return fmt.Errorf("llama-server stopped before it was ready:\n%s", s.process.LastLines())
 		case <-time.After(100 * time.Millisecond):
 		}
 	}

@@ -1,16 +1,11 @@
 package local
 
 import (
-	"bufio"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"twa/internal/testenv"
 )
@@ -42,42 +37,5 @@ func TestAFailureToStartSaysWhy(t *testing.T) {
 	}
 	if _, err := Start(t.Context(), "owner/repo", 0); err == nil || !strings.Contains(err.Error(), "cannot load owner/repo") {
 		t.Errorf("with a program that exits: %v", err)
-	}
-}
-
-// The test runs itself as the parent. The child holds a FIFO open for as long as it lives.
-func TestTheChildDiesWithAKilledParent(t *testing.T) {
-	if fifo := os.Getenv("TWA_TEST_FIFO"); fifo != "" {
-		child, err := startProcess("/bin/sh", []string{"-c", `exec >"$FIFO"; echo up; exec sleep 3600`}, "FIFO="+fifo)
-		if err != nil {
-			t.Fatal(err)
-		}
-		<-child.exited
-		child.stop()
-		return
-	}
-	fifo := filepath.Join(t.TempDir(), "fifo")
-	parent := exec.CommandContext(t.Context(), os.Args[0], "-test.run", t.Name())
-	parent.Env = append(os.Environ(), "TWA_TEST_FIFO="+fifo)
-	must(t, syscall.Mkfifo(fifo, 0o600))
-	must(t, parent.Start())
-	file, err := os.Open(fifo)
-	must(t, err)
-	defer file.Close()
-	_, err = bufio.NewReader(file).ReadString('\n')
-	must(t, err)
-
-	must(t, parent.Process.Kill())
-	_ = parent.Wait()
-	must(t, file.SetReadDeadline(time.Now().Add(time.Minute)))
-	if _, err := io.ReadAll(file); err != nil {
-		t.Errorf("the child is still running: %v", err)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"twa/internal/config"
+	"twa/internal/mcp/server"
+	"twa/internal/run"
+)
+
+func mcpCommand() *cobra.Command {
+	var workingDir string
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve locate, read, grep and edit to another agent",
+		Long:  "Serve locate, read, grep and edit to another agent, as an MCP server on stdin and stdout. It needs no key.",
+		Example: `  In that agent's configuration:
+  {"mcpServers": {"twa": {"command": "twa", "args": ["mcp"]}}}`,
+		Args: usageArgs(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error { return serveMCP(cmd, workingDir) },
+	}
+	cmd.Flags().StringVar(&workingDir, "working-dir", ".", "the workspace `DIR`")
+	return cmd
+}
+
+func serveMCP(cmd *cobra.Command, workingDir string) error {
+	// None of the tools runs a command, so there is nothing to sandbox.
+	settings, err := loadSettings(config.OneShot, config.Flags{Sandbox: "off"}, workingDir)
+	if err != nil {
+		return err
+	}
+	for _, warning := range settings.Warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "twa:", warning)
+	}
+	doors, err := run.OpenDoors(settings, workingDir, run.Approval{})
+	if err != nil {
+		return err
+	}
+	defer doors.Close()
+	return server.Serve(cmd.Context(), doors.ToolOptions(), cmd.InOrStdin(), cmd.OutOrStdout())
+}

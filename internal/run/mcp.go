@@ -1,0 +1,29 @@
+package run
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"twa/internal/config"
+	"twa/internal/mcp/client"
+)
+
+// openMCP prepares the configured MCP servers, and starts none of them.
+func (d *Doors) openMCP(settings config.Settings, approval Approval) *client.Pool {
+	return client.New(client.Options{
+		Servers: settings.MCPServers,
+		Dir:     d.Workspace.Root(),
+		Environ: d.environWithoutSecrets,
+		Approve: approval.Tool,
+	})
+}
+
+// environWithoutSecrets also leaves out a key that is copied under another name,
+// and the token that the config gives to one server alone.
+func (d *Doors) environWithoutSecrets() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, value, _ := strings.Cut(entry, "=")
+		return slices.Contains(config.KeyVariables(), name) || d.Secrets.Mask(value) != value
+	})
+}
