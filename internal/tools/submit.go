@@ -14,6 +14,9 @@ var submitTool = define(Finish, model.Tool{
 	Schema:      []byte(`{"type":"object","properties":{"explanation":{"type":"string","description":"one sentence"}},"required":["explanation"]}`),
 }, (*Set).submit)
 
+// submitWithoutGate describes submit when the model must not count on twa's checks.
+const submitWithoutGate = "Finish."
+
 // A missing explanation is forgiven: it is not worth a model call.
 type submitArgs struct {
 	Explanation string `arg:"explanation,message"`

@@ -144,6 +144,9 @@ func (s *Set) Specs() []model.Tool {
 	specs := make([]model.Tool, len(s.tools))
 	for i, tool := range s.tools {
 		specs[i] = tool.Spec
+		if tool.Kind == Finish && !s.Savings.Gate {
+			specs[i].Description = submitWithoutGate
+		}
 	}
 	return specs
 }

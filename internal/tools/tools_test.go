@@ -59,7 +59,7 @@ func newBench(t *testing.T, files map[string]string) bench {
 	t.Cleanup(func() { _ = sh.Close() })
 	set, err := New(Names(), Options{
 		Workspace: ws, Shell: sh, Index: index.Open(dir, ""), Secrets: secrets,
-		Savings: config.Savings{Outlines: true, Distill: true, Dedupe: true, TolerantEdits: true},
+		Savings: config.Savings{Outlines: true, Distill: true, Dedupe: true, TolerantEdits: true, Gate: true},
 	})
 	if err != nil {
 		t.Fatal(err)
