@@ -127,7 +127,9 @@ func resultOf(answer *mcp.CallToolResult) Result {
 }
 
 func textOf(content mcp.Content) string {
-	notShown := func(kind string, data []byte) string { return fmt.Sprintf("[%s, %d bytes, not shown]", kind, len(data)) }
+	notShown := func(kind string, data []byte) string {
+		return fmt.Sprintf("[%s, %d bytes, not shown]", kind, len(data))
+	}
 	switch c := content.(type) {
 	case *mcp.TextContent:
 		return c.Text
