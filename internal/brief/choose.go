@@ -14,15 +14,15 @@ import (
 // exceeds its price is taken, if any does. So a sure ranking gives a short brief,
 // and several short candidates beat one long one.
 const (
-	basePrice = 0.00011
+	basePrice = 0.00009
 	// maxTokens bounds the code in a brief: the price rises until it fits.
-	maxTokens = 2600
+	maxTokens = 3000
 	// maxForcedTokens bounds a view that is shown although it is not worth its price.
 	maxForcedTokens = 400
+	// newFileTokens is charged for quoting one more file: a scrap of one is seldom enough to fix it.
+	newFileTokens = 30
 
-	// flattening makes up for fixes that edit several places: the ranker's scores add up to one.
-	flattening = 0.9
-	minChance  = 0.004
+	minChance = 0.004
 	// namedChance is the least chance of a definition that the task names, for the first maxNamed.
 	namedChance = 0.03
 	maxNamed    = 5
@@ -77,9 +77,13 @@ func (c *composer) choose() {
 func (c *composer) buy(wanted *candidate) bool {
 	var best []int
 	bestGain := math.Inf(-1)
+	nuisance := newFileTokens
+	if slices.Contains(c.order, wanted.file) {
+		nuisance = 0
+	}
 	for _, v := range wanted.views {
 		cost := wanted.file.costOfShowing(v.lines)
-		gain := wanted.chance*v.share - c.price*float64(cost)
+		gain := wanted.chance*v.share - c.price*float64(cost+nuisance)
 		if len(v.lines) > 0 && gain > bestGain && (gain > 0 || wanted.required && cost <= maxForcedTokens) {
 			best, bestGain = v.lines, gain
 		}
@@ -105,7 +109,7 @@ func (c *composer) rankedCandidates() []*candidate {
 	}
 	named := 0
 	for i, symbol := range c.ranking.Symbols {
-		chance := math.Pow(symbol.Score*withDefinitions, flattening)
+		chance := symbol.Score * withDefinitions
 		isNamed := symbol.Named && named < maxNamed
 		if isNamed {
 			named++

@@ -15,7 +15,7 @@ const (
 	// usedImportsShare is the part of the imports' worth that lies in those which the shown code uses.
 	usedImportsShare = 0.4
 	// restShare is for all that remains of the file.
-	restShare = 0.15
+	restShare = 0.25
 )
 
 // maxHelperTokens is the size up to which a helper or constant counts as small.
@@ -82,8 +82,7 @@ func (c *composer) addHelpers(file *source, uses map[string]float64) {
 		if chance == 0 || !classes[d.Owner()] || d.Kind.Container() || d.Kind == syntax.Declaration {
 			continue
 		}
-		whole := file.between(d.Start, d.End)
-		code := slices.DeleteFunc(slices.Clone(whole), func(line int) bool { return d.Doc.Contains(line) && line != d.Line })
+		code := slices.DeleteFunc(file.between(d.Start, d.End), func(line int) bool { return isFoldable(&d, line) })
 		if file.costOfShowing(code) <= maxHelperTokens {
 			c.buy(&candidate{file: file, chance: helperShare * chance, views: []view{{code, 1}}})
 		}

@@ -35,38 +35,34 @@ func (c *composer) findTests(candidates []*candidate) {
 		}
 	}
 	related := c.snapshot.RelatedTests(change)
+	bestScore := 0.0
 	for _, test := range related[:min(len(related), maxTestFiles)] {
 		c.tests = append(c.tests, test.Path)
-	}
-	if len(c.tests) == 0 || c.Failures != "" || c.snapshot.File(c.tests[0]).Size > maxExampleFile {
-		return
-	}
-	if file := c.open(c.tests[0]); file != nil {
-		if unit := c.likestTest(file); unit != nil {
-			c.example = &candidate{file: file, unit: unit, chance: exampleShare * chance, views: []view{{file.between(unit.Start, unit.End), 1}}}
+		if c.Failures != "" || c.snapshot.File(test.Path).Size > maxExampleFile {
+			continue
+		}
+		file := c.open(test.Path)
+		if file == nil {
+			continue
+		}
+		for _, unit := range file.units {
+			if score := c.likeness(file, unit) * math.Sqrt(test.Score); score > bestScore {
+				lines := file.between(unit.Start, unit.End)
+				c.example, bestScore = &candidate{file: file, unit: unit, chance: exampleShare * chance, views: []view{{lines, 1}}}, score
+			}
 		}
 	}
 }
 
-// likestTest returns the short test that has most of the task's words for its length, or nil.
-func (c *composer) likestTest(file *source) *locate.Unit {
-	var best *locate.Unit
-	bestScore := 0.0
-	for _, unit := range file.units {
-		length := unit.End - unit.Start + 1
-		if !unit.IsFunction() || length > maxExampleLines {
-			continue
-		}
-		header := strings.Join(file.lines[unit.Start:unit.Line+1], "\n")
-		if !strings.Contains(strings.ToLower(header), "test") {
-			continue
-		}
-		text := strings.Join(file.lines[unit.Start:unit.End+1], "\n")
-		if score := (c.ranking.Weigh(text) + c.ranking.Weigh(unit.Name)) / math.Sqrt(float64(length+maxExampleLines/2)); score > bestScore {
-			best, bestScore = unit, score
-		}
+// likeness returns how many of the task's words a short test has for its length. It is zero for other code.
+func (c *composer) likeness(file *source, unit *locate.Unit) float64 {
+	length := unit.End - unit.Start + 1
+	header := strings.Join(file.lines[unit.Start:unit.Line+1], "\n")
+	if !unit.IsFunction() || length > maxExampleLines || !strings.Contains(strings.ToLower(header), "test") {
+		return 0
 	}
-	return best
+	text := strings.Join(file.lines[unit.Start:unit.End+1], "\n")
+	return (c.ranking.Weigh(text) + c.ranking.Weigh(unit.Name)) / math.Sqrt(float64(length+maxExampleLines/2))
 }
 
 // nearestTests names the test files that the brief does not quote.

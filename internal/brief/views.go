@@ -1,18 +1,18 @@
 package brief
 
 import (
-	"math"
 	"slices"
 	"strings"
 
 	"twa/internal/code/locate"
+	"twa/internal/code/syntax"
 )
 
 const (
 	// docShare is the part of a definition's worth that lies in its documentation.
 	docShare = 0.06
-	// scatter lowers the worth of a window, because a fix may edit several lines and needs them all.
-	scatter = 1.3
+	// shortDoc is the number of lines up to which a docstring is never folded.
+	shortDoc = 3
 	// baseHeat is what any line of code has, against a mean of one from the task's words.
 	baseHeat = 0.5
 	// quotedHeat is added for a line that the task quotes.
@@ -38,7 +38,7 @@ func (s *source) partsOf(unit *locate.Unit) (header, body, doc []int) {
 			continue
 		}
 		switch {
-		case unit.Doc.Contains(line) && line != unit.Line:
+		case isFoldable(unit.Definition, line):
 			doc = append(doc, line)
 		case line >= headerStart && line <= min(unit.HeaderEnd, unit.Line+maxHeader):
 			header = append(header, line)
@@ -50,6 +50,12 @@ func (s *source) partsOf(unit *locate.Unit) (header, body, doc []int) {
 		afterOwnText = true
 	}
 	return header, body, doc
+}
+
+// isFoldable reports whether a line is documentation that may be left out. A short
+// docstring stays: a definition that was seen whole can be replaced without quoting it.
+func isFoldable(d *syntax.Definition, line int) bool {
+	return d.Doc.Contains(line) && line != d.Line && (line < d.Start || d.Doc.End-d.Doc.Start >= shortDoc)
 }
 
 // viewsOf returns the ways to show a piece of code: whole, without its
@@ -72,7 +78,7 @@ func (c *composer) viewsOf(file *source, header, body, doc []int) []view {
 		}
 		first, end := file.wholeStatements(body, first, first+size)
 		share := (totals[end] - totals[first]) / totals[len(body)]
-		views = append(views, view{merged(header, body[first:end]), (1 - docShare) * math.Pow(share, scatter)})
+		views = append(views, view{merged(header, body[first:end]), (1 - docShare) * share})
 	}
 	return views
 }
