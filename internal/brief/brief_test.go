@@ -182,9 +182,9 @@ func TestEmptyWorkspace(t *testing.T) {
 func TestSizeIsBounded(t *testing.T) {
 	files := shop()
 	maps.Copy(files, map[string]string{
-		"wide.py":  "def wide_table():\n    return '" + strings.Repeat("wide table ", 5000) + "'\n" + repeated(100, "x%d = 1\n"),
-		"many.py":  repeated(300, "def handle_%d(event):\n"+repeated(30, "    event = step(event, %d)\n")),
-		"creds.py": "", ".env": "payment_token=hidden\n",
+		"wide.py": "def wide_table():\n    return '" + strings.Repeat("wide table ", 5000) + "'\n" + repeated(100, "x%d = 1\n"),
+		"many.py": repeated(300, "def handle_%d(event):\n"+repeated(30, "    event = step(event, %d)\n")),
+		".env":    "payment_token=hidden\n",
 	})
 	for _, task := range []string{"wide_table is wrong", repeated(300, "`handle_%d` "), "payment_token in .env"} {
 		b := write(t, files, Input{Task: task})

@@ -18,8 +18,11 @@ const (
 	restShare = 0.25
 )
 
-// maxHelperTokens is the size up to which a helper or constant counts as small.
-const maxHelperTokens = 160
+// The sizes up to which a helper or constant, and the rest of a file, count as small.
+const (
+	maxHelperTokens = 160
+	maxRestTokens   = 600
+)
 
 // addContext adds to each file what it takes to understand and edit the candidates shown of it.
 func (c *composer) addContext(shown []*candidate) {
@@ -38,7 +41,9 @@ func (c *composer) addContext(shown []*candidate) {
 		}
 		c.addHelpers(file, uses)
 		c.addImports(file, chance, i == 0)
-		c.buy(&candidate{file: file, chance: restShare * chance, views: []view{{file.all(), 1}}})
+		if len(file.lines) <= maxRestTokens && file.costOfShowing(file.all()) <= maxRestTokens {
+			c.buy(&candidate{file: file, chance: restShare * chance, views: []view{{file.all(), 1}}})
+		}
 	}
 }
 

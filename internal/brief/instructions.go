@@ -131,10 +131,11 @@ func readInstructions(path string) string {
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxInstructionSize))
-	if err != nil || slices.Contains(data, 0) {
+	text := plain.Decode(data)
+	if err != nil || strings.Contains(text, "\x00") {
 		return ""
 	}
-	return strings.TrimRight(plain.Text(strings.TrimPrefix(string(data), "\uFEFF")), " \t\n")
+	return strings.TrimRight(plain.Text(text), " \t\n")
 }
 
 // withinBudget returns the whole lines of text that fit, and says which are left out.
