@@ -33,6 +33,8 @@ type language struct {
 	queries string
 	// wrappers are the kinds of node that belong to the one definition inside them.
 	wrappers string
+	// defuse, if set, returns a text of the same layout without what crashes the grammar.
+	defuse func(text []byte) []byte
 
 	// A query takes milliseconds to compile, so each waits for its first use.
 	compiled [sectionCount]struct {
@@ -53,7 +55,7 @@ var languages = []*language{
 	{name: "rust", grammar: rust.Language, files: ".rs", queries: "rust"},
 	{name: "c", grammar: c.Language, files: ".c .h", queries: "c"},
 	{name: "cpp", grammar: cpp.Language, files: ".cc .cpp .cxx .c++ .hh .hpp .hxx .ipp .inl", queries: "cpp c", wrappers: "template_declaration"},
-	{name: "ruby", grammar: ruby.Language, files: ".rb .rake .gemspec Rakefile Gemfile ruby", queries: "ruby"},
+	{name: "ruby", grammar: ruby.Language, files: ".rb .rake .gemspec Rakefile Gemfile ruby", queries: "ruby", defuse: withoutLongHeredocs},
 	{name: "php", grammar: php.LanguagePHP, files: ".php .phtml php", queries: "php"},
 }
 

@@ -39,6 +39,9 @@ func parse(lang *language, text []byte) *source {
 	useLibcAllocator()
 	src := &source{lang: lang}
 	src.text, src.partial = parsablePrefix(text)
+	if lang.defuse != nil {
+		src.text = lang.defuse(src.text)
+	}
 	offset := 0
 	for line := range bytes.Lines(src.text) {
 		src.lineStarts = append(src.lineStarts, offset)

@@ -197,6 +197,15 @@ func TestAwkwardInputIsBounded(t *testing.T) {
 	}
 }
 
+func TestLongHeredocDoesNotAbort(t *testing.T) {
+	long := strings.Repeat("A", 300)
+	for _, code := range []string{"x = <<~" + long, `out <<"` + long + `"`, "f(" + strings.Repeat("<<ABC, ", 400) + ")"} {
+		if file := Parse("a.rb", []byte("def first; end\n"+code+"\nx\n")); len(file.Find("first")) != 1 {
+			t.Errorf("%.20s: %+v", code, file)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for name, text := range samples(f) {
 		f.Add(filepath.Ext(name), text)
