@@ -24,6 +24,8 @@ func commands() []*cobra.Command {
 		locateCommand(),
 		outlineCommand(),
 		mcpCommand(),
+		reportCommand(),
+		exportCommand(),
 		benchCommand(),
 	}
 }

@@ -27,7 +27,7 @@ func (s Style) Call(call model.Call) string {
 	}
 	more := ""
 	if len(lines) > 1 {
-		more = " (+" + plural(len(lines)-1, "line") + ")"
+		more = " (+" + Plural(len(lines)-1, "line") + ")"
 	}
 	used := displaywidth.String("● " + name + " " + more)
 	return "● " + s.Bold(name) + " " + s.clip(lines[0], used) + s.Faint(more)
@@ -93,7 +93,7 @@ func (s Style) Result(result model.Message, outcome runlog.Outcome) []string {
 	}
 	lines := splitLines(plain.Text(result.Text))
 	if hidden := len(lines) - head - tail; hidden > 1 {
-		lines = slices.Replace(lines, head, head+hidden, "… "+plural(hidden, "more line"))
+		lines = slices.Replace(lines, head, head+hidden, "… "+Plural(hidden, "more line"))
 	}
 	for i, line := range lines {
 		if mark == "" {

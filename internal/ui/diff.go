@@ -49,7 +49,7 @@ func (s Style) diffPreview(diff string, used int) []string {
 	var preview []string
 	for i, line := range lines {
 		if i == diffPreviewLines {
-			return append(preview, s.Faint("… "+plural(len(lines)-i, "more line")))
+			return append(preview, s.Faint("… "+Plural(len(lines)-i, "more line")))
 		}
 		preview = append(preview, s.diffPaint(lines, i)(s.clip(line, used)))
 	}

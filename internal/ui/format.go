@@ -72,7 +72,8 @@ func Duration(d time.Duration) string {
 
 func seconds(s float64) string { return Duration(time.Duration(s * float64(time.Second))) }
 
-func plural(n int, noun string) string {
+// Plural writes a count with its noun.
+func Plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

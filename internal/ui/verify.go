@@ -32,14 +32,14 @@ func (s Style) check(check runlog.Check) []string {
 		detail += ", no verdict"
 	}
 	if old := len(check.OldFailures); old > 0 {
-		detail += ", " + plural(old, "old failure")
+		detail += ", " + Plural(old, "old failure")
 	}
 	detail = " (" + detail + ")"
 	command := s.clip(firstLine(plain.Visible(check.Command)), displaywidth.String(indent+mark+" "+detail))
 	lines := []string{s.verdict(check.Verdict, mark) + " " + command + s.Faint(detail)}
 	for i, failure := range check.Failures {
 		if i == failuresShown {
-			return append(lines, indent+s.Faint("… "+plural(len(check.Failures)-i, "more failure")))
+			return append(lines, indent+s.Faint("… "+Plural(len(check.Failures)-i, "more failure")))
 		}
 		lines = append(lines, indent+s.Bad(s.clip(firstLine(plain.Text(failure)), 2*len(indent))))
 	}

@@ -51,6 +51,7 @@ type totals struct {
 func newBuilder(format Format, yield func(runlog.Event) bool) *builder {
 	return &builder{
 		yield:   yield,
+		record:  Record{Empty: true},
 		start:   runlog.Start{Format: runlog.Format, Agent: string(format)},
 		threads: map[string]*thread{},
 		seen:    map[uint64]struct{}{},
@@ -125,6 +126,7 @@ func (b *builder) begin(now time.Time) {
 func (b *builder) send(event runlog.Event) {
 	if !b.stopped {
 		b.record.Apply(event)
+		b.record.Empty = false
 		b.stopped = !b.yield(event)
 	}
 }

@@ -60,7 +60,7 @@ func (f Finder) find(name string) ([]string, error) {
 		return found, nil
 	}
 	found := keep(logs, func(path string) bool {
-		return strings.Contains(strings.TrimSuffix(filepath.Base(path), ".jsonl"), name)
+		return strings.Contains(Stem(path), name)
 	})
 	switch len(found) {
 	case 0:
@@ -70,6 +70,15 @@ func (f Finder) find(name string) ([]string, error) {
 	default:
 		return nil, fmt.Errorf("%s is part of %d logs' ids, from %s to %s", name, len(found), filepath.Base(found[0]), filepath.Base(found[len(found)-1]))
 	}
+}
+
+// Stem is a file's name without the endings that formats give it.
+func Stem(path string) string {
+	name := filepath.Base(path)
+	for _, ending := range []string{".gz", ".parquet", ".jsonl", ".json", ".traj", ".trajectory", ".output"} {
+		name = cmp.Or(strings.TrimSuffix(name, ending), name)
+	}
+	return name
 }
 
 // last goes by when a log was written to, since a resumed run keeps its name.

@@ -72,6 +72,7 @@ type Record struct {
 	Resolved  *bool    // a benchmark's own judgement
 	Patch     string   // the whole change
 	Warnings  []string // how the file is damaged
+	Empty     bool     // it gave no event
 }
 
 // Run is one run of a file that is being read.

@@ -13,7 +13,6 @@ func isSWEAgent(head gjson.Result) bool {
 // readSWEAgent reads a .traj file, which records usage for the whole run alone.
 func readSWEAgent(in *input, out *builder) error {
 	return in.document(out, fields{
-		"environment":  into(&out.start.TaskID),
 		"trajectory[]": nil, // the history says the same, as the model saw it
 		"history[]":    func(m gjson.Result) { sweAgentMessage(out.main(), m) },
 		"info": func(info gjson.Result) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"os"
 	"time"
 
 	"twa/internal/runlog"
@@ -15,16 +14,7 @@ import (
 // SaveTrajectory writes token-wise-agent's .traj.json at path, for its owner
 // alone. The summary is that of events, which are read once and not kept.
 func SaveTrajectory(path string, run runlog.Summary, events iter.Seq2[runlog.Event, error]) error {
-	write := func(w io.Writer) error { return WriteTrajectory(w, path, run, events) }
-	if info, err := os.Lstat(path); err != nil || info.Mode().IsRegular() {
-		return replaceFile(path, 0o600, write)
-	}
-	// The user named a link, a pipe or a device such as /dev/stdout, which must stay one.
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	return writeAndClose(file, write)
+	return Save(path, func(w io.Writer) error { return WriteTrajectory(w, path, run, events) })
 }
 
 // WriteTrajectory is SaveTrajectory for any writer. Path is only recorded. A
@@ -73,6 +63,7 @@ type trajInfo struct {
 	ExitStatus string `json:"exit_status"`
 	Submission string `json:"submission"`
 
+	Agent        string               `json:"agent,omitempty"` // unless it is twa
 	Error        string               `json:"error,omitempty"`
 	Verdict      runlog.Verdict       `json:"verdict"`
 	Verification *runlog.Verification `json:"verification,omitempty"`
@@ -123,6 +114,9 @@ func infoOf(run runlog.Summary, path string) trajInfo {
 	}
 	if run.End.Stop == runlog.Submitted {
 		info.Submission = run.End.Answer
+	}
+	if start.Agent != string(Log) {
+		info.Agent = start.Agent
 	}
 	if start.ModelParams == nil {
 		start.ModelParams = json.RawMessage("{}")

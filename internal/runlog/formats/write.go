@@ -62,6 +62,19 @@ func (j *jsonWriter) value(margin string, v any) {
 	j.text(string(bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))))
 }
 
+// Save writes a file that the user has named, for its owner alone.
+func Save(path string, write func(io.Writer) error) error {
+	if info, err := os.Lstat(path); err != nil || info.Mode().IsRegular() {
+		return replaceFile(path, 0o600, write)
+	}
+	// The user named a link, a pipe or a device such as /dev/stdout, which must stay one.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	return writeAndClose(file, write)
+}
+
 // replaceFile leaves the old file or the whole new one. A link at path is
 // replaced, not followed: a repository could point it anywhere.
 func replaceFile(path string, mode fs.FileMode, write func(io.Writer) error) (err error) {

@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"twa/internal/config"
+	"twa/internal/model/catalog"
+	"twa/internal/plain"
+	"twa/internal/report"
+	"twa/internal/runlog/formats"
+	"twa/internal/ui"
+)
+
+const runsHelp = "RUN is a file, a folder, a run id or a log's id, and by default the last run. A file may be gzipped, and may\n" +
+	"come from twa, token-wise-agent, mini-swe-agent, SWE-agent, OpenHands, Claude Code, Codex, Harbor or a ReAct data set."
+
+func reportCommand() *cobra.Command {
+	var asJSON bool
+	var page string
+	cmd := &cobra.Command{
+		Use:     "report [RUN...]",
+		Short:   "Show where a run's money went",
+		Long:    "Show where a run's money went, or that of many.\n\n" + runsHelp,
+		Example: "  twa report\n  twa report ~/.claude/projects --html costs.html\n  twa report runs/ --json",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			settings, err := config.Load(config.OneShot, config.Flags{}, ".", os.Getenv)
+			if err != nil { // a report can do without the user's prices
+				fmt.Fprintln(cmd.ErrOrStderr(), "twa:", plain.Visible(err.Error()))
+				settings.Folders = config.FindFolders(os.Getenv)
+			}
+			runs, err := findRuns(cmd, settings.Folders, names, page)
+			if err != nil {
+				return err
+			}
+			analyzer := report.Analyzer{Transcripts: page != "", Prices: report.Prices{User: map[string]catalog.UserPrice{}}}
+			for id, price := range settings.Prices {
+				analyzer.Prices.User[id] = catalog.UserPrice(price)
+			}
+			return writeReport(cmd, runs, &analyzer, asJSON, page)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print every run and the total as JSON")
+	cmd.Flags().StringVar(&page, "html", "", "write a page with charts and transcripts to `FILE`")
+	return cmd
+}
+
+func writeReport(cmd *cobra.Command, runs *recordedRuns, analyzer *report.Analyzer, asJSON bool, page string) error {
+	out := cmd.OutOrStdout()
+	var total report.Total
+	document := report.JSON{W: out}
+	for source := range runs.all(cmd.Context()) {
+		run := analyzer.Analyze(source)
+		if !runs.usable(source) {
+			continue
+		}
+		if total.Add(run); asJSON {
+			if err := document.Add(run); err != nil {
+				return err
+			}
+		}
+	}
+	if asJSON && cmd.Context().Err() == nil {
+		if err := document.Close(&total, runs.skipped); err != nil {
+			return err
+		}
+	}
+	switch err := runs.err(cmd.Context()); {
+	case err != nil:
+		return err
+	case page != "":
+		if err := formats.Save(page, total.WriteHTML); err != nil {
+			return err
+		}
+		fmt.Fprintln(cmd.ErrOrStderr(), "Wrote", plain.Visible(page))
+		return nil
+	case asJSON:
+		return nil
+	default:
+		return total.WriteText(out, ui.StyleFor(out, os.Getenv))
+	}
+}
+
+// recordedRuns reads files of runs, and tells the user of those that are unknown or damaged.
+type recordedRuns struct {
+	files   []string
+	stderr  io.Writer
+	used    int
+	skipped []report.Skipped
+}
+
+// findRuns refuses an output that would take the place of a run.
+func findRuns(cmd *cobra.Command, folders config.Folders, names []string, output string) (*recordedRuns, error) {
+	files, err := formats.Finder{Logs: folders.Runs(), Trajectories: folders.Trajectories}.Find(names...)
+	if err != nil {
+		return nil, err
+	}
+	runs := &recordedRuns{files: files, stderr: cmd.ErrOrStderr()}
+	return runs, runs.protect(output)
+}
+
+func (r *recordedRuns) protect(output string) error {
+	target, err := os.Stat(output)
+	if err != nil || !target.Mode().IsRegular() || !slices.ContainsFunc(r.files, func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && os.SameFile(info, target)
+	}) {
+		return nil
+	}
+	for _, err := range formats.Read(output) {
+		if err == nil {
+			return usageErrorf("%s is one of the runs to be read: name another output", output)
+		}
+	}
+	return nil
+}
+
+func (r *recordedRuns) all(ctx context.Context) iter.Seq[*formats.Run] {
+	return func(yield func(*formats.Run) bool) {
+		for _, path := range r.files {
+			if !r.each(ctx, path, yield) {
+				return
+			}
+		}
+	}
+}
+
+func (r *recordedRuns) each(ctx context.Context, path string, yield func(*formats.Run) bool) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		r.skip(path, errors.Unwrap(err).Error())
+		return true
+	}
+	defer file.Close()
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })() // Ctrl+C need not wait for the end of a long log
+	for run, err := range formats.Decode(path, file) {
+		if ctx.Err() != nil || err == nil && !yield(run) {
+			return false
+		}
+		if err != nil {
+			r.skip(path, strings.TrimPrefix(err.Error(), path+": "))
+		}
+	}
+	return true
+}
+
+// usable reports, once a run has been read, whether it held anything.
+func (r *recordedRuns) usable(run *formats.Run) bool {
+	record := run.Record()
+	if record.Empty {
+		r.skip(run.Name(), strings.Join(append(record.Warnings, "it holds no messages"), "; "))
+		return false
+	}
+	for _, warning := range record.Warnings {
+		r.warn(run.Name() + ": " + warning)
+	}
+	r.used++
+	return true
+}
+
+func (r *recordedRuns) skip(path, reason string) {
+	r.warn("skipped " + path + ": " + reason)
+	r.skipped = append(r.skipped, report.Skipped{Path: path, Reason: reason})
+}
+
+func (r *recordedRuns) err(ctx context.Context) error {
+	if ctx.Err() == nil && r.used == 0 {
+		return errors.New("found no run that twa can read")
+	}
+	return ctx.Err()
+}
+
+func (r *recordedRuns) warn(text string) { fmt.Fprintln(r.stderr, "twa:", plain.Visible(text)) }

@@ -1,0 +1,141 @@
+package export
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"twa/internal/model"
+	"twa/internal/runlog"
+)
+
+// chatRow is one example to train on.
+type chatRow struct {
+	Messages    []chatMessage    `json:"messages"`
+	Tools       []toolDefinition `json:"tools"`
+	ToolSchemas string           `json:"tool_schemas"` // recorded or inferred
+
+	Run          string `json:"run"`
+	Conversation string `json:"conversation"`
+	Agent        string `json:"agent"`
+	Model        string `json:"model"`
+	outcome
+}
+
+type chatMessage struct {
+	Role      string     `json:"role"`
+	Content   string     `json:"content"`
+	ToolCalls []chatCall `json:"tool_calls,omitempty"`
+	CallID    string     `json:"tool_call_id,omitempty"`
+	Name      string     `json:"name,omitempty"`
+}
+
+type chatCall struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"` // an object, as chat templates expect
+	} `json:"function"`
+}
+
+// writeChat writes a row for each conversation, and another after each
+// compaction, so that every reply stands after what the model really saw.
+func writeChat(w io.Writer, run *Run) error {
+	conversations := map[string]*runlog.Conversation{}
+	for event, err := range run.events() {
+		if err != nil {
+			return err
+		}
+		c := conversations[event.Conversation]
+		if c == nil {
+			c = &runlog.Conversation{Name: event.Conversation}
+			conversations[c.Name] = c
+		}
+		if event.Type == runlog.TypeOpen || event.Type == runlog.TypeCompaction && event.Compaction.Replaces > 0 {
+			if err := writeRow(w, run, c); err != nil {
+				return err
+			}
+		}
+		c.Apply(event)
+	}
+	for _, name := range slices.Sorted(maps.Keys(conversations)) {
+		if err := writeRow(w, run, conversations[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeRow(w io.Writer, run *Run, c *runlog.Conversation) error {
+	// What follows the last reply teaches nothing.
+	messages := c.Messages
+	for len(messages) > 0 && messages[len(messages)-1].Role != model.Assistant {
+		messages = messages[:len(messages)-1]
+	}
+	if len(messages) == 0 || c.Open == nil {
+		return nil
+	}
+	row := chatRow{
+		Tools: definitions(c.Open.Tools), ToolSchemas: "recorded", outcome: run.outcome(),
+		Run: cmp.Or(run.Start.ID, run.name), Conversation: c.Name, Agent: run.Start.Agent, Model: run.Start.Model,
+	}
+	if len(row.Tools) == 0 {
+		row.Tools, row.ToolSchemas = definitions(inferTools(messages)), "inferred"
+	}
+	if c.Open.System != "" {
+		row.Messages = append(row.Messages, chatMessage{Role: "system", Content: c.Open.System})
+	}
+	for _, m := range messages {
+		message := chatMessage{Role: string(m.Role), Content: m.Text, CallID: m.CallID, Name: m.Tool}
+		for _, call := range m.Calls {
+			asked := chatCall{ID: call.ID, Type: "function"}
+			asked.Function.Name, asked.Function.Arguments = call.Name, call.Args
+			message.ToolCalls = append(message.ToolCalls, asked)
+		}
+		row.Messages = append(row.Messages, message)
+	}
+	return encoder(w).Encode(row)
+}
+
+// inferTools describes the tools by how they were called, for logs that hold no definitions.
+func inferTools(messages []model.Message) []model.Tool {
+	properties := map[string]map[string]any{}
+	for _, message := range messages {
+		for _, call := range message.Calls {
+			if properties[call.Name] == nil {
+				properties[call.Name] = map[string]any{}
+			}
+			for name, value := range gjson.ParseBytes(call.Args).Map() {
+				if value.Type != gjson.Null {
+					properties[call.Name][name] = map[string]string{"type": schemaType(value)}
+				}
+			}
+		}
+	}
+	var tools []model.Tool
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		schema, _ := json.Marshal(map[string]any{"type": "object", "properties": properties[name]}) // maps of strings always encode
+		tools = append(tools, model.Tool{Name: name, Schema: schema})
+	}
+	return tools
+}
+
+func schemaType(value gjson.Result) string {
+	switch {
+	case value.IsObject():
+		return "object"
+	case value.IsArray():
+		return "array"
+	case value.IsBool():
+		return "boolean"
+	case value.Type == gjson.Number:
+		return "number"
+	default:
+		return "string"
+	}
+}
