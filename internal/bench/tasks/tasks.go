@@ -8,8 +8,6 @@ package tasks
 import (
 	"embed"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/tools/txtar"
@@ -37,18 +35,4 @@ func Files(name string) (fs.FS, error) {
 		return nil, err
 	}
 	return txtar.FS(txtar.Parse(data))
-}
-
-// Extract writes each task to a new folder in dir.
-func Extract(dir string) error {
-	for _, name := range Names() {
-		files, err := Files(name)
-		if err != nil {
-			return err
-		}
-		if err := os.CopyFS(filepath.Join(dir, name), files); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -26,17 +26,13 @@ var languages = []language{
 }
 
 func TestGoldTestsFailUntilTheReferenceFix(t *testing.T) {
-	root := t.TempDir()
-	if err := Extract(root); err != nil {
-		t.Fatal(err)
-	}
 	if len(Names()) != 12 {
 		t.Errorf("tasks: %v", Names())
 	}
 	for _, name := range Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			dir := filepath.Join(root, name)
+			dir := extracted(t, name)
 			if testenv.Read(t, filepath.Join(dir, "issue.md")) == "" {
 				t.Error("the issue is empty")
 			}
@@ -54,6 +50,18 @@ func TestGoldTestsFailUntilTheReferenceFix(t *testing.T) {
 			lang.expect(t, dir, "gold_tests", testlog.Passed)
 		})
 	}
+}
+
+func extracted(t *testing.T, name string) string {
+	dir := t.TempDir()
+	files, err := Files(name)
+	if err == nil {
+		err = os.CopyFS(dir, files)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
 }
 
 func languageOf(t *testing.T, dir string) language {
