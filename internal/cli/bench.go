@@ -50,7 +50,7 @@ func benchCommand() *cobra.Command {
 	set.StringVar(&f.out, "out", "", "keep results, patches and logs in `DIR`, and skip what it holds")
 	set.StringVar(&f.save, "save", "", "write the results to `FILE` as a JSON array")
 	set.BoolVar(&f.quiet, "quiet", false, "hide the agent's output")
-	cmd.AddCommand(benchLocateCommand())
+	cmd.AddCommand(benchMakeCommand(), benchCompareCommand(), benchLocateCommand())
 	return cmd
 }
 

@@ -27,6 +27,9 @@ func runnerNamed(name string) (runner, error) {
 		{"unittest", testlog.Unittest, moduleTargets("")},
 		{"sympy", testlog.SymPy, pythonTargets},
 		{"go", testlog.Go, packageTargets},
+		{"javascript", testlog.JavaScript, fileTargets},
+		{"cargo", testlog.Cargo, fileTargets},
+		{"maven", testlog.Maven, fileTargets},
 	} {
 		if r.name == name {
 			return r, nil
@@ -46,6 +49,8 @@ func (r runner) command(template string, in Instance, testFiles []string) string
 	}
 	return strings.ReplaceAll(template, "{tests}", strings.Join(targets, " "))
 }
+
+func fileTargets(_ Instance, testFiles []string) []string { return slices.Clone(testFiles) }
 
 func pythonTargets(_ Instance, testFiles []string) []string {
 	return slices.DeleteFunc(slices.Clone(testFiles), func(file string) bool { return path.Ext(file) != ".py" })

@@ -1,0 +1,107 @@
+package history
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	// minWords is the least that can describe a change.
+	minWords = 4
+	// minQuote is the length, without spaces, from which code is not there by chance.
+	minQuote = 12
+
+	omitted = "[omitted]"
+)
+
+var (
+	trailer = pattern(`(?i)^[\s*-]*([a-z-]+-by|change-id|reviewed-on|pr-url|git-svn-id|differential revision|cc):|cherry[ -]picked from|^-{3,}$|^\* update \S+\.\w+$`)
+	// reference matches what leads to the upstream fix: links and the numbers of issues and pull requests.
+	reference = pattern(`(?im)(^|[ \t,]+|\()\(?(\b(fix(e[sd])?|close[sd]?|resolve[sd]?|refs?|see|issue|pr):? *)?` +
+		`(https?://\S+/(issues?|pulls?|commits?|merge_requests|compare|ticket)/[^\s)]+|([\w.-]+/[\w.-]+|\B)#\d+\b|\bgh-\d+|:(issue|pr|gh\w*):` + "`[^`]*`" + `)\)?`)
+	commitHash = pattern(`\b[0-9a-f]{7,64}\b`)
+	codeBlock  = pattern("(?s)```.*?(```|$)")
+	codeSpan   = pattern("``[^`]+``|`[^`\n]+`")
+	diffMark   = pattern(`(?m)^\s*(@@ -\d|diff --git |` + "```diff)")
+	dottedName = pattern(`^[\pL\pN_.:]+(\(\))?$`)
+	testName   = pattern(`\b(test_\w+|Test[A-Z_]\w*)`)
+	blankLines = pattern(`\n{3,}`)
+	word       = pattern(`\pL+`)
+)
+
+// statement words the task from the commit's message and release notes, without
+// what would lead to the fix or quote it. Prose that explains the fix stays: no
+// rule can tell it from prose that explains the problem.
+func (c Candidate) statement(signatures []string) (string, error) {
+	if strings.HasPrefix(c.Message, "Revert ") {
+		return "", errors.New("it reverts another commit, so its message describes the opposite change")
+	}
+	text := c.redact(c.Message + "\n\n" + strings.Join(c.noted, "\n"))
+	if len(word().FindAllString(strings.ReplaceAll(text, omitted, ""), minWords)) < minWords {
+		return "", errors.New("its message says too little to work from")
+	}
+	if len(signatures) > 0 {
+		text += "\n\nThe change is expected to define:\n- " + strings.Join(signatures, "\n- ")
+	}
+	return text + "\n", nil
+}
+
+func (c Candidate) redact(text string) string {
+	text = strings.ReplaceAll(text, "\r", "")
+	text = omit(text, codeBlock(), func(block string) bool { return diffMark().MatchString(block) || c.quotesFix(block) })
+	if at := diffMark().FindStringIndex(text); at != nil {
+		text = text[:at[0]] // a diff outside a block has no clear end
+	}
+	text = omit(text, codeSpan(), c.isFromFix)
+	hiddenTests := testName().FindAllString(c.testPatch, -1)
+	text = omit(text, testName(), func(name string) bool { return slices.Contains(hiddenTests, name) })
+	text = reference().ReplaceAllString(text, "")
+	text = omit(text, commitHash(), func(hash string) bool {
+		return strings.ContainsAny(hash, "abcdef") && strings.ContainsAny(hash, "0123456789") && !strings.Contains(c.testPatch, hash)
+	})
+
+	var kept []string
+	for line := range strings.SplitSeq(text, "\n") {
+		line = strings.TrimRight(line, " \t")
+		leftover := line != "" && strings.Trim(line, " .,;*-") == ""
+		// A squashed pull request lists its commits, and the first is often its title.
+		repeat := len(kept) > 0 && strings.EqualFold(strings.TrimLeft(line, "*- "), kept[0])
+		if !leftover && !repeat && !trailer().MatchString(line) && !c.quotesFix(line) {
+			kept = append(kept, line)
+		}
+	}
+	return strings.TrimSpace(blankLines().ReplaceAllString(strings.Join(kept, "\n"), "\n\n"))
+}
+
+func omit(text string, what *regexp.Regexp, revealing func(string) bool) string {
+	return what.ReplaceAllStringFunc(text, func(found string) string {
+		if revealing(found) {
+			return omitted
+		}
+		return found
+	})
+}
+
+// quotesFix reports whether text holds a whole line of new code. Documentation
+// that repeats the message is not code: it has no operator or bracket.
+func (c Candidate) quotesFix(text string) bool {
+	text = squeeze(text)
+	return slices.ContainsFunc(c.code, func(line string) bool {
+		line = squeeze(line)
+		return len(line) >= minQuote && strings.ContainsAny(line, "=([{<>+") && strings.Contains(text, line)
+	})
+}
+
+// isFromFix reports whether a span of code is an expression of the fix. A bare name only says where to look.
+func (c Candidate) isFromFix(span string) bool {
+	span = squeeze(strings.Trim(span, "`"))
+	if span == "" || dottedName().MatchString(span) || !strings.ContainsAny(span, "=([{<>+") {
+		return false
+	}
+	// What the tests spell out too is behaviour that a solution must know.
+	return strings.Contains(squeeze(strings.Join(c.code, "")), span) && !strings.Contains(squeeze(c.testPatch), span)
+}
+
+func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
