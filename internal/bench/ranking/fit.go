@@ -8,12 +8,13 @@ import (
 	"strconv"
 
 	"twa/internal/code/locate"
+	"twa/internal/code/syntax"
 )
 
 // The strength of the pull of each model's weights toward their priors.
 const (
 	fileRidge       = 1.0
-	definitionRidge = 1.0
+	definitionRidge = 2.0
 )
 
 // fit fits both models. start changes how soon it converges, but not where.
@@ -77,25 +78,27 @@ func crossValidate(results []Result, fitted locate.Weights, foldOf func(Instance
 			others := slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return foldOf(r.Instance) == fold })
 			weights[fold] = fit(others, fitted)
 		}
-		w := weights[fold]
-		held[i].score(sorted(result.FileExamples, w.Files), sorted(symbolsUnder(result, w.Files), w.Definitions))
+		held[i].score(rankedUnder(result, weights[fold]))
 	}
 	return held
 }
 
-// sorted returns examples best first. Ties go by path, not by the order that other weights gave.
-func sorted(examples []Example, weights []float64) []Example {
-	scores := probabilities(examples, weights)
-	order := make([]int, len(examples))
-	for i := range order {
-		order[i] = i
+// rankedUnder ranks a result's examples as the ranker would with other weights.
+func rankedUnder(result Result, weights locate.Weights) ([]locate.File, []locate.Symbol) {
+	var files []locate.File
+	for i, p := range probabilities(result.FileExamples, weights.Files) {
+		files = append(files, locate.File{Path: result.FileExamples[i].Path, Score: p})
 	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(examples[a].Path, examples[b].Path))
+	var symbols []locate.Symbol
+	examples := symbolsUnder(result, weights.Files)
+	for i, p := range probabilities(examples, weights.Definitions) {
+		symbols = append(symbols, locate.Symbol{Path: examples[i].Path, Definition: syntax.Definition{Name: examples[i].Name}, Score: p})
+	}
+	// Ties must not keep the order that other weights gave.
+	slices.SortFunc(files, func(a, b locate.File) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(symbols, func(a, b locate.Symbol) int {
+		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Name, b.Name))
 	})
-	ranked := make([]Example, len(examples))
-	for i, at := range order {
-		ranked[i] = examples[at]
-	}
-	return ranked
+	locate.Blend(files, symbols)
+	return files, symbols
 }

@@ -94,6 +94,11 @@ func (r *repo) List(ctx context.Context) ([]index.Entry, string, error) {
 	return entries, "", nil
 }
 
+// Repository implements index.Tree. History ends at the commit, so it cannot hold the fix.
+func (r *repo) Repository() (dir, revision string) {
+	return strings.TrimSuffix(r.gitDir, "/.git"), r.commit
+}
+
 // Read implements index.Tree.
 func (r *repo) Read(entry index.Entry, limit int64, into *bytes.Buffer) error {
 	r.mu.Lock()

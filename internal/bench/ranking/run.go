@@ -133,25 +133,20 @@ func (r *Result) measure(ctx context.Context, snapshot *index.Snapshot, ranker l
 	r.Brief = scoreBrief(brief.Compose(snapshot, ranking, brief.Input{Task: r.Task}), r.Instance)
 	edited := r.editedDefinitions(snapshot)
 
-	var files, symbols []Example
-	for _, file := range ranking.Files {
-		files = append(files, Example{Path: file.Path, Features: file.Features, Edited: slices.Contains(r.Files, file.Path)})
-	}
-	for _, symbol := range ranking.Symbols {
-		symbols = append(symbols, Example{symbol.Path, symbol.Name, symbol.Features, edited[place{symbol.Path, symbol.Start}]})
-	}
-	r.score(files, symbols)
-	if len(files) > 0 {
+	r.score(ranking.Files, ranking.Symbols)
+	if len(ranking.Files) > 0 {
 		r.Confidence = ranking.Files[0].Score
 	}
 	if ranker.Thorough {
-		r.FileExamples, r.SymbolExamples = hardest(files), symbols
+		r.FileExamples = hardest(ranking.Files, r.Files)
+		for _, symbol := range ranking.Symbols {
+			r.SymbolExamples = append(r.SymbolExamples, Example{symbol.Path, symbol.Name, symbol.Features, edited[place{symbol.Path, symbol.Start}]})
+		}
 	}
 	return nil
 }
 
-// score sets the ranks from candidates in ranked order.
-func (r *Result) score(files, symbols []Example) {
+func (r *Result) score(files []locate.File, symbols []locate.Symbol) {
 	var paths, names []string
 	for _, file := range files {
 		paths = append(paths, file.Path)
@@ -180,11 +175,11 @@ type place struct {
 	line int
 }
 
-// editedDefinitions returns the innermost rankable definition around each
-// edited line. It fills in Functions if the instance does not list them.
+// editedDefinitions returns the functions that the fix edits or, if there are
+// none, the other definitions. It fills in Functions if the instance does not list them.
 func (r *Result) editedDefinitions(snapshot *index.Snapshot) map[place]bool {
 	listed := len(r.Functions) > 0 || r.Functions != nil && path.Ext(r.Files[0]) == ".py"
-	edited := map[place]bool{}
+	functions, others := map[place]bool{}, map[place]bool{}
 	for _, file := range r.Files {
 		parsed, err := snapshot.Parse(file)
 		if err != nil {
@@ -194,26 +189,32 @@ func (r *Result) editedDefinitions(snapshot *index.Snapshot) map[place]bool {
 			if !slices.ContainsFunc(r.Lines[file], func(lines [2]int) bool { return unit.Owns(lines[0], lines[1]) }) {
 				continue
 			}
-			edited[place{file, unit.Start}] = true
-			if !listed && unit.IsFunction() {
+			if !unit.IsFunction() {
+				others[place{file, unit.Start}] = true
+				continue
+			}
+			functions[place{file, unit.Start}] = true
+			if !listed {
 				r.Functions = append(r.Functions, file+"::"+unit.Name)
 			}
 		}
 	}
-	return edited
+	if len(functions) == 0 {
+		return others
+	}
+	return functions
 }
 
 // hardest keeps the files that matter to a fit: the edited ones, the best
 // ranked, and the best of every role, which hold the role's weight in place.
-func hardest(files []Example) []Example {
+func hardest(files []locate.File, edited []string) []Example {
 	const best, perRole = 120, 8
 	var kept []Example
 	seen := map[index.Role]int{}
 	for i, file := range files {
-		role := index.RoleOf(file.Path)
-		if seen[role]++; i < best || seen[role] <= perRole || file.Edited {
-			file.Features = slices.Clone(file.Features)
-			kept = append(kept, file)
+		isEdited := slices.Contains(edited, file.Path)
+		if seen[file.Role]++; i < best || seen[file.Role] <= perRole || isEdited {
+			kept = append(kept, Example{Path: file.Path, Features: file.Features, Edited: isEdited})
 		}
 	}
 	return kept

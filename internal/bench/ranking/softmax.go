@@ -22,7 +22,7 @@ func regress(groups []group, start, prior []float64, ridge float64) []float64 {
 	for range 50 {
 		step := solve(derivatives(groups, weights, prior, ridge))
 		next, nextLoss := slices.Clone(weights), math.Inf(1)
-		for size := 1.0; nextLoss > loss && size > 1e-3; size /= 2 {
+		for size := 1.0; nextLoss > loss && size > 1e-9; size /= 2 {
 			for i := range next {
 				next[i] = weights[i] - size*step[i]
 			}
@@ -87,6 +87,9 @@ func derivatives(groups []group, weights, prior []float64, ridge float64) (hessi
 		p, share := probabilities(g.examples, weights), g.share()
 		clear(mean)
 		for k, example := range g.examples {
+			if p[k] < 1e-7 && !example.Edited {
+				continue
+			}
 			excess := p[k]
 			if example.Edited {
 				excess -= share

@@ -40,10 +40,11 @@ const (
 
 // Index is the knowledge of one tree of files. It is safe for concurrent use.
 type Index struct {
-	tree   Tree
-	cache  store
-	key    string
-	parser *parser
+	tree    Tree
+	cache   store
+	key     string
+	parser  *parser
+	history *history
 
 	mu      sync.Mutex
 	known   map[string]*File // by path; nil until the cache has been read
@@ -62,7 +63,9 @@ func Open(root, cacheDir string) *Index {
 // New returns the index of any tree. name tells it from others in the cache.
 func New(tree Tree, name, cacheDir string) *Index {
 	ix := &Index{tree: tree, key: fmt.Sprintf("%016x", checksum([]byte(build()+name))), parser: &parser{}}
+	ix.history = &history{key: ix.key}
 	if cacheDir != "" {
+		ix.history.cache = store{filepath.Join(cacheDir, "history"), maxHistoryCache}
 		ix.cache = store{filepath.Join(cacheDir, "index"), maxIndexCache}
 		ix.parser.dir = filepath.Join(cacheDir, "parsed")
 	}
@@ -101,7 +104,7 @@ func (ix *Index) Snapshot(ctx context.Context) (*Snapshot, error) {
 		return nil, err
 	}
 
-	snapshot := &Snapshot{tree: ix.tree, parser: ix.parser}
+	snapshot := &Snapshot{tree: ix.tree, parser: ix.parser, history: ix.history}
 	if limit != "" {
 		snapshot.Limits = append(snapshot.Limits, limit)
 	}

@@ -66,6 +66,17 @@ func (s Section) AppendHits(hits []Hit, set *terms.Set) []Hit {
 	return hits
 }
 
+// Terms returns the distinct terms of the section's text.
+func (s Section) Terms() iter.Seq[terms.Term] {
+	return func(yield func(terms.Term) bool) {
+		for rest := s.entries; len(rest) >= 4; rest = rest[4:] {
+			if entry := binary.LittleEndian.Uint32(rest); entry&maxCount > 0 && !yield(terms.Term(entry>>countBits)) {
+				return
+			}
+		}
+	}
+}
+
 // holds reports whether any section of the file has the term.
 func (f *File) holds(term terms.Term) bool {
 	for section := range f.Sections() {

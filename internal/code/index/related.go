@@ -64,21 +64,21 @@ func holdsTests(file *File) bool {
 
 // relatedness scores each of tests against one change.
 func (s *Snapshot) relatedness(tests []*File, change Change) []float64 {
+	scores := make([]float64, len(tests))
+	if i := slices.Index(tests, s.File(change.Path)); i >= 0 {
+		scores[i] = 3
+		return scores
+	}
 	module := moduleName(change.Path)
 	byPath := overlap(tests, terms.In(withoutExt(change.Path)), appendPathHits)
 	byNames := overlap(tests, wholeTerms(change.Names), appendTextHits)
 	byModule := overlap(tests, wholeTerms(append(s.definedNames(change.Path), module)), appendTextHits)
-
-	scores := make([]float64, len(tests))
 	for i, test := range tests {
 		if isCode(change.Path) && family(test.Path) != family(change.Path) {
 			continue
 		}
 		score := 0.3*byPath[i] + 0.4*byNames[i] + 0.2*byModule[i]
-		switch {
-		case test.Path == change.Path:
-			score += 3
-		case sameWord(TestSubject(test.Path), module):
+		if sameWord(TestSubject(test.Path), module) {
 			score++
 		}
 		if path.Dir(test.Path) == path.Dir(change.Path) {

@@ -31,10 +31,12 @@ func RoleOf(file string) Role {
 	if isGeneratedName(name) {
 		return Generated
 	}
-	role := folderRole(dir)
+	role := folderRole(dir, name)
 	switch {
 	case role == Vendored || role == Generated:
 		return role
+	case isVersionedScript(name):
+		return Vendored
 	case IsTestFile(file):
 		return Test
 	case role != Source:
@@ -48,7 +50,7 @@ func RoleOf(file string) Role {
 }
 
 // folderRole returns the role that the outermost telling folder gives its files.
-func folderRole(dir string) Role {
+func folderRole(dir, name string) Role {
 	depth := 0
 	for folder := range strings.SplitSeq(strings.ToLower(dir), "/") {
 		switch folder {
@@ -60,8 +62,8 @@ func folderRole(dir string) Role {
 		case "tests", "__tests__", "__mocks__", "testdata", "testsuite", "e2e":
 			return Test
 		case "test", "testing", "spec", "specs", "fixtures":
-			// Inside a package these hold the helpers that it offers to its users' tests.
-			if depth == 0 || strings.Contains(dir, "src/test/") {
+			// Inside a package these may hold the helpers that it offers to its users' tests.
+			if depth == 0 || folder == "test" && path.Ext(name) != ".py" {
 				return Test
 			}
 		case "doc", "docs", "documentation", "changelog", "website":
@@ -158,6 +160,13 @@ func isGeneratedName(name string) bool {
 		}
 	}
 	return false
+}
+
+// isVersionedScript recognises a copied library such as chart-2.9.js.
+func isVersionedScript(name string) bool {
+	stem, isScript := strings.CutSuffix(name, ".js")
+	version := stem[strings.LastIndexByte(stem, '-')+1:]
+	return isScript && version != stem && strings.Contains(version, ".") && strings.Trim(version, "0123456789.") == ""
 }
 
 // isBinaryName saves opening the files whose ending tells that they hold no text.

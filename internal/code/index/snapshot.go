@@ -18,8 +18,9 @@ type Snapshot struct {
 	// Limits says, a sentence each, what was left out. It is empty if nothing was.
 	Limits []string
 
-	tree   Tree
-	parser *parser
+	tree    Tree
+	parser  *parser
+	history *history
 }
 
 // File returns the file at a slash-separated path, or nil.

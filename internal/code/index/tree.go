@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"twa/internal/workspace/git"
 	"twa/internal/workspace/listing"
 )
 
@@ -21,6 +22,8 @@ type Tree interface {
 	List(ctx context.Context) (entries []Entry, limit string, err error)
 	// Read appends the first limit bytes of a listed file to into.
 	Read(entry Entry, limit int64, into *bytes.Buffer) error
+	// Repository returns where to run git for the history of the files, and their revision. dir is empty if there is none.
+	Repository() (dir, revision string)
 }
 
 // Entry is a file of a Tree.
@@ -67,6 +70,13 @@ func versionOf(info fs.FileInfo, now time.Time) uint64 {
 		stamp = binary.LittleEndian.AppendUint64(stamp, uint64(n))
 	}
 	return checksum(stamp) | 1
+}
+
+func (f folder) Repository() (dir, revision string) {
+	if git.Top(string(f)) == "" {
+		return "", ""
+	}
+	return string(f), "HEAD"
 }
 
 func (f folder) Read(entry Entry, limit int64, into *bytes.Buffer) error {

@@ -15,7 +15,9 @@ type candidate struct {
 	file *match
 	// short is the last part of its name, and owner the part before, if any.
 	short, owner string
+	length       int32
 	hits         []uint16
+	phrases      []phrase
 	// uses holds the hashes of the names that its lines seem to refer to.
 	uses     []uint32
 	named    bool

@@ -11,13 +11,13 @@ import (
 // The features of a definition. Those before defScaled are divided by the best candidate's.
 const (
 	defWords = iota * views
-	defName
 	defLocal
 	defRest
 )
 
 const (
-	defHeader = defRest + iota
+	defName = defRest + iota
+	defTitleName
 	defRarest
 	defScaled
 )
@@ -30,7 +30,6 @@ const (
 	defRankInFile
 	defNameCovered
 	defNameInTitle
-	defNameWhole
 	defOwnerCovered
 	defOwnerInTitle
 	defNamed
@@ -39,27 +38,24 @@ const (
 	defNamedMember
 	defOwnerNamed
 	defOwnerNamedTitle
-	defConstructor
 	defFrame
 	defInnerFrame
 	defLine
+	defPointedAt
 	defPhrases
 	defPhrasesBest
 	defCalledByNamed
 	defCalledByBest
-	defCallsBest
 	defUsesNamed
-	defCallers
 	defSiblings
-	defNeighbours
 	defNamesake
 	defSize
+	defDocumented
+	defCalledAtOneRemove
 	defBranches
 	defIsClass
-	defClassNamed
 	defClassSize
 	defIsValue
-	defValueNamed
 	defIsPrivate
 	defIsSpecial
 	defIsMember
@@ -67,51 +63,47 @@ const (
 )
 
 var definitionFeatures = [definitionFeatureCount]feature{
-	{name: "text"}, {name: "text.title"}, {name: "text.code"}, {name: "text.prose"},
-	{name: "name"}, {name: "name.title"}, {name: "name.code"}, {name: "name.prose"},
-	{name: "local"}, {name: "local.title"}, {name: "local.code"}, {name: "local.prose"},
-	defHeader:          {name: "header"},
-	defRarest:          {name: "rarest"},
-	defFile:            {name: "file", prior: 1},
-	defFileShare:       {name: "file.share"},
-	defFileCrowd:       {name: "file.crowd"},
-	defInFile:          {name: "infile"},
-	defRankInFile:      {name: "infile.rank"},
-	defNameCovered:     {name: "covered"},
-	defNameInTitle:     {name: "covered.title"},
-	defNameWhole:       {name: "covered.whole"},
-	defOwnerCovered:    {name: "owner"},
-	defOwnerInTitle:    {name: "owner.title"},
-	defNamed:           {name: "named"},
-	defNamedProse:      {name: "named.prose"},
-	defNamedTitle:      {name: "named.title"},
-	defNamedMember:     {name: "named.member"},
-	defOwnerNamed:      {name: "owner.named"},
-	defOwnerNamedTitle: {name: "owner.named.title"},
-	defConstructor:     {name: "constructor"},
-	defFrame:           {name: "frame"},
-	defInnerFrame:      {name: "frame.inner"},
-	defLine:            {name: "line"},
-	defPhrases:         {name: "phrases"},
-	defPhrasesBest:     {name: "phrases.best"},
-	defCalledByNamed:   {name: "called.named"},
-	defCalledByBest:    {name: "called.best"},
-	defCallsBest:       {name: "calls.best"},
-	defUsesNamed:       {name: "calls.named"},
-	defCallers:         {name: "callers"},
-	defSiblings:        {name: "siblings"},
-	defNeighbours:      {name: "neighbours"},
-	defNamesake:        {name: "namesake"},
-	defSize:            {name: "size"},
-	defBranches:        {name: "branches"},
-	defIsClass:         {name: "is.class"},
-	defClassNamed:      {name: "is.class.named"},
-	defClassSize:       {name: "is.class.size"},
-	defIsValue:         {name: "is.value"},
-	defValueNamed:      {name: "is.value.named"},
-	defIsPrivate:       {name: "is.private"},
-	defIsSpecial:       {name: "is.special"},
-	defIsMember:        {name: "is.member"},
+	defWords:             {name: "text"},
+	defLocal:             {name: "local"},
+	defCalledAtOneRemove: {name: "called.named.twice"},
+	defSize:              {name: "size"},
+	defDocumented:        {name: "documented"},
+	defName:              {name: "name"},
+	defTitleName:         {name: "name.title"},
+	defRarest:            {name: "rarest"},
+	defFile:              {name: "file", prior: 1},
+	defFileShare:         {name: "file.share"},
+	defFileCrowd:         {name: "file.crowd"},
+	defInFile:            {name: "infile"},
+	defRankInFile:        {name: "infile.rank"},
+	defNameCovered:       {name: "covered"},
+	defNameInTitle:       {name: "covered.title"},
+	defOwnerCovered:      {name: "owner"},
+	defOwnerInTitle:      {name: "owner.title"},
+	defNamed:             {name: "named"},
+	defNamedProse:        {name: "named.prose"},
+	defNamedTitle:        {name: "named.title"},
+	defNamedMember:       {name: "named.member"},
+	defOwnerNamed:        {name: "owner.named"},
+	defOwnerNamedTitle:   {name: "owner.named.title"},
+	defFrame:             {name: "frame"},
+	defInnerFrame:        {name: "frame.inner"},
+	defLine:              {name: "line"},
+	defPointedAt:         {name: "line.cited", prior: 3},
+	defPhrases:           {name: "phrases"},
+	defPhrasesBest:       {name: "phrases.best"},
+	defCalledByNamed:     {name: "called.named"},
+	defCalledByBest:      {name: "called.best"},
+	defUsesNamed:         {name: "calls.named"},
+	defSiblings:          {name: "siblings"},
+	defNamesake:          {name: "namesake"},
+	defBranches:          {name: "branches"},
+	defIsClass:           {name: "is.class"},
+	defClassSize:         {name: "is.class.size"},
+	defIsValue:           {name: "is.value"},
+	defIsPrivate:         {name: "is.private"},
+	defIsSpecial:         {name: "is.special"},
+	defIsMember:          {name: "is.member"},
 }
 
 // SetFileScore puts the score of a definition's file among the definition's features.
@@ -145,22 +137,34 @@ func (s *search) describeDefinitions(candidates []*candidate) {
 	scoreSurroundings(candidates)
 }
 
+// gather collects what the candidate's own lines hold, and describes their shape.
+func (c *candidate) gather() {
+	text := c.file.text
+	var branches, documentation int32
+	for _, own := range c.spans {
+		before, after := text.bounds(own)
+		c.hits = append(c.hits, text.hits[before.hits:after.hits]...)
+		c.phrases = append(c.phrases, text.phrases[before.phrases:after.phrases]...)
+		c.uses = append(c.uses, text.uses[before.uses:after.uses]...)
+		c.length += after.length - before.length
+		branches += after.branches - before.branches
+		if own.first <= c.Doc.Start && c.Doc.End <= own.last {
+			before, after = text.bounds(span{c.Doc.Start, c.Doc.End})
+			documentation = after.length - before.length
+		}
+	}
+	slices.Sort(c.uses)
+	c.uses = slices.Compact(c.uses)
+	f := c.features
+	f[defSize], f[defDocumented], f[defBranches] = log1p(c.length-documentation)/2, log1p(documentation)/4, log1p(branches)
+}
+
 func (s *search) scoreBodies(candidates []*candidate) {
-	lengths, phrases := make([]int32, len(candidates)), make([][]phrase, len(candidates))
+	phrases := make([][]phrase, len(candidates))
 	holders, last := make([]int32, s.set.Len()), make([]*candidate, s.set.Len())
 	for i, c := range candidates {
-		text, branches := c.file.text, int32(0)
-		for _, span := range c.spans {
-			before, after := text.bounds(span)
-			c.hits = append(c.hits, text.hits[before.hits:after.hits]...)
-			phrases[i] = append(phrases[i], text.phrases[before.phrases:after.phrases]...)
-			c.uses = append(c.uses, text.uses[before.uses:after.uses]...)
-			lengths[i] += after.length - before.length
-			branches += after.branches - before.branches
-		}
-		slices.Sort(c.uses)
-		c.uses = slices.Compact(c.uses)
-		c.features[defSize], c.features[defBranches] = log1p(lengths[i])/2, log1p(branches)
+		c.gather()
+		phrases[i] = c.phrases
 		for _, term := range c.hits {
 			if last[term] != c {
 				last[term] = c
@@ -181,16 +185,13 @@ func (s *search) scoreBodies(candidates []*candidate) {
 	quoted := phraseScores(phrases)
 	mostQuoted := slices.Max(append(quoted, 0))
 	for i, c := range candidates {
-		damp := damping(0.5 + float32(lengths[i])/s.sectionLength/2)
+		damp := s.sectionDamping(c.length)
 		*c.view(defWords), *c.view(defLocal) = score(c.hits, global, damp), score(c.hits, local, damp/3)
-		before, after := c.file.text.bounds(span{c.Start, c.HeaderEnd})
-		header := score(c.file.text.hits[before.hits:after.hits], global, 0)
-		c.features[defHeader] = header[viewTitle] + header[viewCode]
+		var exclusive float32
 		for _, term := range c.hits {
-			worth := s.weights[term][viewTitle] + s.weights[term][viewCode] + s.weights[term][viewProse]
-			c.features[defRarest] += worth / float32(holders[term]) / float32(max(1, len(c.hits)/20))
+			exclusive += (s.weights[term][viewTitle] + s.weights[term][viewCode] + s.weights[term][viewProse]) / float32(holders[term])
 		}
-		c.features[defRarest] = log1p(c.features[defRarest])
+		c.features[defRarest] = log1p(exclusive / float32(max(1, len(c.hits)/20)))
 		c.features[defPhrases], c.features[defPhrasesBest] = log1p(quoted[i]), quoted[i]/(mostQuoted+1)
 	}
 }
@@ -205,46 +206,45 @@ func (s *search) scoreNames(candidates []*candidate) {
 		f, own := c.features, terms.In(c.short)
 		for _, term := range own {
 			if number := s.set.Find(term); number >= 0 {
-				c.view(defName).add(&weights[number], 1)
+				f[defName] += weights[number][viewAll]
+				f[defTitleName] += weights[number][viewTitle]
 			}
 		}
-		covered, whole := s.coverage(own)
-		f[defNameCovered], f[defNameInTitle], f[defNameWhole] = covered[viewAll], covered[viewTitle], whole
+		covered, _ := s.coverage(own)
+		f[defNameCovered], f[defNameInTitle] = covered[viewAll], covered[viewTitle]
 		covered, _ = s.coverage(terms.In(c.owner))
 		f[defOwnerCovered], f[defOwnerInTitle] = covered[viewAll], covered[viewTitle]
 
 		if owner := s.names[c.owner]; owner != nil {
 			f[defOwnerNamed], f[defOwnerNamedTitle] = owner.certainty, indicator(owner.inTitle)
-			f[defConstructor] = indicator(slices.Contains([]string{"__init__", "__new__", "constructor", "new", "initialize", "__construct", c.owner}, c.short))
 		}
 		n := s.names[c.short]
 		if n == nil {
 			continue
 		}
-		share := float32(1 / math.Sqrt(float64(namesakes[c.short])))
+		share := 1 / sqrt(float32(namesakes[c.short]))
 		f[defNamed] = n.certainty * share
 		f[defNamedProse] = f[defNamed] * indicator(n.inProse)
 		f[defNamedTitle] = max(n.certainty, capitalised) * share * indicator(n.inTitle)
 		member := slices.Contains(n.owners, c.owner)
 		f[defNamedMember] = indicator(member)
 		few := namesakes[c.short] <= maxNamesakes && n.exact >= 0 && s.inNames[n.exact] <= maxNamesakes
-		c.named = n.isCertain() && (member || few && !s.hasKnownOwner(n, namesakes))
+		c.named = n.isCertain() && (member || few && !hasKnownOwner(n, namesakes))
 	}
 }
 
 // hasKnownOwner reports whether the task writes the name as a member of one of the candidates.
-func (s *search) hasKnownOwner(n *name, defined map[string]int) bool {
+func hasKnownOwner(n *name, defined map[string]int) bool {
 	return slices.ContainsFunc(n.owners, func(owner string) bool { return defined[owner] > 0 && owner[0] <= 'Z' })
 }
 
 func (c *candidate) describeKind() {
 	f := c.features
-	named := f[defNamed] + f[defNamedTitle]
 	switch {
 	case c.isValue():
-		f[defIsValue], f[defValueNamed] = 1, named
+		f[defIsValue] = 1
 	case !c.IsFunction():
-		f[defIsClass], f[defClassNamed], f[defClassSize] = 1, named, f[defSize]
+		f[defIsClass], f[defClassSize] = 1, f[defSize]
 	}
 	special := strings.HasPrefix(c.short, "__")
 	f[defIsSpecial] = indicator(special)
@@ -262,6 +262,7 @@ func scoreFrames(candidates []*candidate, places []place) {
 			named := p.function == c.short
 			if p.line > 0 && c.Owns(p.line, p.line) && (named || p.function == "") {
 				c.features[defLine] = 1
+				c.features[defPointedAt] = max(c.features[defPointedAt], indicator(p.function == "")/float32(len(c.file.places)))
 			}
 			if _, seen := depthOf[c]; !seen && p.frame && (named || p.function == "" && c.Owns(p.line, p.line)) {
 				depthOf[c] = slices.Index(places, p)

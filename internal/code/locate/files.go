@@ -15,27 +15,30 @@ const (
 	fileWords = iota * views
 	fileSection
 	fileNames
-	fileName
 	filePath
 	fileRest
 )
 
 const (
 	fileVotes = fileRest + iota
-	fileTitleVotes
-	fileTextLong
+	fileSpread
 	fileTested
+	fileChurn
+	fileBestCommit
+	fileCommits
+	fileTitleCommits
+	fileChangedWithCode
+	fileChangedWithTests
+	fileChangedWithDocs
 	fileScaled
 )
 
 const (
 	fileBaseCovered = fileScaled + iota
-	fileBaseInTitle
 	fileBaseWhole
 	fileDefines
 	fileDefinesMany
 	fileDefinesTitle
-	fileDefinesProse
 	fileDefinesMember
 	filePlace
 	fileLink
@@ -45,10 +48,13 @@ const (
 	filePhrases
 	filePhrasesBest
 	fileFolder
+	fileImportedByBest
+	fileLanguage
+	fileBranches
+	fileBranchDensity
 	fileSize
 	fileSections
-	fileDepth
-	fileIsPackage
+	fileIsSubject
 	fileIsOther
 	fileIsExample
 	fileIsTest
@@ -59,59 +65,72 @@ const (
 )
 
 var fileFeatures = [fileFeatureCount]feature{
-	{name: "text"}, {name: "text.title"}, {name: "text.code"}, {name: "text.prose"},
-	{name: "section"}, {name: "section.title"}, {name: "section.code"}, {name: "section.prose"},
-	{name: "names"}, {name: "names.title"}, {name: "names.code"}, {name: "names.prose"},
-	{name: "name"}, {name: "name.title"}, {name: "name.code"}, {name: "name.prose"},
-	{name: "path"}, {name: "path.title"}, {name: "path.code"}, {name: "path.prose"},
-	fileVotes:         {name: "votes"},
-	fileTitleVotes:    {name: "votes.title"},
-	fileTextLong:      {name: "text.long"},
-	fileTested:        {name: "tested"},
-	fileBaseCovered:   {name: "base"},
-	fileBaseInTitle:   {name: "base.title"},
-	fileBaseWhole:     {name: "base.whole"},
-	fileDefines:       {name: "defines"},
-	fileDefinesMany:   {name: "defines.many"},
-	fileDefinesTitle:  {name: "defines.title"},
-	fileDefinesProse:  {name: "defines.prose"},
-	fileDefinesMember: {name: "defines.member"},
-	filePlace:         {name: "place"},
-	fileLink:          {name: "place.line"},
-	fileFrame:         {name: "frame"},
-	fileInnerFrame:    {name: "frame.inner"},
-	fileModule:        {name: "module"},
-	filePhrases:       {name: "phrases"},
-	filePhrasesBest:   {name: "phrases.best"},
-	fileFolder:        {name: "folder"},
-	fileSize:          {name: "size"},
-	fileSections:      {name: "sections"},
-	fileDepth:         {name: "depth"},
-	fileIsPackage:     {name: "is.package"},
-	fileIsOther:       {name: "is.other", prior: -2},
-	fileIsExample:     {name: "is.example", prior: -2},
-	fileIsTest:        {name: "is.test", prior: -4},
-	fileIsDoc:         {name: "is.doc", prior: -4},
-	fileIsVendored:    {name: "is.vendored", prior: -3},
-	fileIsGenerated:   {name: "is.generated", prior: -4},
+	fileWords:            {name: "text"},
+	fileSection:          {name: "section"},
+	fileNames:            {name: "names"},
+	filePath:             {name: "path"},
+	fileImportedByBest:   {name: "imported.best"},
+	fileLanguage:         {name: "language"},
+	fileBranches:         {name: "branches"},
+	fileBranchDensity:    {name: "branches.density"},
+	fileVotes:            {name: "votes"},
+	fileSpread:           {name: "spread"},
+	fileTested:           {name: "tested"},
+	fileChurn:            {name: "churn"},
+	fileBestCommit:       {name: "commits.best"},
+	fileCommits:          {name: "commits"},
+	fileTitleCommits:     {name: "commits.title"},
+	fileBaseCovered:      {name: "base"},
+	fileBaseWhole:        {name: "base.whole"},
+	fileDefines:          {name: "defines"},
+	fileDefinesMany:      {name: "defines.many"},
+	fileDefinesTitle:     {name: "defines.title"},
+	fileDefinesMember:    {name: "defines.member"},
+	filePlace:            {name: "place"},
+	fileLink:             {name: "place.line"},
+	fileFrame:            {name: "frame"},
+	fileInnerFrame:       {name: "frame.inner"},
+	fileModule:           {name: "module"},
+	filePhrases:          {name: "phrases"},
+	filePhrasesBest:      {name: "phrases.best"},
+	fileFolder:           {name: "folder"},
+	fileSize:             {name: "size"},
+	fileSections:         {name: "sections"},
+	fileIsSubject:        {name: "is.subject", prior: 6},
+	fileChangedWithCode:  {name: "changed.with.code"},
+	fileChangedWithTests: {name: "changed.with.tests"},
+	fileChangedWithDocs:  {name: "changed.with.docs"},
+	fileIsOther:          {name: "is.other", prior: -2},
+	fileIsExample:        {name: "is.example", prior: -2},
+	fileIsTest:           {name: "is.test", prior: -4},
+	fileIsDoc:            {name: "is.doc", prior: -4},
+	fileIsVendored:       {name: "is.vendored", prior: -3},
+	fileIsGenerated:      {name: "is.generated", prior: -4},
 }
 
 // describeFiles fills in every feature that the index alone can give.
-func (s *search) describeFiles() {
+func (s *search) describeFiles(history func() []index.Commit) {
 	s.scoreText()
 	s.scorePaths()
 	s.scoreTests()
+	s.scoreHistory(history())
 	s.scale()
 	s.scoreDefinedNames()
 	s.scorePlaces()
 	s.scoreModules()
 	s.scoreFolders()
+	s.scoreImports()
+	s.scoreLanguages()
 	for _, m := range s.files {
 		f := m.features
 		f[fileSize] = log1p(m.length) / 4
-		f[fileDepth] = log1p(strings.Count(m.Path, "/"))
-		f[fileIsPackage] = indicator(path.Dir(m.Path) == index.ModulePath(m.Path))
-		if m.Role != index.Source && !s.isSubject(m) {
+		f[fileBranchDensity] = min(1, 20*f[fileBranches]/float32(m.length+200))
+		f[fileBranches] = log1p(f[fileBranches]) / 2
+		switch {
+		case m.Role == index.Source:
+		case s.isSubject(m):
+			f[fileIsSubject] = 1
+		default:
 			f[fileIsOther+int(m.Role-index.Other)] = 1
 		}
 	}
@@ -132,66 +151,62 @@ func (s *search) isSubject(m *match) bool {
 
 func (m *match) view(feature int) *byView { return (*byView)(m.features[feature:]) }
 
-// vote is a section's score, which it gives to its file if it is among the best.
+// vote is a section's score for the title, which it gives to its file if it is among the best.
 type vote struct {
 	file  *match
-	score byView
+	score float32
 }
 
 func (s *search) scoreText() {
 	inFile, inSection := s.weighted(s.inFiles, s.sources), s.weighted(s.inSections, s.sections)
 	inName := s.weighted(s.inNames, s.sources)
-	text, long, names := newTally(s.set.Len()), newTally(s.set.Len()), newTally(s.set.Len())
+	text, spread, names := newTally(s.set.Len()), newTally(s.set.Len()), newTally(s.set.Len())
 	exact := s.exactNames()
 	var votes []vote
 	for _, m := range s.files {
 		start := int32(0)
 		for _, section := range m.sections {
-			var body, name byView
-			damp := damping(0.5 + float32(section.length)/s.sectionLength/2)
+			var body byView
+			damp := s.sectionDamping(section.length)
 			for _, hit := range m.hits[start:section.end] {
 				switch {
 				case hit.Count > 0:
 					body.add(&inSection[hit.Term], saturate(float32(hit.Count), damp))
 					text.add(hit.Term, float32(hit.Count))
-					long.add(hit.Term, 1)
+					spread.add(hit.Term, 1)
 				case exact[hit.Term] != nil:
 					m.defines = append(m.defines, hit.Term)
 				default:
-					name.add(&inName[hit.Term], 1)
 					names.add(hit.Term, 1)
 				}
 			}
 			start = section.end
 			m.view(fileSection).raiseTo(&body)
-			m.view(fileName).raiseTo(&name)
 			if m.Role == index.Source {
-				votes = append(votes, vote{m, body})
+				votes = admit(votes, vote{m, body[viewTitle]})
 			}
 		}
 		relativeLength := float32(m.length) / s.fileLength
+		m.features[fileBranches] = text.counts[s.branch]
 		*m.view(fileWords) = text.score(inFile, damping(relativeLength))
 		*m.view(fileNames) = names.score(inName, damping(0.7+0.3*relativeLength))
-		spread := long.score(inFile, 3)
-		m.features[fileTextLong] = spread[viewProse] + spread[viewTitle]
+		across := spread.score(inFile, 3)
+		m.features[fileSpread] = across[viewProse] + across[viewTitle]
 		m.features[fileSections] = log1p(len(m.sections)) / 4
 	}
-	castVotes(votes, viewAll, fileVotes)
-	castVotes(votes, viewTitle, fileTitleVotes)
+	for rank, v := range votes {
+		v.file.features[fileVotes] += 1 / float32(rank+3)
+	}
 }
 
-func castVotes(votes []vote, view, feature int) {
+// admit adds a vote to the best so far, which are in order, if it is good enough.
+func admit(best []vote, v vote) []vote {
 	const voters = 30
-	var best []vote
-	for _, v := range votes {
-		if score := v.score[view]; score > 0 && (len(best) < voters || score > best[voters-1].score[view]) {
-			at, _ := slices.BinarySearchFunc(best, score, func(b vote, score float32) int { return cmp.Compare(score, b.score[view]) })
-			best = slices.Insert(best, at, v)[:min(len(best)+1, voters)]
-		}
+	if v.score <= 0 || len(best) == voters && v.score <= best[voters-1].score {
+		return best
 	}
-	for rank, v := range best {
-		v.file.features[feature] += 1 / float32(rank+3)
-	}
+	at, _ := slices.BinarySearchFunc(best, v.score, func(b vote, score float32) int { return cmp.Compare(score, b.score) })
+	return slices.Insert(best, at, v)[:min(len(best)+1, voters)]
 }
 
 // exactNames returns the task's names by the number of their exact term.
@@ -228,11 +243,14 @@ func (s *search) scorePaths() {
 		for _, term := range found[i] {
 			m.view(filePath).add(&weights[term], 1)
 		}
-		base := strings.NewReplacer("-", "_", ".", "_").Replace(path.Base(index.ModulePath(m.Path)))
-		covered, whole := s.coverage(terms.Of(base))
-		m.features[fileBaseCovered], m.features[fileBaseInTitle] = covered[viewAll], covered[viewTitle]
-		m.features[fileBaseWhole] = whole
+		covered, whole := s.coverage(terms.Of(baseIdentifier(m.Path)))
+		m.features[fileBaseCovered], m.features[fileBaseWhole] = covered[viewTitle], whole
 	}
+}
+
+// baseIdentifier returns a file's name as one identifier.
+func baseIdentifier(file string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(path.Base(index.ModulePath(file)), "-", "_"), ".", "_")
 }
 
 // coverage returns the share of an identifier's parts that each view has, and
@@ -255,6 +273,11 @@ func (q *query) coverage(identifier []terms.Term) (covered byView, whole float32
 	return covered, whole
 }
 
+// rawScore sums up a file's text scores before they are scaled.
+func (m *match) rawScore() float32 {
+	return m.features[fileWords+viewProse] + m.features[fileWords+viewTitle] + m.features[fileSection]
+}
+
 // scoreTests credits a file with the score of the tests that are named after
 // it: tests speak the language of a feature's users, as tasks do.
 func (s *search) scoreTests() {
@@ -262,15 +285,13 @@ func (s *search) scoreTests() {
 	for _, m := range s.files {
 		if m.Role == index.Test && m.Code() && len(m.hits) > 0 {
 			if subject, ok := terms.Whole(index.TestSubject(m.Path)); ok {
-				score := m.features[fileWords+viewProse] + m.features[fileWords+viewTitle] + m.features[fileSection]
-				bySubject[subject] = max(bySubject[subject], score)
+				bySubject[subject] = max(bySubject[subject], m.rawScore())
 			}
 		}
 	}
 	for _, m := range s.files {
 		if m.Role == index.Source {
-			subject, _ := terms.Whole(path.Base(index.ModulePath(m.Path)))
-			m.features[fileTested] = bySubject[subject] * bySubject[subject]
+			m.features[fileTested] = bySubject[m.module] * bySubject[m.module]
 		}
 	}
 }
@@ -279,9 +300,13 @@ func (s *search) scoreTests() {
 func (s *search) scale() {
 	var best [fileScaled]float32
 	for _, m := range s.files {
-		if m.Role == index.Source {
-			for i := range best {
+		for i := range best {
+			switch {
+			case m.Role == index.Source:
 				best[i] = max(best[i], m.features[i])
+			case i < filePath && (m.Role == index.Other || m.Role == index.Doc):
+				// Where no source file comes near, the best of them is not a good match.
+				best[i] = max(best[i], m.features[i]/3)
 			}
 		}
 	}
@@ -296,6 +321,7 @@ func (s *search) scale() {
 
 func (s *search) scoreDefinedNames() {
 	exact := s.exactNames()
+	withOwner := make([][]*match, len(exact))
 	for _, m := range s.files {
 		slices.Sort(m.defines)
 		m.defines = slices.Compact(m.defines)
@@ -311,35 +337,22 @@ func (s *search) scoreDefinedNames() {
 				}
 			}
 			f[fileDefinesMany] += weight
-			f[fileDefinesProse] += weight * indicator(n.inProse)
 			f[fileDefinesTitle] = max(f[fileDefinesTitle], max(n.certainty, capitalised)*share*indicator(n.inTitle))
-			if slices.ContainsFunc(n.owners, func(owner string) bool { return s.definesName(m, owner) }) {
-				f[fileDefinesMember] = max(f[fileDefinesMember], 0.5+indicator(n.inProse)/2)
+			if m.Role == index.Source && slices.ContainsFunc(n.owners, func(owner string) bool { return s.definesName(m, owner) }) {
+				withOwner[term] = append(withOwner[term], m)
 			}
 		}
-		f[fileDefinesMany], f[fileDefinesProse] = log1p(f[fileDefinesMany]), log1p(f[fileDefinesProse])
+		f[fileDefinesMany] = log1p(f[fileDefinesMany])
+	}
+	for term, files := range withOwner {
+		for _, m := range files {
+			prominence := (indicator(exact[term].inProse) + indicator(exact[term].inTitle)) / 2
+			m.features[fileDefinesMember] = max(m.features[fileDefinesMember], prominence/float32(len(files)))
+		}
 	}
 }
 
 func (q *query) definesName(m *match, word string) bool {
 	n := q.names[word]
 	return n != nil && n.exact >= 0 && slices.Contains(m.defines, uint16(n.exact))
-}
-
-// scoreFolders credits a file with the best score of its neighbours.
-func (s *search) scoreFolders() {
-	best := map[string][2]float32{}
-	score := func(m *match) float32 {
-		return (m.features[fileWords] + m.features[fileWords+viewTitle] + m.features[fileSection]) / 3
-	}
-	for _, m := range s.files {
-		if dir, _ := path.Split(m.Path); m.Role == index.Source {
-			top := best[dir]
-			best[dir] = [2]float32{max(top[0], score(m)), max(top[1], min(top[0], score(m)))}
-		}
-	}
-	for _, m := range s.files {
-		dir, _ := path.Split(m.Path)
-		m.features[fileFolder] = (best[dir][0] + best[dir][1]) / 2
-	}
 }

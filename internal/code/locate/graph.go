@@ -9,7 +9,7 @@ import (
 // related ones. It depends on no fitted weight.
 func (c *candidate) relevance() float32 {
 	f := c.features
-	sum := f[defWords] + f[defWords+viewTitle] + f[defWords+viewProse] + f[defName+viewTitle] + f[defPhrasesBest]
+	sum := f[defWords] + f[defWords+viewTitle] + f[defWords+viewProse] + f[defTitleName] + f[defPhrasesBest]
 	return sum * sum / 25
 }
 
@@ -21,6 +21,11 @@ func scoreCalls(candidates []*candidate) {
 		name := hashOf([]byte(c.short))
 		byName[name] = append(byName[name], c)
 	}
+	type call struct {
+		from, to []float32
+		share    float32
+	}
+	var calls []call
 	for _, caller := range candidates {
 		from, own := caller.features, hashOf([]byte(caller.short))
 		for _, used := range caller.uses {
@@ -31,18 +36,19 @@ func scoreCalls(candidates []*candidate) {
 			share := 1 / float32(max(1, len(callees)))
 			for _, callee := range callees {
 				to := callee.features
-				to[defCallers] += share
+				calls = append(calls, call{from, to, share})
 				to[defCalledByNamed] = max(to[defCalledByNamed], share*max(from[defNamedProse], from[defNamedTitle], from[defNamed]/2))
 				to[defCalledByBest] = max(to[defCalledByBest], share*caller.relevance())
-				from[defCallsBest] = max(from[defCallsBest], share*callee.relevance())
 				from[defUsesNamed] = max(from[defUsesNamed], share*max(to[defNamedProse], to[defNamedTitle]))
 			}
 		}
 	}
+	for _, c := range calls {
+		c.to[defCalledAtOneRemove] = max(c.to[defCalledAtOneRemove], c.share*max(c.from[defCalledByNamed], c.from[defCalledByBest]))
+	}
 	for _, namesakes := range byName {
 		first, second := topTwo(namesakes)
 		for _, c := range namesakes {
-			c.features[defCallers] = log1p(c.features[defCallers])
 			c.features[defNamesake] = bestOther(c, first, second)
 		}
 	}
@@ -97,11 +103,6 @@ func scoreSurroundings(candidates []*candidate) {
 		}
 	}
 	for _, inFile := range byFile {
-		for i, c := range inFile {
-			for _, neighbour := range inFile[max(0, i-2):min(len(inFile), i+3)] {
-				c.features[defNeighbours] = max(c.features[defNeighbours], neighbour.relevance()*indicator(neighbour != c))
-			}
-		}
 		slices.SortStableFunc(inFile, func(a, b *candidate) int { return cmp.Compare(b.relevance(), a.relevance()) })
 		for rank, c := range inFile {
 			c.features[defFileCrowd] = log1p(len(inFile))

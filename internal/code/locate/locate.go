@@ -90,21 +90,22 @@ func Rank(ctx context.Context, snapshot *index.Snapshot, task string) (*Ranking,
 
 // Rank ranks the files and definitions of a snapshot for a task.
 func (r Ranker) Rank(ctx context.Context, snapshot *index.Snapshot, task string) (*Ranking, error) {
+	history := sync.OnceValue(func() []index.Commit { return snapshot.History(ctx) })
+	go history()
 	s := newSearch(snapshot, newQuery(task))
-	s.describeFiles()
+	s.describeFiles(history)
 	s.sortFiles(r.Weights.Files)
 	s.readBest(snapshot)
 	s.sortFiles(r.Weights.Files)
 
-	ranking := &Ranking{Files: s.rankedFiles(), Signal: s.signal(), Limits: slices.Clone(snapshot.Limits), search: s}
 	candidates, unparsed := s.candidates(ctx, snapshot, r.Thorough)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	ranking.Limits = append(ranking.Limits, unparsed...)
 	s.describeDefinitions(candidates)
-	ranking.Symbols = s.rankedSymbols(candidates, r.Weights.Definitions)
-	return ranking, nil
+	symbols := s.rankedSymbols(candidates, r.Weights.Definitions)
+
+	return &Ranking{s.rankedFiles(symbols), symbols, s.signal(), slices.Concat(snapshot.Limits, unparsed), s}, nil
 }
 
 // unmatchedPenalty puts the files that share nothing with the task behind all that do.
@@ -114,7 +115,7 @@ func (s *search) sortFiles(weights []float64) {
 	scores := make([]float64, len(s.files))
 	for i, m := range s.files {
 		scores[i] = Score(weights, m.features)
-		if len(m.hits) == 0 && len(m.places) == 0 && m.features[filePath] == 0 {
+		if m.features[fileWords] == 0 && len(m.places) == 0 && m.features[filePath] == 0 {
 			scores[i] -= unmatchedPenalty
 		}
 	}
@@ -172,15 +173,37 @@ func (s *search) read(snapshot *index.Snapshot, files []*match) {
 	readers.Wait()
 }
 
-func (s *search) rankedFiles() []File {
-	files := make([]File, len(s.files))
+func (s *search) rankedFiles(symbols []Symbol) []File {
+	files, byPath := make([]File, len(s.files)), map[string]*match{}
 	for i, m := range s.files {
 		files[i] = File{Path: m.Path, Role: m.Role, Score: m.score, Features: m.features}
-		if i < MaxExplained {
-			files[i].Reasons = s.fileReasons(m)
-		}
+		byPath[m.Path] = m
+	}
+	Blend(files, symbols)
+	for i := range files[:min(len(files), MaxExplained)] {
+		files[i].Reasons = s.fileReasons(byPath[files[i].Path])
 	}
 	return files
+}
+
+// Blend lets definitions have a say in the scores of their files, and sorts files again.
+func Blend(files []File, symbols []Symbol) {
+	const say = 0.3
+	shares := map[string]float64{}
+	for _, symbol := range symbols {
+		shares[symbol.Path] += symbol.Score
+	}
+	var parsed []*File
+	total := 0.0
+	for i := range files {
+		if _, ok := shares[files[i].Path]; ok {
+			parsed, total = append(parsed, &files[i]), total+files[i].Score
+		}
+	}
+	for _, file := range parsed {
+		file.Score = (1-say)*file.Score + say*total*shares[file.Path]
+	}
+	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(b.Score, a.Score) })
 }
 
 func (s *search) rankedSymbols(candidates []*candidate, weights []float64) []Symbol {

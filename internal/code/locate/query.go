@@ -2,6 +2,7 @@ package locate
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"twa/internal/code/terms"
@@ -15,6 +16,8 @@ const (
 	viewProse // sentences, the early ones above all
 	views
 )
+
+var viewNames = [views]string{"", ".title", ".code", ".prose"}
 
 // byView holds a number for each view.
 type byView [views]float32
@@ -37,6 +40,9 @@ type query struct {
 	// weights and spellings are indexed by a term's number in set.
 	weights   []byView
 	spellings []string
+
+	// branch is the number of the term "if", which tells logic from declarations.
+	branch uint16
 
 	title   string
 	names   map[string]*name
@@ -78,6 +84,7 @@ func newQuery(task string) *query {
 	}
 	task = withoutComments(task)
 	q := &query{names: map[string]*name{}, phrases: map[phrase]bool{}, places: findPlaces(task)}
+	q.branch = uint16(q.number(terms.Of("if")[0], "if"))
 	offset := 0
 	for line := range taskLines(task) {
 		if line.title {
@@ -121,13 +128,19 @@ func (q *query) addLine(line taskLine, earliness float32) {
 
 		certainty := certaintyOf(word, gap, line.text[end:], quoted)
 		var weights byView
-		weights[viewAll] = 1
-		if line.title {
-			weights[viewTitle] = 1
+		strength := float32(1)
+		if certainty < surelyCode && isWeakWord(word) {
+			strength = 0.3
 		}
-		if !line.block {
-			weights[viewProse] = earliness
-			if certainty == surelyCode {
+		weights[viewAll] = strength
+		if line.title {
+			weights[viewTitle] = strength
+		}
+		if line.block {
+			weights[viewAll] /= 2
+		} else {
+			weights[viewProse] = earliness * strength
+			if certainty == surelyCode || strings.HasSuffix(gap, "--") || gap == "-" && quoted {
 				weights[viewCode] = 1
 			}
 		}
@@ -155,6 +168,8 @@ func certaintyOf(word, before, after string, quoted bool) float32 {
 	continues := len(after) > 1 && after[0] == '.' && terms.InIdentifier(after[1]) || strings.HasPrefix(after, "::")
 	switch {
 	case !terms.InIdentifier(word[0]) && !quoted:
+		return plainWord
+	case quoted && isStopWord(word) && !strings.HasSuffix(before, "`"):
 		return plainWord
 	case quoted, continues, joinsNames(before), strings.HasPrefix(after, "("), strings.Contains(word, "_"):
 		return surelyCode
@@ -209,7 +224,7 @@ func (q *query) addName(chain []string, certainty float32, line taskLine) {
 	n.certainty = max(n.certainty, certainty)
 	n.inTitle = n.inTitle || line.title
 	n.inProse = n.inProse || !line.block
-	if len(chain) > 1 {
+	if len(chain) > 1 && !slices.Contains(n.owners, chain[len(chain)-2]) {
 		n.owners = append(n.owners, chain[len(chain)-2])
 	}
 }

@@ -2,9 +2,11 @@ package locate
 
 import (
 	"math"
+	"path"
 	"slices"
 
 	"twa/internal/code/index"
+	"twa/internal/code/terms"
 )
 
 // search is one pass of a query over the index.
@@ -22,6 +24,9 @@ type search struct {
 // match is what one file has of the query.
 type match struct {
 	*index.File
+	dir string
+	// module is the term of the name by which the file is imported.
+	module   terms.Term
 	length   int
 	hits     []index.Hit
 	sections []sectionMatch
@@ -52,6 +57,7 @@ func newSearch(snapshot *index.Snapshot, q *query) *search {
 			continue
 		}
 		m := &match{File: file, features: make([]float32, fileFeatureCount)}
+		m.dir, _ = path.Split(file.Path)
 		hits, sections = hits[:0], sections[:0]
 		count := 0
 		for section := range file.Sections() {
@@ -65,6 +71,7 @@ func newSearch(snapshot *index.Snapshot, q *query) *search {
 		m.hits, m.sections = slices.Clone(hits), slices.Clone(sections)
 		s.files = append(s.files, m)
 		if file.Role == index.Source {
+			m.module, _ = terms.Whole(baseIdentifier(file.Path))
 			s.sources++
 			s.sections += count
 			totalLength += m.length
@@ -107,6 +114,11 @@ func rarity(count, total int) float32 {
 
 // damping is BM25's divisor for a text of a length relative to the mean.
 func damping(relativeLength float32) float32 { return 1.2 * (0.25 + 0.75*relativeLength) }
+
+// sectionDamping holds a definition's length against it only by half: long ones are edited more often.
+func (s *search) sectionDamping(length int32) float32 {
+	return damping(0.5 + float32(length)/s.sectionLength/2)
+}
 
 // saturate turns the count of a term in a text into a share of its weight.
 func saturate(count, damping float32) float32 { return count / (count + damping) }

@@ -34,14 +34,19 @@ func withoutComments(task string) string {
 // taskLines returns the lines of a task, less addresses and the boilerplate of a bug report.
 func taskLines(task string) iter.Seq[taskLine] {
 	return func(yield func(taskLine) bool) {
-		first, fenced := true, false
+		first, fenced, aboutMachine := true, false, false
 		for raw := range strings.Lines(task) {
 			text := strings.TrimSpace(raw)
 			if strings.HasPrefix(text, "```") && strings.Count(text, "```") == 1 {
 				fenced = !fenced
 				continue
 			}
-			if text == "" || !first && isBoilerplate(text, fenced) {
+			if !first && !fenced && isHeading(text) {
+				if aboutMachine = describesMachine(text); !strings.ContainsAny(text, "`_") {
+					continue
+				}
+			}
+			if text == "" || !first && (aboutMachine && len(text) < 150 || isBoilerplate(text)) {
 				continue
 			}
 			block := !first && (fenced || looksPasted(raw, text))
@@ -55,7 +60,7 @@ func taskLines(task string) iter.Seq[taskLine] {
 
 // looksPasted recognises code and output that have no fence around them.
 func looksPasted(raw, text string) bool {
-	for _, prefix := range []string{">>>", "...", "$ ", "class ", "def ", "from ", "import ", "File \"", "Traceback ", "at "} {
+	for _, prefix := range []string{">>>", "...", "$ ", "class ", "def ", "from ", "import ", "File \"", "Traceback ", "at ", "|"} {
 		if strings.HasPrefix(text, prefix) {
 			return true
 		}
@@ -69,14 +74,25 @@ var versionLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^[-*\s]*[\w .()*-]{1,30}(:|==|\s)[\s*]*(v?\d+\.\d+|None$)`)
 })
 
-// isBoilerplate recognises headings, check lists and lists of versions.
-func isBoilerplate(text string, fenced bool) bool {
-	words := strings.Count(text, " ") + 1
-	heading := strings.HasPrefix(text, "#") || strings.HasPrefix(text, "**") && strings.HasSuffix(strings.TrimSuffix(text, ":"), "**")
-	if !fenced && heading && words <= 8 && !strings.ContainsAny(text, "`_") {
-		return true
+func isHeading(text string) bool {
+	marked := strings.HasPrefix(text, "##") || strings.HasPrefix(text, "**") && strings.HasSuffix(strings.TrimSuffix(text, ":"), "**")
+	return marked && strings.Count(text, " ") < 10
+}
+
+// describesMachine reports whether a heading opens the part of a report about the reporter's own set-up.
+func describesMachine(heading string) bool {
+	heading = strings.ToLower(strings.Trim(heading, "#*:? "))
+	for _, ending := range []string{"version", "versions", "version info", "environment", "environment info", "operating system", "platform", "installation"} {
+		if strings.HasSuffix(heading, ending) && strings.Count(heading, " ") < 3 {
+			return true
+		}
 	}
-	if lower := strings.ToLower(text); strings.HasPrefix(lower, "- [x] i ") || strings.HasPrefix(lower, "- [ ] i ") {
+	return false
+}
+
+// isBoilerplate recognises ticked boxes and lists of versions.
+func isBoilerplate(text string) bool {
+	if lower := strings.ToLower(text); strings.HasPrefix(lower, "- [x] ") || strings.HasPrefix(lower, "- [ ] i ") || strings.HasPrefix(text, "(last modified by ") {
 		return true
 	}
 	return len(text) < 100 && strings.ContainsAny(text, ":.") && len(strings.Fields(text)) <= 5 && versionLine().MatchString(text)
@@ -108,7 +124,7 @@ type place struct {
 
 var (
 	placePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`([\pL\w@+./\\-]*[\pL\w]\.[A-Za-z]\w{0,7})\b(?:(", line |#L|:|\()(\d+))?(?:(?:,|:)? in [\x60']?([\w.#]+))?`)
+		return regexp.MustCompile(`([\pL\w@+./\\-]*[\pL\w]\.[A-Za-z]\w{0,7})\b(?:(", line |#L|:|\()(\d+)(?:[,:] ?in [\x60']?([\w.#]+))?)?`)
 	})
 	javaFrame = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*at .*?([\w$]+) ?\(`) })
 )
@@ -123,9 +139,7 @@ func findPlaces(task string) []place {
 		for _, match := range placePattern().FindAllStringSubmatch(line, 20) {
 			p := place{path: strings.ReplaceAll(match[1], `\`, "/")}
 			p.line, _ = strconv.Atoi(match[3])
-			if p.line > 0 || strings.Contains(p.path, "/") {
-				p.function = match[4][strings.LastIndexAny(match[4], ".#")+1:]
-			}
+			p.function = match[4][strings.LastIndexAny(match[4], ".#")+1:]
 			if p.line > 0 && p.function == "" {
 				if caller := javaFrame().FindStringSubmatch(line); caller != nil {
 					p.function = caller[1]
@@ -141,22 +155,3 @@ func findPlaces(task string) []place {
 	}
 	return places
 }
-
-var stopWords = sync.OnceValue(func() map[string]bool {
-	words := map[string]bool{}
-	for word := range strings.FieldsSeq(`
-		about actual actually after again all also am an and any are as at be because been before behavior behaviour being
-		believe below between both bug but by can cannot case could currently described description did do does doesn doing
-		don done each either etc even example expect expected fine fix fixed following for from get gets given had happens has have
-		having hello here hi how however if in instead into is isn issue it its just know last like ll look looks make may maybe
-		me might minimal more most much my need needs no not now of on one only or other our out please possible pr problem
-		rather re really reproduce same see seem seems should since so some something steps still such sure than thank thanks that the
-		their them then there these they think this those though through ticket to too try trying up us use used using ve
-		very want was way we well were what when where whether which while who why will with without work works would you your`) {
-		words[word] = true
-	}
-	return words
-})
-
-// isStopWord reports whether word is as common in any bug report as in this one.
-func isStopWord(word string) bool { return len(word) < 2 || stopWords()[strings.ToLower(word)] }

@@ -69,19 +69,27 @@ func (w *Weights) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
+// nameOf names a feature. One that has a value for each view is listed once, at its first.
+func nameOf(features []feature, i int) string {
+	if features[i].name != "" {
+		return features[i].name
+	}
+	return features[i-i%views].name + viewNames[i%views]
+}
+
 func byName(features []feature, weights []float64) map[string]float64 {
 	named := map[string]float64{}
-	for i, f := range features {
-		named[f.name] = math.Round(weights[i]*1000) / 1000
+	for i := range features {
+		named[nameOf(features, i)] = math.Round(weights[i]*1000) / 1000
 	}
 	return named
 }
 
 func inOrder(features []feature, named map[string]float64) ([]float64, error) {
 	weights := make([]float64, len(features))
-	for i, f := range features {
-		weights[i] = named[f.name]
-		delete(named, f.name)
+	for i := range features {
+		weights[i] = named[nameOf(features, i)]
+		delete(named, nameOf(features, i))
 	}
 	for name := range named {
 		return nil, fmt.Errorf("there is no feature %q", name)
