@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -25,18 +26,33 @@ type Agent interface {
 	Solve(ctx context.Context, job Job) error
 }
 
+// resumer is an Agent that can go on with a run that was cut short, so that
+// its calls are not paid for again.
+type resumer interface {
+	// logPath is where the agent keeps its own log of the run with this id.
+	logPath(place isolate.Place, id string) string
+}
+
+// errNoStart is the error of an agent that ended before its first event.
+var errNoStart = errors.New("did not start")
+
 // Job is what an Agent is given.
 type Job struct {
 	Place         isolate.Place
 	RunID, TaskID string
 	TaskFile      string
+	// Resume is the id of the run to go on with. Only a resumer is given one.
+	Resume string
 	// Output takes what the agent prints, and Record its events.
 	Output io.Writer
 	Record runlog.Listener
 }
 
-// trajectoryFile is where an agent may leave its trajectory, aside from the workspace.
-const trajectoryFile = "trajectory.traj.json"
+// The files that lie aside from the workspace.
+const (
+	taskFile       = "task.md"
+	trajectoryFile = "trajectory.traj.json" // which the agent may leave
+)
 
 func (j Job) end(stop runlog.Stop, reason string) {
 	j.Record(runlog.Event{Type: runlog.TypeEnd, Time: time.Now(), End: &runlog.End{Stop: stop, Reason: reason}})

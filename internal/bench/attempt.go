@@ -2,7 +2,6 @@ package bench
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,10 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"twa/internal/isolate"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
-	"twa/internal/workspace/snapshot"
 )
 
 // The files of an attempt's folder.
@@ -43,16 +40,6 @@ type attempt struct {
 	dir     string
 	result  Result
 	journal *journal // nil for an arm without an agent
-}
-
-// site is a workspace and the snapshot of how it began.
-type site struct {
-	Place    isolate.Place `json:"place"`
-	Snapshot string        `json:"snapshot"`
-}
-
-func (s site) store() *snapshot.Store {
-	return snapshot.NewStore(s.Place.Aside("..", ".snapshots"), s.Place.Dir)
 }
 
 func (a *attempt) path(name string) string { return filepath.Join(a.dir, name) }
@@ -118,14 +105,14 @@ func (a *attempt) patch(ctx context.Context) (string, error) {
 	return a.solve(ctx)
 }
 
-// solve runs the agent, unless an earlier process saw it finish.
+// solve has the agent finish its work, and keeps the patch.
 func (a *attempt) solve(ctx context.Context) (string, error) {
-	s, found := a.findSite()
-	if !found || !a.journal.ended() {
-		var err error
-		if s, err = a.work(ctx); err != nil || !a.journal.ended() {
-			return "", errors.Join(err, a.leave())
-		}
+	s, err := a.finishWork(ctx)
+	if _, resumable := a.arm.Agent.(resumer); resumable && errors.Is(err, errPaused) && a.journal.summary.Calls > 0 {
+		return "", err // the workspace waits for the next run
+	}
+	if err != nil || !a.journal.ended() {
+		return "", errors.Join(err, a.leave())
 	}
 	// What was paid for is kept, even after Ctrl+C.
 	ctx = context.WithoutCancel(ctx)
@@ -148,23 +135,53 @@ func (a *attempt) solve(ctx context.Context) (string, error) {
 	return patch, a.leave()
 }
 
-func (a *attempt) work(ctx context.Context) (site, error) {
-	if a.funds.Err() != nil {
-		return site{}, errPaused
+// finishWork takes up what an earlier process left, and starts anew only if it must.
+func (a *attempt) finishWork(ctx context.Context) (site, error) {
+	s, found := a.findSite()
+	if agent, ok := a.arm.Agent.(resumer); ok && found {
+		s.Place.AwaitIdle(ctx)
+		id := a.journal.summary.Start.ID
+		a.catchUp(agent.logPath(s.Place, id))
+		if !a.journal.ended() && a.journal.summary.Calls > 0 {
+			if err := a.work(s, id); !errors.Is(err, errNoStart) {
+				return s, err
+			}
+		}
+	}
+	if found && a.journal.ended() {
+		return s, nil
 	}
 	s, err := a.newSite(ctx)
 	if err != nil {
 		return s, err
 	}
+	return s, a.work(s, "")
+}
+
+// catchUp records what an agent did after the process that watched it was killed.
+func (a *attempt) catchUp(log string) {
+	seen := a.journal.summary.Latest
+	for event, err := range runlog.ReadFile(log) {
+		if err == nil && event.Time.After(seen) {
+			a.journal.record(event)
+			a.charge(event)
+		}
+	}
+}
+
+func (a *attempt) work(s site, resume string) error {
+	if a.funds.Err() != nil {
+		return errPaused
+	}
 	output, err := os.OpenFile(a.path(outputFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
-		return s, err
+		return err
 	}
 	defer output.Close()
 	watch, done := a.Display.Watch(a.result)
 	defer done()
 	err = a.arm.Agent.Solve(a.funds, Job{
-		Place: s.Place, RunID: a.runID, TaskID: a.task.ID(), TaskFile: s.Place.Aside("task.md"), Output: output,
+		Place: s.Place, RunID: a.runID, TaskID: a.task.ID(), TaskFile: s.Place.Aside(taskFile), Resume: resume, Output: output,
 		Record: func(event runlog.Event) {
 			a.journal.record(event)
 			a.charge(event)
@@ -172,52 +189,12 @@ func (a *attempt) work(ctx context.Context) (site, error) {
 		},
 	})
 	if err = errors.Join(err, a.journal.err); err != nil {
-		return s, fmt.Errorf("%s: %w", a.arm.Name, err)
+		return fmt.Errorf("%s: %w", a.arm.Name, err)
 	}
 	if !a.journal.ended() && a.funds.Err() != nil {
-		return s, errPaused
+		return errPaused
 	}
-	return s, nil
-}
-
-func (a *attempt) newSite(ctx context.Context) (site, error) {
-	if err := a.leave(); err != nil {
-		return site{}, err
-	}
-	place, err := a.task.Prepare(ctx)
-	if err != nil {
-		return site{}, environmentError{err}
-	}
-	s := site{Place: place}
-	start, err := s.store().Take(ctx)
-	if err == nil {
-		s.Snapshot = start.ID
-		err = errors.Join(os.WriteFile(place.Aside("task.md"), []byte(a.task.Statement()), 0o644), writeJSON(a.path(siteFile), s))
-	}
-	if err != nil {
-		return s, environmentError{errors.Join(err, place.Remove())}
-	}
-	return s, nil
-}
-
-// findSite returns the workspace that an earlier process left, if it still stands.
-func (a *attempt) findSite() (s site, found bool) {
-	data, err := os.ReadFile(a.path(siteFile))
-	if err != nil || json.Unmarshal(data, &s) != nil {
-		return s, false
-	}
-	_, err = os.Stat(s.Place.Aside())
-	return s, err == nil
-}
-
-// leave removes the attempt's workspace, if it has one.
-func (a *attempt) leave() error {
-	if s, found := a.findSite(); found {
-		if err := s.Place.Remove(); err != nil {
-			a.Display.Warn(fmt.Sprintf("a workspace was left behind: %v", err))
-		}
-	}
-	return os.RemoveAll(a.path(siteFile))
+	return nil
 }
 
 // judge fills in the result from the agent's log and the grade.
@@ -233,8 +210,9 @@ func (a *attempt) judge() {
 		if j.summary.Verification != nil {
 			r.Verdict = j.summary.Verdict()
 		}
-		if j.summary.Start.Model != "" || j.summary.Calls > 0 {
+		if j.summary.Calls > 0 {
 			r.Usage = usageOf(j.summary)
+			r.ToolCalls = max(r.ToolCalls, j.toolCalls) // a proxy sees calls, but not their results
 		}
 	}
 	switch {

@@ -2,12 +2,18 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"twa/internal/bench/proxy"
+	"twa/internal/config"
 	"twa/internal/isolate"
+	"twa/internal/meter"
 	"twa/internal/runlog"
 	"twa/internal/shell/script"
 )
@@ -16,41 +22,99 @@ import (
 // has submitted if it exits with status 0.
 type Command struct {
 	Script  string
-	Env     []string
 	Timeout time.Duration
+	// Upstream is the model that a proxy meters. If it is nil, the agent is on its own.
+	Upstream *proxy.Upstream
+	// Budget is kept by the proxy.
+	Budget meter.Budget
 }
 
 // Solve implements Agent.
 func (c Command) Solve(ctx context.Context, job Job) error {
-	job.Record(runlog.Event{Type: runlog.TypeStart, Time: time.Now(), Start: &runlog.Start{
-		Format: runlog.Format, Agent: "command", RunID: job.RunID, TaskID: job.TaskID, Workspace: job.Place.Workspace(),
-	}})
+	start := &runlog.Start{Format: runlog.Format, Agent: "command", RunID: job.RunID, TaskID: job.TaskID, Workspace: job.Place.Workspace()}
+	if c.Upstream != nil {
+		start.Model = c.Upstream.Model
+	}
+	job.Record(runlog.Event{Type: runlog.TypeStart, Time: time.Now(), Start: start})
+
 	var output Tail
-	process := isolate.Script(strings.NewReplacer(
-		"{workspace}", script.Quote(job.Place.Workspace()),
-		"{task_file}", script.Quote(job.TaskFile),
-		"{task_id}", script.Quote(job.TaskID),
-		"{task}", `"$(cat `+script.Quote(job.TaskFile)+`)"`,
-		"{trajectory}", script.Quote(job.Place.Aside(trajectoryFile)),
-	).Replace(c.Script))
-	process.Env, process.Timeout = c.Env, c.Timeout
-	process.Stdout = io.MultiWriter(job.Output, &output)
-	process.Stderr = process.Stdout
+	limited, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	exit, err := c.run(limited, job, &allowance{Budget: c.Budget, stop: stop}, io.MultiWriter(job.Output, &output))
 
 	const cannotExecute, notFound = 126, 127
-	switch exit, err := job.Place.Run(ctx, process); {
+	switch limit, reached := errors.AsType[*meter.LimitError](context.Cause(limited)); {
+	case err == nil && exit.OK() && !reached:
+		job.end(runlog.Submitted, "")
 	case ctx.Err() != nil:
 		job.end(runlog.Interrupted, "")
+	case reached:
+		job.end(limit.Stop, limit.Reason)
 	case err != nil:
-		return err
+		return environmentError{fmt.Errorf("%w: %s", err, output.Cause())}
 	case exit.TimedOut:
 		job.end(runlog.TimeLimit, fmt.Sprintf("killed after %s", c.Timeout))
 	case exit.Code == cannotExecute || exit.Code == notFound:
 		return fmt.Errorf("the command did not start: %s", output.Cause())
-	case exit.Code != 0:
-		job.end(crashed, fmt.Sprintf("status %d: %s", exit.Code, output.Cause()))
 	default:
-		job.end(runlog.Submitted, "")
+		job.end(crashed, fmt.Sprintf("status %d: %s", exit.Code, output.Cause()))
 	}
 	return nil
+}
+
+func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io.Writer) (isolate.Exit, error) {
+	placeholders := []string{
+		"{workspace}", script.Quote(job.Place.Workspace()),
+		"{task_file}", script.Quote(job.TaskFile),
+		"{task_id}", script.Quote(job.TaskID),
+		"{task}", `"$(cat ` + script.Quote(job.TaskFile) + `)"`,
+		"{trajectory}", script.Quote(job.Place.Aside(trajectoryFile)),
+	}
+	process := isolate.Process{Stdout: output, Stderr: output, Timeout: c.Timeout}
+	if c.Upstream != nil {
+		server, err := proxy.Start(*c.Upstream, allowed.admit, func(event runlog.Event) {
+			allowed.record(event, job.Record)
+		})
+		if err != nil {
+			return isolate.Exit{}, err
+		}
+		defer server.Close()
+		process.Env, process.DropEnv, process.Network = server.Env(), config.KeyVariables(), isolate.HostNetwork
+		placeholders = slices.Concat(placeholders, []string{"{base_url}", server.URL, "{model}", script.Quote(c.Upstream.Model)})
+	}
+	process.Args = isolate.Script(strings.NewReplacer(placeholders...).Replace(c.Script)).Args
+	return job.Place.Run(ctx, process)
+}
+
+// allowance stops an agent that asks for a call beyond its budget.
+type allowance struct {
+	meter.Budget
+	stop context.CancelCauseFunc
+
+	mu    sync.Mutex
+	spent runlog.Summary
+}
+
+// record also keeps the events of parallel calls from reaching next at once.
+func (a *allowance) record(event runlog.Event, next runlog.Listener) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.spent.Apply(event)
+	next(event)
+}
+
+func (a *allowance) admit() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var limit *meter.LimitError
+	switch {
+	case a.Steps > 0 && a.spent.Calls >= a.Steps:
+		limit = &meter.LimitError{Stop: runlog.StepLimit, Reason: fmt.Sprintf("reached the limit of %d steps (--max-steps)", a.Steps)}
+	case a.CostUSD > 0 && a.spent.CostUSD >= a.CostUSD:
+		limit = &meter.LimitError{Stop: runlog.CostLimit, Reason: fmt.Sprintf("reached the limit of $%g (--max-cost)", a.CostUSD)}
+	default:
+		return nil
+	}
+	a.stop(limit)
+	return limit
 }

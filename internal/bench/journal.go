@@ -14,13 +14,14 @@ import (
 
 // journal is an attempt's run log, across all the processes that worked on it.
 type journal struct {
-	mu      sync.Mutex
-	lines   *lineFile
-	summary runlog.Summary
-	worked  time.Duration // without the pauses between processes
-	peeks   []string
-	audit   audit
-	err     error
+	mu        sync.Mutex
+	lines     *lineFile
+	summary   runlog.Summary
+	worked    time.Duration // without the pauses between processes
+	toolCalls int
+	peeks     []string
+	audit     audit
+	err       error
 }
 
 func openJournal(path string, audit audit) (*journal, error) {
@@ -43,6 +44,7 @@ func (j *journal) apply(event runlog.Event) {
 		j.worked += event.Time.Sub(j.summary.Latest)
 	}
 	if event.Type == runlog.TypeCall {
+		j.toolCalls++
 		if peek, ok := j.audit.peek(*event.Call); ok {
 			j.peeks = append(j.peeks, peek)
 		}

@@ -1,9 +1,11 @@
 package bench
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"twa/internal/isolate"
 	"twa/internal/shell/script"
@@ -34,4 +36,20 @@ func UsePython(place *isolate.Place, python string) error {
 	}
 	place.Env = append(place.Env, "PATH="+bin+":"+filepath.Dir(python)+":"+os.Getenv("PATH"))
 	return nil
+}
+
+// FindPython returns the path of an interpreter, named as from dir. It leaves links alone:
+// a virtual environment's python is one.
+func FindPython(python, dir string) (string, error) {
+	if python == "" {
+		return "", nil
+	}
+	if strings.Contains(python, "/") && !filepath.IsAbs(python) {
+		python = dir + "/" + python
+	}
+	found, err := exec.LookPath(python)
+	if err != nil {
+		return "", fmt.Errorf("python: %w", err)
+	}
+	return filepath.Abs(found)
 }

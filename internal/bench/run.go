@@ -14,6 +14,9 @@ import (
 // ErrBudget says that the budget stopped a run. A rerun with a larger one goes on from there.
 var ErrBudget = errors.New("the budget is spent")
 
+// maxUnreached keeps a wrong key or a dead server from failing every task in turn.
+const maxUnreached = 3
+
 // Plan describes a run: every arm tries every task, Repeats times.
 type Plan struct {
 	Tasks   []Task
@@ -58,7 +61,8 @@ type runner struct {
 
 	mu       sync.Mutex
 	progress Progress
-	unpriced bool
+	// unreached counts the latest attempts in a row that got no reply from their model.
+	unreached int
 }
 
 // checkedTask checks its environment once for all arms.
@@ -162,6 +166,12 @@ func (r *runner) try(ctx context.Context, a *attempt) error {
 	}
 	r.progress.add(result)
 	r.changed(&result)
+	if r.unreached++; result.Status != Errored || result.Usage != nil {
+		r.unreached = 0
+	}
+	if r.unreached == maxUnreached {
+		r.exhaust(fmt.Errorf("%d attempts in a row got no reply from the model: %s", maxUnreached, result.Error))
+	}
 	return nil
 }
 
@@ -174,8 +184,7 @@ func (r *runner) charge(event runlog.Event) {
 	defer r.mu.Unlock()
 	if cost := event.Spend.CostUSD; cost != nil {
 		r.progress.SpentUSD += *cost
-	} else if r.BudgetUSD > 0 && !r.unpriced {
-		r.unpriced = true
+	} else if r.BudgetUSD > 0 {
 		r.exhaust(fmt.Errorf("the budget cannot be kept: %s has no known price; add it to pricing.yaml", event.Spend.Model))
 	}
 	r.changed(nil)

@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -17,6 +18,7 @@ type TestRun struct {
 	Script  string
 	Parse   func(io.Reader) testlog.Log
 	Timeout time.Duration
+	Network isolate.Network
 }
 
 // Run runs the tests and copies their output. They are the agent's code, so they get no keys.
@@ -28,10 +30,25 @@ func (r TestRun) Run(ctx context.Context, place isolate.Place, output io.Writer)
 	}
 	defer file.Close()
 	process := isolate.Script(r.Script)
-	process.Stdout, process.Stderr, process.Timeout = file, file, r.Timeout
+	process.Stdout, process.Stderr, process.Timeout, process.Network = file, file, r.Timeout, r.Network
 	process.Env = []string{"PYTHONUNBUFFERED=1"}
 	process.DropEnv = append(config.KeyVariables(), "PYTEST_ADDOPTS")
 	exit, runErr := place.Run(ctx, process)
 	_, err = file.Seek(0, io.SeekStart)
 	return r.Parse(io.TeeReader(file, output)), exit, errors.Join(runErr, err)
+}
+
+// Require runs a script that the environment depends on. An error names it as what.
+func Require(ctx context.Context, place isolate.Place, what, script string) error {
+	const timeout = 30 * time.Minute // set-up may compile a large project
+	var output Tail
+	process := isolate.Script("set -e\n" + script)
+	process.Stdout, process.Stderr, process.Timeout, process.DropEnv = &output, &output, timeout, config.KeyVariables()
+	switch exit, err := place.Run(ctx, process); {
+	case err != nil:
+		return fmt.Errorf("%w: %s", err, output.Cause())
+	case !exit.OK():
+		return fmt.Errorf("%s failed with status %d: %s", what, exit.Code, output.Cause())
+	}
+	return nil
 }

@@ -4,15 +4,19 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"twa/internal/config"
 	"twa/internal/isolate"
 	"twa/internal/runlog"
 )
 
 // timeoutMargin lets twa end a run itself before it is killed.
 const timeoutMargin = 30 * time.Second
+
+const stateFolder = "state"
 
 // Twa is the Agent that runs twa as a child process, so that a crash costs one attempt.
 type Twa struct {
@@ -21,21 +25,29 @@ type Twa struct {
 	Env    []string
 	// Timeout is the limit that Args set, or zero for none.
 	Timeout time.Duration
+
+	// Mounts and Network are what twa needs in a container, its binary among them.
+	Mounts  []isolate.Mount
+	Network isolate.Network
 }
 
 // Solve implements Agent.
 func (t Twa) Solve(ctx context.Context, job Job) error {
 	var stderr Tail
 	events, stdout := io.Pipe()
+	task := "--task-file=" + job.TaskFile
+	if job.Resume != "" {
+		task = "--resume=" + job.Resume
+	}
 	process := isolate.Process{
 		Args: slices.Concat([]string{
-			t.Binary, "--json", "--working-dir", job.Place.Workspace(), "--task-file", job.TaskFile,
-			"--output-dir", job.Place.Aside("output"), "--traj-output", job.Place.Aside(trajectoryFile),
-			"--run-id", job.RunID, "--task-id", job.TaskID,
+			t.Binary, "--json", task, "--working-dir=" + job.Place.Workspace(), "--run-id=" + job.RunID, "--task-id=" + job.TaskID,
+			"--output-dir=" + job.Place.Aside("output"), "--traj-output=" + job.Place.Aside(trajectoryFile),
 		}, t.Args),
 		// The user's own list of runs and undo history stay clear of benchmarks.
-		Env:    append([]string{"XDG_STATE_HOME=" + job.Place.Aside("state")}, t.Env...),
+		Env:    append([]string{"XDG_STATE_HOME=" + job.Place.Aside(stateFolder)}, t.Env...),
 		Stdout: stdout, Stderr: io.MultiWriter(job.Output, &stderr),
+		Mounts: t.Mounts, Network: t.Network,
 	}
 	if t.Timeout > 0 {
 		process.Timeout = t.Timeout + timeoutMargin
@@ -48,15 +60,30 @@ func (t Twa) Solve(ctx context.Context, job Job) error {
 	case ctx.Err() != nil:
 		return nil
 	case err != nil:
-		return err
+		return environmentError{fmt.Errorf("%w: %s", err, stderr.Cause())}
 	case exit.TimedOut:
 		job.end(runlog.TimeLimit, fmt.Sprintf("killed after %s", process.Timeout))
 	case run.Began.IsZero():
-		return fmt.Errorf("twa did not start (status %d):\n%s", exit.Code, stderr.String())
+		return fmt.Errorf("twa %w (status %d):\n%s%s", errNoStart, exit.Code, stderr.String(), staticHint(job.Place, exit))
 	case run.End.Stop == "":
 		job.end(crashed, fmt.Sprintf("status %d: %s", exit.Code, stderr.Cause()))
 	}
 	return nil
+}
+
+func (Twa) logPath(place isolate.Place, id string) string {
+	folders := config.FindFolders(func(name string) string { return map[string]string{"XDG_STATE_HOME": place.Aside(stateFolder)}[name] })
+	return filepath.Join(folders.Runs(), id+".jsonl")
+}
+
+// staticHint explains the likeliest reason why a binary does not run in an image.
+func staticHint(place isolate.Place, exit isolate.Exit) string {
+	const usageError = 2
+	if place.Container == nil || exit.Code == usageError {
+		return ""
+	}
+	return "Only a static Linux build runs in every image. Give --docker-binary one from:\n" +
+		"  go build -tags netgo,osusergo -ldflags '-linkmode external -extldflags -static' ./cmd/twa"
 }
 
 // follow passes on events until the stream ends.

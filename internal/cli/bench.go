@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,8 +19,9 @@ import (
 )
 
 type benchFlags struct {
-	source benchSource
-	arms   benchArms
+	source     benchSource
+	arms       benchArms
+	containers containerFlags
 
 	repeats, jobs  int
 	budget         *float64
@@ -43,6 +46,7 @@ func benchCommand() *cobra.Command {
 	set.SortFlags = false
 	f.source.add(set)
 	f.arms.add(set)
+	f.containers.add(set)
 	set.IntVar(&f.repeats, "repeats", 1, "try each task `N` times with each arm")
 	set.IntVarP(&f.jobs, "jobs", "j", 1, "run `N` tasks at once")
 	set.Var(optional[float64]{&f.budget, parseDollars}, "budget", "stop once the whole run has spent `USD`")
@@ -57,7 +61,12 @@ func benchCommand() *cobra.Command {
 func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
 	screen := &bench.Screen{Out: cmd.ErrOrStderr(), Style: ui.StyleFor(cmd.ErrOrStderr(), os.Getenv), Trace: !f.quiet && f.jobs == 1}
 	screen.Bar = !screen.Trace && term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
-	plan, err := f.plan(cmd, filters, screen)
+	agents := &benchAgents{shared: f.arms.shared, containers: &f.containers, warn: screen.Warn}
+	defer agents.close()
+	if f.source.instances == "" && !cmd.Flags().Changed("max-steps") {
+		agents.twaSteps = []string{"--max-steps=30"} // token-wise-agent's default for folder tasks
+	}
+	plan, err := f.plan(cmd.Context(), filters, agents, screen)
 	if err != nil {
 		return err
 	}
@@ -76,7 +85,7 @@ func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
 	return err
 }
 
-func (f *benchFlags) plan(cmd *cobra.Command, filters []string, screen *bench.Screen) (plan bench.Plan, err error) {
+func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAgents, screen *bench.Screen) (plan bench.Plan, err error) {
 	plan = bench.Plan{Repeats: f.repeats, Jobs: f.jobs, NoGrade: f.noGrade, Dir: f.out, Save: f.save, Display: screen}
 	if f.repeats < 1 || f.jobs < 1 {
 		return plan, usageErrorf("--repeats and --jobs must be at least 1")
@@ -86,19 +95,25 @@ func (f *benchFlags) plan(cmd *cobra.Command, filters []string, screen *bench.Sc
 			return plan, usageErrorf("--budget must be more than 0")
 		}
 	}
-	if plan.Arms, err = f.arms.build(); err != nil {
+	if plan.Arms, err = f.arms.build(ctx, agents); err != nil {
 		return plan, usageError(err)
 	}
-	folders := config.FindFolders(os.Getenv)
-	if plan.Tasks, err = f.source.load(filters, folders, screen.Warn); err != nil {
+	container, err := f.containers.open(ctx, f.source.instances != "", screen.Out)
+	if err != nil {
 		return plan, err
 	}
-	plan.Tasks = f.arms.predicted(plan.Tasks)
-	if len(plan.Tasks) == 0 {
-		return plan, errors.New("no task matches")
+	tasks, skipped, err := f.source.load(ctx, filters, container)
+	if err != nil {
+		return plan, err
+	}
+	for _, fault := range skipped {
+		screen.Warn("skipped " + fault.Error())
+	}
+	if plan.Tasks = f.arms.predicted(tasks); len(plan.Tasks) == 0 {
+		return plan, errors.New(strings.TrimSpace("no task matches " + strings.Join(filters, ", ")))
 	}
 	if plan.Dir == "" {
-		plan.Dir = benchFolder(folders, plan)
+		plan.Dir = benchFolder(config.FindFolders(os.Getenv), plan)
 	}
 	plan.Dir, err = filepath.Abs(plan.Dir)
 	plan.Hidden = append(f.source.paths(), plan.Dir)

@@ -5,22 +5,16 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
-	"mvdan.cc/sh/v3/shell"
 
 	"twa/internal/bench"
 	"twa/internal/bench/swebench"
 	"twa/internal/config"
 )
-
-const benchTimeout = 30 * time.Minute
 
 // benchArms are the flags that say who attempts the tasks.
 type benchArms struct {
@@ -44,7 +38,6 @@ func (a *benchArms) add(set *pflag.FlagSet) {
 func twaFlags(f *config.Flags) *pflag.FlagSet {
 	set := pflag.NewFlagSet("twa", pflag.ContinueOnError)
 	set.SortFlags = false
-	set.SetOutput(io.Discard)
 	addModelFlags(set, f)
 	addAgentFlags(set, f)
 	addVerifyFlags(set, f)
@@ -70,25 +63,24 @@ func (f forwarded) String() string {
 	return "" // help would show these as defaults
 }
 
-func (a *benchArms) build() (arms []bench.Arm, err error) {
+func (a *benchArms) build(ctx context.Context, agents *benchAgents) (arms []bench.Arm, err error) {
 	if len(a.twa)+len(a.commands)+len(a.predictions) == 0 {
 		a.twa = []string{"twa="}
 	}
 	for _, kind := range []struct {
-		flag  string
 		specs []string
-		build func(string) (bench.Arm, error)
-	}{{"arm", a.twa, a.twaArm}, {"agent", a.commands, a.commandArm}, {"predictions", a.predictions, a.predictionsArm}} {
+		build func(spec string) (bench.Arm, error)
+	}{{a.twa, namedArm(ctx, agents.twa)}, {a.commands, namedArm(ctx, agents.command)}, {a.predictions, a.predictionsArm}} {
 		for _, spec := range kind.specs {
 			arm, err := kind.build(spec)
 			if err == nil {
 				err = bench.CheckName(arm.Name)
 			}
 			if err == nil && slices.ContainsFunc(arms, func(other bench.Arm) bool { return other.Name == arm.Name }) {
-				err = errors.New("another arm has this name")
+				err = fmt.Errorf("two arms are named %s", arm.Name)
 			}
 			if err != nil {
-				return nil, fmt.Errorf("--%s %s: %w", kind.flag, arm.Name, err)
+				return nil, err
 			}
 			arms = append(arms, arm)
 		}
@@ -96,82 +88,19 @@ func (a *benchArms) build() (arms []bench.Arm, err error) {
 	return arms, nil
 }
 
-func splitArm(spec string) (name, rest string, err error) {
-	name, rest, found := strings.Cut(spec, "=")
-	if !found || strings.ContainsAny(name, " \t") || strings.HasPrefix(name, "-") {
-		return "", "", errors.New("start with a name and =")
-	}
-	return name, rest, nil
-}
-
-// childSettings is what an arm's flags come to.
-type childSettings struct {
-	config.Settings
-	args []string // fit for another folder, and free of keys
-}
-
-// settle reads the shared flags and an arm's own as the child will, so that a
-// mistake shows before the first task.
-func (a *benchArms) settle(own []string) (c childSettings, err error) {
-	var flags config.Flags
-	set := twaFlags(&flags)
-	err = set.ParseAll(slices.Concat(a.shared, own), func(flag *pflag.Flag, value string) error {
-		if flag.Name == "allow-write" || flag.Name == "agent-config" && value != "baseline" {
-			value, _ = filepath.Abs(value) // loading reports a path that leads nowhere
+// namedArm reads NAME=REST, and has build make an arm of the rest.
+func namedArm(ctx context.Context, build func(context.Context, string) (bench.Arm, error)) func(string) (bench.Arm, error) {
+	return func(spec string) (bench.Arm, error) {
+		name, rest, found := strings.Cut(spec, "=")
+		if !found || strings.ContainsAny(name, " \t") || strings.HasPrefix(name, "-") {
+			return bench.Arm{}, errors.New("--arm and --agent start with a name and =, as in --arm lean=--no-brief")
 		}
-		if flag.Name != "api-key" {
-			c.args = append(c.args, "--"+flag.Name+"="+value)
+		arm, err := build(ctx, rest)
+		if arm.Name = name; err != nil && name != "twa" {
+			err = fmt.Errorf("%s: %w", name, err)
 		}
-		return set.Set(flag.Name, value)
-	})
-	if err != nil {
-		return c, err
-	}
-	if set.NArg() > 0 {
-		return c, fmt.Errorf("%q is not a flag", set.Arg(0))
-	}
-	if c.Settings, err = config.Load(config.OneShot, flags, os.TempDir(), os.Getenv); err != nil {
-		return c, err
-	}
-	if !c.TimeLimitGiven {
-		c.TimeLimit = benchTimeout
-		c.args = append(c.args, "--timeout="+benchTimeout.String())
-	}
-	return c, nil
-}
-
-func (a *benchArms) twaArm(spec string) (arm bench.Arm, err error) {
-	var text string
-	if arm.Name, text, err = splitArm(spec); err != nil {
 		return arm, err
 	}
-	own, err := shell.Fields(text, os.Getenv)
-	if err != nil {
-		return arm, err
-	}
-	child, err := a.settle(own)
-	if err != nil {
-		return arm, err
-	}
-	agent := bench.Twa{Args: child.args, Timeout: child.TimeLimit}
-	if child.APIKey != "" {
-		agent.Env = []string{config.KeyVariable + "=" + child.APIKey}
-	}
-	agent.Binary, err = os.Executable()
-	arm.Agent, arm.About = agent, strings.Join(strings.Fields("twa "+child.Model+" "+strings.Join(child.args, " ")), " ")
-	return arm, err
-}
-
-func (a *benchArms) commandArm(spec string) (arm bench.Arm, err error) {
-	if arm.Name, arm.About, err = splitArm(spec); err != nil {
-		return arm, err
-	}
-	if strings.TrimSpace(arm.About) == "" {
-		return arm, errors.New("the command is empty")
-	}
-	child, err := a.settle(nil)
-	arm.Agent = bench.Command{Script: arm.About, Timeout: child.TimeLimit}
-	return arm, err
 }
 
 func (a *benchArms) predictionsArm(spec string) (bench.Arm, error) {
@@ -190,10 +119,13 @@ func (a *benchArms) predictionsArm(spec string) (bench.Arm, error) {
 	default:
 		patches, err := swebench.LoadPredictions(spec)
 		if err != nil {
-			return arm, err
+			return arm, fmt.Errorf("--predictions: %w", err)
 		}
 		a.covered = append(a.covered, patches)
 		arm.Name = strings.TrimSuffix(filepath.Base(spec), filepath.Ext(spec))
+		if path, err := filepath.Abs(spec); err == nil && arm.Name == "predictions" {
+			arm.Name = filepath.Base(filepath.Dir(path)) + "-predictions" // as a run's folder has them
+		}
 		arm.About = fmt.Sprintf("patches with digest %.6x", sha256.Sum256(fmt.Append(nil, patches)))
 		arm.Patches = func(_ context.Context, task bench.Task) (string, error) { return patches[task.ID()], nil }
 	}

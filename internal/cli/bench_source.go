@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"time"
@@ -8,18 +10,21 @@ import (
 	"github.com/spf13/pflag"
 
 	"twa/internal/bench"
+	"twa/internal/bench/folder"
 	"twa/internal/bench/swebench"
 	"twa/internal/config"
+	"twa/internal/isolate"
 )
 
-// benchSource are the flags that say which tasks run, and where.
+// benchSource are the flags that say which tasks run.
 type benchSource struct {
-	instances, repos     string
-	python, environments string
-	testTimeout          *time.Duration
+	tasks, instances, repos string
+	python, environments    string
+	testTimeout             *time.Duration
 }
 
 func (s *benchSource) add(set *pflag.FlagSet) {
+	set.StringVar(&s.tasks, "tasks", "", "`DIR` of task folders (default: the bundled tasks)")
 	set.StringVar(&s.instances, "instances", "", "SWE-bench instances: a JSON, JSON Lines or Parquet `FILE`, or verified or lite")
 	set.StringVar(&s.repos, "repos", "", "`DIR` of clones named OWNER__NAME, OWNER/NAME or NAME (default: fetch from GitHub)")
 	set.StringVar(&s.python, "python", "", "the `INTERPRETER` for the agent's commands and the tests")
@@ -27,39 +32,58 @@ func (s *benchSource) add(set *pflag.FlagSet) {
 	set.Var(optional[time.Duration]{&s.testTimeout, config.ParseDuration}, "test-timeout", "`TIME` for one task's tests (default: 60s; 30m for an instance)")
 }
 
-func (s *benchSource) load(filters []string, folders config.Folders, warn func(string)) ([]bench.Task, error) {
-	options := swebench.Options{Repos: s.repos, Host: "https://github.com", Cache: folders.Cache}
-	if s.testTimeout != nil {
-		options.TestTimeout = *s.testTimeout
+// load returns the tasks that match, and names those that are malformed.
+func (s *benchSource) load(ctx context.Context, filters []string, container *isolate.Container) (tasks []bench.Task, skipped []error, err error) {
+	timeout := *cmp.Or(s.testTimeout, new(time.Duration))
+	switch {
+	case s.instances != "" && s.tasks != "":
+		return nil, nil, usageErrorf("give --tasks or --instances, not both")
+	case s.python != "" && container != nil:
+		return nil, nil, usageErrorf("--python names a program of this machine; with --docker, the image supplies it")
+	case s.instances != "":
+		return s.loadInstances(ctx, filters, swebench.Options{Container: container, TestTimeout: timeout})
+	case s.repos != "" || s.environments != "":
+		return nil, nil, usageErrorf("--repos and --environments need --instances")
 	}
-	if s.repos != "" {
-		if _, err := os.ReadDir(s.repos); err != nil {
-			return nil, usageErrorf("--repos: %w", err)
-		}
+	set := &folder.Set{Container: container, TestTimeout: timeout}
+	if set.Python, err = bench.FindPython(s.python, "."); err != nil {
+		return nil, nil, usageErrorf("--%w", err)
 	}
-	var err error
+	if s.tasks == "" {
+		tasks, skipped = set.Bundled(filters)
+	} else if tasks, skipped, err = set.Load(s.tasks, filters); err != nil {
+		err = usageErrorf("--tasks: %w", err)
+	}
+	return tasks, skipped, err
+}
+
+func (s *benchSource) loadInstances(ctx context.Context, filters []string, options swebench.Options) (tasks []bench.Task, skipped []error, err error) {
+	options.Repos, options.Host = s.repos, cmp.Or(os.Getenv("TWA_GIT_HOST"), "https://github.com")
+	options.Cache = config.FindFolders(os.Getenv).Cache
+	if _, err := os.ReadDir(s.repos); s.repos != "" && err != nil {
+		return nil, nil, usageErrorf("--repos: %w", err)
+	}
 	if options.Recipes, err = swebench.LoadRecipes(s.python, s.environments); err != nil {
-		return nil, usageError(err)
+		return nil, nil, usageError(err)
+	}
+	if s.instances, err = swebench.Fetch(ctx, s.instances, cmp.Or(os.Getenv("HF_ENDPOINT"), swebench.DefaultHub), options.Cache); err != nil {
+		return nil, nil, err
 	}
 	instances, skipped, err := swebench.Load(s.instances)
 	if err != nil {
-		return nil, usageErrorf("--instances: %w", err)
+		return nil, nil, usageErrorf("--instances: %w", err)
 	}
-	for _, fault := range skipped {
-		warn("skipped " + fault.Error())
-	}
-	var tasks []bench.Task
 	for _, instance := range instances {
 		if bench.Matches(instance.ID, filters) {
 			tasks = append(tasks, swebench.NewTask(instance, options))
 		}
 	}
-	return tasks, nil
+	return tasks, skipped, nil
 }
 
 // paths returns where the tasks' answers lie.
 func (s *benchSource) paths() (paths []string) {
-	for _, path := range []string{s.instances, s.repos} {
+	for _, path := range []string{s.tasks, s.instances, s.repos, filepath.Join(config.FindFolders(os.Getenv).Cache, "repos")} {
 		if absolute, err := filepath.Abs(path); path != "" && err == nil {
 			paths = append(paths, absolute)
 		}

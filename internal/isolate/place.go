@@ -3,29 +3,22 @@
 package isolate
 
 import (
-	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
-	"time"
 )
-
-// grace is how long a process has between the request to stop and its death.
-const grace = 10 * time.Second
 
 // Place is a workspace and the way in which commands run there. It is plain
 // data, so that a job can be taken up by another process.
 type Place struct {
 	// Dir is the workspace on this machine.
 	Dir string `json:"dir"`
-	// Env holds variables for every command, as NAME=value.
+	// Env holds variables for every command, as NAME=value. None may be secret.
 	Env []string `json:"env,omitempty"`
+	// Container is nil if commands run on this machine.
+	Container *Container `json:"container,omitempty"`
 }
 
 // New makes an empty workspace with the given name in a new temporary folder.
@@ -50,7 +43,17 @@ func (p Place) Aside(names ...string) string {
 }
 
 // Workspace is the path of the workspace as commands see it.
-func (p Place) Workspace() string { return p.Dir }
+func (p Place) Workspace() string {
+	if p.Container != nil {
+		return Testbed
+	}
+	return p.Dir
+}
+
+// Private names a path that goes with the workspace and that no container is shown.
+func (p Place) Private(name string) string {
+	return filepath.Join(filepath.Dir(p.Dir), ".private", name)
+}
 
 // Remove deletes the workspace and what lies aside.
 func (p Place) Remove() error {
@@ -69,72 +72,4 @@ func (p Place) Remove() error {
 		return nil
 	})
 	return os.RemoveAll(root)
-}
-
-// Process is a program to run in a Place, with an empty stdin.
-type Process struct {
-	Args []string
-	// Env holds further variables, as NAME=value. Values never reach a command line.
-	Env []string
-	// DropEnv names variables that the process must not inherit.
-	DropEnv        []string
-	Stdout, Stderr io.Writer
-	// Timeout is no limit if it is zero.
-	Timeout time.Duration
-}
-
-// Script is the Process that runs text in bash.
-func Script(text string) Process { return Process{Args: []string{"bash", "-c", text}} }
-
-// Exit is how a Process ended.
-type Exit struct {
-	Code     int // 128+n after signal n
-	TimedOut bool
-}
-
-// OK reports whether the process succeeded.
-func (e Exit) OK() bool { return e == Exit{} }
-
-// Run runs a process in the workspace and ends whatever it leaves running. A
-// timeout or a cancellation first asks it to stop. An error means that it did
-// not start, or that ctx was cancelled.
-func (p Place) Run(ctx context.Context, process Process) (Exit, error) {
-	limited := ctx
-	if process.Timeout > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, process.Timeout)
-		defer cancel()
-	}
-	process.Env = slices.Concat(p.Env, process.Env)
-	code, err := runGroup(limited, p.Dir, process)
-	if limited.Err() != nil {
-		return Exit{Code: code, TimedOut: ctx.Err() == nil}, ctx.Err()
-	}
-	return Exit{Code: code}, err
-}
-
-// runGroup gives the process a session of its own, so that Ctrl+C reaches it
-// only through ctx and its children can be ended together.
-func runGroup(ctx context.Context, dir string, process Process) (code int, err error) {
-	cmd := exec.CommandContext(ctx, process.Args[0], process.Args[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, process.Stdout, process.Stderr
-	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(process.DropEnv, name)
-	}), process.Env...)
-	cmd.SysProcAttr = attributes()
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	cmd.WaitDelay = grace
-	if err := cmd.Start(); err != nil {
-		return 0, err
-	}
-	err = cmd.Wait()
-	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // usually nothing is left
-	if cmd.ProcessState == nil {
-		return 0, err
-	}
-	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return 128 + int(status.Signal()), nil
-	}
-	return cmd.ProcessState.ExitCode(), nil
 }

@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"twa/internal/bench"
+	"twa/internal/runlog/formats/parquet"
 )
 
 // Instance is a row of a data set.
@@ -75,7 +77,7 @@ func (in Instance) validate() error {
 	return bench.CheckName(in.ID)
 }
 
-// Load reads instances from JSON or JSON Lines. Each row that it cannot use is
+// Load reads instances from JSON, JSON Lines or Parquet. Each row that it cannot use is
 // named in skipped.
 func Load(path string) (instances []Instance, skipped []error, err error) {
 	rows, err := readRows(path)
@@ -102,11 +104,20 @@ func Load(path string) (instances []Instance, skipped []error, err error) {
 	return instances, skipped, nil
 }
 
+const parquetMark = "PAR1"
+
 // readRows splits a file into one JSON text for each row, valid or not.
 func readRows(path string) ([]json.RawMessage, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
+	}
+	if bytes.HasPrefix(data, []byte(parquetMark)) {
+		var lines bytes.Buffer
+		if err := parquet.WriteLines(&lines, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		data = lines.Bytes()
 	}
 	var rows []json.RawMessage
 	switch data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); {

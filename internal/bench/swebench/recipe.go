@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 
+	"twa/internal/bench"
 	"twa/internal/isolate"
 )
 
@@ -45,7 +45,7 @@ func LoadRecipes(python, path string) (Recipes, error) {
 	if err != nil {
 		return nil, err
 	}
-	if python, err = findPython(python, "."); err != nil {
+	if python, err = bench.FindPython(python, "."); err != nil {
 		return nil, err
 	}
 	recipes := Recipes{builtin, {"*": {Python: python}}}
@@ -71,7 +71,7 @@ func parseRecipes(data []byte, dir string) (map[string]Recipe, error) {
 	recipes := map[string]Recipe{}
 	for name, recipe := range parsed {
 		var err error
-		if recipe.Python, err = findPython(recipe.Python, dir); err == nil && recipe.Log != "" {
+		if recipe.Python, err = bench.FindPython(recipe.Python, dir); err == nil && recipe.Log != "" {
 			_, err = runnerNamed(recipe.Log)
 		}
 		if err != nil {
@@ -80,21 +80,6 @@ func parseRecipes(data []byte, dir string) (map[string]Recipe, error) {
 		recipes[strings.ToLower(name)] = recipe
 	}
 	return recipes, nil
-}
-
-// findPython leaves links alone: a virtual environment's python is one.
-func findPython(python, dir string) (string, error) {
-	if python == "" {
-		return "", nil
-	}
-	if strings.Contains(python, "/") && !filepath.IsAbs(python) {
-		python = dir + "/" + python
-	}
-	found, err := exec.LookPath(python)
-	if err != nil {
-		return "", fmt.Errorf("python: %w", err)
-	}
-	return filepath.Abs(found)
 }
 
 // For merges the recipes that apply to an instance.

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"twa/internal/bench"
-	"twa/internal/config"
 	"twa/internal/isolate"
 )
 
@@ -24,6 +23,8 @@ type Options struct {
 	// Repos is a folder of clones. If it is empty, repositories are fetched from Host into Cache.
 	Repos       string
 	Host, Cache string
+	// Container, if set, is where commands run. With no Image, each instance runs in its own.
+	Container *isolate.Container
 	// TestTimeout is the official limit if it is zero.
 	TestTimeout time.Duration
 }
@@ -77,7 +78,11 @@ func (t *Task) Prepare(ctx context.Context) (isolate.Place, error) {
 	if err != nil {
 		return place, err
 	}
-	if err := t.checkOut(ctx, &place); err != nil {
+	fill := t.checkOut
+	if c := t.options.Container; c != nil && c.Image == "" {
+		fill = t.unpack
+	}
+	if err := fill(ctx, &place); err != nil {
 		return place, errors.Join(err, place.Remove())
 	}
 	return place, nil
@@ -91,11 +96,16 @@ func (t *Task) checkOut(ctx context.Context, place *isolate.Place) error {
 	if err := isolate.Checkout(ctx, gitDir, t.in.Commit, place.Dir); err != nil {
 		return err
 	}
-	if err := bench.UsePython(place, t.recipe.Python); err != nil {
-		return err
+	if place.Container = t.options.Container; place.Container == nil {
+		if err := bench.UsePython(place, t.recipe.Python); err != nil {
+			return err
+		}
 	}
 	place.Env = append(append(place.Env, t.recipe.pythonPath(*place)), t.recipe.variables()...)
-	return t.setUp(ctx, *place)
+	if t.recipe.Setup == "" {
+		return nil
+	}
+	return bench.Require(ctx, *place, "the set-up script", t.recipe.Setup)
 }
 
 func (t *Task) clone(ctx context.Context) (gitDir string, err error) {
@@ -106,16 +116,19 @@ func (t *Task) clone(ctx context.Context) (gitDir string, err error) {
 	return gitDir, isolate.Mirror(ctx, t.options.Host+"/"+t.in.Repo, gitDir, t.in.Commit)
 }
 
-func (t *Task) setUp(ctx context.Context, place isolate.Place) error {
-	if t.recipe.Setup == "" {
-		return nil
+// unpack takes the workspace from the instance's image, where it is already
+// built, and drops the history that the image holds.
+func (t *Task) unpack(ctx context.Context, place *isolate.Place) error {
+	container := *t.options.Container
+	container.Image = cmp.Or(t.in.Image, "swebench/sweb.eval.x86_64."+strings.ReplaceAll(strings.ToLower(t.in.ID), "__", "_1776_")+":latest")
+	place.Container = &container
+	// Only this file activates the image's conda environment.
+	place.Env = append([]string{"BASH_ENV=/root/.bashrc"}, t.recipe.variables()...)
+	if err := container.Engine.Pull(ctx, container.Image); err != nil {
+		return err
 	}
-	var output bench.Tail
-	process := isolate.Script("set -e\n" + t.recipe.Setup)
-	process.Stdout, process.Stderr, process.Timeout, process.DropEnv = &output, &output, officialTimeout, config.KeyVariables()
-	exit, err := place.Run(ctx, process)
-	if err == nil && !exit.OK() {
-		return fmt.Errorf("the set-up script failed with status %d: %s", exit.Code, output.Cause())
+	if err := place.CopyTestbed(ctx); err != nil {
+		return err
 	}
-	return err
+	return isolate.Forget(ctx, place.Dir)
 }

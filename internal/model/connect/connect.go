@@ -45,6 +45,9 @@ type Endpoint struct {
 	// Client makes one attempt per request. It estimates usage that the server leaves out.
 	Client model.Client
 
+	// Server is where Client sends its requests. It holds the key.
+	Server *transport.Server
+
 	local *local.Server
 }
 
@@ -69,6 +72,7 @@ func Open(ctx context.Context, o Options) (*Endpoint, error) {
 		BaseURL: r.base, Key: r.key, Model: r.name, Origin: origin, AuthHint: r.authHint,
 		Headers: o.Headers, Body: o.Body, NoCaching: o.NoCaching, Limits: o.Limits, Waiting: o.Notify,
 	}
+	e.Server = server
 	switch r.protocol {
 	case viaAnthropic:
 		e.Client = anthropic.Client{Server: server, Info: e.Info}

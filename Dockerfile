@@ -1,0 +1,1 @@
+internal/isolate/Dockerfile

@@ -1,0 +1,69 @@
+package bench
+
+import (
+	"io/fs"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"twa/internal/config"
+	"twa/internal/isolate"
+)
+
+const (
+	containerBinary = "/usr/local/bin/twa"
+	containerHome   = "/root"
+)
+
+// Contain readies twa to run in a container as it would on this machine. The
+// user's settings go in read-only, and .env goes in only as variables. server is
+// where the model is.
+func (t *Twa) Contain(settings config.Settings, server *url.URL) {
+	t.Mounts = []isolate.Mount{{Path: t.Binary, At: containerBinary}}
+	t.Binary = containerBinary
+	t.Env = slices.Concat(settings.ShellEnv, t.Env)
+
+	ip, _ := netip.ParseAddr(server.Hostname()) // a name is no loopback address
+	if server.Hostname() == "localhost" || ip.IsLoopback() {
+		t.Network = isolate.HostNetwork
+	}
+	// The container is the boundary, and images keep their packages where a sandbox forbids writing.
+	if settings.Sandbox.Mode == "" && !settings.Sandbox.NoNetwork {
+		t.Args = append(t.Args, "--sandbox=off")
+	}
+
+	inside := config.FindFolders(func(name string) string { return map[string]string{"HOME": containerHome}[name] })
+	for _, name := range []string{"config.yaml", "pricing.yaml", "AGENTS.md"} {
+		if path := filepath.Join(settings.Folders.Config, name); filepath.IsAbs(path) && isFile(path) {
+			t.Mounts = append(t.Mounts, isolate.Mount{Path: path, At: filepath.Join(inside.Config, name)})
+		}
+	}
+	for _, path := range agentFiles(settings) {
+		t.Mounts = append(t.Mounts, isolate.Mount{Path: path})
+	}
+}
+
+// agentFiles lists the agent's YAML and the templates that its prompt may
+// include. Their whole folder could hold the tasks too.
+func agentFiles(settings config.Settings) (paths []string) {
+	prompt := settings.System.Path
+	if prompt != "" && strings.Contains(settings.System.Text, "{%") {
+		_ = filepath.WalkDir(filepath.Dir(prompt), func(path string, _ fs.DirEntry, _ error) error {
+			if filepath.Ext(path) == filepath.Ext(prompt) {
+				paths = append(paths, path)
+			}
+			return nil // twa reports an include that is missing
+		})
+	}
+	paths = append(paths, settings.AgentFile, prompt)
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !filepath.IsAbs(path) || !isFile(path) })
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

@@ -1,0 +1,149 @@
+package folder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"twa/internal/bench"
+	"twa/internal/isolate"
+	"twa/internal/verify/testlog"
+)
+
+// Grade implements bench.Task. The gold tests must pass, and the visible ones,
+// as the task has them, must not break.
+func (t *Task) Grade(ctx context.Context, patch string, output io.Writer) (bench.Grade, error) {
+	place, err := t.Prepare(ctx)
+	if err != nil {
+		return bench.Grade{}, err
+	}
+	defer place.Remove()
+	if err := isolate.Apply(ctx, place.Dir, patch); err != nil {
+		return bench.Grade{Problem: "the patch does not apply: " + err.Error()}, ctx.Err()
+	}
+	if err := t.restoreTests(place.Dir); err != nil {
+		return bench.Grade{Problem: "the patch is in the way of the tests: " + err.Error()}, ctx.Err()
+	}
+	grade, err := t.test(ctx, place, goldTests, output)
+	switch {
+	case err != nil || !t.hasVisibleTests():
+		return grade, err
+	case grade.Passed:
+		return t.withRegressions(ctx, place, grade, output)
+	case grade.PassedCount == 0:
+		return grade, t.diagnose(ctx)
+	}
+	return grade, nil
+}
+
+func (t *Task) hasVisibleTests() bool {
+	names, _ := fileNames(t.files, visibleTests) // a task need not have any
+	return t.runner.runs(names)
+}
+
+// restoreTests puts the tests in place, and takes back any change to what controls them.
+func (t *Task) restoreTests(dir string) error {
+	isRestored := func(name string) bool {
+		return name == goldTests || name == visibleTests || matchesAny(t.runner.controls, name)
+	}
+	patched, err := fileNames(os.DirFS(dir), ".")
+	for _, name := range patched {
+		if isRestored(name) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, name)))
+		}
+	}
+	original, listErr := fileNames(t.files, ".")
+	for _, name := range original {
+		// The agent may have deleted a folder, or left a link in its place.
+		parent := filepath.Dir(filepath.Join(dir, name))
+		if resolved, _ := filepath.EvalSymlinks(parent); isRestored(name) && resolved == parent {
+			err = errors.Join(err, copyFiles(t.files, name, dir, func(string) bool { return false }))
+		}
+	}
+	return errors.Join(err, listErr)
+}
+
+func (t *Task) test(ctx context.Context, place isolate.Place, tests string, output io.Writer) (grade bench.Grade, err error) {
+	run := bench.TestRun{Script: t.runner.command(tests), Parse: t.runner.parse, Timeout: cmp.Or(t.set.TestTimeout, defaultTimeout+t.runner.compiles), Network: isolate.NoNetwork}
+	log, exit, err := run.Run(ctx, place, output)
+	for _, id := range log.With(testlog.Failed) {
+		grade.Failures = append(grade.Failures, id.String())
+	}
+	grade.PassedCount = len(log.With(testlog.Passed))
+	if t.runner.silent && len(log.Tests) == 0 {
+		if exit.OK() {
+			grade.PassedCount = 1
+		} else {
+			grade.Failures = []string{tests + "/run.sh"}
+		}
+	}
+	grade.Total = grade.PassedCount + len(grade.Failures)
+	switch {
+	case exit.TimedOut:
+		grade.Problem = fmt.Sprintf("%s took more than %s", tests, run.Timeout)
+	case grade.Total == 0:
+		grade.Problem = "no test in " + tests + " ran"
+	case len(grade.Failures) == 0 && !exit.OK():
+		grade.Problem = fmt.Sprintf("%s ended with status %d", tests, exit.Code)
+	}
+	grade.Passed = len(grade.Failures) == 0 && grade.Problem == ""
+	return grade, err
+}
+
+// atStart runs the visible tests on the task as it was given.
+func (t *Task) atStart(ctx context.Context, output io.Writer) (bench.Grade, error) {
+	place, err := t.Prepare(ctx)
+	if err != nil {
+		return bench.Grade{}, err
+	}
+	defer place.Remove()
+	return t.test(ctx, place, visibleTests, output)
+}
+
+func (t *Task) withRegressions(ctx context.Context, place isolate.Place, grade bench.Grade, output io.Writer) (bench.Grade, error) {
+	after, err := t.test(ctx, place, visibleTests, output)
+	if err != nil || after.Passed {
+		return grade, err
+	}
+	before, err := t.atStart(ctx, io.Discard)
+	grade.Failures = slices.DeleteFunc(after.Failures, func(name string) bool { return slices.Contains(before.Failures, name) })
+	if len(grade.Failures) > 0 {
+		grade.Passed, grade.Problem = false, "the patch breaks the visible test "+grade.Failures[0]
+	} else if after.Problem != "" && before.Problem == "" {
+		grade.Passed, grade.Problem = false, after.Problem
+	}
+	return grade, err
+}
+
+// diagnose blames the environment if the untouched task cannot import what it needs.
+func (t *Task) diagnose(ctx context.Context) error {
+	var output bench.Tail
+	before, err := t.atStart(ctx, &output)
+	if err != nil || before.PassedCount > 0 {
+		return err
+	}
+	if missing := missingDependency().FindStringSubmatch(output.String()); missing != nil && !t.provides(missing[1]) {
+		return fmt.Errorf("the tests cannot run here, even without the patch: %s", missing[0])
+	}
+	return nil
+}
+
+// missingDependency matches what Python, Node.js and Go say, up to the first part of the name.
+var missingDependency = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:No module named '|Cannot find (?:module|package) '|no required module provides package |go\.mod requires )([\w@-]+).*`)
+})
+
+// provides reports whether a module is the task's own, which the agent may be asked to write.
+func (t *Task) provides(module string) bool {
+	_, err := fs.Stat(t.files, module)
+	return err == nil || strings.Contains(t.statement, module+".py")
+}

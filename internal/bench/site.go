@@ -1,0 +1,62 @@
+package bench
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"twa/internal/isolate"
+	"twa/internal/workspace/snapshot"
+)
+
+// site is a workspace and the snapshot of how it began.
+type site struct {
+	Place    isolate.Place `json:"place"`
+	Snapshot string        `json:"snapshot"`
+}
+
+func (s site) store() *snapshot.Store {
+	return snapshot.NewStore(s.Place.Private("snapshots"), s.Place.Dir)
+}
+
+func (a *attempt) newSite(ctx context.Context) (site, error) {
+	if err := a.leave(); err != nil {
+		return site{}, err
+	}
+	place, err := a.task.Prepare(ctx)
+	if err != nil {
+		return site{}, environmentError{err}
+	}
+	s := site{Place: place}
+	start, err := s.store().Take(ctx)
+	if err == nil {
+		s.Snapshot = start.ID
+		err = errors.Join(os.WriteFile(place.Aside(taskFile), []byte(a.task.Statement()), 0o644), writeJSON(a.path(siteFile), s))
+	}
+	if err != nil {
+		return s, environmentError{errors.Join(err, place.Remove())}
+	}
+	return s, nil
+}
+
+// findSite returns the workspace that an earlier process left, if it still stands.
+func (a *attempt) findSite() (s site, found bool) {
+	data, err := os.ReadFile(a.path(siteFile))
+	if err != nil || json.Unmarshal(data, &s) != nil {
+		return s, false
+	}
+	_, err = os.Stat(s.Place.Aside())
+	return s, err == nil
+}
+
+// leave removes the attempt's workspace, if it has one.
+func (a *attempt) leave() error {
+	if s, found := a.findSite(); found {
+		if err := s.Place.Remove(); err != nil {
+			a.Display.Warn(fmt.Sprintf("a workspace was left behind: %v", err))
+		}
+	}
+	return os.RemoveAll(a.path(siteFile))
+}

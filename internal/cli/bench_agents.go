@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"mvdan.cc/sh/v3/shell"
+
+	"twa/internal/bench"
+	"twa/internal/bench/proxy"
+	"twa/internal/config"
+	"twa/internal/meter"
+	"twa/internal/model"
+	"twa/internal/model/catalog"
+	"twa/internal/model/connect"
+	"twa/internal/run"
+)
+
+const benchTimeout = 30 * time.Minute
+
+// benchAgents makes the arms that have an agent.
+type benchAgents struct {
+	shared     []string // twa's flags for every arm
+	twaSteps   []string // the step limit for twa, if the tasks bring one
+	containers *containerFlags
+	warn       func(string)
+
+	endpoints []*connect.Endpoint
+}
+
+// close stops any local model that an arm started.
+func (a *benchAgents) close() {
+	for _, endpoint := range a.endpoints {
+		endpoint.Close()
+	}
+}
+
+// childSettings is what an arm's flags come to.
+type childSettings struct {
+	config.Settings
+	args []string // fit for another folder, and free of secrets
+}
+
+// settle reads flags as the child will, so that a mistake shows before the first task.
+func settle(args []string) (c childSettings, err error) {
+	var flags config.Flags
+	known, all := twaFlags(&flags), rootCommand().Flags()
+	err = all.ParseAll(args, func(flag *pflag.Flag, value string) error {
+		if flag.Name == "allow-write" || flag.Name == "agent-config" && value != "baseline" {
+			value, _ = filepath.Abs(value) // loading reports a path that leads nowhere
+		}
+		if flag.Name != "api-key" && flag.Name != "base-url" {
+			c.args = append(c.args, "--"+flag.Name+"="+value)
+		}
+		if known.Lookup(flag.Name) != nil {
+			return known.Set(flag.Name, value)
+		}
+		return all.Set(flag.Name, value)
+	})
+	if err != nil {
+		return c, err
+	}
+	if all.NArg() > 0 {
+		return c, fmt.Errorf("%q is not a flag", all.Arg(0))
+	}
+	if c.Settings, err = config.Load(config.OneShot, flags, os.TempDir(), os.Getenv); err != nil {
+		return c, err
+	}
+	if !c.TimeLimitGiven {
+		c.TimeLimit = benchTimeout
+		c.args = append(c.args, "--timeout="+benchTimeout.String())
+	}
+	return c, nil
+}
+
+func (a *benchAgents) connect(ctx context.Context, settings config.Settings) (*connect.Endpoint, error) {
+	endpoint, err := run.Connect(ctx, settings, a.warn)
+	if err == nil {
+		a.endpoints = append(a.endpoints, endpoint)
+	}
+	return endpoint, err
+}
+
+func (a *benchAgents) twa(ctx context.Context, flags string) (arm bench.Arm, err error) {
+	own, err := shell.Fields(flags, os.Getenv)
+	if err != nil {
+		return arm, err
+	}
+	child, err := settle(slices.Concat(a.twaSteps, a.shared, own))
+	if err != nil {
+		return arm, err
+	}
+	endpoint, err := a.connect(ctx, child.Settings)
+	if err != nil {
+		return arm, err
+	}
+	server := endpoint.Server
+	agent := &bench.Twa{Args: child.args, Timeout: child.TimeLimit}
+	// The child gets the one key that it needs, and only by its environment.
+	agent.Env = []string{config.ModelVariable + "=" + endpoint.ID, config.KeyVariable + "=" + server.Key, config.BaseURLVariable + "=" + server.BaseURL.String()}
+	if strings.HasPrefix(endpoint.ID, "local/") {
+		if a.containers.on {
+			return arm, errors.New("a local/ model cannot start in a container: run llama-server yourself, and give --base-url")
+		}
+		endpoint.Close() // each child starts its own
+		agent.Env = nil
+	}
+	if agent.Binary, err = a.containers.twaBinary(); a.containers.on {
+		agent.Contain(child.Settings, server.BaseURL)
+	}
+	return bench.Arm{Agent: agent, About: "twa on " + endpoint.ID + " " + strings.Join(child.args, " ")}, err
+}
+
+func (a *benchAgents) command(ctx context.Context, script string) (arm bench.Arm, err error) {
+	if strings.TrimSpace(script) == "" {
+		return arm, errors.New("the command is empty")
+	}
+	child, err := settle(a.shared)
+	if err != nil {
+		return arm, err
+	}
+	agent := bench.Command{Script: script, Timeout: child.TimeLimit, Budget: meter.Budget{CostUSD: child.CostLimit}}
+	if child.StepLimitGiven {
+		agent.Budget.Steps = child.StepLimit
+	}
+	endpoint, err := a.connect(ctx, child.Settings)
+	if err != nil && (child.Model != "" || strings.Contains(script, "{model}") || strings.Contains(script, "{base_url}")) {
+		return arm, err
+	} else if err != nil {
+		a.warn("no model is configured, so the calls of an --agent are not metered")
+		return bench.Arm{Agent: agent, About: script}, nil
+	}
+	agent.Upstream = upstream(endpoint)
+	return bench.Arm{Agent: agent, About: script + " on " + endpoint.ID}, nil
+}
+
+func upstream(endpoint *connect.Endpoint) *proxy.Upstream {
+	server := endpoint.Server
+	provider, _, _ := strings.Cut(endpoint.ID, "/")
+	return &proxy.Upstream{
+		Model: endpoint.ID, Name: server.Model, BaseURL: server.BaseURL, Key: server.Key, Headers: server.Headers,
+		Cost: func(name string, usage model.Usage) (float64, bool) {
+			if name == server.Model || name == endpoint.ID {
+				return endpoint.Info.Cost(usage)
+			}
+			return catalog.Lookup(provider, name, true).Cost(usage) // agents give side jobs to smaller models
+		},
+	}
+}

@@ -1,0 +1,137 @@
+package isolate
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Testbed is where a container has the workspace.
+const Testbed = "/testbed"
+
+// The default limits of a container.
+const (
+	DefaultMemory    = "4g"
+	DefaultProcesses = 2048
+)
+
+// engineFailed is the status with which both engines report a fault of their own.
+const engineFailed = 125
+
+//go:embed init.sh
+var initScript string
+
+// Container says how a Place's processes are contained. Each gets a new
+// container, with the workspace at Testbed and what lies aside at its own path.
+type Container struct {
+	Engine Engine `json:"engine"`
+	Image  string `json:"image"`
+	// Memory is a size such as 4g. It and Processes have defaults.
+	Memory    string `json:"memory,omitempty"`
+	Processes int    `json:"processes,omitempty"`
+}
+
+// Network is what a contained process can reach.
+type Network string
+
+// The networks.
+const (
+	OwnNetwork  Network = ""     // the engine's default: the world, but not this machine's loopback
+	HostNetwork Network = "host" // this machine's, loopback included
+	NoNetwork   Network = "none"
+)
+
+// CopyTestbed fills the workspace with what the container's image has at Testbed.
+func (p Place) CopyTestbed(ctx context.Context) error {
+	c, name := p.Container, containerName()
+	defer c.remove(ctx, name)
+	if _, err := c.Engine.output(ctx, "create", "--name", name, "--entrypoint=sh", "--", c.Image); err != nil {
+		return err
+	}
+	_, err := c.Engine.output(ctx, "cp", name+":"+Testbed+"/.", p.Dir)
+	return err
+}
+
+func containerName() string { return "twa-" + strings.ToLower(rand.Text()[:12]) }
+
+func (c *Container) remove(ctx context.Context, name string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	// Either fails if the container has gone by itself, which is the aim.
+	_, _ = c.Engine.output(ctx, "kill", name)
+	_, _ = c.Engine.output(ctx, "rm", "--force", name)
+}
+
+// runContained stops the container by closing its input: see init.sh.
+func (p Place) runContained(ctx context.Context, process Process) (code int, err error) {
+	input, alive, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer input.Close()
+	defer alive.Close()
+	// The workspace may belong to another user than the container's.
+	if err := os.WriteFile(p.Aside("gitconfig"), []byte("[safe]\n\tdirectory = *\n"), 0o644); err != nil {
+		return 0, err
+	}
+	client, killClient := context.WithCancel(context.WithoutCancel(ctx))
+	defer killClient()
+	defer context.AfterFunc(ctx, func() {
+		alive.Close()
+		time.AfterFunc(2*grace, killClient)
+	})()
+
+	name := containerName()
+	process.Args = p.runArgs(name, process)
+	code, err = p.runGroup(client, process, input)
+	if ctx.Err() != nil || code >= engineFailed {
+		p.Container.remove(ctx, name)
+	}
+	if code == engineFailed {
+		err = errors.Join(err, fmt.Errorf("%s could not run %s", p.Container.Engine, p.Container.Image))
+	}
+	return code, err
+}
+
+func (p Place) runArgs(name string, process Process) []string {
+	c := p.Container
+	memory := cmp.Or(c.Memory, DefaultMemory)
+	args := []string{
+		string(c.Engine), "run", "--rm", "--interactive", "--pull=never", "--name=" + name, "--label=twa",
+		"--memory=" + memory, "--memory-swap=" + memory, fmt.Sprint("--pids-limit=", cmp.Or(c.Processes, DefaultProcesses)),
+		// Podman's own defaults are above what many machines allow.
+		ulimit("nofile", unix.RLIMIT_NOFILE), ulimit("nproc", unix.RLIMIT_NPROC),
+		"--user=0:0", "--security-opt=no-new-privileges", "--security-opt=label=disable",
+		"--volume=" + p.Dir + ":" + Testbed, "--volume=" + p.Aside() + ":" + p.Aside(), "--workdir=" + Testbed,
+		"--env=GIT_CONFIG_SYSTEM=" + p.Aside("gitconfig"), "--entrypoint=sh",
+	}
+	if process.Network != OwnNetwork {
+		args = append(args, "--network="+string(process.Network))
+	}
+	for _, mount := range process.Mounts {
+		args = append(args, "--volume="+mount.Path+":"+cmp.Or(mount.At, mount.Path)+":ro")
+	}
+	for _, variable := range p.Env {
+		args = append(args, "--env="+variable)
+	}
+	for _, variable := range process.Env {
+		name, _, _ := strings.Cut(variable, "=")
+		args = append(args, "--env="+name) // the engine takes the value from its own environment
+	}
+	return slices.Concat(args, []string{"--", c.Image, "-c", initScript, "sh", p.Aside()}, process.Args)
+}
+
+func ulimit(name string, resource int) string {
+	limit := unix.Rlimit{Max: 1024}
+	_ = unix.Getrlimit(resource, &limit) // if this fails, the modest figure stands
+	return fmt.Sprintf("--ulimit=%s=%d:%[2]d", name, min(limit.Max, 1<<16))
+}
