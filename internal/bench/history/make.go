@@ -63,7 +63,7 @@ func (m Maker) testCommand(ctx context.Context, in swebench.Instance, c Candidat
 	if err != nil {
 		return "", "", err
 	}
-	defer place.Remove()
+	defer func() { err = errors.Join(err, place.Remove()) }()
 	if err := isolate.Checkout(ctx, m.Repository.gitDir, c.ID, place.Dir); err != nil {
 		return "", "", err
 	}
@@ -72,12 +72,16 @@ func (m Maker) testCommand(ctx context.Context, in swebench.Instance, c Candidat
 		return "", "", err
 	}
 	project := runner.Project{Root: place.Dir, Files: files.Paths, Getenv: environmentOf(recipe)}
-	for _, candidate := range project.Runners() {
-		if job, ok := candidate.Select(runner.Scope{Named: c.tests}); ok {
-			return job.Command, runner.LogFormat(candidate), nil
+	runners := project.Runners()
+	if len(runners) == 0 {
+		return "", "", fmt.Errorf("%w: none of the project's test runners is installed", ErrEnvironment)
+	}
+	for _, r := range runners {
+		if job, ok := r.Select(runner.Scope{Named: c.tests}); ok {
+			return job.Command, runner.LogFormat(r), nil
 		}
 	}
-	return "", "", fmt.Errorf("%w: no installed runner takes %s", ErrEnvironment, c.tests[0])
+	return "", "", fmt.Errorf("it changes no test that an installed runner takes, only files such as %s", c.tests[0])
 }
 
 // ErrEnvironment marks a commit whose tests cannot run on this machine.
