@@ -18,6 +18,8 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		demoCommand(),
+		runsCommand(),
+		undoCommand(),
 		toolCommand(),
 		editCommand(),
 		trustCommand(),

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
+	"twa/internal/run"
 	"twa/internal/tools"
 	"twa/internal/version"
 )
@@ -23,6 +23,11 @@ type rootFlags struct {
 	listTools   bool
 	commit      bool
 	output      outputFlags
+
+	confirm bool
+	latest  bool
+	resume  string
+	past    *run.Past // the run that latest or resume names
 
 	runID, taskID  string
 	outputDir      string
@@ -49,6 +54,9 @@ func rootCommand() *cobra.Command {
 	set.StringVar(&f.taskFile, "task-file", "", "read the task from `FILE` (- for stdin), after any TASK")
 	set.StringVar(&f.workingDir, "working-dir", ".", "the workspace `DIR`")
 	set.BoolVarP(&f.interactive, "interactive", "i", false, "chat, with TASK as the first message")
+	set.BoolVar(&f.confirm, "confirm", false, "start the chat in confirm mode")
+	set.BoolVarP(&f.latest, "continue", "c", false, "go on with the workspace's last run or chat")
+	set.StringVar(&f.resume, "resume", "", "go on with the run or chat that has this `ID`")
 	addModelFlags(set, &f.Flags)
 	addVerifyFlags(set, &f.Flags)
 	set.BoolVar(&f.commit, "commit", false, "commit twa's own change once it is done")
@@ -75,8 +83,14 @@ func (f *rootFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if task == "" || f.interactive {
-		return usageError(errors.New(`give a task, as in: twa "fix the failing tests"`))
+	if err := f.findPast(cmd); err != nil {
+		return err
+	}
+	if f.isChat(task) {
+		return f.chat(cmd, task)
+	}
+	if f.confirm {
+		return usageErrorf("--confirm is for a chat: add -i")
 	}
 	return f.solve(cmd, task)
 }

@@ -13,7 +13,7 @@ import (
 
 // solve is `twa TASK`.
 func (f *rootFlags) solve(cmd *cobra.Command, task string) error {
-	settings, err := loadSettings(config.OneShot, f.Flags, f.workingDir)
+	settings, err := f.settings(config.OneShot)
 	if err != nil {
 		return err
 	}
@@ -23,7 +23,7 @@ func (f *rootFlags) solve(cmd *cobra.Command, task string) error {
 		return err
 	}
 	return f.output.solve(cmd, run.Job{
-		Options:    run.Options{Settings: settings, Dir: f.workingDir, RunID: f.runID, TaskID: f.taskID},
+		Options:    run.Options{Settings: settings, Dir: f.workingDir, RunID: f.runID, TaskID: f.taskID, Resume: f.past},
 		Task:       task,
 		Commit:     f.commit,
 		OutputDir:  f.outputDir,

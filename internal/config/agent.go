@@ -130,9 +130,9 @@ func instanceTemplate(text string) (string, error) {
 func (s *Settings) llmFields() fields {
 	p := &s.LLM
 	return fields{
-		"model":    parsed(&s.Model, checked(checkModel)),
-		"api_key":  parsed(&s.APIKey, checked(checkKey)),
-		"base_url": parsed(&s.BaseURL, checked(checkURL)),
+		"model":    parsed(&s.Model, checked(CheckModel)),
+		"api_key":  parsed(&s.APIKey, checked(CheckKey)),
+		"base_url": parsed(&s.BaseURL, checked(CheckURL)),
 
 		"temperature":       optional(&p.Temperature, amount),
 		"top_p":             optional(&p.TopP, amount),

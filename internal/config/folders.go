@@ -53,6 +53,13 @@ func FindFolders(getenv func(string) string) Folders {
 	return f
 }
 
+// UsableFolders are those that Load would choose, for a command that needs no settings.
+func UsableFolders(getenv func(string) string) Folders {
+	f := FindFolders(getenv)
+	f.ensureWritable()
+	return f
+}
+
 // Runs holds the run logs.
 func (f Folders) Runs() string { return filepath.Join(f.State, "runs") }
 

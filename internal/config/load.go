@@ -96,9 +96,9 @@ func (s *Settings) applyEnvironment(env dotenv) error {
 		target *string
 		check  func(string) error
 	}{
-		{ModelVariable, &s.Model, checkModel},
-		{KeyVariable, &s.APIKey, checkKey},
-		{BaseURLVariable, &s.BaseURL, checkURL},
+		{ModelVariable, &s.Model, CheckModel},
+		{KeyVariable, &s.APIKey, CheckKey},
+		{BaseURLVariable, &s.BaseURL, CheckURL},
 	} {
 		text := trim(env.get(variable.name))
 		if text == "" {
@@ -122,9 +122,9 @@ func (s *Settings) applyFlags(flags Flags) error {
 		target     *string
 		check      func(string) error
 	}{
-		{"--model", flags.Model, &s.Model, checkModel},
-		{"--api-key", flags.APIKey, &s.APIKey, checkKey},
-		{"--base-url", flags.BaseURL, &s.BaseURL, checkURL},
+		{"--model", flags.Model, &s.Model, CheckModel},
+		{"--api-key", flags.APIKey, &s.APIKey, CheckKey},
+		{"--base-url", flags.BaseURL, &s.BaseURL, CheckURL},
 		{"--effort", flags.Effort, &s.LLM.Effort, oneOf(Efforts())},
 		{"--sandbox", flags.Sandbox, &s.Sandbox.Mode, oneOf(SandboxModes())},
 	} {
@@ -194,15 +194,16 @@ func oneOf(choices []string) func(string) error {
 	}
 }
 
-func checkModel(text string) error {
+// CheckModel reports what is wrong with a model's id.
+func CheckModel(text string) error {
 	if strings.ContainsAny(text, "\r\n") {
 		return errors.New("must be on one line")
 	}
 	return nil
 }
 
-// checkKey never quotes the key.
-func checkKey(key string) error {
+// CheckKey reports what is wrong with a key, and never quotes it.
+func CheckKey(key string) error {
 	for i, r := range []rune(key) {
 		if r < ' ' || r > '~' {
 			return fmt.Errorf("character %d of the key is %U, which cannot be sent in a header: copy the key again", i+1, r)
@@ -211,7 +212,8 @@ func checkKey(key string) error {
 	return nil
 }
 
-func checkURL(text string) error {
+// CheckURL reports what is wrong with a server's address.
+func CheckURL(text string) error {
 	address, err := url.Parse(text)
 	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
 		return errors.New("must be a URL that starts with http:// or https://, such as http://localhost:8080/v1")

@@ -18,8 +18,8 @@ func (s *Settings) applyOptions(document node) error {
 	dir := filepath.Dir(document.file)
 	options := s.sharedFields()
 	maps.Copy(options, fields{
-		"model":            parsed(&s.Model, checked(checkModel)),
-		"base_url":         parsed(&s.BaseURL, checked(checkURL)),
+		"model":            parsed(&s.Model, checked(CheckModel)),
+		"base_url":         parsed(&s.BaseURL, checked(CheckURL)),
 		"effort":           parsed(&s.LLM.Effort, checked(oneOf(Efforts()))),
 		"llm_params":       func(n node) error { return s.applyLLMParams(n, s.llmFields().strict) },
 		"verify":           texts(&s.Verify, nonEmpty),
@@ -82,8 +82,8 @@ func (s *Settings) applyMCPServer(n node, dir string) error {
 		return n.errorf(`a server needs either "command" or "url"`)
 	case transport != "" && (transport == "stdio") != (server.Command != ""):
 		return n.errorf(`type "stdio" goes with "command", and the other types with "url"`)
-	case server.URL != "" && checkURL(server.URL) != nil:
-		return n.errorf("url %w", checkURL(server.URL))
+	case server.URL != "" && CheckURL(server.URL) != nil:
+		return n.errorf("url %w", CheckURL(server.URL))
 	}
 	server.SSE = transport == "sse"
 	if server.Dir != "" {

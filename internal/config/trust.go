@@ -93,6 +93,9 @@ func (f Folders) Trust(p Project, getenv func(string) string) error {
 	return writePrivate(f.trustFile(p), p.version(), os.Rename)
 }
 
+// Trusts reports whether the project's file applies.
+func (f Folders) Trusts(p Project) bool { return f.trustedVersion(p) == p.version() }
+
 // Distrust undoes Trust.
 func (f Folders) Distrust(p Project) error {
 	if f.Config == "" {

@@ -41,8 +41,9 @@ type Options struct {
 
 	Approval Approval
 
-	// Resume, if set, is the earlier run to go on with.
+	// Resume, if set, is the earlier run to go on with. Recall is shown its events.
 	Resume *Past
+	Recall runlog.Listener
 
 	// Endpoint, if set, takes the place of the model that Settings name. The caller closes it.
 	Endpoint *connect.Endpoint
@@ -91,6 +92,11 @@ func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...
 		s.logPath = options.Resume.Path
 		if s.past, err = s.log.Reopen(s.logPath); err != nil {
 			return nil, SetupError{err}
+		}
+	}
+	if options.Recall != nil {
+		for _, event := range s.past {
+			options.Recall(event)
 		}
 	}
 	if options.Listener != nil {

@@ -131,6 +131,17 @@ func (s Style) Spend(spend runlog.Spend, total runlog.Summary) string {
 		about, Tokens(spend.Usage.Input()), cached, about, Tokens(spend.Usage.Output), seconds(spend.Seconds), Cost(total)))
 }
 
+// Remark is twa's word on something that needs no attention.
+func (s Style) Remark(text string) (rows []string) {
+	for _, line := range splitLines(plain.Text(text)) {
+		rows = append(rows, s.Wrap(line, "", "")...)
+	}
+	for i, row := range rows {
+		rows[i] = s.Faint(row)
+	}
+	return rows
+}
+
 // Notice marks a message from twa itself.
 func (s Style) Notice(text string) []string {
 	lines := splitLines(plain.Text(text))

@@ -17,6 +17,20 @@ func (s Style) Diff(diff string) []string {
 	return painted
 }
 
+// Patch is Diff for a patch in git's form, without what only git needs.
+func (s Style) Patch(patch string) []string {
+	var kept strings.Builder
+	binary := false
+	for line := range strings.Lines(patch) {
+		binary = binary && !strings.HasPrefix(line, "diff --git ")
+		if !binary && !strings.HasPrefix(line, "index ") {
+			kept.WriteString(line)
+		}
+		binary = binary || line == "GIT binary patch\n"
+	}
+	return s.Diff(kept.String())
+}
+
 func (s Style) diffPaint(lines []string, i int) func(string) string {
 	switch line := lines[i]; {
 	case strings.HasPrefix(line, "diff "), startsFile(lines[i:]), i > 0 && startsFile(lines[i-1:]):

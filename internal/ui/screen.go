@@ -64,6 +64,12 @@ func (s *screen) erase() {
 	}
 }
 
+// Spinner is the nth frame of the sign that twa is waiting.
+func Spinner(n int) string {
+	frames := []rune("⠋⠙⠸⠴⠦⠇")
+	return string(frames[n%len(frames)])
+}
+
 // tick redraws the indicator.
 func (s *screen) tick() {
 	quiet := time.Since(s.written)
@@ -72,10 +78,9 @@ func (s *screen) tick() {
 	}
 	s.endLine()
 	elapsed := time.Since(s.since)
-	frames := []rune("⠋⠙⠸⠴⠦⠇")
 	clock := " " + elapsed.Truncate(time.Second).String()
 	// A line that reached the last column could wrap, and not be erased.
 	label := s.style.clip(s.waitingFor, len(clock)+3)
-	fmt.Fprint(s.w, "\r\x1b[K", s.style.Faint(string(frames[int(elapsed/tickInterval)%len(frames)])+" "+label+clock))
+	fmt.Fprint(s.w, "\r\x1b[K", s.style.Faint(Spinner(int(elapsed/tickInterval))+" "+label+clock))
 	s.indicated = true
 }

@@ -14,7 +14,7 @@ import (
 
 // Style is what an output can show. The zero Style is plain text, as for a pipe.
 //
-// It uses the terminal's own red, green and magenta, which every theme keeps
+// It uses the terminal's own red, green, magenta and cyan, which every theme keeps
 // readable, so it need not ask whether the background is light or dark.
 type Style struct {
 	Color bool // also: a line may be redrawn
@@ -48,6 +48,9 @@ func (s Style) Good(text string) string { return s.paint("32", text) }
 
 // Warn marks what needs attention. Yellow would vanish on a light background.
 func (s Style) Warn(text string) string { return s.paint("35", text) }
+
+// Accent marks code in prose, and the user's own place on the screen.
+func (s Style) Accent(text string) string { return s.paint("36", text) }
 
 func (s Style) paint(code, text string) string {
 	if !s.Color || text == "" {

@@ -10,8 +10,6 @@ import (
 	"twa/internal/runlog"
 )
 
-const waitingForModel = "waiting for the model"
-
 // Trace shows a run as it happens. Its Apply is a runlog.Listener.
 type Trace struct {
 	mu     sync.Mutex
@@ -42,30 +40,19 @@ func (t *Trace) Apply(event runlog.Event) {
 	case runlog.TypeStart:
 		t.screen.lines(t.style.Faint(plain.Visible(event.Start.Model + " in " + event.Start.Workspace)))
 		t.wait("starting")
-	case runlog.TypeMessage:
-		t.wait(waitingForModel)
-	case runlog.TypeWait:
-		t.wait(firstLine(plain.Text(event.Text)))
 	case runlog.TypeDelta:
 		t.delta(event)
 	case runlog.TypeSpend:
 		t.spend(event)
 	case runlog.TypeReply:
 		t.reply(event)
-	case runlog.TypeCall:
-		t.show(event, t.style.Call(*event.Call))
-		t.wait("running")
-	case runlog.TypeResult:
-		t.show(event, t.style.Result(*event.Message, *event.Outcome)...)
-		t.wait(waitingForModel)
-	case runlog.TypeVerify:
-		t.show(event, t.style.Verification(*event.Verification)...)
-	case runlog.TypeCompaction:
-		t.show(event, t.style.Notice("Compacted the conversation: "+event.Compaction.Reason+".")...)
-	case runlog.TypeNotice:
-		t.show(event, t.style.Notice(event.Text)...)
 	case runlog.TypeEnd:
 		t.finish()
+	default:
+		t.show(event, t.style.event(event)...)
+	}
+	if what := waitingAfter(event, t.screen.waitingFor); what != t.screen.waitingFor {
+		t.wait(what)
 	}
 }
 
@@ -123,9 +110,6 @@ func (t *Trace) delta(event runlog.Event) {
 	t.enter(event.Conversation)
 	t.screen.write(words)
 	t.streamed = true
-	if t.screen.waitingFor != waitingForModel {
-		t.wait(waitingForModel)
-	}
 }
 
 func (t *Trace) endStream() {

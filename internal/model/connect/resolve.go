@@ -42,7 +42,7 @@ func resolve(o Options) (r route, err error) {
 		if o.BaseURL != "" {
 			return r, SetupError("a base URL needs a model: add --model openai/NAME, or set AGENT_MODEL")
 		}
-		return r, SetupError(howToStart)
+		return r, NoKeyError{SetupError: howToStart}
 	}
 	if r.provider, r.name, err = split(r.id, o.BaseURL != ""); err != nil || r.provider.name == localProvider {
 		return r, err
@@ -141,7 +141,7 @@ func (r *route) chooseKey(o Options) error {
 	case foreign:
 		return setupErrorf("%s needs a key, and the one given is for %s: set %s", r.id, issuer.name, variable)
 	default:
-		return setupErrorf("%s needs a key: set %s or AGENT_API_KEY, or run twa edit", r.id, variable)
+		return NoKeyError{SetupError(fmt.Sprintf("%s needs a key: set %s or AGENT_API_KEY, or run twa edit", r.id, variable)), variable}
 	}
 	return nil
 }

@@ -1,0 +1,88 @@
+package chat_test
+
+import (
+	"strings"
+	"testing"
+
+	"twa/internal/model/modeltest"
+	"twa/internal/testenv"
+)
+
+func TestOneAnswerCoversAReply(t *testing.T) {
+	both := fix.And("bash", command("git status --short && grep -c area shapes.py")).And("bash", command("echo ran >> log"))
+	for answer, approves := range map[string]bool{"": true, "y": true, "YES": true, "use a helper": false, "n": false} {
+		t.Run(answer, func(t *testing.T) {
+			w := newWorld(t, both, say("Over."))
+			out := w.pipe("/Confirm\n\nfix it\n"+answer+"\n").Expect(0, "confirm › fix it", "+    return w * h", "echo ran >> log", "Over.").Stdout
+			if strings.Count(out, "Approve?") != 1 || strings.Count(out, "? Run") != 1 || strings.Count(out, "+    return") != 1 {
+				t.Errorf("want one question about one diff and one command:\n%s", out)
+			}
+			if approves {
+				w.wantFile("shapes.py", rightArea)
+				w.wantFile("log", "ran\n")
+			} else {
+				w.wantFile("shapes.py", wrongArea)
+				w.wantFile("log", "")
+				w.wantSent(1, "the user rejected it: "+answer)
+			}
+		})
+	}
+}
+
+func TestAnEditThatCouldNotBeForeseenIsAskedAbout(t *testing.T) {
+	w := newWorld(t, fix.And("smart_editor", map[string]any{"path": "shapes.py", "old": "return w * h", "new": "return 0"}), say("Over."))
+	w.pipe("\nnot that\n", "--confirm", "-i", "fix it").Expect(0, "+    return 0")
+	w.wantFile("shapes.py", rightArea)
+}
+
+func TestAnApprovalIsRememberedByParsedCommand(t *testing.T) {
+	riders := []string{"touch a && rm shapes.py", "touch a\nrm shapes.py", "touch a $(rm shapes.py)", "touch a > shapes.py", "find . -name '*.py' -exec rm {} +"}
+	replies := []modeltest.Reply{bash("touch a"), bash("ls && touch a")}
+	for _, rider := range riders {
+		replies = append(replies, bash(rider))
+	}
+	w := newWorld(t, append(replies, say("Over."))...)
+	out := w.pipe("/always\n"+strings.Repeat("no\n", len(riders)), "--confirm", "-i", "go").Expect(0, "until twa exits: touch a\n", "Over.").Stdout
+	if got := strings.Count(out, "Approve?"); got != 1+len(riders) {
+		t.Errorf("%d questions, want %d:\n%s", got, 1+len(riders), out)
+	}
+	w.wantFile("shapes.py", wrongArea)
+}
+
+func TestTheWholeCommandIsShownAndCtrlCRejects(t *testing.T) {
+	w := newWorld(t, bash("touch x # \x1b[2K\r"+strings.Repeat("\necho filler", 40)+"\necho last"), bash("touch y"), say("Over."))
+	s := w.start("--confirm", "-i", "go")
+	s.at("Approve?")
+	wantText(t, s.text(), `touch x # \x1b[2K\r`, "echo last")
+	s.press("\x03")
+	s.see("Interrupted.")
+	s.idle()
+	s.press("again\r")
+	s.at("Approve?")
+	s.do("/auto", "Over.", "auto ›")
+	w.wantFile("x", "")
+	testenv.Read(t, w.path("y"))
+}
+
+func TestEndOfInputRejects(t *testing.T) {
+	w := newWorld(t, fix)
+	w.pipe("/confirm\nfix it\n").Expect(0, "Interrupted.")
+	w.wantFile("shapes.py", wrongArea)
+}
+
+func TestPlanModeCannotChangeAnything(t *testing.T) {
+	w := newWorld(t,
+		bash("touch x").And("bash", command("sed -i s/w/v/ shapes.py")).And("bash", command("cat docs/notes.txt")).And("smart_editor", fix.Calls[0].Args),
+		say("I would multiply."), fix, say("Not yet."), fix, say("Done."))
+	w.pipe("/plan how would you fix area\n", "--verify", "touch verified").Expect(0, "plan ›")
+	w.wantSent(1, "[Plan mode: look", "plan mode allows only lookups", "first note")
+	w.pipe("do it\n", "--continue").Expect(0, "Not yet.")
+	if status := testenv.Git(t, w.dir, "status", "--porcelain"); status != "" {
+		t.Fatalf("plan mode changed:\n%s", status)
+	}
+
+	w.pipe("/plan\ndo it now\n", "--continue").Expect(0, "Done.", "Verification: passed")
+	w.wantSent(4, "[Plan mode is over")
+	w.wantFile("shapes.py", rightArea)
+	w.wantOnePrefix()
+}

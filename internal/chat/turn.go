@@ -1,0 +1,94 @@
+package chat
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"twa/internal/run"
+	"twa/internal/ui"
+)
+
+// turn sends a message, and returns when the model is done or has been stopped.
+func (c *chat) turn(ctx context.Context, text string) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	c.approver.stopTurn = stop
+	defer func() { c.approver.stopTurn = nil }()
+	c.Send(ctx, run.Request{
+		Text:       text,
+		Note:       c.approver.note(),
+		Attach:     c.mentioned(text),
+		OnlyLook:   c.approver.mode != auto || strings.HasSuffix(text, "?"),
+		Inbox:      c.inbox,
+		Review:     c.approver.review,
+		OverBudget: c.overBudget,
+	})
+	return nil
+}
+
+// inbox returns the messages typed during the turn. A command waits for the
+// turn's end, and so does all that was typed after it.
+func (c *chat) inbox() []string {
+	c.takeModeSwitches()
+	waits := false
+	return c.console.typed(func(text string) bool {
+		_, _, isCommand := findCommand(text)
+		waits = waits || isCommand || isExit(text) || strings.HasPrefix(text, "!")
+		return !waits
+	})
+}
+
+// takeModeSwitches obeys at once a /confirm, /auto or /plan that was typed during the turn.
+func (c *chat) takeModeSwitches() {
+	for _, text := range c.console.typed(func(text string) bool { return modeNamedBy(text) != "" }) {
+		c.setMode(modeNamedBy(text))
+	}
+}
+
+func (c *chat) setMode(to mode) {
+	c.approver.setMode(to)
+	c.RecordMode(string(to))
+	c.display.setMode(to)
+}
+
+// mentioned returns the workspace's files and folders that text names as @path.
+func (c *chat) mentioned(text string) (paths []string) {
+	for word := range strings.FieldsSeq(text) {
+		path, ok := strings.CutPrefix(word, "@")
+		if path = strings.TrimRight(path, `.,;:!?)"'`); !ok || path == "" || slices.Contains(paths, path) {
+			continue
+		}
+		file, _, _ := strings.Cut(path, ":") // a range or a definition may follow
+		if _, err := os.Stat(c.Workspace.Abs(file)); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// overBudget asks whether to spend more. Enter alone never does.
+func (c *chat) overBudget(ctx context.Context) float64 {
+	status := c.display.status()
+	offer := status.CostLimit + c.display.firstCostLimit
+	c.warn(fmt.Sprintf("The next call could pass the cost limit of %s; %s is spent.", ui.Limit(status.CostLimit), ui.Cost(status.Total)))
+	answer, _ := c.console.read(ctx, prompt{
+		question: "Raise it to " + ui.Limit(offer) + "?",
+		hint:     "y goes on · an amount sets another limit · Enter stops",
+	})
+	if !isYes(answer) {
+		var err error
+		if offer, err = strconv.ParseFloat(strings.TrimPrefix(answer, "$"), 64); err != nil || !(offer > status.CostLimit) {
+			return 0
+		}
+	}
+	c.display.setLimits(status.Window, offer)
+	return offer
+}
+
+func isYes(answer string) bool {
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+}

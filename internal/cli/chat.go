@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"twa/internal/chat"
+	"twa/internal/config"
+)
+
+// chat is `twa` with no task, and `twa -i`.
+func (f *rootFlags) chat(cmd *cobra.Command, first string) error {
+	for _, name := range []string{"json", "commit"} {
+		if cmd.Flags().Changed(name) {
+			return usageErrorf(`--%s is for a one-shot run, not a chat; give a task, as in: twa "fix the failing tests"`, name)
+		}
+	}
+	// In a chat SIGINT ends only the turn.
+	ctx, stop := signal.NotifyContext(context.WithoutCancel(cmd.Context()), syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	defer stop()
+	err := chat.Run(ctx, chat.Options{
+		Load:    func() (config.Settings, error) { return f.settings(config.Chat) },
+		Dir:     f.workingDir,
+		In:      cmd.InOrStdin(),
+		Out:     cmd.OutOrStdout(),
+		First:   first,
+		Resume:  f.past,
+		Confirm: f.confirm,
+	})
+	if ctx.Err() != nil {
+		return exit{code: exitInterrupted}
+	}
+	return err
+}

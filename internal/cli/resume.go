@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"twa/internal/config"
+	"twa/internal/run"
+	"twa/internal/workspace"
+)
+
+// findPast sets the run that --continue or --resume names, and the flags that follow from it.
+func (f *rootFlags) findPast(cmd *cobra.Command) (err error) {
+	byID := cmd.Flags().Changed("resume")
+	if !f.latest && !byID {
+		return nil
+	}
+	folders := config.UsableFolders(os.Getenv)
+	switch {
+	case f.latest && byID:
+		return usageErrorf("give --continue or --resume, not both")
+	case f.latest:
+		f.past, err = latestRun(folders, f.workingDir)
+	case f.resume == "":
+		return usageErrorf("--resume needs an id; `twa runs` lists them")
+	default:
+		f.past, err = run.FindPast(folders, f.resume)
+	}
+	if err != nil {
+		return usageError(err)
+	}
+	start := f.past.Start
+	if !cmd.Flags().Changed("working-dir") {
+		f.workingDir = start.Workspace
+	}
+	f.runID, f.taskID = cmp.Or(f.runID, start.RunID), cmp.Or(f.taskID, start.TaskID)
+	return nil
+}
+
+func latestRun(folders config.Folders, dir string) (*run.Past, error) {
+	files, err := workspace.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	for past := range run.History(folders, files.Root()) {
+		return run.FindPast(folders, past.ID) // which, unlike the list, reports a damaged log
+	}
+	return nil, usageErrorf("there is no run to continue in %s; `twa runs --all` lists those elsewhere", files.Root())
+}
+
+// isChat decides between a chat and a one-shot run. A resumed run stays what it
+// was, but one that is done and is given nothing more to do can only be talked about.
+func (f *rootFlags) isChat(task string) bool {
+	if f.past == nil {
+		return f.interactive || task == ""
+	}
+	return f.interactive || f.past.Start.Chat || task == "" && f.past.End.Stop.Done()
+}
+
+// settings are those of the run that the flags describe.
+func (f *rootFlags) settings(mode config.Mode) (config.Settings, error) {
+	settings, err := loadSettings(mode, f.Flags, f.workingDir)
+	if f.past != nil {
+		f.past.Carry(&settings, f.Flags)
+	}
+	return settings, err
+}

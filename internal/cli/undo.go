@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"twa/internal/config"
+	"twa/internal/plain"
+	"twa/internal/run"
+	"twa/internal/ui"
+	"twa/internal/workspace"
+	"twa/internal/workspace/snapshot"
+)
+
+func undoCommand() *cobra.Command {
+	var dir string
+	var list bool
+	var options snapshot.UndoOptions
+	cmd := &cobra.Command{
+		Use:   "undo [TURN]",
+		Short: "Take back the last run or chat turn in this workspace",
+		Long: "Take back what the last run or chat turn did to the files, shell commands included.\n" +
+			"A file that you have changed since is left alone. Repeat it to step further back.",
+		Args: usageArgs(cobra.MaximumNArgs(1)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			files, err := workspace.Open(dir)
+			if err != nil {
+				return usageError(err)
+			}
+			store := run.Snapshots(config.UsableFolders(os.Getenv), files.Root())
+			if list {
+				return listTurns(cmd.OutOrStdout(), store)
+			}
+			options.ID = strings.Join(args, "")
+			return undo(cmd, store, options)
+		},
+	}
+	cmd.Flags().StringVar(&dir, "working-dir", ".", "the workspace `DIR`")
+	cmd.Flags().BoolVar(&list, "list", false, "list the turns, newest first, and undo nothing")
+	cmd.Flags().BoolVar(&options.Unclaimed, "unclaimed", false, "after a kill, also take back changes that may be yours")
+	return cmd
+}
+
+func undo(cmd *cobra.Command, store *snapshot.Store, options snapshot.UndoOptions) error {
+	report, err := store.Undo(cmd.Context(), options)
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	fmt.Fprintln(out, strings.Join(ui.StyleFor(out, os.Getenv).Undo(report), "\n"))
+	if len(report.Unclaimed) > 0 {
+		fmt.Fprintln(out, "`twa undo --unclaimed` takes back the files marked ? too.")
+	}
+	if !report.Complete() {
+		return exit{code: exitError}
+	}
+	return nil
+}
+
+func listTurns(out io.Writer, store *snapshot.Store) error {
+	turns, err := store.Turns()
+	if err != nil {
+		return err
+	}
+	rows := [][]string{{"TURN", "FILES", "STATE", "REQUEST"}}
+	for _, turn := range turns {
+		state := "done"
+		if turn.Undone {
+			state = "undone"
+		} else if !turn.Ended {
+			state = "unfinished"
+		}
+		rows = append(rows, []string{turn.ID, ui.Count(len(turn.Changes)), state, plain.Visible(turn.Label)})
+	}
+	_, err = fmt.Fprintln(out, strings.Join(ui.Style{}.Columns(rows), "\n"))
+	return err
+}

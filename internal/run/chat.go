@@ -1,0 +1,229 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"twa/internal/agent"
+	"twa/internal/brief"
+	"twa/internal/model"
+	"twa/internal/runlog"
+)
+
+// Chat is a run of many turns in one conversation. One goroutine drives it.
+type Chat struct {
+	*Session
+
+	options Options
+	turns   []string        // the ids of its turns, oldest first
+	undone  map[string]bool // those that the model knows to be undone
+	briefed bool            // a brief has shown code in this conversation
+}
+
+// OpenChat starts or resumes a chat. It reads none of the workspace, so the prompt can appear at once.
+func OpenChat(ctx context.Context, options Options) (*Chat, error) {
+	start := runlog.Start{Chat: true}
+	if options.Resume != nil {
+		start.Task = options.Resume.Start.Task
+	}
+	s, err := open(ctx, options, start)
+	if err != nil {
+		return nil, err
+	}
+	c := &Chat{Session: s, options: options, turns: texts(s.past, runlog.TypeTurn), undone: map[string]bool{}}
+	c.briefed = len(c.turns) > 0
+	for _, id := range texts(s.past, runlog.TypeUndo) {
+		c.undone[id] = true
+	}
+	return c, nil
+}
+
+// Request is what the user asks for in one turn, and how they are reached while it runs.
+type Request struct {
+	Text   string
+	Note   string   // twa's own words, to follow Text
+	Attach []string // paths whose text the model gets too
+
+	// OnlyLook keeps twa from running checks to prepare the brief.
+	OnlyLook bool
+
+	Inbox  func() []string
+	Review func(context.Context, []model.Call) error
+
+	// OverBudget is asked at the cost limit. It returns a higher one, or 0 to stop.
+	OverBudget func(context.Context) float64
+}
+
+// Send works on a request until the model is done or something stops it.
+func (c *Chat) Send(ctx context.Context, request Request) {
+	ctx, release := withinTimeLimit(ctx, c.settings.TimeLimit)
+	defer release()
+	c.waiting("saving the files for undo")
+	t, err := c.beginTurn(ctx, request.Text)
+	if err != nil {
+		c.end(agent.Ending(ctx, err))
+		return
+	}
+	c.turns = append(c.turns, t.start.ID)
+	t.onlyLook = request.OnlyLook
+	t.finish(ctx, c.converse(ctx, t, request))
+}
+
+func (c *Chat) converse(ctx context.Context, t *turn, request Request) runlog.End {
+	main, err := t.enter()
+	if err != nil {
+		return agent.Ending(ctx, err)
+	}
+	main.Review, main.Conclude = request.Review, t.concludeChat
+	main.Inbox = func() (texts []string) {
+		for _, text := range request.Inbox() {
+			texts = append(texts, c.Secrets.Mask(text))
+		}
+		return texts
+	}
+	c.announceUndone()
+	text := c.withBrief(ctx, t)
+	main.Say(paragraphs(text, c.attach(ctx, request.Attach), request.Note), t.task)
+
+	for {
+		c.meter.Renew(c.budget())
+		end := main.Run(ctx)
+		if end.Stop != runlog.CostLimit {
+			return end
+		}
+		limit := request.OverBudget(ctx)
+		if limit == 0 {
+			return end
+		}
+		c.settings.CostLimit = limit
+	}
+}
+
+// withBrief returns the turn's request with a brief, until one has shown code.
+// So a greeting does not use up the brief that the first task should get.
+func (c *Chat) withBrief(ctx context.Context, t *turn) string {
+	if c.briefed {
+		return t.task
+	}
+	first := len(c.main.Conversation().Requests) == 0
+	text, shown, err := t.opening(ctx)
+	if err != nil && ctx.Err() == nil {
+		c.notice("There is no brief: " + err.Error())
+	}
+	if err != nil || !first && len(shown) == 0 {
+		return t.task
+	}
+	c.main.show(shown)
+	c.briefed = len(shown) > 0
+	return text
+}
+
+// attach reads files as the model would have, which saves it a call.
+func (c *Chat) attach(ctx context.Context, paths []string) (text string) {
+	read := c.main.toolbox.Batch()
+	for _, path := range paths {
+		args, _ := json.Marshal(map[string]string{"path": path}) // strings always encode
+		if result := read(ctx, model.Call{Name: "smart_reader", Args: args}); !result.IsError {
+			text = paragraphs(text, result.Text)
+		}
+	}
+	return text
+}
+
+// concludeChat lets an answer stand, unless files changed and the user has named checks that must pass.
+func (t *turn) concludeChat(ctx context.Context, answer string) agent.Result {
+	if len(t.settings.Verify) > 0 {
+		if changes, _ := t.start.Changes(ctx); len(changes) > 0 {
+			return t.judge(ctx, runlog.Answered, answer)
+		}
+	}
+	return agent.Result{End: &runlog.End{Stop: runlog.Answered, Answer: answer}}
+}
+
+// Tell appends a notice that the model reads at its next call.
+func (c *Chat) Tell(text string) error {
+	main, err := c.thread()
+	if err == nil {
+		main.Say(c.Secrets.Mask(text), "")
+	}
+	return err
+}
+
+// Conversation is what the next request will start with.
+func (c *Chat) Conversation() (*runlog.Conversation, error) {
+	main, err := c.thread()
+	if err != nil {
+		return nil, err
+	}
+	return main.Conversation(), nil
+}
+
+// Compact replaces the older messages by a summary.
+func (c *Chat) Compact(ctx context.Context) error {
+	main, err := c.thread()
+	if err != nil {
+		return err
+	}
+	c.meter.Renew(c.budget())
+	return main.Compact(ctx)
+}
+
+// Clear begins a new conversation. The bill and the turns that can be undone stay.
+func (c *Chat) Clear() error {
+	main, err := c.thread()
+	if err != nil {
+		return err
+	}
+	c.guidance = brief.NewInstructions(c.settings.Folders.Config, c.Workspace.Root())
+	main.Open(c.systemPrompt())
+	c.briefed = false
+	return nil
+}
+
+// SetModel hands the conversation to another model. After an error the old one stays.
+func (c *Chat) SetModel(ctx context.Context, id, baseURL string) error {
+	settings := c.settings
+	settings.Model = id
+	if baseURL != "" {
+		settings.BaseURL = baseURL
+	}
+	// These describe the model that they were written for.
+	settings.LLM.MaxInputTokens, settings.LLM.InputCostPerToken, settings.LLM.OutputCostPerToken = 0, nil, nil
+	endpoint, err := Connect(ctx, settings, c.waiting)
+	if err != nil {
+		return err
+	}
+	system, err := settings.System.Render(endpoint.ID)
+	if err != nil {
+		endpoint.Close()
+		return fmt.Errorf("the system prompt for %s: %w", endpoint.ID, err)
+	}
+	c.closeEndpoint()
+	c.settings, c.system, c.endpoint, c.closeEndpoint = settings, system, endpoint, endpoint.Close
+	if c.main != nil {
+		c.bindModel()
+	}
+	c.log.Append(runlog.Event{Type: runlog.TypeModel, Model: &runlog.Model{ID: endpoint.ID, BaseURL: c.Secrets.Mask(endpoint.BaseURL)}})
+	return nil
+}
+
+// RecordMode notes what the chat may do unasked, so that a resume is no laxer.
+func (c *Chat) RecordMode(mode string) { c.log.Append(runlog.Event{Type: runlog.TypeMode, Text: mode}) }
+
+// Window is the model's context in tokens, or 0 if that is unknown.
+func (c *Chat) Window() int { return c.endpoint.Info.Window }
+
+// CostLimit is in dollars; 0 is no limit.
+func (c *Chat) CostLimit() float64 { return c.settings.CostLimit }
+
+// Resumable reports whether the chat holds anything to come back to.
+func (c *Chat) Resumable() bool { return len(c.turns) > 0 }
+
+// Close ends the chat. One in which nothing was asked leaves no log.
+func (c *Chat) Close() error {
+	if !c.Resumable() {
+		return c.discard(c.options)
+	}
+	return c.Session.Close()
+}

@@ -1,0 +1,123 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"twa/internal/distill"
+	"twa/internal/runlog"
+	"twa/internal/shell"
+	"twa/internal/workspace/snapshot"
+)
+
+// Diff returns what has changed since the chat's first turn, and what that leaves out.
+func (c *Chat) Diff(ctx context.Context) (string, []snapshot.Omission, error) {
+	if c.base == nil {
+		return "", nil, nil
+	}
+	patch, omitted, err := c.base.Patch(ctx)
+	return c.Secrets.Mask(patch), omitted, err
+}
+
+// Verify sends those changes through the gate, and tells the model of failures.
+func (c *Chat) Verify(ctx context.Context) (err error) {
+	c.waiting("verifying")
+	if c.base == nil {
+		if c.base, err = c.snapshots.Take(ctx); err != nil {
+			return err
+		}
+	}
+	checked, err := c.newGate("").Check(ctx, "")
+	if err != nil {
+		return err
+	}
+	c.log.Append(runlog.Event{Type: runlog.TypeVerify, Verification: &checked.Verification})
+	if checked.Feedback == "" {
+		return nil
+	}
+	return c.Tell("The user ran the checks:\n" + checked.Feedback)
+}
+
+// ErrNoTurn means that the chat has no turn left to take back.
+var ErrNoTurn = errors.New("this chat has nothing to undo; `twa undo` also takes back earlier runs")
+
+// Undo takes back the chat's latest turn that still stands, and never another process's.
+func (c *Chat) Undo(ctx context.Context, unclaimed bool) (snapshot.Report, error) {
+	turns, err := c.ownTurns()
+	if err != nil {
+		return snapshot.Report{}, err
+	}
+	i := slices.IndexFunc(turns, func(turn snapshot.Turn) bool { return !turn.Undone })
+	if i < 0 {
+		return snapshot.Report{}, ErrNoTurn
+	}
+	report, err := c.snapshots.Undo(ctx, snapshot.UndoOptions{ID: turns[i].ID, Unclaimed: unclaimed})
+	return report, errors.Join(err, c.announce(report.Turn, report.Restored))
+}
+
+// ownTurns returns those of the chat's turns that have not been pruned, newest first.
+func (c *Chat) ownTurns() ([]snapshot.Turn, error) {
+	turns, err := c.snapshots.Turns()
+	return slices.DeleteFunc(turns, func(turn snapshot.Turn) bool { return !slices.Contains(c.turns, turn.ID) }), err
+}
+
+// announceUndone tells the model of the turns that `twa undo` has taken back.
+func (c *Chat) announceUndone() {
+	turns, _ := c.ownTurns() // an edit is checked against the file, whatever the model believes
+	for _, turn := range turns {
+		if turn.Undone && !c.undone[turn.ID] {
+			_ = c.announce(turn, turn.Changes) // the thread is open
+		}
+	}
+}
+
+func (c *Chat) announce(turn snapshot.Turn, restored []snapshot.Change) error {
+	if turn.Undone {
+		c.undone[turn.ID] = true
+		c.log.Append(runlog.Event{Type: runlog.TypeUndo, Text: turn.ID})
+	}
+	if len(restored) == 0 {
+		return nil
+	}
+	const named = 20
+	var paths []string
+	for _, change := range restored[:min(len(restored), named)] {
+		paths = append(paths, change.Path)
+	}
+	if len(restored) > named {
+		paths = append(paths, fmt.Sprintf("%d more", len(restored)-named))
+	}
+	return c.Tell(fmt.Sprintf("The user undid your changes for %q in: %s.", turn.Label, strings.Join(paths, ", ")))
+}
+
+// The user is there to stop a command of their own, and the model gets the gist of its output.
+const (
+	ownCommandTimeout = 24 * time.Hour
+	ownCommandTokens  = 1500
+)
+
+// Command runs a command of the user's own and tells the model how it went.
+// It belongs to no turn, so undo leaves its changes alone.
+func (c *Chat) Command(ctx context.Context, text string) (shell.Result, error) {
+	c.waiting("running")
+	ran, err := c.Shell.Run(ctx, shell.Command{Text: text, Timeout: ownCommandTimeout})
+	if err != nil {
+		return ran, err
+	}
+	whole := ran.Open()
+	defer whole.Close()
+	gist, err := distill.Output(whole, distill.Options{Command: text, Root: c.Workspace.Root(), Budget: ownCommandTokens})
+	if err != nil {
+		return ran, err
+	}
+	notice := fmt.Sprintf("The user ran:\n$ %s\n%s", text, cmp.Or(strings.TrimRight(gist.Text, "\n"), "(no output)"))
+	if ran.ExitCode != 0 {
+		notice += fmt.Sprintf("\n[exit status %d]", ran.ExitCode)
+	}
+	return ran, c.Tell(notice)
+}
