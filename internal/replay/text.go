@@ -1,0 +1,102 @@
+package replay
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clipperhouse/displaywidth"
+
+	"twa/internal/plain"
+)
+
+// Color is one of the terminal's own colours, by its code.
+type Color string
+
+// The colours.
+const (
+	Red     Color = "31"
+	Green   Color = "32"
+	Yellow  Color = "33"
+	Blue    Color = "34"
+	Magenta Color = "35"
+	Cyan    Color = "36"
+)
+
+// Bold is the colour in bold type.
+func (c Color) Bold() Color { return "1;" + c }
+
+// Paint colours text, which may come from anywhere.
+func (p *Player) Paint(color Color, text string) string {
+	if text = plain.Text(text); !p.Style.Color {
+		return text
+	}
+	return "\x1b[" + string(color) + "m" + text + "\x1b[0m"
+}
+
+// Pace is how text appears: so many characters, then a delay. The zero Pace is all at once.
+type Pace struct {
+	Chunk int
+	Delay time.Duration
+}
+
+// Type shows a painted label, types a text after it, and ends the line. The text
+// may come from anywhere: it loses its control sequences here.
+func (p *Player) Type(label, text string, pace Pace) {
+	text = strings.TrimRight(plain.Text(text), " \t\n")
+	if p.Style.Width > 0 {
+		// The last column stays free, because a cursor that waits there to wrap cannot be saved.
+		text = wrap(text, p.Style.Width-1, displaywidth.String(plain.Text(label)))
+	}
+	if p.Fast || pace.Delay <= 0 {
+		p.Print(label + text)
+		return
+	}
+	p.write(label)
+	for chunk := range slices.Chunk([]rune(text), max(pace.Chunk, 1)) {
+		p.write(string(chunk))
+		p.Wait(pace.Delay)
+	}
+	p.write("\n")
+}
+
+// wrap breaks lines between words, or within one that no line can hold. The
+// first line already has used columns.
+func wrap(text string, width, used int) string {
+	var out strings.Builder
+	fit := func(needed int) {
+		if used > 0 && used+needed > width {
+			out.WriteByte('\n')
+			used = 0
+		}
+	}
+	for line := range strings.Lines(strings.ReplaceAll(text, "\t", "    ")) {
+		for word := range strings.SplitAfterSeq(line, " ") {
+			if size := displaywidth.String(strings.TrimSpace(word)); size <= width/2 {
+				fit(size)
+			}
+			for _, r := range word {
+				if r == ' ' && used >= width {
+					continue
+				}
+				if r != '\n' {
+					fit(displaywidth.Rune(r))
+				}
+				out.WriteRune(r)
+				used += displaywidth.Rune(r)
+			}
+		}
+		used = 0
+	}
+	return out.String()
+}
+
+// Shorten cuts a text to limit characters, and marks the cut.
+func Shorten(text string, limit int) string {
+	for at := range text {
+		if limit--; limit < 0 {
+			return text[:at] + "..."
+		}
+	}
+	return text
+}
