@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -28,6 +29,8 @@ func commands() []*cobra.Command {
 		mcpCommand(),
 		reportCommand(),
 		exportCommand(),
+		replayCommand(),
+		busyCommand("busy"),
 		benchCommand(),
 	}
 }
@@ -39,6 +42,9 @@ func Main(args []string) int {
 
 	root := rootCommand()
 	root.AddCommand(commands()...)
+	if filepath.Base(args[0]) == busyProgram {
+		root = busyCommand(busyProgram)
+	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usageErrorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
@@ -49,7 +55,7 @@ func Main(args []string) int {
 	}
 	code := exitCode(ctx, err)
 	if err != nil && err.Error() != "" && code != exitInterrupted {
-		fmt.Fprintln(os.Stderr, "twa:", plain.Text(err.Error()))
+		fmt.Fprintln(os.Stderr, root.Name()+":", plain.Text(err.Error()))
 	}
 	return code
 }

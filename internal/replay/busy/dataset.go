@@ -16,6 +16,10 @@ import (
 	"twa/internal/runlog/formats"
 )
 
+// The questions and their traces are model-written. The runs are logs of twa with
+// their paths replaced. Their edits and checks really ran, while their replies came
+// from the demo's file, or from a model that answered through a stand-in server.
+//
 //go:embed bundled/*.jsonl
 var bundled embed.FS
 
@@ -72,7 +76,10 @@ func tracesOf(runs iter.Seq2[*formats.Run, error]) (traces []formats.Trace, _ er
 			}
 		}
 		record := run.Record()
-		trace.Answer = record.End.Answer
+		trace.Answer = strings.TrimSpace(record.End.Answer)
+		if n := len(trace.Steps); n > 0 && trace.Steps[n-1].Kind == formats.Thought && trace.Steps[n-1].Text == trace.Answer {
+			trace.Steps[n-1].Kind, trace.Steps[n-1].Text = formats.Action, "Finish["+trace.Answer+"]"
+		}
 		if traces = append(traces, trace); len(record.Warnings) > 0 {
 			return traces, fmt.Errorf("%s: %s", run.Name(), record.Warnings[0])
 		}

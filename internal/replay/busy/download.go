@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -90,8 +89,5 @@ func store(path string, data []byte) error {
 			return err
 		}
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return disk.Put(path, disk.State{Data: string(data), Mode: 0o644})
+	return disk.Put(path, disk.State{Exists: true, Data: string(data), Mode: 0o644})
 }
