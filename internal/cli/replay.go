@@ -1,10 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"iter"
 	"os"
 	"time"
 
@@ -12,9 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"twa/internal/config"
-	"twa/internal/plain"
 	"twa/internal/replay"
-	"twa/internal/runlog/formats"
 	"twa/internal/ui"
 )
 
@@ -72,8 +69,8 @@ func replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay [RUN]",
 		Short: "Play a run back as Thought, Action and Observation",
-		Long: "Play a run back as Thought, Action and Observation, and end with its true figures. RUN is a file of twa's or\n" +
-			"another agent's, a folder or a run id; the default is the last run. It needs no key.\n\nKeys: " + replay.KeyHelp,
+		Long: "Play a run back as Thought, Action and Observation, and end with its true figures.\n\n" +
+			runsHelp + "\n\nKeys: " + replay.KeyHelp,
 		Example: "  twa replay\n  twa replay fix.traj.json --speed 4\n  twa replay traces.parquet --index 7",
 		Args:    usageArgs(cobra.MaximumNArgs(1)),
 		RunE:    f.run,
@@ -85,69 +82,43 @@ func replayCommand() *cobra.Command {
 }
 
 func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
-	folders := config.FindFolders(os.Getenv)
-	files, err := formats.Finder{Logs: folders.Runs(), Trajectories: folders.Trajectories}.Find(args...)
-	if err != nil {
-		return err
-	}
 	if f.index < 0 {
 		return usageErrorf("--index must be 0 or more")
+	}
+	runs, err := findRuns(cmd, config.FindFolders(os.Getenv), args, "")
+	if err != nil {
+		return err
 	}
 	if ui.StyleFor(cmd.OutOrStdout(), os.Getenv).Width == 0 && !cmd.Flags().Changed("speed") {
 		f.fast = true // nobody is watching
 	}
-	var skipped []error
-	err = f.play(cmd, func(p *replay.Player) error {
+	return f.play(cmd, func(p *replay.Player) error {
 		if p.Keys != nil {
 			p.Print(p.Style.Faint(replay.KeyHelp))
+			runs.stderr = p.Out // which alone knows how to end a line in a raw terminal
 		}
-		return f.playAll(p, runsIn(files, &skipped), cmd.Flags().Changed("index"))
-	})
-	if errors.Is(err, errNoRun) && len(skipped) == 1 {
-		return skipped[0]
-	}
-	for _, fault := range skipped {
-		fmt.Fprintln(cmd.ErrOrStderr(), "twa: skipped", plain.Visible(fault.Error()))
-	}
-	return err
-}
-
-var errNoRun = errors.New("there is no run to play")
-
-func (f *replayFlags) playAll(p *replay.Player, runs iter.Seq[*formats.Run], onlyOne bool) error {
-	count := 0
-	for run := range runs {
-		if count++; onlyOne && count <= f.index {
-			continue
+		if cmd.Flags().Changed("index") {
+			return f.playOne(cmd.Context(), p, runs)
 		}
-		if !onlyOne && count > 1 {
-			p.Wait(2 * time.Second)
-			p.Print("")
-		}
-		if err := replay.Play(p, run, f.full || f.fast); err != nil || onlyOne {
-			return err
-		}
-	}
-	switch {
-	case count == 0:
-		return errNoRun
-	case onlyOne:
-		return usageErrorf("--index %d is out of range: the last run is %d", f.index, count-1)
-	}
-	return nil
-}
-
-// runsIn yields the runs of all files, and notes why any file was skipped.
-func runsIn(files []string, skipped *[]error) iter.Seq[*formats.Run] {
-	return func(yield func(*formats.Run) bool) {
-		for _, file := range files {
-			for run, err := range formats.Read(file) {
-				if err != nil {
-					*skipped = append(*skipped, err)
-				} else if !yield(run) {
-					return
-				}
+		for run := range runs.all(cmd.Context()) {
+			if runs.used++; runs.used > 1 {
+				p.Wait(2 * time.Second)
+				p.Print("")
+			}
+			if err := replay.Play(p, run, f.full || f.fast); err != nil {
+				return err
 			}
 		}
+		return runs.err(cmd.Context())
+	})
+}
+
+func (f *replayFlags) playOne(ctx context.Context, p *replay.Player, runs *recordedRuns) error {
+	for run := range runs.all(ctx) {
+		if runs.used == f.index {
+			return replay.Play(p, run, f.full || f.fast)
+		}
+		runs.used++
 	}
+	return cmp.Or(runs.err(ctx), usageErrorf("--index %d is out of range: the last run is %d", f.index, runs.used-1))
 }

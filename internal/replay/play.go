@@ -48,13 +48,11 @@ func (r *recital) show(step Step) {
 		return
 	case Remark:
 		r.Spin("Thinking...", watchable(step.Seconds))
-		for line := range strings.SplitSeq(plain.Text(text), "\n") {
-			if step.Failed {
-				r.Print(r.Style.Bad(line))
-			} else {
-				r.Print(r.Style.Faint(line))
-			}
+		paint := r.Style.Faint
+		if step.Failed {
+			paint = r.Style.Bad
 		}
+		r.Print(paint(r.fit("", text)))
 		return
 	case formats.Thought:
 		r.thought = text

@@ -43,11 +43,7 @@ type Pace struct {
 // Type shows a painted label, types a text after it, and ends the line. The text
 // may come from anywhere: it loses its control sequences here.
 func (p *Player) Type(label, text string, pace Pace) {
-	text = strings.TrimRight(plain.Text(text), " \t\n")
-	if p.Style.Width > 0 {
-		// The last column stays free, because a cursor that waits there to wrap cannot be saved.
-		text = wrap(text, p.Style.Width-1, displaywidth.String(plain.Text(label)))
-	}
+	text = p.fit(label, text)
 	if p.Fast || pace.Delay <= 0 {
 		p.Print(label + text)
 		return
@@ -58,6 +54,15 @@ func (p *Player) Type(label, text string, pace Pace) {
 		p.Wait(pace.Delay)
 	}
 	p.write("\n")
+}
+
+// fit cleans a text, and wraps it to follow a label. The last column stays free,
+// because a cursor that waits there to wrap cannot be saved.
+func (p *Player) fit(label, text string) string {
+	if text = strings.TrimRight(plain.Text(text), " \t\n"); p.Style.Width == 0 {
+		return text
+	}
+	return wrap(text, p.Style.Width-1, displaywidth.String(plain.Text(label)))
 }
 
 // wrap breaks lines between words, or within one that no line can hold. The

@@ -89,5 +89,5 @@ func store(path string, data []byte) error {
 			return err
 		}
 	}
-	return disk.Put(path, disk.State{Exists: true, Data: string(data), Mode: 0o644})
+	return disk.Put(path, disk.State{Exists: true, Mode: 0o644, Data: string(data)})
 }
