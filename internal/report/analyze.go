@@ -187,6 +187,10 @@ func (a *analysis) finish(record formats.Record) {
 		c.close()
 		for _, unanswered := range a.asked[name] {
 			a.run.Characters.count(unanswered, "")
+			if a.run.transcript != nil {
+				result := runlog.Event{Type: runlog.TypeResult, Message: &model.Message{Text: "(The log has no result.)"}, Outcome: &runlog.Outcome{}}
+				a.run.transcript.add(result, a.sum.Calls, unanswered, "")
+			}
 		}
 	}
 	a.run.describe(record)
@@ -211,7 +215,7 @@ func (a *analysis) finish(record formats.Record) {
 // settle turns list prices into shares of the recorded cost, or removes them if they rest on nothing.
 func (a *analysis) settle() {
 	run, scale := a.run, 1.0
-	priced := a.listUSD > 0 && (run.CostUSD != nil || !a.unlisted)
+	priced := a.listUSD > 0 && (value(run.CostUSD) > 0 || run.CostUSD == nil && !a.unlisted)
 	run.TypicalRatios = priced && a.unlisted
 	if priced && run.CostUSD != nil {
 		scale = *run.CostUSD / a.listUSD

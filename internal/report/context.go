@@ -13,7 +13,7 @@ const (
 	userSource       = "(task and messages)"
 	replySource      = "(the model's own replies)"
 	keptSource       = "(kept by compaction)"
-	unrecordedSource = "(not in the log)"
+	unrecordedSource = "(not in the log: tool definitions and the like)"
 )
 
 // A text's count of tokens is believed while it is within this factor of the estimate from its length.

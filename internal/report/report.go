@@ -191,7 +191,7 @@ func (t *Total) addCost(run *Run) {
 	if t.CostUSD = nil; t.UnknownCosts == 0 {
 		t.CostUSD = new(t.KnownCostUSD)
 	}
-	if len(run.ByKind) > 0 && run.ByKind[0].CostUSD == nil {
+	if len(run.ByKind) > 0 && run.amount() == nil {
 		t.unsplit++
 	}
 }

@@ -50,7 +50,6 @@ func (t *transcript) add(event runlog.Event, calls int, call model.Call, missed 
 		e = t.fold("System prompt", event.Open.System)
 	case runlog.TypeMessage:
 		e = t.fold("User", event.Message.Text)
-		e.Open = event.Text != "" && len(e.Text) < 2000
 	case runlog.TypeSpend:
 		e = spendEntry(*event.Spend, calls, missed)
 	case runlog.TypeReply:

@@ -102,6 +102,8 @@ func (r *Run) basis() string {
 	switch {
 	case len(r.ByKind) == 0:
 		return "The log has no usage, so the tokens below are estimated from the length of the text."
+	case r.CostUSD != nil && *r.CostUSD == 0:
+		return "The run cost nothing, so the shares below are of tokens."
 	case r.ByKind[0].CostUSD == nil:
 		return "The model has no list price, so the bill is divided by tokens. Add the model to pricing.yaml for amounts."
 	case r.CostUSD == nil:

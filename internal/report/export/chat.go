@@ -102,25 +102,35 @@ func writeRow(w io.Writer, run *Run, c *runlog.Conversation) error {
 	return encoder(w).Encode(row)
 }
 
+type schema struct {
+	Type       string                       `json:"type"`
+	Properties map[string]map[string]string `json:"properties"`
+	Required   []string                     `json:"required"`
+}
+
 // inferTools describes the tools by how they were called, for logs that hold no definitions.
 func inferTools(messages []model.Message) []model.Tool {
-	properties := map[string]map[string]any{}
+	schemas := map[string]*schema{}
 	for _, message := range messages {
 		for _, call := range message.Calls {
-			if properties[call.Name] == nil {
-				properties[call.Name] = map[string]any{}
+			args := gjson.ParseBytes(call.Args).Map()
+			maps.DeleteFunc(args, func(_ string, value gjson.Result) bool { return value.Type == gjson.Null })
+			s := schemas[call.Name]
+			if s == nil {
+				s = &schema{"object", map[string]map[string]string{}, slices.AppendSeq([]string{}, maps.Keys(args))}
+				slices.Sort(s.Required)
+				schemas[call.Name] = s
 			}
-			for name, value := range gjson.ParseBytes(call.Args).Map() {
-				if value.Type != gjson.Null {
-					properties[call.Name][name] = map[string]string{"type": schemaType(value)}
-				}
+			s.Required = slices.DeleteFunc(s.Required, func(name string) bool { return !args[name].Exists() })
+			for name, value := range args {
+				s.Properties[name] = map[string]string{"type": schemaType(value)}
 			}
 		}
 	}
 	var tools []model.Tool
-	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		schema, _ := json.Marshal(map[string]any{"type": "object", "properties": properties[name]}) // maps of strings always encode
-		tools = append(tools, model.Tool{Name: name, Schema: schema})
+	for _, name := range slices.Sorted(maps.Keys(schemas)) {
+		encoded, _ := json.Marshal(schemas[name]) // strings always encode
+		tools = append(tools, model.Tool{Name: name, Schema: encoded})
 	}
 	return tools
 }

@@ -73,7 +73,8 @@ func (r *Run) fill(source *formats.Run, known *secret.Masker) error {
 			return err
 		}
 	}
-	record, err := compact(source.Record())
+	r.Record = source.Record()
+	record, err := compact(r.Record)
 	if err != nil {
 		return err
 	}
@@ -110,8 +111,10 @@ func (r *Run) outcome() outcome {
 	return outcome{r.Start.TaskID, r.Benchmark, formats.ExitStatus(r.End.Stop), string(r.Verdict()), r.Verified()}
 }
 
-var sweBenchID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w.-]+__[\w.-]+-\d+\b`) })
-var ownTaskID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\btask_\d{3}_\w+`) })
+var (
+	sweBenchID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w.-]+__[\w.-]+-\d+\b`) })
+	ownTaskID  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\btask_\d{3}_\w+`) })
+)
 
 // benchmarkOf knows a benchmark by the shape of its tasks' ids, which harnesses put in names and paths.
 func benchmarkOf(names ...string) string {

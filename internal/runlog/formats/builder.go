@@ -15,6 +15,7 @@ import (
 
 const (
 	maxWarnings = 5
+	maxIDs      = 1 << 18
 
 	// Events are held back to put them in order, but never more than this many.
 	maxHeld = 256
@@ -70,6 +71,9 @@ func (b *builder) at(t time.Time) {
 func (b *builder) repeats(id string) bool {
 	if id == "" {
 		return false
+	}
+	if len(b.seen) == maxIDs {
+		clear(b.seen)
 	}
 	key := maphash.String(b.seed, id)
 	_, met := b.seen[key]
@@ -150,7 +154,10 @@ func (b *builder) finish(err error) {
 	if b.end.Stop != "" {
 		b.send(runlog.Event{Type: runlog.TypeEnd, Time: b.now, End: new(b.end)})
 	}
-	b.record.Start = b.start
+	b.record.Start, b.record.Latest = b.start, b.now
+	if b.record.Began.IsZero() {
+		b.record.Began = b.now
+	}
 	b.totals.overrule(&b.record.Summary)
 }
 

@@ -60,6 +60,9 @@ func atifStep(out *builder, step gjson.Result) {
 	}
 	switch step.Get("source").Str {
 	case "system":
+		if has(step, "extra.compaction") {
+			t.compacted()
+		}
 		t.system(text)
 	case "user":
 		t.user(text)

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"cmp"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -21,6 +22,7 @@ func readOpenHands(in *input, out *builder) error {
 		"instance_id": into(&out.start.TaskID),
 		"metadata": func(metadata gjson.Result) {
 			out.start.Model = cmp.Or(first(metadata, "llm_config.model", "llm.model").Str, out.start.Model)
+			o.longest = count(metadata.Get("llm_config.max_message_chars"))
 			out.record.Benchmark = metadata.Get("dataset").Str
 		},
 		"test_result": func(v gjson.Result) { out.record.Patch = v.Get("git_patch").Str },
@@ -48,7 +50,8 @@ func readOpenHands(in *input, out *builder) error {
 
 type openHands struct {
 	*thread
-	spent float64 // so far: each action states the running total
+	longest int     // characters of a result that the model was shown; 0 for all
+	spent   float64 // so far: each action states the running total
 }
 
 func (o *openHands) event(e gjson.Result) {
@@ -67,8 +70,17 @@ func (o *openHands) event(e gjson.Result) {
 		o.action(action, e, metadata.Get("model_response"))
 	case observation != "" && (metadata.IsObject() || o.waiting() && has(e, "cause")):
 		failed := observation == "error" || first(e, "extras.metadata.exit_code", "extras.exit_code").Int() != 0
-		o.answer(result{metadata.Get("tool_call_id").Str, e.Get("content").Str, failed, e.Get("extras.diff").Str})
+		o.answer(result{metadata.Get("tool_call_id").Str, o.shown(e.Get("content").Str), failed, e.Get("extras.diff").Str})
 	}
+}
+
+// shown cuts a result as OpenHands did, which logs all of it and sends its two ends.
+func (o *openHands) shown(text string) string {
+	if o.longest == 0 || utf8.RuneCountInString(text) <= o.longest {
+		return text
+	}
+	characters, half := []rune(text), o.longest/2
+	return string(characters[:half]) + "\n[…]\n" + string(characters[len(characters)-half:])
 }
 
 // action takes in a reply, which is repeated with each of its calls.

@@ -33,7 +33,7 @@ func trajectoryInfo(out *builder, info gjson.Result) {
 	out.totals.usage = splitUsage(count(stats.Get("total_input_tokens")), count(stats.Get("cache_read_tokens")),
 		count(stats.Get("cache_write_tokens")), count(stats.Get("total_output_tokens")))
 	if has(info, "verdict") {
-		out.start.Agent = cmp.Or(info.Get("agent").Str, string(Log))
+		out.start.Agent = cmp.Or(info.Get("agent").Str, string(Log)) // twa wrote the file
 	}
 	var verification runlog.Verification
 	if v := info.Get("verification"); v.IsObject() && json.Unmarshal([]byte(v.Raw), &verification) == nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-// WriteLines writes a table's rows as JSON Lines, with every value as text.
-// Nested columns are left out.
+// WriteLines writes a table's rows as JSON Lines, with every value as text
+// and a list of plain values as an array. Other nested columns are left out.
 func WriteLines(w io.Writer, table *io.SectionReader) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // the library trusts the sizes that a file states
@@ -36,17 +36,11 @@ func WriteLines(w io.Writer, table *io.SectionReader) (err error) {
 func writeGroup(out *json.Encoder, group parquet.RowGroup) error {
 	rows := group.Rows()
 	defer rows.Close()
-	columns, batch := group.Schema().Columns(), make([]parquet.Row, 64)
+	columns, batch := columnsOf(group.Schema()), make([]parquet.Row, 64)
 	for {
 		n, err := rows.ReadRows(batch)
 		for _, row := range batch[:n] {
-			values := map[string]string{}
-			for _, value := range row {
-				if path := columns[value.Column()]; len(path) == 1 && !value.IsNull() {
-					values[path[0]] = value.String()
-				}
-			}
-			if err := out.Encode(values); err != nil {
+			if err := out.Encode(valuesOf(row, columns)); err != nil {
 				return err
 			}
 		}
@@ -57,4 +51,44 @@ func writeGroup(out *json.Encoder, group parquet.RowGroup) error {
 			return err
 		}
 	}
+}
+
+// column is where a leaf's values go. One that is left out has no name.
+type column struct {
+	name string
+	list bool
+}
+
+func columnsOf(schema *parquet.Schema) []column {
+	paths := schema.Columns()
+	columns := make([]column, len(paths))
+	for i, path := range paths {
+		leaf, _ := schema.Lookup(path...)
+		list := leaf.MaxRepetitionLevel == 1
+		if len(path) == 1 || list && len(path) == 3 && path[1] == "list" {
+			columns[i] = column{path[0], list}
+		}
+	}
+	return columns
+}
+
+func valuesOf(row parquet.Row, columns []column) map[string]any {
+	values := map[string]any{}
+	for _, value := range row {
+		switch c := columns[value.Column()]; {
+		case c.name == "":
+		case c.list:
+			items, begun := values[c.name].([]string)
+			if !begun {
+				items = []string{}
+			}
+			if !value.IsNull() {
+				items = append(items, value.String())
+			}
+			values[c.name] = items
+		case !value.IsNull():
+			values[c.name] = value.String()
+		}
+	}
+	return values
 }

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"twa/internal/cli/clitest"
+	"twa/internal/model/modeltest"
+	"twa/internal/testenv"
+)
+
+// userWithARun has solved one task, under the run id "nightly".
+func userWithARun(t *testing.T) (*clitest.User, string) {
+	t.Helper()
+	server := modeltest.Serve(t, modeltest.Use("bash", map[string]any{"command": "touch made"}), modeltest.Use("submit", map[string]any{"explanation": "Made."}))
+	user, dir := clitest.NewUser(t, server.Env(modeltest.Anthropic)...), testenv.Repo(t, map[string]string{"a.txt": "a\n"})
+	user.Run(dir, "--run-id", "nightly", "--verify", "test -e made", "Make a file.").Expect(0)
+	return user, dir
+}
+
+const foreignRun = `{"info":{"mini_version":"1"},"messages":[{"role":"user","content":"The key is orange-marmalade-jar."},` +
+	`{"role":"assistant","content":"Done.","extra":{"response":{"usage":{"prompt_tokens":7,"completion_tokens":3}}}}]}`
+
+type reported struct {
+	Runs    []map[string]any
+	Skipped []map[string]string
+}
+
+func reportOf(t *testing.T, p *clitest.Process) (r reported) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(p.Stdout), &r); err != nil {
+		t.Fatalf("%v in %s", err, p.Stdout)
+	}
+	return r
+}
+
+func TestReportAgreesWithTheMetricsOfTheRun(t *testing.T) {
+	user, dir := userWithARun(t)
+	var metrics map[string]any
+	if err := json.Unmarshal([]byte(testenv.Read(t, filepath.Join(dir, "METRICS.json"))), &metrics); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range [][]string{nil, {"nightly"}, {user.Config("last_twa_run.traj.json")}} {
+		run := reportOf(t, user.Run(dir, append([]string{"report", "--json"}, name...)...).Expect(0)).Runs[0]
+		if run["calls"] != 2.0 || run["input_tokens"] != metrics["total_input_tokens"] || run["output_tokens"] != metrics["total_output_tokens"] || run["verdict"] != "passed" {
+			t.Errorf("%s: %v, but the metrics are %v", name, run, metrics)
+		}
+	}
+	user.Run(dir, "report", "--html", "out/page.html").Expect(0)
+	if page := testenv.Read(t, filepath.Join(dir, "out/page.html")); !strings.Contains(page, "touch made") {
+		t.Error(page)
+	}
+}
+
+func TestReportNamesWhatItCannotRead(t *testing.T) {
+	user := clitest.NewUser(t)
+	dir := testenv.Dir(t, map[string]string{"runs/whole.json": foreignRun, "runs/cut.json": strings.TrimSuffix(foreignRun, "]}"), "runs/notes.md": "Notes."})
+	user.Run(dir, "report").Expect(1, "there is no run")
+	user.Run(dir, "report", "runs/notes.md").Expect(1, "skipped runs/notes.md", "found no run")
+	user.Run(dir, "report", "runs", "--html", "runs/whole.json").Expect(2, "one of the runs")
+
+	r := reportOf(t, user.Run(dir, "report", "runs", "--json").Expect(0, "cut.json: the log is cut off", "skipped runs/notes.md"))
+	if cost, stated := r.Runs[0]["cost_usd"]; len(r.Runs) != 2 || len(r.Skipped) != 1 || r.Runs[0]["input_tokens"] != 7.0 || cost != nil || !stated {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestExportFiltersAndMasks(t *testing.T) {
+	user, dir := userWithARun(t)
+	user.Env = append(user.Env, "OPENAI_API_KEY=orange-marmalade-jar")
+	testenv.Write(t, filepath.Join(dir, "acme__shop-1.json"), foreignRun)
+	both := []string{"export", "nightly", "acme__shop-1.json"}
+
+	rows := user.Run(dir, both...).Expect(0, "2 of 2", `"benchmark":"SWE-bench"`, "The key is [secret].", `"tool_schemas":"recorded"`).Stdout
+	if strings.Count(rows, "\n") != 2 {
+		t.Error(rows)
+	}
+	for _, filter := range []string{"--verified", "--no-benchmarks"} {
+		user.Run(dir, append(both, filter)...).Expect(0, "1 of 2", `"verified":true`)
+	}
+
+	testenv.Write(t, filepath.Join(dir, "kept.json"), "kept")
+	user.Run(dir, append(both, "-o", "kept.json")...).Expect(2, "atif holds one run")
+	user.Run(dir, "export", "--benchmark", "own", "--no-benchmarks", "-o", "kept.json").Expect(1, "nothing to export")
+	if got := testenv.Read(t, filepath.Join(dir, "kept.json")); got != "kept" {
+		t.Errorf("a failed export left %q", got)
+	}
+	user.Run(dir, "export", "--format", "csv").Expect(2, "chat, traj or atif")
+
+	testenv.Write(t, filepath.Join(dir, "other/acme__shop-1.json"), foreignRun)
+	user.Run(dir, append(both, "other", "--format", "traj", "-o", "out/")...).Expect(0)
+	if r := reportOf(t, user.Run(dir, "report", "out", "--json").Expect(0)); len(r.Runs) != 3 {
+		t.Errorf("%+v", r)
+	}
+}
