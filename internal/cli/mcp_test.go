@@ -79,7 +79,7 @@ not json
 func TestARunUsesMCPServersAndKeepsItsKeys(t *testing.T) {
 	const key = "sk-test-0123456789abcdefghij"
 	models := modeltest.Serve(t,
-		modeltest.Use("mcp", map[string]any{"find": "files"}),
+		modeltest.Use("mcp", map[string]any{"find": "files"}).And("mcp", map[string]any{"find": "dead"}),
 		modeltest.Use("mcp", map[string]any{"tool": "files/read", "arguments": map[string]any{"path": "note.txt"}}),
 		modeltest.Say("Done."))
 	user := clitest.NewUser(t, append(models.Env(modeltest.Anthropic), "OPENAI_API_KEY="+key, "COPY="+key, "ORDINARY=kept")...)

@@ -65,8 +65,8 @@ func (p *Player) fit(label, text string) string {
 	return wrap(text, p.Style.Width-1, displaywidth.String(plain.Text(label)))
 }
 
-// wrap breaks lines between words, or within one that no line can hold. The
-// first line already has used columns.
+// wrap breaks lines between words, and unlike ui's Wrap within a long one too, so
+// that the terminal never has to. The first line already has used columns.
 func wrap(text string, width, used int) string {
 	var out strings.Builder
 	fit := func(needed int) {

@@ -27,3 +27,11 @@ func (d *Doors) environWithoutSecrets() []string {
 		return slices.Contains(config.KeyVariables(), name) || d.Secrets.Mask(value) != value
 	})
 }
+
+// noticeDeadServers is called at the end of a turn, and not as a server fails, so
+// that no event arrives while the run's totals are read or the user is typing.
+func (s *Session) noticeDeadServers() {
+	for _, failure := range s.MCP.Failures() {
+		s.notice(failure)
+	}
+}

@@ -169,7 +169,7 @@ func (s *Session) startLog(options Options, start runlog.Start) error {
 		s.notice(warning)
 	}
 	s.notice(s.Warning)
-	s.MCP.Warm(s.notice)
+	s.MCP.Warm()
 	if err := snapshot.Prune(s.settings.Folders.Snapshots(), now); err != nil {
 		s.notice("Old snapshots could not be removed: " + err.Error())
 	}

@@ -65,6 +65,7 @@ func (t *turn) finish(ctx context.Context, end runlog.End) {
 }
 
 func (s *Session) end(end runlog.End) {
+	s.noticeDeadServers()
 	end.Answer, end.Reason = s.Secrets.Mask(end.Answer), s.Secrets.Mask(end.Reason)
 	s.log.Append(runlog.Event{Type: runlog.TypeEnd, End: &end})
 }

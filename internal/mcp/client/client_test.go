@@ -130,9 +130,10 @@ func TestAServerThatCannotStartSaysWhy(t *testing.T) {
 		"Unauthorized": {Name: "s", URL: serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })},
 		"EOF":          {Name: "s", URL: serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }) + "?token=hidden"},
 	} {
-		notices := make(chan string, 1)
-		newPool(t, server).Warm(func(text string) { notices <- text })
-		if got := <-notices; !strings.Contains(got, want) || strings.Contains(got, "hidden") {
+		pool := newPool(t, server)
+		pool.Warm()
+		pool.List(t.Context(), "s") // which waits for it
+		if got := fmt.Sprint(pool.Failures()); !strings.Contains(got, want) || strings.Contains(got, "hidden") || pool.Failures() != nil {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -140,9 +141,9 @@ func TestAServerThatCannotStartSaysWhy(t *testing.T) {
 
 func TestASilentServerHoldsUpNoOther(t *testing.T) {
 	pool := newPool(t, shellServer("silent", "exec sleep 3600"), stdioServer("good"))
-	pool.Warm(func(text string) { t.Error(text) })
+	pool.Warm()
 	expectMixed(t, pool, "good")
-	if got := pool.ListAll(t.Context(), 50*time.Millisecond)[0]; !errors.Is(got.Err, ErrSlow) {
+	if got := pool.ListAll(t.Context(), 50*time.Millisecond)[0]; !errors.Is(got.Err, ErrSlow) || pool.Failures() != nil {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -166,7 +167,7 @@ func TestCloseEndsAStubbornServerAndItsChildren(t *testing.T) {
 		t.Fatal(err)
 	}
 	pool := newPool(t, shellServer("s", `trap '' TERM; sleep 3600 >"$0" & wait`, fifo))
-	pool.Warm(func(text string) { t.Error(text) })
+	pool.Warm()
 	file, err := os.Open(fifo)
 	if err != nil {
 		t.Fatal(err)

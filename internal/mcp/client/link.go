@@ -90,6 +90,15 @@ func (l *link) wait(ctx context.Context) error {
 	}
 }
 
+func (l *link) neverStarted() bool {
+	select {
+	case <-l.ready:
+		return false
+	default:
+		return l.alive.Err() != nil
+	}
+}
+
 // ask makes one request over a link that is ready.
 func ask[T any](ctx context.Context, l *link, limit time.Duration, request func(context.Context) (T, error)) (T, error) {
 	ctx, release := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w within %s", ErrSlow, limit))

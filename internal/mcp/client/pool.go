@@ -41,14 +41,15 @@ type Pool struct {
 	end     context.CancelFunc
 	running sync.WaitGroup
 
-	mu    sync.Mutex
-	links map[string]*link // the latest of each server
+	mu      sync.Mutex
+	links   map[string]*link // the latest of each server
+	warming map[string]*link // those that Warm began, until their failure is told
 }
 
 // New returns a pool that has started nothing yet.
 func New(options Options) *Pool {
 	life, end := context.WithCancel(context.Background())
-	return &Pool{options: options, life: life, end: end, links: map[string]*link{}}
+	return &Pool{options: options, life: life, end: end, links: map[string]*link{}, warming: map[string]*link{}}
 }
 
 // Names lists the servers.
@@ -60,17 +61,27 @@ func (p *Pool) Names() []string {
 	return names
 }
 
-// Warm starts all servers in the background, so that they are ready when the
-// model wants them. Notify is told of those that fail to start.
-func (p *Pool) Warm(notify func(string)) {
+// Warm starts all servers in the background, so that they are ready when the model wants them.
+func (p *Pool) Warm() {
 	for _, name := range p.Names() {
 		l := p.link(name)
-		p.running.Go(func() {
-			if err := l.wait(p.life); err != nil && p.life.Err() == nil {
-				notify(fmt.Sprintf("The MCP server %s is not available: %v", name, err))
-			}
-		})
+		p.mu.Lock()
+		p.warming[name] = l
+		p.mu.Unlock()
 	}
+}
+
+// Failures names the servers that Warm could not start, each only once.
+func (p *Pool) Failures() (failures []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, name := range p.Names() {
+		if l := p.warming[name]; l != nil && l.neverStarted() {
+			failures = append(failures, fmt.Sprintf("The MCP server %s is not available: %v", name, context.Cause(l.alive)))
+			delete(p.warming, name)
+		}
+	}
+	return failures
 }
 
 // link returns the connection to a server, and begins a new one if the last has ended.
