@@ -123,6 +123,7 @@ func (s *Set) wordMatches(found []fileMatches, context int) string {
 type group struct {
 	heading string
 	lines   []string // of the whole file
+	first   int      // the line at which the definition starts: context above it would be mislabelled
 	matches []match
 	defines bool // one of them is the definition's own name
 }
@@ -139,14 +140,14 @@ func (s *Set) groupMatches(found []fileMatches) (groups []group) {
 			if m.line > len(lines) {
 				break
 			}
-			heading, defines := file.path, false
+			in, defines := group{heading: file.path, lines: lines, first: 1}, false
 			if d, ok := parsed.Enclosing(m.line); ok {
-				heading = fmt.Sprintf("%s::%s", file.path, d.Name)
+				in.heading, in.first = fmt.Sprintf("%s::%s", file.path, d.Name), d.Start
 				name := strings.Index(lines[m.line-1], d.Base())
 				defines = m.line == d.Line && m.start < name+len(d.Base()) && name < m.end
 			}
-			if len(groups) == 0 || groups[len(groups)-1].heading != heading {
-				groups = append(groups, group{heading: heading, lines: lines})
+			if len(groups) == 0 || groups[len(groups)-1].heading != in.heading {
+				groups = append(groups, in)
 			}
 			g := &groups[len(groups)-1]
 			g.matches, g.defines = append(g.matches, m), g.defines || defines
@@ -162,13 +163,16 @@ func showGroups(groups []group, context int) string {
 	var out []string
 	for _, g := range groups {
 		out = append(out, g.heading)
-		next := 1
+		next := g.first
 		for i, m := range g.matches {
 			last := min(m.line+context, len(g.lines))
 			if i+1 < len(g.matches) {
 				last = min(last, g.matches[i+1].line-1)
 			}
-			for line := max(m.line-context, next); line <= last; line++ {
+			if context > 0 && i > 0 && m.line-context > next {
+				out = append(out, "--")
+			}
+			for line := max(m.line-context, min(next, m.line)); line <= last; line++ {
 				mark, at := "-", 0
 				if line == m.line {
 					mark, at = ":", m.start

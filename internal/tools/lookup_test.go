@@ -116,6 +116,8 @@ tests/test_a.py::test_area
 2:    assert area(1)`)
 	equal(t, b.ok(`grep {"pattern":"area","path":"src/app.py","context_lines":1}`),
 		"grep area src/app.py: 2 matching\nsrc/app.py::main\n1-def main():\n2:    a = area(1)\n3:    b = area(2)\n4-    return a + b")
+	testenv.Write(t, b.path("far.py"), "x = 0\ndef far():\n    a\n    b\n    c\n    d\n    far\n")
+	b.ok(`grep {"pattern":"far","context_lines":1}`, "far.py::far\n2:def far():\n3-    a\n--\n6-    d\n7:    far")
 	b.ok(`grep {"pattern":"side$"}`, "1 matching")
 	b.ok(`grep {"pattern":"area","include":"src/g*.py"}`, "1 matching")
 	b.ok(`grep {"pattern":"area","path":"src/g*.py"}`, "1 matching")
