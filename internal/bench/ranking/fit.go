@@ -13,7 +13,7 @@ import (
 
 // The strength of the pull of each model's weights toward their priors.
 const (
-	fileRidge       = 1.0
+	fileRidge       = 1.5
 	definitionRidge = 2.0
 )
 

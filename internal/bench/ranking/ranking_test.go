@@ -128,7 +128,7 @@ func TestCrossValidationHoldsOut(t *testing.T) {
 	var results []Result
 	for feature, repo := range []string{"a/a", "b/b"} {
 		marked := make([]float32, len(prior.Files))
-		marked[feature] = 1
+		marked[feature] = -1
 		for range 10 {
 			results = append(results, Result{
 				Instance:     Instance{Repo: repo, Files: []string{"right"}},
@@ -140,8 +140,7 @@ func TestCrossValidationHoldsOut(t *testing.T) {
 	if files, _ := rankedUnder(results[0], fitted); files[0].Path != "right" {
 		t.Fatal("the fit learned nothing")
 	}
-	// Starting from the priors leaves the unseen feature at exactly zero.
-	for _, result := range crossValidate(results, prior, byRepo) {
+	for _, result := range crossValidate(results, fitted, byRepo) {
 		if result.Ranker.Files != 2 {
 			t.Fatalf("%s was ranked with weights that had seen it", result.Repo)
 		}

@@ -126,6 +126,12 @@ func (r *Result) measure(ctx context.Context, snapshot *index.Snapshot, ranker l
 	if len(r.Files) == 0 {
 		return fmt.Errorf("the fix edits no file that exists at %s", r.Commit)
 	}
+	// A busy machine must not change the figures, so history gets more time than in a search.
+	for tries := 0; tries < 10 && ctx.Err() == nil; tries++ {
+		if _, late := snapshot.History(ctx); !late {
+			break
+		}
+	}
 	ranking, err := ranker.Rank(ctx, snapshot, r.Task)
 	if err != nil {
 		return err

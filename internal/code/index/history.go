@@ -44,46 +44,52 @@ type history struct {
 }
 
 type pastCommits struct {
+	// Head is empty if Commits is unfinished.
 	Head    string
 	Commits []Commit
 }
 
-// History returns the latest commits, newest first. It is empty without git, or if git is too slow.
-func (s *Snapshot) History(ctx context.Context) []Commit {
+// History returns the latest commits, newest first, or none without git. If git
+// is slow, late is set and the older ones are left to the next call.
+func (s *Snapshot) History(ctx context.Context) (commits []Commit, late bool) {
 	dir, revision := s.tree.Repository()
 	if dir == "" || len(s.Files) < minFilesForHistory {
-		return nil
+		return nil, false
 	}
 	return s.history.read(ctx, dir, revision, min(maxCommits, commitsPerFile*len(s.Files)))
 }
 
-func (h *history) read(ctx context.Context, dir, revision string, count int) []Commit {
+func (h *history) read(ctx context.Context, dir, revision string, count int) (commits []Commit, late bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, maxHistoryTime)
 	defer cancel()
 	head, err := git.Output(git.Query(ctx, dir, "rev-parse", "--verify", "--end-of-options", revision))
 	if err != nil {
-		return nil
+		return nil, ctx.Err() != nil
 	}
 	if h.last == nil && gob.NewDecoder(bytes.NewReader(h.cache.read(h.key))).Decode(&h.last) != nil {
 		h.last = &pastCommits{}
 	}
 	if head = strings.TrimSpace(head); head != h.last.Head {
 		commits, err := readCommits(ctx, dir, head, count, h.last.Commits)
-		if err != nil {
-			return nil
+		if late = err != nil && ctx.Err() != nil; late {
+			head = ""
+		}
+		if len(commits) == 0 {
+			return nil, late
 		}
 		h.last = &pastCommits{head, commits}
 		if encoded := new(bytes.Buffer); gob.NewEncoder(encoded).Encode(h.last) == nil {
 			h.cache.write(h.key, encoded.Bytes())
 		}
 	}
-	return h.last.Commits
+	return h.last.Commits, late
 }
 
 // readCommits asks git only about the commits that are not known. It uses
-// plumbing commands, which no setting of the user's changes.
+// plumbing commands, which no setting of the user's changes. Along with an
+// error it returns the commits that it got before.
 func readCommits(ctx context.Context, dir, head string, count int, known []Commit) ([]Commit, error) {
 	list, err := git.Output(git.Query(ctx, dir, "rev-list", "--no-merges", "--max-count="+strconv.Itoa(count), head, "--"))
 	if err != nil {
@@ -102,19 +108,22 @@ func readCommits(ctx context.Context, dir, head string, count int, known []Commi
 	}
 	diff := git.Query(ctx, dir, "diff-tree", "--stdin", "-r", "-z", "--name-only", "--relative", "--always", "--format=%x01%H %s")
 	diff.Stdin = strings.NewReader(unknown.String())
-	out, err := git.Output(diff)
+	out, err := diff.Output()
+	entries := strings.Split(string(out), "\x01")
 	if err != nil {
-		return nil, err
+		entries = entries[:len(entries)-1] // the last may be cut off
 	}
-	for entry := range strings.SplitSeq(out, "\x01") {
+	for _, entry := range entries {
 		commit := parseCommit(entry)
 		byID[commit.ID] = commit
 	}
-	commits := make([]Commit, len(ids))
-	for i, id := range ids {
-		commits[i] = byID[id]
+	var commits []Commit
+	for _, id := range ids {
+		if commit, ok := byID[id]; ok {
+			commits = append(commits, commit)
+		}
 	}
-	return commits, nil
+	return commits, err
 }
 
 // parseCommit reads "ID SUBJECT", a NUL, a newline, and paths that each end in a NUL.

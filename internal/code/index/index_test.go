@@ -243,7 +243,11 @@ func TestHistoryFollowsHead(t *testing.T) {
 	}
 	dir, cache := testenv.Repo(t, files), t.TempDir()
 	history := func() (changed []string) {
-		for _, commit := range snapshotOf(t, Open(filepath.Join(dir, "app"), cache)).History(t.Context()) {
+		commits, late := snapshotOf(t, Open(filepath.Join(dir, "app"), cache)).History(t.Context())
+		for late {
+			commits, late = snapshotOf(t, Open(filepath.Join(dir, "app"), cache)).History(t.Context())
+		}
+		for _, commit := range commits {
 			changed = append(changed, fmt.Sprint(len(commit.Subject), commit.Files))
 		}
 		return changed

@@ -40,22 +40,29 @@ func (s *Snapshot) Definitions(ctx context.Context, name string) (found []Symbol
 			possible = append(possible, file)
 		}
 	}
-	search := func(files []*File) {
-		more = s.eachParsed(ctx, files, func(file *File, parsed *syntax.File) {
-			for _, definition := range parsed.Definitions {
-				if isNamed(file.Path, definition.Name, parts) {
-					found = append(found, Symbol{file.Path, definition})
-				}
-			}
-		}) || more
-	}
-	search(likely)
+	found, more = s.definitionsIn(ctx, likely, parts)
 	// The scan misses some forms of definition, and a test may have a namesake of one.
 	if len(found) == 0 || s.File(found[0].Path).Role != Source {
-		search(s.spelling(ctx, possible, short))
+		missed, yetMore := s.definitionsIn(ctx, s.spelling(ctx, possible, short), parts)
+		found, more = append(found, missed...), more || yetMore
 		slices.SortStableFunc(found, func(a, b Symbol) int { return cmp.Compare(s.File(a.Path).Role, s.File(b.Path).Role) })
 	}
-	return withoutEchoes(found), more
+	return withoutEchoes(found), more || ctx.Err() != nil
+}
+
+func (s *Snapshot) definitionsIn(ctx context.Context, files []*File, name []string) (found []Symbol, more bool) {
+	files, more = affordable(files)
+	for i, parsed := range s.ParseAll(ctx, files) {
+		if parsed == nil {
+			continue
+		}
+		for _, definition := range parsed.Definitions {
+			if isNamed(files[i].Path, definition.Name, name) {
+				found = append(found, Symbol{files[i].Path, definition})
+			}
+		}
+	}
+	return found, more
 }
 
 // withoutEchoes drops the declarations and impl blocks of a name whose definition was found.
@@ -108,15 +115,26 @@ func (s *Snapshot) References(ctx context.Context, name string) (uses []Use, mor
 	}
 	short := parts[len(parts)-1]
 	files := slices.DeleteFunc(s.having(short), func(file *File) bool { return !syntax.Supported(file.Path) })
-	more = s.eachParsed(ctx, s.spelling(ctx, files, short), func(file *File, parsed *syntax.File) {
-		for _, reference := range s.references(file.Path) {
-			if reference.Name == short {
-				within, _ := parsed.Enclosing(reference.Line)
-				uses = append(uses, Use{file.Path, reference, within.Name})
-			}
-		}
+	files, more = affordable(s.spelling(ctx, files, short))
+	byFile := make([][]Use, len(files))
+	inParallel(ctx, len(files), func() func(int) {
+		return func(i int) { byFile[i] = s.usesIn(files[i].Path, short) }
 	})
-	return uses, more
+	return slices.Concat(byFile...), more || ctx.Err() != nil
+}
+
+func (s *Snapshot) usesIn(path, name string) (uses []Use) {
+	parsed, err := s.Parse(path)
+	if err != nil {
+		return nil
+	}
+	for _, reference := range s.references(path) {
+		if reference.Name == name {
+			within, _ := parsed.Enclosing(reference.Line)
+			uses = append(uses, Use{path, reference, within.Name})
+		}
+	}
+	return uses
 }
 
 // Callees returns the names that a definition calls, in the order of their first call.
@@ -189,17 +207,12 @@ func hasWord(text, word []byte) bool {
 	return false
 }
 
-// eachParsed visits as many of files as one lookup may parse, and reports whether any were left.
-func (s *Snapshot) eachParsed(ctx context.Context, files []*File, visit func(*File, *syntax.File)) (more bool) {
+// affordable returns as many of files as one lookup may parse, and whether there are more.
+func affordable(files []*File) (first []*File, more bool) {
 	count, size := 0, int64(0)
 	for count < len(files) && size < maxLookupSize {
-		size += files[count].Size
+		size += min(files[count].Size, MaxFileSize)
 		count++
 	}
-	for i, parsed := range s.ParseAll(ctx, files[:count]) {
-		if parsed != nil {
-			visit(files[i], parsed)
-		}
-	}
-	return count < len(files) || ctx.Err() != nil
+	return files[:count], count < len(files)
 }

@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -52,16 +53,13 @@ func (s *Snapshot) spellingsNear(word, owner string, limit int) []string {
 			}
 		}
 	}
-	var names []string
-	for name := range scores {
-		names = append(names, name)
-	}
-	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
+	names := slices.SortedFunc(maps.Keys(scores), func(a, b string) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
 	return names[:min(len(names), limit)]
 }
 
 // likeness is the share of two names that their longest common subsequence
-// covers, from 0 to 1, less a little for each break in it. Case and underscores do not count.
+// covers, from 0 to 1, less a little for each break in it. Case and underscores
+// do not count. Unlike a count of slips, it forgives a word too many or too few.
 func likeness(a, b string) float64 {
 	fold := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
 	a, b = fold(a), fold(b)

@@ -19,6 +19,8 @@ const (
 	defName = defRest + iota
 	defTitleName
 	defRarest
+	defPassage
+	defQuoted
 	defScaled
 )
 
@@ -40,13 +42,12 @@ const (
 	defOwnerNamedTitle
 	defFrame
 	defInnerFrame
-	defLine
 	defPointedAt
 	defPhrases
-	defPhrasesBest
 	defCalledByNamed
 	defCalledByBest
 	defUsesNamed
+	defOwnerUsed
 	defSiblings
 	defNamesake
 	defSize
@@ -56,7 +57,6 @@ const (
 	defIsClass
 	defClassSize
 	defIsValue
-	defIsPrivate
 	defIsSpecial
 	defIsMember
 	definitionFeatureCount
@@ -70,6 +70,9 @@ var definitionFeatures = [definitionFeatureCount]feature{
 	defDocumented:        {name: "documented"},
 	defName:              {name: "name"},
 	defTitleName:         {name: "name.title"},
+	defPassage:           {name: "passage"},
+	defQuoted:            {name: "phrases.best"},
+	defOwnerUsed:         {name: "owner.used"},
 	defRarest:            {name: "rarest"},
 	defFile:              {name: "file", prior: 1},
 	defFileShare:         {name: "file.share"},
@@ -88,10 +91,8 @@ var definitionFeatures = [definitionFeatureCount]feature{
 	defOwnerNamedTitle:   {name: "owner.named.title"},
 	defFrame:             {name: "frame"},
 	defInnerFrame:        {name: "frame.inner"},
-	defLine:              {name: "line"},
 	defPointedAt:         {name: "line.cited", prior: 3},
 	defPhrases:           {name: "phrases"},
-	defPhrasesBest:       {name: "phrases.best"},
 	defCalledByNamed:     {name: "called.named"},
 	defCalledByBest:      {name: "called.best"},
 	defUsesNamed:         {name: "calls.named"},
@@ -101,7 +102,6 @@ var definitionFeatures = [definitionFeatureCount]feature{
 	defIsClass:           {name: "is.class"},
 	defClassSize:         {name: "is.class.size"},
 	defIsValue:           {name: "is.value"},
-	defIsPrivate:         {name: "is.private"},
 	defIsSpecial:         {name: "is.special"},
 	defIsMember:          {name: "is.member"},
 }
@@ -147,6 +147,7 @@ func (c *candidate) gather() {
 		c.phrases = append(c.phrases, text.phrases[before.phrases:after.phrases]...)
 		c.uses = append(c.uses, text.uses[before.uses:after.uses]...)
 		c.length += after.length - before.length
+		c.features[defPassage] = max(c.features[defPassage], text.bestPassage(own))
 		branches += after.branches - before.branches
 		if own.first <= c.Doc.Start && c.Doc.End <= own.last {
 			before, after = text.bounds(span{c.Doc.Start, c.Doc.End})
@@ -183,7 +184,6 @@ func (s *search) scoreBodies(candidates []*candidate) {
 		return words.score(weights, damping)
 	}
 	quoted := phraseScores(phrases)
-	mostQuoted := slices.Max(append(quoted, 0))
 	for i, c := range candidates {
 		damp := s.sectionDamping(c.length)
 		*c.view(defWords), *c.view(defLocal) = score(c.hits, global, damp), score(c.hits, local, damp/3)
@@ -192,7 +192,7 @@ func (s *search) scoreBodies(candidates []*candidate) {
 			exclusive += (s.weights[term][viewTitle] + s.weights[term][viewCode] + s.weights[term][viewProse]) / float32(holders[term])
 		}
 		c.features[defRarest] = log1p(exclusive / float32(max(1, len(c.hits)/20)))
-		c.features[defPhrases], c.features[defPhrasesBest] = log1p(quoted[i]), quoted[i]/(mostQuoted+1)
+		c.features[defPhrases], c.features[defQuoted] = log1p(quoted[i]), max(0, quoted[i]-0.5)
 	}
 }
 
@@ -210,9 +210,9 @@ func (s *search) scoreNames(candidates []*candidate) {
 				f[defTitleName] += weights[number][viewTitle]
 			}
 		}
-		covered, _ := s.coverage(own)
+		covered := s.coverage(own)
 		f[defNameCovered], f[defNameInTitle] = covered[viewAll], covered[viewTitle]
-		covered, _ = s.coverage(terms.In(c.owner))
+		covered = s.coverage(terms.In(c.owner))
 		f[defOwnerCovered], f[defOwnerInTitle] = covered[viewAll], covered[viewTitle]
 
 		if owner := s.names[c.owner]; owner != nil {
@@ -233,6 +233,22 @@ func (s *search) scoreNames(candidates []*candidate) {
 	}
 }
 
+// coverage returns the share of an identifier's parts that each view has.
+func (q *query) coverage(identifier []terms.Term) (covered byView) {
+	parts := identifier
+	if len(identifier) > 1 {
+		parts = identifier[1:]
+	}
+	for _, term := range parts {
+		if number := q.set.Find(term); number >= 0 {
+			for view, weight := range q.weights[number] {
+				covered[view] += min(2*weight, 1) / float32(len(parts))
+			}
+		}
+	}
+	return covered
+}
+
 // hasKnownOwner reports whether the task writes the name as a member of one of the candidates.
 func hasKnownOwner(n *name, defined map[string]int) bool {
 	return slices.ContainsFunc(n.owners, func(owner string) bool { return defined[owner] > 0 && owner[0] <= 'Z' })
@@ -246,9 +262,7 @@ func (c *candidate) describeKind() {
 	case !c.IsFunction():
 		f[defIsClass], f[defClassSize] = 1, f[defSize]
 	}
-	special := strings.HasPrefix(c.short, "__")
-	f[defIsSpecial] = indicator(special)
-	f[defIsPrivate] = indicator(!special && strings.HasPrefix(c.short, "_"))
+	f[defIsSpecial] = indicator(strings.HasPrefix(c.short, "__"))
 	f[defIsMember] = indicator(c.owner != "")
 }
 
@@ -259,12 +273,11 @@ func scoreFrames(candidates []*candidate, places []place) {
 	depthOf := map[*candidate]int{}
 	for _, c := range candidates {
 		for _, p := range c.file.places {
-			named := p.function == c.short
-			if p.line > 0 && c.Owns(p.line, p.line) && (named || p.function == "") {
-				c.features[defLine] = 1
-				c.features[defPointedAt] = max(c.features[defPointedAt], indicator(p.function == "")/float32(len(c.file.places)))
+			atLine := p.function == "" && c.Owns(p.line, p.line)
+			if atLine {
+				c.features[defPointedAt] = 1 / float32(len(c.file.places))
 			}
-			if _, seen := depthOf[c]; !seen && p.frame && (named || p.function == "" && c.Owns(p.line, p.line)) {
+			if _, seen := depthOf[c]; !seen && p.frame && (atLine || p.function == c.short) {
 				depthOf[c] = slices.Index(places, p)
 				stack = append(stack, depthOf[c])
 			}

@@ -1,7 +1,6 @@
 package locate
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -20,39 +19,32 @@ const (
 )
 
 const (
-	fileVotes = fileRest + iota
-	fileSpread
-	fileTested
+	fileSpread = fileRest + iota
 	fileChurn
 	fileBestCommit
 	fileCommits
 	fileTitleCommits
 	fileChangedWithCode
 	fileChangedWithTests
-	fileChangedWithDocs
 	fileScaled
 )
 
 const (
-	fileBaseCovered = fileScaled + iota
-	fileBaseWhole
+	fileBaseWhole = fileScaled + iota
 	fileDefines
 	fileDefinesMany
 	fileDefinesTitle
-	fileDefinesMember
 	filePlace
 	fileLink
 	fileFrame
 	fileInnerFrame
 	fileModule
 	filePhrases
-	filePhrasesBest
+	filePassage
 	fileFolder
 	fileImportedByBest
 	fileLanguage
-	fileBranches
 	fileBranchDensity
-	fileSize
 	fileSections
 	fileIsSubject
 	fileIsOther
@@ -64,42 +56,38 @@ const (
 	fileFeatureCount
 )
 
+// somewhat is the prior of a score that surely counts, but overlaps with many others.
+const somewhat = 0.35
+
 var fileFeatures = [fileFeatureCount]feature{
-	fileWords:            {name: "text"},
-	fileSection:          {name: "section"},
-	fileNames:            {name: "names"},
-	filePath:             {name: "path"},
+	fileWords:            {name: "text", prior: somewhat},
+	fileSection:          {name: "section", prior: somewhat},
+	fileNames:            {name: "names", prior: somewhat},
+	filePath:             {name: "path", prior: somewhat},
 	fileImportedByBest:   {name: "imported.best"},
 	fileLanguage:         {name: "language"},
-	fileBranches:         {name: "branches"},
 	fileBranchDensity:    {name: "branches.density"},
-	fileVotes:            {name: "votes"},
-	fileSpread:           {name: "spread"},
-	fileTested:           {name: "tested"},
-	fileChurn:            {name: "churn"},
-	fileBestCommit:       {name: "commits.best"},
-	fileCommits:          {name: "commits"},
-	fileTitleCommits:     {name: "commits.title"},
-	fileBaseCovered:      {name: "base"},
+	fileSpread:           {name: "spread", prior: somewhat},
+	fileChurn:            {name: "churn", prior: somewhat},
+	fileBestCommit:       {name: "commits.best", prior: somewhat},
+	fileCommits:          {name: "commits", prior: somewhat},
+	fileTitleCommits:     {name: "commits.title", prior: somewhat},
 	fileBaseWhole:        {name: "base.whole"},
 	fileDefines:          {name: "defines"},
 	fileDefinesMany:      {name: "defines.many"},
 	fileDefinesTitle:     {name: "defines.title"},
-	fileDefinesMember:    {name: "defines.member"},
 	filePlace:            {name: "place"},
 	fileLink:             {name: "place.line"},
 	fileFrame:            {name: "frame"},
 	fileInnerFrame:       {name: "frame.inner"},
 	fileModule:           {name: "module"},
 	filePhrases:          {name: "phrases"},
-	filePhrasesBest:      {name: "phrases.best"},
+	filePassage:          {name: "passage"},
 	fileFolder:           {name: "folder"},
-	fileSize:             {name: "size"},
 	fileSections:         {name: "sections"},
 	fileIsSubject:        {name: "is.subject", prior: 6},
-	fileChangedWithCode:  {name: "changed.with.code"},
-	fileChangedWithTests: {name: "changed.with.tests"},
-	fileChangedWithDocs:  {name: "changed.with.docs"},
+	fileChangedWithCode:  {name: "changed.with.code", prior: somewhat},
+	fileChangedWithTests: {name: "changed.with.tests", prior: somewhat},
 	fileIsOther:          {name: "is.other", prior: -2},
 	fileIsExample:        {name: "is.example", prior: -2},
 	fileIsTest:           {name: "is.test", prior: -4},
@@ -108,12 +96,10 @@ var fileFeatures = [fileFeatureCount]feature{
 	fileIsGenerated:      {name: "is.generated", prior: -4},
 }
 
-// describeFiles fills in every feature that the index alone can give.
-func (s *search) describeFiles(history func() []index.Commit) {
-	s.scoreText()
+// describeFiles adds to the text scores every other feature that needs no file to be read.
+func (s *search) describeFiles(commits []index.Commit) {
 	s.scorePaths()
-	s.scoreTests()
-	s.scoreHistory(history())
+	s.scoreHistory(commits)
 	s.scale()
 	s.scoreDefinedNames()
 	s.scorePlaces()
@@ -123,14 +109,11 @@ func (s *search) describeFiles(history func() []index.Commit) {
 	s.scoreLanguages()
 	for _, m := range s.files {
 		f := m.features
-		f[fileSize] = log1p(m.length) / 4
-		f[fileBranchDensity] = min(1, 20*f[fileBranches]/float32(m.length+200))
-		f[fileBranches] = log1p(f[fileBranches]) / 2
 		switch {
 		case m.Role == index.Source:
 		case s.isSubject(m):
 			f[fileIsSubject] = 1
-		default:
+		case !m.unrivalled:
 			f[fileIsOther+int(m.Role-index.Other)] = 1
 		}
 	}
@@ -151,18 +134,11 @@ func (s *search) isSubject(m *match) bool {
 
 func (m *match) view(feature int) *byView { return (*byView)(m.features[feature:]) }
 
-// vote is a section's score for the title, which it gives to its file if it is among the best.
-type vote struct {
-	file  *match
-	score float32
-}
-
 func (s *search) scoreText() {
 	inFile, inSection := s.weighted(s.inFiles, s.sources), s.weighted(s.inSections, s.sections)
 	inName := s.weighted(s.inNames, s.sources)
 	text, spread, names := newTally(s.set.Len()), newTally(s.set.Len()), newTally(s.set.Len())
 	exact := s.exactNames()
-	var votes []vote
 	for _, m := range s.files {
 		start := int32(0)
 		for _, section := range m.sections {
@@ -182,31 +158,15 @@ func (s *search) scoreText() {
 			}
 			start = section.end
 			m.view(fileSection).raiseTo(&body)
-			if m.Role == index.Source {
-				votes = admit(votes, vote{m, body[viewTitle]})
-			}
 		}
 		relativeLength := float32(m.length) / s.fileLength
-		m.features[fileBranches] = text.counts[s.branch]
+		m.features[fileBranchDensity] = min(1, 20*text.counts[s.branch]/float32(m.length+200))
 		*m.view(fileWords) = text.score(inFile, damping(relativeLength))
 		*m.view(fileNames) = names.score(inName, damping(0.7+0.3*relativeLength))
 		across := spread.score(inFile, 3)
 		m.features[fileSpread] = across[viewProse] + across[viewTitle]
 		m.features[fileSections] = log1p(len(m.sections)) / 4
 	}
-	for rank, v := range votes {
-		v.file.features[fileVotes] += 1 / float32(rank+3)
-	}
-}
-
-// admit adds a vote to the best so far, which are in order, if it is good enough.
-func admit(best []vote, v vote) []vote {
-	const voters = 30
-	if v.score <= 0 || len(best) == voters && v.score <= best[voters-1].score {
-		return best
-	}
-	at, _ := slices.BinarySearchFunc(best, v.score, func(b vote, score float32) int { return cmp.Compare(score, b.score) })
-	return slices.Insert(best, at, v)[:min(len(best)+1, voters)]
 }
 
 // exactNames returns the task's names by the number of their exact term.
@@ -243,8 +203,10 @@ func (s *search) scorePaths() {
 		for _, term := range found[i] {
 			m.view(filePath).add(&weights[term], 1)
 		}
-		covered, whole := s.coverage(terms.Of(baseIdentifier(m.Path)))
-		m.features[fileBaseCovered], m.features[fileBaseWhole] = covered[viewTitle], whole
+		// A name of several words scores for each and again for the whole. This lets a fit take some of that back.
+		if base := terms.Of(baseIdentifier(m.Path)); len(base) > 1 && s.set.Find(base[0]) >= 0 {
+			m.features[fileBaseWhole] = min(s.weights[s.set.Find(base[0])][viewAll], 2) / 2
+		}
 	}
 }
 
@@ -253,48 +215,13 @@ func baseIdentifier(file string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(path.Base(index.ModulePath(file)), "-", "_"), ".", "_")
 }
 
-// coverage returns the share of an identifier's parts that each view has, and
-// the task's weight for the identifier as a whole if it has several parts.
-func (q *query) coverage(identifier []terms.Term) (covered byView, whole float32) {
-	parts := identifier
-	if len(identifier) > 1 {
-		parts = identifier[1:]
-		if number := q.set.Find(identifier[0]); number >= 0 {
-			whole = min(q.weights[number][viewAll], 2) / 2
-		}
-	}
-	for _, term := range parts {
-		if number := q.set.Find(term); number >= 0 {
-			for view, weight := range q.weights[number] {
-				covered[view] += min(2*weight, 1) / float32(len(parts))
-			}
-		}
-	}
-	return covered, whole
-}
-
 // rawScore sums up a file's text scores before they are scaled.
 func (m *match) rawScore() float32 {
 	return m.features[fileWords+viewProse] + m.features[fileWords+viewTitle] + m.features[fileSection]
 }
 
-// scoreTests credits a file with the score of the tests that are named after
-// it: tests speak the language of a feature's users, as tasks do.
-func (s *search) scoreTests() {
-	bySubject := map[terms.Term]float32{}
-	for _, m := range s.files {
-		if m.Role == index.Test && m.Code() && len(m.hits) > 0 {
-			if subject, ok := terms.Whole(index.TestSubject(m.Path)); ok {
-				bySubject[subject] = max(bySubject[subject], m.rawScore())
-			}
-		}
-	}
-	for _, m := range s.files {
-		if m.Role == index.Source {
-			m.features[fileTested] = bySubject[m.module] * bySubject[m.module]
-		}
-	}
-}
+// farAhead is how many times the best source score another file needs to be preferred.
+const farAhead = 3
 
 // scale makes scores comparable between tasks, by dividing by the best source file's.
 func (s *search) scale() {
@@ -306,11 +233,12 @@ func (s *search) scale() {
 				best[i] = max(best[i], m.features[i])
 			case i < filePath && (m.Role == index.Other || m.Role == index.Doc):
 				// Where no source file comes near, the best of them is not a good match.
-				best[i] = max(best[i], m.features[i]/3)
+				best[i] = max(best[i], m.features[i]/farAhead)
 			}
 		}
 	}
 	for _, m := range s.files {
+		m.unrivalled = (m.Role == index.Other || m.Role == index.Doc) && m.features[fileWords] > 0 && m.features[fileWords]/farAhead == best[fileWords]
 		for i, top := range best {
 			if m.features[i] > 0 {
 				m.features[i] = min(m.features[i]/top, 1.25)
@@ -321,7 +249,6 @@ func (s *search) scale() {
 
 func (s *search) scoreDefinedNames() {
 	exact := s.exactNames()
-	withOwner := make([][]*match, len(exact))
 	for _, m := range s.files {
 		slices.Sort(m.defines)
 		m.defines = slices.Compact(m.defines)
@@ -338,21 +265,7 @@ func (s *search) scoreDefinedNames() {
 			}
 			f[fileDefinesMany] += weight
 			f[fileDefinesTitle] = max(f[fileDefinesTitle], max(n.certainty, capitalised)*share*indicator(n.inTitle))
-			if m.Role == index.Source && slices.ContainsFunc(n.owners, func(owner string) bool { return s.definesName(m, owner) }) {
-				withOwner[term] = append(withOwner[term], m)
-			}
 		}
 		f[fileDefinesMany] = log1p(f[fileDefinesMany])
 	}
-	for term, files := range withOwner {
-		for _, m := range files {
-			prominence := (indicator(exact[term].inProse) + indicator(exact[term].inTitle)) / 2
-			m.features[fileDefinesMember] = max(m.features[fileDefinesMember], prominence/float32(len(files)))
-		}
-	}
-}
-
-func (q *query) definesName(m *match, word string) bool {
-	n := q.names[word]
-	return n != nil && n.exact >= 0 && slices.Contains(m.defines, uint16(n.exact))
 }

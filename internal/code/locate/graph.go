@@ -9,7 +9,7 @@ import (
 // related ones. It depends on no fitted weight.
 func (c *candidate) relevance() float32 {
 	f := c.features
-	sum := f[defWords] + f[defWords+viewTitle] + f[defWords+viewProse] + f[defTitleName] + f[defPhrasesBest]
+	sum := f[defWords] + f[defWords+viewTitle] + f[defWords+viewProse] + f[defTitleName] + f[defQuoted]*min(1, f[defPhrases])
 	return sum * sum / 25
 }
 
@@ -37,7 +37,7 @@ func scoreCalls(candidates []*candidate) {
 			for _, callee := range callees {
 				to := callee.features
 				calls = append(calls, call{from, to, share})
-				to[defCalledByNamed] = max(to[defCalledByNamed], share*max(from[defNamedProse], from[defNamedTitle], from[defNamed]/2))
+				to[defCalledByNamed] = max(to[defCalledByNamed], share*max(from[defNamedProse], from[defNamedTitle], from[defNamed]/2, from[defInnerFrame]))
 				to[defCalledByBest] = max(to[defCalledByBest], share*caller.relevance())
 				from[defUsesNamed] = max(from[defUsesNamed], share*max(to[defNamedProse], to[defNamedTitle]))
 			}
@@ -98,7 +98,14 @@ func scoreSurroundings(candidates []*candidate) {
 	}
 	for key, members := range byClass {
 		first, second := topTwo(members)
+		var used float32
 		for _, c := range members {
+			if c.short == key.name && !c.IsFunction() {
+				used = max(c.features[defCalledByNamed], c.features[defCalledByBest])
+			}
+		}
+		for _, c := range members {
+			c.features[defOwnerUsed] = used
 			c.features[defSiblings] = bestOther(c, first, second) * indicator(key.name != "")
 		}
 	}

@@ -52,16 +52,16 @@ func (s *search) scoreHistory(commits []index.Commit) {
 	for _, m := range s.files {
 		f := m.features
 		f[fileChurn] = log1p(f[fileChurn])
-		for _, sum := range []int{fileCommits, fileTitleCommits, fileChangedWithCode, fileChangedWithTests, fileChangedWithDocs} {
+		for _, sum := range []int{fileCommits, fileTitleCommits, fileChangedWithCode, fileChangedWithTests} {
 			f[sum] = sqrt(f[sum])
 		}
 	}
 }
 
 // scoreChangedTogether credits the files that have changed along with a good
-// match. That is how a test or a page of the manual leads to the code behind it.
+// match. That is how a test leads to the code behind it.
 func (s *search) scoreChangedTogether(commits []index.Commit, byPath map[string]*match) {
-	features := map[index.Role]int{index.Source: fileChangedWithCode, index.Test: fileChangedWithTests, index.Doc: fileChangedWithDocs}
+	features := map[index.Role]int{index.Source: fileChangedWithCode, index.Test: fileChangedWithTests}
 	var best [index.Generated + 1]float32
 	changes := map[*match]float32{}
 	for _, commit := range commits {

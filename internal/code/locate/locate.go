@@ -90,10 +90,16 @@ func Rank(ctx context.Context, snapshot *index.Snapshot, task string) (*Ranking,
 
 // Rank ranks the files and definitions of a snapshot for a task.
 func (r Ranker) Rank(ctx context.Context, snapshot *index.Snapshot, task string) (*Ranking, error) {
-	history := sync.OnceValue(func() []index.Commit { return snapshot.History(ctx) })
+	history := sync.OnceValues(func() ([]index.Commit, bool) { return snapshot.History(ctx) })
 	go history()
 	s := newSearch(snapshot, newQuery(task))
-	s.describeFiles(history)
+	s.scoreText()
+	limits := slices.Clone(snapshot.Limits)
+	commits, late := history()
+	if late {
+		limits = append(limits, "git was slow, so only some of the history was read: the next search goes on with it")
+	}
+	s.describeFiles(commits)
 	s.sortFiles(r.Weights.Files)
 	s.readBest(snapshot)
 	s.sortFiles(r.Weights.Files)
@@ -105,7 +111,7 @@ func (r Ranker) Rank(ctx context.Context, snapshot *index.Snapshot, task string)
 	s.describeDefinitions(candidates)
 	symbols := s.rankedSymbols(candidates, r.Weights.Definitions)
 
-	return &Ranking{s.rankedFiles(symbols), symbols, s.signal(), slices.Concat(snapshot.Limits, unparsed), s}, nil
+	return &Ranking{s.rankedFiles(symbols), symbols, s.signal(), append(limits, unparsed...), s}, nil
 }
 
 // unmatchedPenalty puts the files that share nothing with the task behind all that do.
@@ -148,25 +154,34 @@ func (s *search) readBest(snapshot *index.Snapshot) {
 		best = append(best, m)
 	}
 	s.read(snapshot, best)
-	texts := make([][]phrase, len(best))
+	texts, passages := make([][]phrase, len(best)), make([]float32, len(best))
 	for i, m := range best {
-		texts[i] = m.text.phrases
+		texts[i], passages[i] = m.text.phrases, m.text.bestPassage(span{1, len(m.text.lines)})
 	}
 	scores := phraseScores(texts)
 	for i, m := range best {
 		m.features[filePhrases] = log1p(scores[i])
-		m.features[filePhrasesBest] = scores[i] / (slices.Max(scores) + 1)
+		m.features[filePassage] = passages[i] / (slices.Max(passages) + 1)
 	}
 }
 
+var splitters = sync.Pool{New: func() any { return terms.NewSplitter() }}
+
 // read gives each file its text. One that has gone since the snapshot reads as empty.
 func (s *search) read(snapshot *index.Snapshot, files []*match) {
+	worth := make([]float32, s.set.Len())
+	for term, weights := range s.weighted(s.inSections, s.sections) {
+		worth[term] = weights[viewTitle] + weights[viewProse] + weights[viewCode]/2
+	}
 	var readers sync.WaitGroup
 	for _, m := range files {
 		if m.text == nil {
 			readers.Go(func() {
 				text, _ := snapshot.Text(m.Path)
-				m.text = s.readText(text, terms.NewSplitter())
+				splitter := splitters.Get().(*terms.Splitter)
+				defer splitters.Put(splitter)
+				m.text = s.readText(text, splitter)
+				m.text.scorePassages(worth)
 			})
 		}
 	}

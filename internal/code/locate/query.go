@@ -140,7 +140,7 @@ func (q *query) addLine(line taskLine, earliness float32) {
 			weights[viewAll] /= 2
 		} else {
 			weights[viewProse] = earliness * strength
-			if certainty == surelyCode || strings.HasSuffix(gap, "--") || gap == "-" && quoted {
+			if certainty == surelyCode || strings.HasSuffix(gap, "--") {
 				weights[viewCode] = 1
 			}
 		}
@@ -190,6 +190,11 @@ func (q *query) addWord(word string, weights *byView) {
 		if number := q.number(term, word); number >= 0 {
 			q.weights[number].add(weights, factor)
 		}
+		if other, ok := abbreviations()[term]; ok {
+			if number := q.number(other, word); number >= 0 {
+				q.weights[number].add(weights, factor*0.6)
+			}
+		}
 	}
 }
 
@@ -213,7 +218,7 @@ func (q *query) number(term terms.Term, spelling string) int {
 // addName records the last word of a chain such as module.Class.method.
 func (q *query) addName(chain []string, certainty float32, line taskLine) {
 	word := chain[len(chain)-1]
-	if len(word) < 2 {
+	if len(word) < 2 && len(chain) == 1 {
 		return
 	}
 	n := q.names[word]

@@ -37,7 +37,7 @@ func (s *search) definitionReasons(c *candidate) []string {
 	f := c.features
 	var reasons because
 	reasons.add(f[defFrame] > 0, "in the stack trace")
-	reasons.add(f[defLine] > 0 && f[defFrame] == 0, "the task points at its lines")
+	reasons.add(f[defPointedAt] > 0 && f[defFrame] == 0, "the task points at its lines")
 	reasons.add(c.named, "named in the task")
 	reasons.add(!c.named && f[defOwnerNamed] >= capitalised, "the task names "+c.owner)
 	reasons.add(f[defPhrases] >= 1.5, "has text that the task quotes")

@@ -36,6 +36,8 @@ type match struct {
 	named string
 	// defines holds the numbers of the exact names that the file defines.
 	defines []uint16
+	// unrivalled is set for a file of settings or prose that matches far better than any source file.
+	unrivalled bool
 	// places are those of the task that point at the file.
 	places []place
 	// text is set once the file has been read.

@@ -14,6 +14,8 @@ type fileText struct {
 	phrases []phrase
 	// uses holds the hashes of the words that look like references. Parsing for the real ones would double the time.
 	uses []uint32
+	// passages holds the score of the few lines that end at each line.
+	passages []float32
 }
 
 // textLine holds running totals up to the end of a line.
@@ -39,7 +41,7 @@ func (q *query) readText(text []byte, splitter *terms.Splitter) *fileText {
 					t.phrases = append(t.phrases, window)
 				}
 			}
-			if end < len(line) && line[end] == '(' || start > 0 && line[start-1] == '.' || bytes.IndexByte(word, '_') >= 0 {
+			if end < len(line) && line[end] == '(' || start > 0 && line[start-1] == '.' || word[0] <= 'Z' || bytes.IndexByte(word, '_') >= 0 {
 				t.uses = append(t.uses, hashOf(word))
 			}
 			if string(word) == "if" {
@@ -50,6 +52,32 @@ func (q *query) readText(text []byte, splitter *terms.Splitter) *fileText {
 		t.lines = append(t.lines, total)
 	}
 	return t
+}
+
+// passageLines is the length of a passage. Words of a task that stand this
+// close say more than the same words spread over a long definition.
+const passageLines = 3
+
+func (t *fileText) scorePassages(worth []float32) {
+	t.passages = make([]float32, len(t.lines))
+	counted := make([]int, len(worth))
+	for line := 1; line < len(t.lines); line++ {
+		before, after := t.bounds(span{line - passageLines + 1, line})
+		for _, term := range t.hits[before.hits:after.hits] {
+			if counted[term] != line {
+				counted[term] = line
+				t.passages[line] += worth[term]
+			}
+		}
+	}
+}
+
+// bestPassage returns the score of the best passage within a span.
+func (t *fileText) bestPassage(s span) (best float32) {
+	for line := min(s.first+passageLines-1, s.last); line <= s.last && line < len(t.passages); line++ {
+		best = max(best, t.passages[line])
+	}
+	return best
 }
 
 // span is a range of lines, ends included.

@@ -37,8 +37,8 @@ var DefaultWeights = sync.OnceValue(func() Weights {
 // PriorWeights returns the weights that hold before any instance is seen.
 func PriorWeights() Weights {
 	priors := func(features []feature) (weights []float64) {
-		for _, f := range features {
-			weights = append(weights, f.prior)
+		for i := range features {
+			weights = append(weights, featureAt(features, i).prior)
 		}
 		return weights
 	}
@@ -69,18 +69,20 @@ func (w *Weights) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
-// nameOf names a feature. One that has a value for each view is listed once, at its first.
-func nameOf(features []feature, i int) string {
+// featureAt returns a feature. One that has a value for each view is listed once, at its first.
+func featureAt(features []feature, i int) feature {
 	if features[i].name != "" {
-		return features[i].name
+		return features[i]
 	}
-	return features[i-i%views].name + viewNames[i%views]
+	f := features[i-i%views]
+	f.name += viewNames[i%views]
+	return f
 }
 
 func byName(features []feature, weights []float64) map[string]float64 {
 	named := map[string]float64{}
 	for i := range features {
-		named[nameOf(features, i)] = math.Round(weights[i]*1000) / 1000
+		named[featureAt(features, i).name] = math.Round(weights[i]*1000) / 1000
 	}
 	return named
 }
@@ -88,8 +90,8 @@ func byName(features []feature, weights []float64) map[string]float64 {
 func inOrder(features []feature, named map[string]float64) ([]float64, error) {
 	weights := make([]float64, len(features))
 	for i := range features {
-		weights[i] = named[nameOf(features, i)]
-		delete(named, nameOf(features, i))
+		weights[i] = named[featureAt(features, i).name]
+		delete(named, featureAt(features, i).name)
 	}
 	for name := range named {
 		return nil, fmt.Errorf("there is no feature %q", name)

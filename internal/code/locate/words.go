@@ -3,6 +3,8 @@ package locate
 import (
 	"strings"
 	"sync"
+
+	"twa/internal/code/terms"
 )
 
 // stopWords say nothing about where a fault is.
@@ -32,6 +34,25 @@ const weakWords = `
 	raise raised raises related release report request result resulting results return returned returns right run running sample second self set
 	show simple snippet specific specified start support supported take test tested tests throws time traceback true under user users uses
 	valid value values version versions windows`
+
+// shortForms pairs words as people write them with the same as code spells them.
+const shortForms = `
+	argument=arg parameter=param attribute=attr configuration=config directory=dir expression=expr function=func database=db
+	iterate=iter iterable=iter string=str dictionary=dict integer=int boolean=bool character=char message=msg environment=env
+	variable=var reference=ref property=prop length=len maximum=max minimum=min representation=repr equality=eq comparison=compare
+	initialize=init constructor=init multiply=mul multiplication=mul division=div subtract=sub power=pow exponent=exp evaluate=eval
+	substitution=subs derivative=diff polynomial=poly dimension=dim coordinate=coord column=col command=cmd option=opt context=ctx
+	authentication=auth language=lang timezone=tz document=doc extension=ext package=pkg deletion=del pickle=getstate indices=index`
+
+// abbreviations maps the term of each word of shortForms to that of its short form.
+var abbreviations = sync.OnceValue(func() map[terms.Term]terms.Term {
+	pairs := map[terms.Term]terms.Term{}
+	for pair := range strings.FieldsSeq(shortForms) {
+		both := terms.In(pair)
+		pairs[both[0]] = both[1]
+	}
+	return pairs
+})
 
 type wordClass int
 
