@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 
@@ -59,24 +60,24 @@ func runBenchLocate(cmd *cobra.Command, flags benchLocateFlags) error {
 	if report.Skipped == len(results) {
 		return fmt.Errorf("none of the %d instances could be run", len(results))
 	}
+	var unsaved error
 	if flags.fit != "" {
 		weights, err := json.MarshalIndent(report.Fit(results), "", "  ")
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(flags.fit, append(weights, '\n'), 0o644); err != nil {
-			return err
-		}
+		// The figures took long to get, so they are printed even if this fails.
+		unsaved = os.WriteFile(flags.fit, append(weights, '\n'), 0o644)
 	}
 	if flags.json {
-		return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+		return errors.Join(json.NewEncoder(cmd.OutOrStdout()).Encode(report), unsaved)
 	}
-	return report.WriteTable(cmd.OutOrStdout())
+	return errors.Join(report.WriteTable(cmd.OutOrStdout()), unsaved)
 }
 
 func (f benchLocateFlags) load() (instances []ranking.Instance, options ranking.Options, err error) {
 	if len(f.instances) == 0 || f.repos == "" {
-		return nil, options, fmt.Errorf("--instances and --repos are required")
+		return nil, options, errors.New("--instances and --repos are required")
 	}
 	if _, err := os.ReadDir(f.repos); err != nil {
 		return nil, options, fmt.Errorf("--repos: %w", err)

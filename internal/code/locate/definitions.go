@@ -10,48 +10,48 @@ import (
 
 // The features of a definition. Those before defScaled are divided by the best candidate's.
 const (
-	defWords = iota * views
-	defLocal
+	defWords = iota * views // BM25 of its own lines, for each view
+	defLocal                // the same, with rarity measured among the candidates
 	defRest
 )
 
 const (
-	defName = defRest + iota
+	defName = defRest + iota // rare words of the task in its name
 	defTitleName
-	defRarest
-	defPassage
-	defQuoted
+	defRarest  // words that few other candidates have
+	defPassage // its best few lines
+	defQuoted  // runs of words that the task quotes
 	defScaled
 )
 
 const (
-	defFile = defScaled + iota
-	defFileShare
-	defFileCrowd
-	defInFile
+	defFile      = defScaled + iota // the logarithm of its file's score
+	defFileShare                    // that score itself
+	defFileCrowd                    // how many candidates its file has
+	defInFile                       // its relevance beside the best of its file
 	defRankInFile
-	defNameCovered
+	defNameCovered // the share of its name's words that the task has
 	defNameInTitle
-	defOwnerCovered
+	defOwnerCovered // the same for its class
 	defOwnerInTitle
-	defNamed
+	defNamed // the task has its exact name
 	defNamedProse
 	defNamedTitle
-	defNamedMember
+	defNamedMember // written after its class
 	defOwnerNamed
 	defOwnerNamedTitle
 	defFrame
 	defInnerFrame
-	defPointedAt
+	defPointedAt // the task cites one of its lines
 	defPhrases
 	defCalledByNamed
 	defCalledByBest
 	defUsesNamed
-	defOwnerUsed
-	defSiblings
-	defNamesake
+	defOwnerUsed // relevant code uses its class
+	defSiblings  // the best relevance of the others in its class
+	defNamesake  // and of the others with its name
 	defSize
-	defDocumented
+	defDocumented // the length of its docstring
 	defCalledAtOneRemove
 	defBranches
 	defIsClass

@@ -11,18 +11,18 @@ import (
 
 // The features of a file. Those before fileScaled are divided by the best source file's.
 const (
-	fileWords = iota * views
-	fileSection
-	fileNames
-	filePath
+	fileWords   = iota * views // BM25 of the whole text, for each view
+	fileSection                // of its best section
+	fileNames                  // of the names that it defines
+	filePath                   // of its path
 	fileRest
 )
 
 const (
-	fileSpread = fileRest + iota
-	fileChurn
-	fileBestCommit
-	fileCommits
+	fileSpread     = fileRest + iota // words that recur in many sections
+	fileChurn                        // recent commits
+	fileBestCommit                   // the commit most like the title
+	fileCommits                      // all commits, by their likeness to the task
 	fileTitleCommits
 	fileChangedWithCode
 	fileChangedWithTests
@@ -30,24 +30,24 @@ const (
 )
 
 const (
-	fileBaseWhole = fileScaled + iota
-	fileDefines
-	fileDefinesMany
+	fileBaseWhole   = fileScaled + iota // the task has the file's name of several words
+	fileDefines                         // the most telling name of the task that it defines
+	fileDefinesMany                     // all such names
 	fileDefinesTitle
-	filePlace
-	fileLink
+	filePlace // the task gives its path
+	fileLink  // and a line
 	fileFrame
 	fileInnerFrame
-	fileModule
-	filePhrases
-	filePassage
+	fileModule  // the task gives its dotted name
+	filePhrases // runs of words that the task quotes
+	filePassage // its best few lines
 	fileFolder
 	fileImportedByBest
-	fileLanguage
-	fileBranchDensity
-	fileSections
-	fileIsSubject
-	fileIsOther
+	fileLanguage      // its language's share of the source
+	fileBranchDensity // logic, as opposed to tables and declarations
+	fileSections      // how many sections match at all
+	fileIsSubject     // not source, but the title names it
+	fileIsOther       // from here on, in the order of index.Role
 	fileIsExample
 	fileIsTest
 	fileIsDoc

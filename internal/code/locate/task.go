@@ -34,28 +34,39 @@ func withoutComments(task string) string {
 // taskLines returns the lines of a task, less addresses and the boilerplate of a bug report.
 func taskLines(task string) iter.Seq[taskLine] {
 	return func(yield func(taskLine) bool) {
-		first, fenced, aboutMachine := true, false, false
+		var reader taskReader
 		for raw := range strings.Lines(task) {
-			text := strings.TrimSpace(raw)
-			if strings.HasPrefix(text, "```") && strings.Count(text, "```") == 1 {
-				fenced = !fenced
-				continue
-			}
-			if !first && !fenced && isHeading(text) {
-				if aboutMachine = describesMachine(text); !strings.ContainsAny(text, "`_") {
-					continue
-				}
-			}
-			if text == "" || !first && (aboutMachine && len(text) < 150 || isBoilerplate(text)) {
-				continue
-			}
-			block := !first && (fenced || looksPasted(raw, text))
-			if !yield(taskLine{text: withoutAddresses(text), title: first, block: block}) {
+			if line, ok := reader.read(raw); ok && !yield(line) {
 				return
 			}
-			first = false
 		}
 	}
+}
+
+// taskReader knows which part of a task the next line is in.
+type taskReader struct{ titled, fenced, aboutMachine bool }
+
+func (r *taskReader) read(raw string) (line taskLine, kept bool) {
+	text := strings.TrimSpace(raw)
+	switch {
+	case text == "":
+		return line, false
+	case strings.HasPrefix(text, "```") && strings.Count(text, "```") == 1:
+		r.fenced = !r.fenced
+		return line, false
+	case !r.titled:
+		r.titled = true
+		return taskLine{text: withoutAddresses(text), title: true}, true
+	case !r.fenced && isHeading(text):
+		// A heading is the template's unless it has code in it.
+		if r.aboutMachine = describesMachine(text); !strings.ContainsAny(text, "`_") {
+			return line, false
+		}
+	}
+	if r.aboutMachine && len(text) < 150 || isBoilerplate(text) {
+		return line, false
+	}
+	return taskLine{text: withoutAddresses(text), block: r.fenced || looksPasted(raw, text)}, true
 }
 
 // looksPasted recognises code and output that have no fence around them.

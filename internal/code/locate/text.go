@@ -41,17 +41,20 @@ func (q *query) readText(text []byte, splitter *terms.Splitter) *fileText {
 					t.phrases = append(t.phrases, window)
 				}
 			}
-			if end < len(line) && line[end] == '(' || start > 0 && line[start-1] == '.' || word[0] <= 'Z' || bytes.IndexByte(word, '_') >= 0 {
+			if looksLikeUse(line, start, end) {
 				t.uses = append(t.uses, hashOf(word))
 			}
-			if string(word) == "if" {
-				total.branches++
-			}
+			total.branches += int32(indicator(string(word) == "if"))
 		}
 		total.hits, total.phrases, total.uses = int32(len(t.hits)), int32(len(t.phrases)), int32(len(t.uses))
 		t.lines = append(t.lines, total)
 	}
 	return t
+}
+
+// looksLikeUse reports whether a word of a line is a call, a member, a type or a name of several words.
+func looksLikeUse(line []byte, start, end int) bool {
+	return end < len(line) && line[end] == '(' || start > 0 && line[start-1] == '.' || line[start] <= 'Z' || bytes.IndexByte(line[start:end], '_') >= 0
 }
 
 // passageLines is the length of a passage. Words of a task that stand this
