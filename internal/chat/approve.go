@@ -151,16 +151,18 @@ func (a *approver) ask(ctx context.Context, actions ...action) error {
 	c.print("")
 	var keys []string
 	for _, action := range actions {
-		c.print(action.show(c.console.style(), c.Secrets)...)
+		c.print(append(action.show(c.console.style(), c.Secrets), "")...)
 		c.display.omitDiff(action.diff)
 		keys = append(keys, action.keys...)
 	}
-	answer, err := c.console.read(ctx, prompt{question: "Approve?", hint: "Enter approves · /always remembers · other text rejects, as the reason"})
+	answer, err := c.console.read(ctx, prompt{
+		question: "Approve?", fallback: "yes", hint: "Enter approves · /always remembers · other text rejects and says why",
+	})
 	switch to := modeNamedBy(answer); {
 	case err != nil || isExit(answer):
 		a.stopTurn()
 		return errStopped
-	case answer == "" || isYes(answer):
+	case isYes(answer):
 	case strings.EqualFold(answer, "/always"):
 		a.remember(keys)
 	case to == confirm:

@@ -122,7 +122,8 @@ func (c *chat) undo(ctx context.Context, _ string) error {
 	if len(report.Unclaimed) == 0 {
 		return nil
 	}
-	if answer, _ := c.console.read(ctx, prompt{question: "Take those back too?", hint: "y does · Enter keeps them"}); !isYes(answer) {
+	answer, _ := c.console.read(ctx, prompt{question: "Take those back too?", fallback: "no", hint: "y does · Enter keeps them"})
+	if !isYes(answer) {
 		return nil
 	}
 	if report, err = c.Undo(ctx, true); err == nil {
@@ -166,8 +167,7 @@ func (c *chat) model(ctx context.Context, argument string) error {
 	words := append(strings.Fields(argument), "")
 	switch {
 	case argument == "":
-		start := c.display.status().Total.Start
-		c.print(plain.Visible(strings.TrimSuffix(start.Model+" at "+start.BaseURL, " at ")))
+		c.print(c.modelName())
 		c.remark("To change it: /model ID, with a URL if it is on another server.")
 		return nil
 	case len(words) > 3:
@@ -177,8 +177,13 @@ func (c *chat) model(ctx context.Context, argument string) error {
 		return err
 	}
 	c.display.setLimits(c.Window(), c.CostLimit())
-	c.remark(words[0] + " takes over. Its first call finds nothing in the cache.")
+	c.remark(c.modelName() + " takes over. Its first call finds nothing in the cache.")
 	return nil
+}
+
+func (c *chat) modelName() string {
+	start := c.display.status().Total.Start
+	return plain.Visible(strings.TrimSuffix(start.Model+" at "+start.BaseURL, " at "))
 }
 
 // shell runs a `!command`.

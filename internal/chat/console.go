@@ -46,6 +46,7 @@ type view struct {
 // prompt says what is being read. The zero prompt reads a message.
 type prompt struct {
 	question, hint string
+	fallback       string // what Enter alone answers
 	secret         bool
 }
 

@@ -25,7 +25,7 @@ const (
 	wrongArea = "def area(w, h):\n    return w + h\n"
 	rightArea = "def area(w, h):\n    return w * h\n"
 
-	patience = 15 * time.Second
+	patience = time.Minute
 )
 
 var (
@@ -150,7 +150,20 @@ func (w *world) chat(args ...string) *session {
 
 func startIn(t testing.TB, cmd *exec.Cmd) *session {
 	t.Helper()
-	s := &session{t: t, cmd: cmd, screen: screen{width: 80, height: 24}}
+	s := newTerminal(t)
+	s.cmd, cmd.Stdin, cmd.Stdout, cmd.Stderr = cmd, s.tty, s.tty, s.tty
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	s.must(cmd.Start())
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+	return s
+}
+
+func newTerminal(t testing.TB) *session {
+	t.Helper()
+	s := &session{t: t, screen: screen{width: 80, height: 24}}
 	blocking, tty, err := pty.Open()
 	s.must(err)
 	s.must(pty.Setsize(blocking, &pty.Winsize{Cols: 80, Rows: 24}))
@@ -161,13 +174,8 @@ func startIn(t testing.TB, cmd *exec.Cmd) *session {
 	s.must(blocking.Close())
 	s.master, s.tty = os.NewFile(uintptr(fd), "pty"), tty
 
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	s.must(cmd.Start())
 	go s.watch()
 	t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
 		s.master.Close()
 		tty.Close()
 		s.look(func(screen *screen) {
@@ -260,6 +268,11 @@ func (s *session) wantExit(code int) {
 	if _ = s.cmd.Wait(); s.cmd.ProcessState.ExitCode() != code {
 		s.t.Fatalf("twa ended with %v, want %d:\n%s", s.cmd.ProcessState, code, s.text())
 	}
+	s.wantRestored()
+}
+
+func (s *session) wantRestored() {
+	s.t.Helper()
 	stty := exec.Command("stty", "-a")
 	stty.Stdin = s.tty
 	if modes, err := stty.Output(); err == nil { // else the terminal is gone

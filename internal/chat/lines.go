@@ -2,6 +2,7 @@ package chat
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -70,6 +71,9 @@ func (l *lines) read(ctx context.Context, p prompt) (string, error) {
 
 	got := l.await(ctx)
 	text := strings.TrimSpace(strings.TrimPrefix(plain.Text(got.text), "\uFEFF"))
+	if got.err == nil {
+		text = cmp.Or(text, p.fallback)
+	}
 	if !l.keyboard || got.err != nil {
 		l.write(text + "\n")
 	}

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +26,7 @@ func (c *chat) offerTrust(ctx context.Context, dir string) error {
 	c.print(style.Bold(plain.Visible(project.Path)))
 	c.print(style.Code("yaml", strings.ReplaceAll(project.Text, "\r\n", "\n"))...)
 	c.warn("This file can run commands, loosen the sandbox and choose where your key is sent.")
-	answer, err := c.read(ctx, prompt{question: "Trust it?", hint: "y trusts it until it changes · Enter goes on without it"})
+	answer, err := c.read(ctx, prompt{question: "Trust it?", fallback: "no", hint: "y trusts it until it changes · Enter goes on without it"})
 	if isYes(answer) {
 		if err := folders.Trust(project, os.Getenv); err != nil {
 			c.warn(err.Error())
@@ -78,8 +77,8 @@ func (w *wizard) chooseModel() {
 	switch {
 	case provider.Name == anyServer:
 		provider.Name = "openai"
-		w.variables[config.BaseURLVariable] = w.ask(prompt{question: "Base URL:", hint: "such as http://localhost:8080/v1"}, "", config.CheckURL)
-		w.variables[config.KeyVariable] = w.ask(prompt{question: "Key:", hint: "Enter if it needs none", secret: true}, "none", config.CheckKey)
+		w.variables[config.BaseURLVariable] = w.ask(prompt{question: "Base URL:", hint: "such as http://localhost:8080/v1"}, config.CheckURL)
+		w.variables[config.KeyVariable] = w.ask(prompt{question: "Key:", hint: "Enter if it needs none", fallback: "none", secret: true}, config.CheckKey)
 	case provider.KeyVariable != "":
 		w.variables[provider.KeyVariable] = w.askKey(provider.KeyVariable)
 	}
@@ -87,7 +86,7 @@ func (w *wizard) chooseModel() {
 	if provider.DefaultModel != "" {
 		hint = "Enter takes " + provider.DefaultModel
 	}
-	name := w.ask(prompt{question: "Model:", hint: hint}, provider.DefaultModel, config.CheckModel)
+	name := w.ask(prompt{question: "Model:", hint: hint, fallback: provider.DefaultModel}, config.CheckModel)
 	w.variables[config.ModelVariable] = provider.Name + "/" + strings.TrimPrefix(name, provider.Name+"/")
 }
 
@@ -99,7 +98,7 @@ func (w *wizard) chooseProvider() (chosen connect.Provider) {
 		w.chat.print(style.Accent(fmt.Sprintf("%3d", i+1)) + "  " + provider.Name)
 	}
 	w.chat.print("")
-	w.ask(prompt{question: "Provider:", hint: "a number or a name · Ctrl+C leaves · `twa demo` needs no model"}, "", func(answer string) error {
+	w.ask(prompt{question: "Provider:", hint: "a number or a name · Ctrl+C leaves · `twa demo` needs no model"}, func(answer string) error {
 		i := slices.IndexFunc(providers, func(p connect.Provider) bool { return strings.EqualFold(p.Name, answer) })
 		if number, err := strconv.Atoi(answer); err == nil {
 			i = number - 1
@@ -114,14 +113,13 @@ func (w *wizard) chooseProvider() (chosen connect.Provider) {
 }
 
 func (w *wizard) askKey(variable string) string {
-	return w.ask(prompt{question: "Key:", hint: "paste your " + variable + "; it is not shown", secret: true}, "", config.CheckKey)
+	return w.ask(prompt{question: "Key:", hint: "paste your " + variable + "; it is not shown", secret: true}, config.CheckKey)
 }
 
-// ask repeats a question until the answer, or else the fallback, passes the check.
-func (w *wizard) ask(p prompt, fallback string, check func(string) error) (answer string) {
+// ask repeats a question until the answer passes the check.
+func (w *wizard) ask(p prompt, check func(string) error) (answer string) {
 	for w.err == nil {
-		answer, w.err = w.chat.read(w.ctx, p)
-		if answer = cmp.Or(answer, fallback); w.err != nil || answer == "" {
+		if answer, w.err = w.chat.read(w.ctx, p); w.err != nil || answer == "" {
 			continue
 		}
 		fault := check(answer)

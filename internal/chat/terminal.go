@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -110,6 +111,7 @@ func (t *terminal) submit(text string) {
 		t.queue = append(t.queue, text)
 	case t.reader == nil:
 	case t.prompt.question != "":
+		text = cmp.Or(text, t.prompt.fallback)
 		t.draw([]string{t.prompt.label(t.style(), "") + t.masked(text)})
 		t.answer(line{text: text})
 	case text != "":

@@ -7,7 +7,9 @@ import (
 	"syscall"
 	"testing"
 
+	"twa/internal/chat"
 	"twa/internal/cli/clitest"
+	"twa/internal/config"
 	"twa/internal/model/modeltest"
 	"twa/internal/testenv"
 )
@@ -66,6 +68,32 @@ func TestEveryExitRestoresTheTerminal(t *testing.T) {
 		t.Errorf("without its terminal twa ended with %v, want an orderly exit", s.cmd.ProcessState)
 	}
 	wantText(t, testenv.Read(t, w.Logs()[0]), `"stop":"interrupted"`)
+}
+
+func TestAPanicRestoresTheTerminal(t *testing.T) {
+	t.Setenv("TERM", "xterm")
+	s := newTerminal(t)
+	defer func() {
+		if recover() == nil {
+			t.Error("the panic was swallowed")
+		}
+		s.wantRestored()
+	}()
+	_ = chat.Run(t.Context(), chat.Options{Dir: t.TempDir(), In: s.tty, Out: s.tty, Load: func() (config.Settings, error) {
+		s.until("raw mode", func(screen *screen) bool { return screen.marksPastes })
+		panic("a bug")
+	}})
+}
+
+func TestInPlainLinesSIGINTStopsTheTurn(t *testing.T) {
+	w := newWorld(t, stall, say("Still here."))
+	w.Stdin = "one\ntwo\n"
+	p := w.Start(w.dir)
+	w.request(0)
+	if err := p.Cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	p.Wait().Expect(0, "Interrupted.", "Still here.")
 }
 
 func TestAPasteIsOneMessageThatCanBeEdited(t *testing.T) {
@@ -168,7 +196,7 @@ func BenchmarkPrompt(b *testing.B) {
 		b.StopTimer()
 		s.press("exit\r")
 		s.wantExit(0)
-		b.ReportMetric((s.cmd.ProcessState.UserTime() + s.cmd.ProcessState.SystemTime()).Seconds()*1e3, "cpu-ms/last-run")
+		b.ReportMetric((s.cmd.ProcessState.UserTime()+s.cmd.ProcessState.SystemTime()).Seconds()*1e3, "cpu-ms/last-run")
 		b.StartTimer()
 	}
 }

@@ -77,6 +77,7 @@ func (c *chat) overBudget(ctx context.Context) float64 {
 	c.warn(fmt.Sprintf("The next call could pass the cost limit of %s; %s is spent.", ui.Limit(status.CostLimit), ui.Cost(status.Total)))
 	answer, _ := c.console.read(ctx, prompt{
 		question: "Raise it to " + ui.Limit(offer) + "?",
+		fallback: "no",
 		hint:     "y goes on · an amount sets another limit · Enter stops",
 	})
 	if !isYes(answer) {

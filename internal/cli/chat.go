@@ -18,6 +18,7 @@ func (f *rootFlags) chat(cmd *cobra.Command, first string) error {
 			return usageErrorf(`--%s is for a one-shot run, not a chat; give a task, as in: twa "fix the failing tests"`, name)
 		}
 	}
+	outliveReader()
 	// In a chat SIGINT ends only the turn.
 	ctx, stop := signal.NotifyContext(context.WithoutCancel(cmd.Context()), syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()

@@ -35,9 +35,7 @@ type display struct {
 
 // solve runs a job before the user's eyes, and returns the error that sets the exit code.
 func (o outputFlags) solve(cmd *cobra.Command, job run.Job) error {
-	// A reader that leaves, such as head, must not end a run that is being paid for.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-
+	outliveReader()
 	var shown display
 	switch {
 	case o.json:
@@ -65,6 +63,9 @@ func (o outputFlags) solve(cmd *cobra.Command, job run.Job) error {
 	}
 	return exit{code, err}
 }
+
+// outliveReader keeps a reader that leaves, such as head, from ending a run that is being paid for.
+func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 func traceDisplay(out io.Writer) display {
 	style := ui.StyleFor(out, os.Getenv)

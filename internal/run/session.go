@@ -94,11 +94,6 @@ func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...
 			return nil, SetupError{err}
 		}
 	}
-	if options.Recall != nil {
-		for _, event := range s.past {
-			options.Recall(event)
-		}
-	}
 	if options.Listener != nil {
 		s.log.Listen(options.Listener)
 	}
@@ -118,6 +113,11 @@ func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...
 	s.snapshots = Snapshots(folders, s.Workspace.Root(), ownPaths...)
 	if turns := texts(s.past, runlog.TypeTurn); len(turns) > 0 {
 		s.base, _ = s.snapshots.Open(turns[0]) // if it was pruned, the next turn's will do
+	}
+	if options.Recall != nil {
+		for _, event := range s.past {
+			options.Recall(event)
+		}
 	}
 	return s, s.startLog(options, start)
 }

@@ -33,11 +33,13 @@ func (s *Summary) Apply(event Event) {
 	s.Latest = event.Time
 	switch event.Type {
 	case TypeStart:
-		s.Start, s.End = *event.Start, End{}
+		if s.Start = *event.Start; !s.Start.Chat { // a chat that is only looked at stands as it did
+			s.End = End{}
+		}
 	case TypeModel:
 		s.Start.Model, s.Start.BaseURL = event.Model.ID, event.Model.BaseURL
 	case TypeTurn:
-		s.End = End{}
+		s.End, s.Verification = End{}, nil
 	case TypeSpend:
 		s.Calls++
 		s.Usage = s.Usage.Plus(event.Spend.Usage)

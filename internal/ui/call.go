@@ -92,6 +92,9 @@ func (s Style) Result(result model.Message, outcome runlog.Outcome) []string {
 		head, tail = 2, 3
 	}
 	lines := splitLines(plain.Text(result.Text))
+	if len(lines) > 0 && repeatsCall(result.Tool, lines[0], outcome) {
+		lines = lines[1:]
+	}
 	if hidden := len(lines) - head - tail; hidden > 1 {
 		lines = slices.Replace(lines, head, head+hidden, "… "+Plural(hidden, "more line"))
 	}
@@ -103,6 +106,14 @@ func (s Style) Result(result model.Message, outcome runlog.Outcome) []string {
 		}
 	}
 	return indented(append(lines, s.diffPreview(outcome.Diff, len(indent))...))
+}
+
+// repeatsCall reports whether a result's first line only tells the model which call it answers.
+func repeatsCall(tool, line string, outcome runlog.Outcome) bool {
+	if outcome.Diff != "" {
+		return strings.HasPrefix(line, "Edited ") && strings.Count(line, " ") == 1
+	}
+	return strings.HasPrefix(tool, "bash") && strings.HasPrefix(line, "$ ")
 }
 
 func indented(lines []string) []string {
@@ -132,21 +143,17 @@ func (s Style) Spend(spend runlog.Spend, total runlog.Summary) string {
 }
 
 // Remark is twa's word on something that needs no attention.
-func (s Style) Remark(text string) (rows []string) {
-	for _, line := range splitLines(plain.Text(text)) {
-		rows = append(rows, s.Wrap(line, "", "")...)
-	}
-	for i, row := range rows {
-		rows[i] = s.Faint(row)
-	}
-	return rows
-}
+func (s Style) Remark(text string) []string { return s.paragraphs(text, "", "", s.Faint) }
 
 // Notice marks a message from twa itself.
-func (s Style) Notice(text string) []string {
-	lines := splitLines(plain.Text(text))
-	for i, line := range lines {
-		lines[i] = s.Warn("! " + line)
+func (s Style) Notice(text string) []string { return s.paragraphs(text, "! ", indent, s.Warn) }
+
+// paragraphs wraps each line of a text and paints its rows.
+func (s Style) paragraphs(text, lead, hang string, paint func(string) string) (rows []string) {
+	for _, line := range splitLines(plain.Text(text)) {
+		for _, row := range s.Wrap(line, lead, hang) {
+			rows = append(rows, paint(row))
+		}
 	}
-	return lines
+	return rows
 }

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"twa/internal/plain"
 )
@@ -12,7 +13,7 @@ func (s Style) Diff(diff string) []string {
 	var painted []string
 	lines := splitLines(plain.Visible(strings.ReplaceAll(diff, "\r\n", "\n")))
 	for i, line := range lines {
-		painted = append(painted, s.diffPaint(lines, i)(expandTabs(line)))
+		painted = append(painted, s.diffLine(lines, i, expandTabs(line)))
 	}
 	return painted
 }
@@ -29,6 +30,69 @@ func (s Style) Patch(patch string) []string {
 		binary = binary || line == "GIT binary patch\n"
 	}
 	return s.Diff(kept.String())
+}
+
+// diffLine paints what is shown of lines[i], and makes a small change within it stand out.
+func (s Style) diffLine(lines []string, i int, shown string) string {
+	paint := s.diffPaint(lines, i)
+	line := expandTabs(lines[i])
+	from, to := changedPart(line, expandTabs(counterpart(lines, i)))
+	if from == to || !strings.HasPrefix(shown, line[:to]) {
+		return paint(shown)
+	}
+	return paint(shown[:from]) + paint(s.paint("7", shown[from:to])) + paint(shown[to:])
+}
+
+// counterpart returns the line that replaced lines[i] or that it replaced, where a few lines became as many.
+func counterpart(lines []string, i int) string {
+	const few = 8
+	has := func(i int, sign string) bool { return i >= 0 && i < len(lines) && strings.HasPrefix(lines[i], sign) }
+	run := func(from, step int, sign string) (n int) {
+		for n <= few && has(from+n*step, sign) {
+			n++
+		}
+		return n
+	}
+	firstAdded := i + run(i, 1, "-")
+	if has(i, "+") {
+		firstAdded = i + 1 - run(i, -1, "+")
+	}
+	n := run(firstAdded, 1, "+")
+	switch {
+	case n == 0 || n > few || n != run(firstAdded-1, -1, "-") || startsFile(lines[firstAdded-1:]):
+		return ""
+	case i < firstAdded:
+		return lines[i+n]
+	}
+	return lines[i-n]
+}
+
+// changedPart returns the whole words of line that other lacks, unless they are most of it.
+func changedPart(line, other string) (from, to int) {
+	if other == "" {
+		return 0, 0
+	}
+	from, to = 1, len(line)
+	for from < min(len(line), len(other)) && line[from] == other[from] {
+		from++
+	}
+	for end := len(other); to > from && end > from && line[to-1] == other[end-1]; end-- {
+		to--
+	}
+	if from == to {
+		return 0, 0
+	}
+	inWord := func(i int) bool { return i < len(line) && (line[i] >= utf8.RuneSelf || isWordRune(rune(line[i]))) }
+	for inWord(from) && inWord(from-1) {
+		from--
+	}
+	for inWord(to-1) && inWord(to) {
+		to++
+	}
+	if 2*(to-from) > len(strings.TrimSpace(line[1:])) {
+		return 0, 0
+	}
+	return from, to
 }
 
 func (s Style) diffPaint(lines []string, i int) func(string) string {
@@ -65,7 +129,7 @@ func (s Style) diffPreview(diff string, used int) []string {
 		if i == diffPreviewLines {
 			return append(preview, s.Faint("… "+Plural(len(lines)-i, "more line")))
 		}
-		preview = append(preview, s.diffPaint(lines, i)(s.clip(line, used)))
+		preview = append(preview, s.diffLine(lines, i, s.clip(line, used)))
 	}
 	return preview
 }

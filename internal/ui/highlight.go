@@ -97,7 +97,7 @@ func (h *highlighter) token(s Style, text string, afterSpace bool) (int, func(st
 		return quotedLength(text), s.Good
 	case word == 0:
 		return 1, nil
-	case text[0] >= '0' && text[0] <= '9':
+	case text[0] >= '0' && text[0] <= '9' && !hasWord(h.dialect.names, "bash"):
 		return word, s.Accent
 	case hasWord(h.dialect.keywords, text[:word]):
 		return word, s.Warn

@@ -23,6 +23,8 @@ type Transcript struct {
 func (t *Transcript) Apply(s Style, event runlog.Event) []string {
 	if event.Type == runlog.TypeTurn {
 		t.turn, t.last = runlog.Summary{}, ""
+	} else if event.Type == runlog.TypeMessage && event.Text != "" {
+		t.last = "" // the user's words have been shown
 	}
 	t.turn.Apply(event)
 	t.Waiting = waitingAfter(event, t.Waiting)
@@ -35,11 +37,14 @@ func (t *Transcript) Apply(s Style, event runlog.Event) []string {
 		if !t.streamed {
 			lines = t.reply.write(s, event.Message.Text)
 		}
+		t.streamed = false
 		return append(t.spaced(event.Type, lines), t.endReply(s)...)
-	case runlog.TypeEnd:
-		return append(t.endReply(s), t.spaced(event.Type, s.turnEnd(t.turn))...)
-	case runlog.TypeWait: // a retry starts its reply afresh
+	case runlog.TypeSpend: // the stream has ended, and after a failure the reply starts afresh
+		t.streamed = t.streamed && !event.Spend.Failed
 		return t.endReply(s)
+	case runlog.TypeEnd:
+		t.streamed = false
+		return append(t.endReply(s), t.spaced(event.Type, s.turnEnd(t.turn))...)
 	}
 	return t.spaced(event.Type, s.event(event))
 }
@@ -55,7 +60,7 @@ func (t *Transcript) Pending(s Style) []string {
 
 func (t *Transcript) endReply(s Style) []string {
 	lines := t.reply.pending(s)
-	t.reply, t.streamed = markdown{}, false
+	t.reply = markdown{}
 	return t.spaced(runlog.TypeReply, lines)
 }
 

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"fmt"
-
 	"twa/internal/plain"
 	"twa/internal/workspace/snapshot"
 )
@@ -11,7 +9,7 @@ const restoredShown = 20
 
 // Undo reports what an undo did and did not take back.
 func (s Style) Undo(report snapshot.Report) []string {
-	label := fmt.Sprintf("%q", plain.Text(report.Turn.Label))
+	label := "“" + plain.Text(report.Turn.Label) + "”"
 	var lines []string
 	switch {
 	case len(report.Turn.Changes)+len(report.Unclaimed) == 0:
@@ -19,9 +17,9 @@ func (s Style) Undo(report snapshot.Report) []string {
 	case report.Complete() && len(report.Restored) == 0:
 		return s.Remark("The files are already as they were before " + label + ".")
 	case report.Complete():
-		lines = []string{"Undid " + label + ":"}
+		lines = s.Wrap("Undid "+label, "", "")
 	default:
-		lines = []string{"Could not undo all of " + label + ":"}
+		lines = s.Wrap("Could not undo all of "+label, "", "")
 	}
 	row := func(mark, path, note string) {
 		lines = append(lines, indent+mark+" "+plain.Visible(path)+" "+s.Faint(note))

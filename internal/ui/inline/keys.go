@@ -26,7 +26,7 @@ const (
 	burstLines = 4
 )
 
-// sequences names what follows ESC. The last three spellings of "newline" are Shift+Enter and Alt+Enter.
+// sequences names what follows ESC. "newline" is Alt+Enter or Shift+Enter.
 var sequences = [][]string{
 	{"up", "[A", "OA"}, {"down", "[B", "OB"}, {"right", "[C", "OC"}, {"left", "[D", "OD"},
 	{"home", "[H", "OH", "[1~", "[7~"}, {"end", "[F", "OF", "[4~", "[8~"}, {"delete", "[3~"},
@@ -62,8 +62,8 @@ func (d *decoder) feed(data string) (keys []Key, wait time.Duration) {
 }
 
 func (d *decoder) isBurst() bool {
-	lines := strings.FieldsFunc(d.held, func(r rune) bool { return r == '\r' || r == '\n' })
-	return len(lines) >= burstLines && !strings.Contains(d.held, "\x1b")
+	isBreak := func(r rune) bool { return r == '\r' || r == '\n' }
+	return !strings.Contains(d.held, "\x1b") && len(strings.FieldsFunc(d.held, isBreak)) >= burstLines
 }
 
 // flush gives up waiting.
