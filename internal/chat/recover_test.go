@@ -103,6 +103,23 @@ func TestUndoSparesTheUsersWorkEvenWithoutGit(t *testing.T) {
 	w.wantFile("shapes.py", rightArea)
 }
 
+func TestUndoSparesWhatTheUserDidWhileTwaWaited(t *testing.T) {
+	w := newWorld(t)
+	saves := []map[string]string{{"docs/notes.txt": "mine\n"}, {"shapes.py": rightArea + "# mine\n", "own.txt": "mine\n"}}
+	replies := []modeltest.Reply{fix.And("bash", command("echo more >> docs/notes.txt; echo new > new.txt")), say("Done.")}
+	w.model = modeltest.ServeFunc(t, func(request modeltest.Request) modeltest.Reply {
+		for name, text := range saves[request.N] {
+			testenv.Write(t, w.path(name), text)
+		}
+		return replies[request.N]
+	})
+	out := w.pipe("go\n/undo\n", "--base-url", w.model.URL).Expect(0, "notes.txt left alone", "shapes.py left alone", "new.txt removed").Stdout
+	wantText(t, out, "not own.txt")
+	for name, want := range map[string]string{"docs/notes.txt": "mine\nmore\n", "shapes.py": rightArea + "# mine\n", "own.txt": "mine\n"} {
+		w.wantFile(name, want)
+	}
+}
+
 func TestALostCopyIsAFailure(t *testing.T) {
 	w := newWorld(t, fix, say("Done."))
 	w.dir = testenv.Dir(t, map[string]string{"shapes.py": wrongArea})

@@ -9,6 +9,7 @@ import (
 	"twa/internal/brief"
 	"twa/internal/model"
 	"twa/internal/runlog"
+	"twa/internal/shell"
 )
 
 // Chat is a run of many turns in one conversation. One goroutine drives it.
@@ -75,13 +76,9 @@ func (c *Chat) converse(ctx context.Context, t *turn, request Request) runlog.En
 	if err != nil {
 		return agent.Ending(ctx, err)
 	}
-	main.Review, main.Conclude = request.Review, t.concludeChat
-	main.Inbox = func() (texts []string) {
-		for _, text := range request.Inbox() {
-			texts = append(texts, c.Secrets.Mask(text))
-		}
-		return texts
-	}
+	idle := &idleness{start: t.start}
+	defer idle.end(ctx)
+	t.involveUser(ctx, request, idle)
 	c.announceUndone()
 	text := c.withBrief(ctx, t)
 	main.Say(paragraphs(text, c.attach(ctx, request.Attach), request.Note), t.task)
@@ -97,6 +94,30 @@ func (c *Chat) converse(ctx context.Context, t *turn, request Request) runlog.En
 			return end
 		}
 		c.settings.CostLimit = limit
+	}
+}
+
+// involveUser gives the user their say before each model call and before each
+// reply's calls. Between the two, twa is idle.
+func (t *turn) involveUser(ctx context.Context, request Request, idle *idleness) {
+	t.main.Inbox = func() (texts []string) {
+		idle.begin(ctx)
+		for _, text := range request.Inbox() {
+			texts = append(texts, t.Secrets.Mask(text))
+		}
+		return texts
+	}
+	t.main.Review = func(ctx context.Context, calls []model.Call) error {
+		defer idle.end(ctx)
+		return request.Review(ctx, calls)
+	}
+	t.main.Conclude = func(ctx context.Context, answer string) agent.Result {
+		idle.end(ctx)
+		return t.concludeChat(ctx, answer)
+	}
+	t.main.toolbox.Ran = func(ctx context.Context, command string, ran shell.Result) {
+		idle.observe(ran)
+		t.gate.Observe(ctx, command, ran)
 	}
 }
 
@@ -134,7 +155,7 @@ func (c *Chat) attach(ctx context.Context, paths []string) (text string) {
 // concludeChat lets an answer stand, unless files changed and the user has named checks that must pass.
 func (t *turn) concludeChat(ctx context.Context, answer string) agent.Result {
 	if len(t.settings.Verify) > 0 {
-		if changes, _ := t.start.Changes(ctx); len(changes) > 0 {
+		if recorded, err := t.start.Checkpoint(ctx); err != nil || len(recorded.Changes) > 0 {
 			return t.judge(ctx, runlog.Answered, answer)
 		}
 	}

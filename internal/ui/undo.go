@@ -35,7 +35,7 @@ func (s Style) Undo(report snapshot.Report) []string {
 		}
 	}
 	for _, path := range report.Conflicts {
-		row(s.Warn("!"), path, "left alone: it has changed since")
+		row(s.Warn("!"), path, "left alone: it has changes that are not twa's")
 	}
 	for _, failed := range report.Failed {
 		row(s.Bad("✗"), failed.Path, "not restored: "+plain.Text(failed.Reason))

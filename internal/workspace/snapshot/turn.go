@@ -2,7 +2,9 @@ package snapshot
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -13,6 +15,8 @@ type Turn struct {
 	Started time.Time
 	// Changes is what differed from that snapshot at the last checkpoint.
 	Changes []Change
+	// Disowned is the files that someone else changed during the turn, as they left them.
+	Disowned map[string]version
 	// Ended is false while the turn runs, and for good if twa was killed in it.
 	Ended  bool
 	Undone bool
@@ -45,16 +49,58 @@ func (s *Snapshot) EndTurn(ctx context.Context) (Turn, error) {
 	return s.record(context.WithoutCancel(ctx), true)
 }
 
+// Disown says that whatever has changed since the last checkpoint is not twa's
+// work. Undo leaves those files alone, even if twa changes them too.
+func (s *Snapshot) Disown(ctx context.Context) error {
+	turn, changes, err := s.compare(ctx)
+	if err != nil {
+		return err
+	}
+	if turn.Disowned == nil {
+		turn.Disowned = map[string]version{}
+	}
+	for _, c := range turn.unrecorded(changes) {
+		turn.Disowned[c.Path] = c.After
+	}
+	return s.store.saveTurn(ctx, turn)
+}
+
 func (s *Snapshot) record(ctx context.Context, ended bool) (Turn, error) {
-	turn, err := s.store.turn(s.ID)
+	turn, changes, err := s.compare(ctx)
 	if err != nil {
 		return Turn{}, err
 	}
-	if turn.Changes, err = s.Changes(ctx); err != nil {
-		return Turn{}, err
-	}
+	turn.Changes = slices.DeleteFunc(changes, func(c Change) bool {
+		left, disowned := turn.Disowned[c.Path]
+		return disowned && left == c.After && !slices.ContainsFunc(turn.Changes, func(own Change) bool { return own.Path == c.Path })
+	})
 	turn.Ended, turn.Undone = ended, false
 	return turn, s.store.saveTurn(ctx, turn)
+}
+
+// compare returns the turn as it was last recorded, and the changes as they are now.
+func (s *Snapshot) compare(ctx context.Context) (Turn, []Change, error) {
+	turn, err := s.store.turn(s.ID)
+	if err != nil {
+		return Turn{}, nil, err
+	}
+	changes, err := s.Changes(ctx)
+	return turn, changes, err
+}
+
+// unrecorded returns those of the changes that the turn has no record of.
+func (t Turn) unrecorded(changes []Change) (found []Change) {
+	recorded := map[string]version{}
+	for _, c := range t.Changes {
+		recorded[c.Path] = c.After
+	}
+	maps.Copy(recorded, t.Disowned)
+	for _, c := range changes {
+		if after, ok := recorded[c.Path]; !ok || after != c.After {
+			found = append(found, c)
+		}
+	}
+	return found
 }
 
 // Turns returns the workspace's turns, newest first.

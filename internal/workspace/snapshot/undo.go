@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"twa/internal/workspace/disk"
 )
@@ -35,7 +34,7 @@ type Report struct {
 	Turn Turn
 	// Restored is the turn's changes that were taken back.
 	Restored []Change
-	// Conflicts is the files that were left alone because they changed after the turn.
+	// Conflicts is the files that were left alone because someone else has changed them.
 	Conflicts []string
 	// Failed is the files that could not be restored.
 	Failed []Omission
@@ -95,14 +94,8 @@ func (s *Store) settle(ctx context.Context, report *Report, claim bool) error {
 		report.Turn.Changes, report.Turn.Ended = changes, true
 		return nil
 	}
-	recorded := map[string]version{}
-	for _, c := range report.Turn.Changes {
-		recorded[c.Path] = c.After
-	}
-	for _, c := range changes {
-		if after, ok := recorded[c.Path]; !ok || after != c.After {
-			report.Unclaimed = append(report.Unclaimed, c.Path)
-		}
+	for _, c := range report.Turn.unrecorded(changes) {
+		report.Unclaimed = append(report.Unclaimed, c.Path)
 	}
 	return nil
 }
@@ -119,7 +112,7 @@ func (s *Store) takeBack(ctx context.Context, report *Report) error {
 		return err
 	}
 	report.RedoID = redo.ID
-	u := undoer{store: s, contents: s.contents(ctx), redo: redo, started: report.Turn.Started}
+	u := undoer{store: s, contents: s.contents(ctx), redo: redo, turn: report.Turn}
 	defer u.contents.close()
 	// Additions go first: one may stand where an old file or folder belongs.
 	for _, additions := range []bool{true, false} {
@@ -150,7 +143,7 @@ type undoer struct {
 	store    *Store
 	contents contents
 	redo     *Snapshot // the files as they were before the undo
-	started  time.Time // when the turn began
+	turn     Turn
 }
 
 // restore takes back one change, and reports whether there was anything to do.
@@ -161,10 +154,11 @@ func (u undoer) restore(c Change) (bool, error) {
 	now := stat(root, c.Path)
 	unread := now.Version
 	now.read(root, u.store.limits.fileBytes)
+	_, shared := u.turn.Disowned[c.Path]
 	switch {
 	case now.Version == c.Before || unread == c.Before:
 		return false, nil
-	case !sameContent(now.Version, c.After) && !sameContent(unread, c.After), throughLink(abs):
+	case shared, !sameContent(now.Version, c.After) && !sameContent(unread, c.After), throughLink(abs):
 		return false, errConflict
 	case loadErr != nil:
 		return false, loadErr
@@ -193,7 +187,7 @@ func (u undoer) safeguard(now entry) error {
 			return err
 		}
 	}
-	if _, unsaved := slices.BinarySearch(m.Unsaved, now.Path); unsaved && now.Stamp.Modified < u.started.UnixNano() {
+	if _, unsaved := slices.BinarySearch(m.Unsaved, now.Path); unsaved && now.Stamp.Modified < u.turn.Started.UnixNano() {
 		return errOnlyCopy
 	}
 	return nil
