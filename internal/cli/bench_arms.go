@@ -39,6 +39,7 @@ func twaFlags(f *config.Flags) *pflag.FlagSet {
 	set := pflag.NewFlagSet("twa", pflag.ContinueOnError)
 	set.SortFlags = false
 	addModelFlags(set, f)
+	addStrategyFlags(set, f)
 	addAgentFlags(set, f)
 	addVerifyFlags(set, f)
 	return set

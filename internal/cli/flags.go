@@ -23,11 +23,18 @@ func addModelFlags(set *pflag.FlagSet, f *config.Flags) {
 // addAgentFlags declares the flags that choose the agent and its limits.
 func addAgentFlags(set *pflag.FlagSet, f *config.Flags) {
 	set.StringVar(&f.AgentConfig, "agent-config", "", "agent `YAML` file, or baseline for a plain shell-only agent")
-	set.IntVar(&f.MaxSteps, "max-steps", 0, "stop after `N` replies of the model (default: the agent's step_limit)")
+	set.IntVar(&f.MaxSteps, "max-steps", 0, "stop after `N` replies of the model (default: the agent's step_limit, or the strategy's)")
 	set.Var(optional[float64]{&f.MaxCost, parseDollars}, "max-cost", "stop before the bill passes `USD`")
 	set.Var(optional[time.Duration]{&f.Timeout, config.ParseDuration}, "timeout", "stop after this `TIME`: seconds, or like 10m")
 	addSavingFlags(set, f)
 	addSandboxFlags(set, f)
+}
+
+// addStrategyFlags declares the flags that choose how a one-shot run goes about its task.
+func addStrategyFlags(set *pflag.FlagSet, f *config.Flags) {
+	set.StringVar(&f.Strategy, "strategy", "", "`NAME` of the method: "+strings.Join(config.Strategies(), ", ")+" (default: loop)")
+	set.StringVar(&f.Plan, "plan", "", "run the team strategy on the roles in this `YAML` file")
+	set.StringVar(&f.Escalate, "escalate", "", "hand the task to `MODEL` if the first model's work fails verification")
 }
 
 // addVerifyFlags declares the flags that say when work counts as done.

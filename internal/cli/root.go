@@ -9,6 +9,7 @@ import (
 
 	"twa/internal/config"
 	"twa/internal/run"
+	"twa/internal/strategy"
 	"twa/internal/tools"
 	"twa/internal/version"
 )
@@ -60,6 +61,7 @@ func rootCommand() *cobra.Command {
 	addModelFlags(set, &f.Flags)
 	addVerifyFlags(set, &f.Flags)
 	set.BoolVar(&f.commit, "commit", false, "commit twa's own change once it is done")
+	addStrategyFlags(set, &f.Flags)
 	addAgentFlags(set, &f.Flags)
 	f.output.add(set)
 	set.StringVar(&f.outputDir, "output-dir", "", "write METRICS.json and SUBMISSION.json to `DIR`, not the workspace")
@@ -86,7 +88,13 @@ func (f *rootFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.findPast(cmd); err != nil {
 		return err
 	}
+	if (f.isChat(task) || f.past != nil && f.past.Start.Strategy == "") && (f.Plan != "" || f.Strategy != "" && f.Strategy != strategy.Default) {
+		return usageErrorf("a chat or a resumed run uses the loop: leave out --strategy and --plan")
+	}
 	if f.isChat(task) {
+		if f.Escalate != "" {
+			return usageErrorf("--escalate is for a one-shot run; in a chat, use /model")
+		}
 		return f.chat(cmd, task)
 	}
 	if f.confirm {

@@ -126,6 +126,8 @@ func (s *Settings) applyFlags(flags Flags) error {
 		{"--api-key", flags.APIKey, &s.APIKey, CheckKey},
 		{"--base-url", flags.BaseURL, &s.BaseURL, CheckURL},
 		{"--effort", flags.Effort, &s.LLM.Effort, oneOf(Efforts())},
+		{"--strategy", flags.Strategy, &s.Strategy, oneOf(Strategies())},
+		{"--escalate", flags.Escalate, &s.Escalate, CheckModel},
 		{"--sandbox", flags.Sandbox, &s.Sandbox.Mode, oneOf(SandboxModes())},
 	} {
 		text := trim(flag.text)
@@ -148,7 +150,18 @@ func (s *Settings) applyFlags(flags Flags) error {
 	for _, path := range flags.AllowWrite {
 		s.Sandbox.AllowWrite = append(s.Sandbox.AllowWrite, s.Folders.resolve(".", path))
 	}
-	return cmp.Or(s.applyLimitFlags(flags), s.Savings.turn(flags.With, true), s.Savings.turn(flags.Without, false))
+	return cmp.Or(s.applyPlanFlag(flags), s.applyLimitFlags(flags), s.Savings.turn(flags.With, true), s.Savings.turn(flags.Without, false))
+}
+
+func (s *Settings) applyPlanFlag(flags Flags) error {
+	if flags.Plan == "" {
+		return nil
+	}
+	if flags.Strategy != "" && s.Strategy != "team" {
+		return fmt.Errorf("--plan is for --strategy team, not %s", s.Strategy)
+	}
+	s.Strategy, s.Plan = "team", s.Folders.resolve(".", flags.Plan)
+	return nil
 }
 
 func (s *Settings) applyLimitFlags(flags Flags) error {
@@ -180,6 +193,11 @@ func (s *Settings) giveStepLimit(steps int) {
 // Efforts lists the levels of reasoning effort.
 func Efforts() []string {
 	return []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+}
+
+// Strategies lists the ways to solve a task.
+func Strategies() []string {
+	return []string{"loop", "pipeline", "search", "explore", "team", "review", "swarm"}
 }
 
 // SandboxModes lists the values of Sandbox.Mode.

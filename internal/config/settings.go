@@ -25,6 +25,8 @@ type Flags struct {
 	APIKey      string
 	Effort      string
 
+	Strategy, Plan, Escalate string
+
 	MaxSteps int
 	MaxCost  *float64
 	Timeout  *time.Duration
@@ -56,6 +58,11 @@ type Settings struct {
 	System           Template
 	InstanceTemplate string
 	Tools            []string
+
+	// A chat ignores these three.
+	Strategy string // one of Strategies, or empty for the loop
+	Plan     string // the path of a plan for the team strategy
+	Escalate string // the model that takes over if the gate fails
 
 	LLM      LLMParams
 	Timeouts Timeouts

@@ -128,21 +128,21 @@ func (c *Chat) withBrief(ctx context.Context, t *turn) string {
 		return t.task
 	}
 	first := len(c.main.Conversation().Requests) == 0
-	text, shown, err := t.opening(ctx)
+	opening, err := t.opening(ctx)
 	if err != nil && ctx.Err() == nil {
 		c.notice("There is no brief: " + err.Error())
 	}
-	if err != nil || !first && len(shown) == 0 {
+	if err != nil || !first && len(opening.Shown) == 0 {
 		return t.task
 	}
-	c.main.show(shown)
-	c.briefed = len(shown) > 0
-	return text
+	c.main.Show(opening.Shown)
+	c.briefed = len(opening.Shown) > 0
+	return opening.Text
 }
 
 // attach reads files as the model would have, which saves it a call.
 func (c *Chat) attach(ctx context.Context, paths []string) (text string) {
-	read := c.main.toolbox.Batch()
+	read := c.main.Toolbox.Batch()
 	for _, path := range paths {
 		args, _ := json.Marshal(map[string]string{"path": path}) // strings always encode
 		if result := read(ctx, model.Call{Name: "smart_reader", Args: args}); !result.IsError {
@@ -223,7 +223,7 @@ func (c *Chat) SetModel(ctx context.Context, id, baseURL string) error {
 	c.closeEndpoint()
 	c.settings, c.system, c.endpoint, c.closeEndpoint = settings, system, endpoint, endpoint.Close
 	if c.main != nil {
-		c.bindModel()
+		c.main.Bind(c.model(endpoint))
 	}
 	c.log.Append(runlog.Event{Type: runlog.TypeModel, Model: &runlog.Model{ID: endpoint.ID, BaseURL: c.Secrets.Mask(endpoint.BaseURL)}})
 	return nil

@@ -46,7 +46,7 @@ func (c *Chat) Foresee(ctx context.Context, calls []model.Call, see Foresight) e
 		return err
 	}
 	for _, call := range calls {
-		trial.Batch()(ctx, c.main.toolbox.Resolve(call))
+		trial.Batch()(ctx, c.main.Toolbox.Resolve(call))
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"twa/internal/meter"
 	"twa/internal/model/connect"
 	"twa/internal/runlog"
+	"twa/internal/strategy"
 	"twa/internal/tools"
 	"twa/internal/version"
 	"twa/internal/workspace/snapshot"
@@ -64,7 +65,7 @@ type Session struct {
 	guidance  *brief.Instructions
 
 	past []runlog.Event     // from before a resume, until the main thread has them
-	main *thread            // nil until it is needed
+	main *strategy.Thread   // nil until it is needed
 	base *snapshot.Snapshot // the files as the run found them; nil before its first turn
 
 	closeEndpoint func()
@@ -154,6 +155,7 @@ func (s *Session) startLog(options Options, start runlog.Start) error {
 		TaskID:           cmp.Or(options.TaskID, DefaultTaskID),
 		Task:             s.Secrets.Mask(start.Task),
 		Chat:             start.Chat,
+		Strategy:         start.Strategy,
 		Workspace:        s.Workspace.Root(),
 		Model:            s.endpoint.ID,
 		BaseURL:          s.Secrets.Mask(s.endpoint.BaseURL),

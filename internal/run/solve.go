@@ -12,6 +12,7 @@ import (
 	"twa/internal/agent"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
+	"twa/internal/strategy"
 	"twa/internal/workspace/commit"
 )
 
@@ -49,7 +50,14 @@ type Result struct {
 func Solve(ctx context.Context, job Job) (Result, error) {
 	ctx, release := withinTimeLimit(ctx, job.Settings.TimeLimit)
 	defer release()
+	method, err := job.method()
+	if err != nil {
+		return Result{}, SetupError{err}
+	}
 	start := runlog.Start{Task: job.Task}
+	if method.Name != strategy.Default {
+		start.Strategy = method.Name
+	}
 	if job.Resume != nil {
 		start.Task = job.Resume.Start.Task
 	}
@@ -61,6 +69,10 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	if err := job.prepare(ctx, s.Workspace.Root(), outputDir); err != nil {
 		return Result{}, errors.Join(SetupError{err}, s.discard(job.Options))
 	}
+	others, err := s.connectOthers(ctx, method.Models)
+	if err != nil {
+		return Result{}, errors.Join(err, s.discard(job.Options))
+	}
 
 	result := Result{Log: s.logPath}
 	t, err := s.beginTurn(ctx, paragraphs(start.Task, job.addition()))
@@ -68,9 +80,9 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	case err != nil:
 		s.end(agent.Ending(ctx, err))
 	case job.Resume != nil:
-		t.finish(ctx, t.resume(ctx, job.Task))
+		t.finish(ctx, t.resume(ctx, method, job.Task))
 	default:
-		t.finish(ctx, t.loop(ctx))
+		t.finish(ctx, method.Run(ctx, t.kit(others)))
 	}
 	result.Accepted = s.summary.End.Stop.Done() && (s.summary.Verdict() == runlog.Passed || !job.Settings.RequireVerified)
 

@@ -4,26 +4,19 @@ import (
 	"slices"
 
 	"twa/internal/agent"
-	"twa/internal/brief"
 	"twa/internal/model"
 	"twa/internal/runlog"
+	"twa/internal/strategy"
 	"twa/internal/tools"
 )
 
-// thread is the main conversation and its tools. It outlives a turn, and
-// through the log a process.
-type thread struct {
-	*agent.Agent
-
-	toolbox *tools.Set
-}
-
-// thread returns the main thread, and begins or recalls it on first use.
-func (s *Session) thread() (*thread, error) {
+// thread returns the main thread, and begins or recalls it on first use. It
+// outlives a turn, and through the log a process.
+func (s *Session) thread() (*strategy.Thread, error) {
 	if s.main != nil {
 		return s.main, nil
 	}
-	main := &thread{Agent: agent.New(s.log, runlog.Main, agent.Options{Params: params(s.settings.LLM)})}
+	main := &strategy.Thread{Agent: agent.New(s.log, runlog.Main, agent.Options{})}
 	main.Recall(s.past)
 	recalled := main.Conversation().Open
 
@@ -37,9 +30,9 @@ func (s *Session) thread() (*thread, error) {
 	if err != nil {
 		return nil, err
 	}
-	main.Tools, main.toolbox = toolbox, toolbox
+	main.Tools, main.Toolbox = toolbox, toolbox
 	s.main, s.past = main, nil
-	s.bindModel()
+	main.Bind(s.model(s.endpoint))
 
 	if system := s.systemPrompt(); recalled == nil {
 		main.Open(system)
@@ -50,19 +43,6 @@ func (s *Session) thread() (*thread, error) {
 // systemPrompt also marks the instructions in it as given.
 func (s *Session) systemPrompt() string {
 	return s.Secrets.Mask(paragraphs(s.system, s.guidance.Opening()))
-}
-
-// bindModel points the main thread at the session's model.
-func (s *Session) bindModel() {
-	window := s.endpoint.Info.Window
-	s.main.Model, s.main.Window, s.main.toolbox.Window = s.metered(s.endpoint), window, window
-}
-
-// show tells the tools of code that the model gets by other means.
-func (t *thread) show(excerpts []brief.Excerpt) {
-	for _, excerpt := range excerpts {
-		t.toolbox.Shown(excerpt.Path, excerpt.Start, excerpt.End)
-	}
 }
 
 func builtinNames(specs []model.Tool) (names []string) {

@@ -11,6 +11,7 @@ import (
 	"twa/internal/brief"
 	"twa/internal/model"
 	"twa/internal/runlog"
+	"twa/internal/strategy"
 	"twa/internal/verify"
 	"twa/internal/workspace/snapshot"
 )
@@ -70,30 +71,15 @@ func (s *Session) end(end runlog.End) {
 	s.log.Append(runlog.Event{Type: runlog.TypeEnd, End: &end})
 }
 
-// loop is the plain way to solve a task: one conversation, with all the tools.
-func (t *turn) loop(ctx context.Context) runlog.End {
-	main, err := t.enter()
-	if err != nil {
-		return agent.Ending(ctx, err)
-	}
-	opening, shown, err := t.opening(ctx)
-	if err != nil {
-		return agent.Ending(ctx, err)
-	}
-	main.show(shown)
-	main.Say(opening, t.settings.Instance(t.task))
-	return main.Run(ctx)
-}
-
 // resume goes on with the main conversation of an earlier process, after addition if there is one.
-func (t *turn) resume(ctx context.Context, addition string) runlog.End {
+func (t *turn) resume(ctx context.Context, loop strategy.Method, addition string) runlog.End {
 	main, err := t.enter()
 	if err != nil {
 		return agent.Ending(ctx, err)
 	}
 	messages := main.Conversation().Messages
 	if len(messages) == 0 {
-		return t.loop(ctx)
+		return loop.Run(ctx, t.kit(nil))
 	}
 	switch last := messages[len(messages)-1]; {
 	case addition != "":
@@ -105,66 +91,53 @@ func (t *turn) resume(ctx context.Context, addition string) runlog.End {
 }
 
 // enter returns the main thread, with its tools and its answers bound to this turn.
-func (t *turn) enter() (*thread, error) {
+func (t *turn) enter() (*strategy.Thread, error) {
 	main, err := t.thread()
 	if err != nil {
 		return nil, err
 	}
-	main.toolbox.Ran = t.gate.Observe
-	main.toolbox.Progressed = t.progressed
-	main.toolbox.Submit = func(ctx context.Context, text string) agent.Result { return t.judge(ctx, runlog.Submitted, text) }
+	main.Toolbox.Ran = t.gate.Observe
+	main.Toolbox.Progressed = t.progressed
+	main.Toolbox.Submit = func(ctx context.Context, text string) agent.Result { return t.judge(ctx, runlog.Submitted, text) }
 	main.Conclude = func(ctx context.Context, text string) agent.Result { return t.judge(ctx, runlog.Answered, text) }
 	return main, nil
 }
 
 // opening is the first message: the task, and all that can be found out about it for nothing.
-func (t *turn) opening(ctx context.Context) (text string, shown []brief.Excerpt, err error) {
-	text = t.settings.Instance(t.task)
+func (t *turn) opening(ctx context.Context) (_ strategy.Opening, err error) {
+	text := t.settings.Instance(t.task)
 	switch {
 	case t.settings.Savings.Tree:
 		files, err := t.Workspace.Files(ctx)
-		return paragraphs(brief.Tree(files.Paths), text), nil, err
+		return strategy.Opening{Text: paragraphs(brief.Tree(files.Paths), text)}, err
 	case !t.settings.Savings.Brief:
-		return text, nil, nil
+		return strategy.Opening{Text: text}, nil
 	}
 
 	t.waiting("preparing the brief")
 	var checks verify.Briefing
 	if t.start == t.base && !t.onlyLook { // the gate takes what it finds here for the state of the base
 		if checks, err = t.gate.Prepare(ctx); err != nil {
-			return "", nil, err
+			return strategy.Opening{}, err
 		}
 	}
 	code, err := t.Index.Snapshot(ctx)
 	if err != nil {
-		return "", nil, err
+		return strategy.Opening{}, err
 	}
 	b, err := brief.Write(ctx, code, brief.Input{Task: t.task, Failures: checks.Failures, TestCommand: checks.TestCommand})
 	if err != nil {
-		return "", nil, err
+		return strategy.Opening{}, err
 	}
 	for _, excerpt := range b.Shown {
 		text = paragraphs(text, t.guidance.Entering(excerpt.Path))
 	}
-	return t.Secrets.Mask(paragraphs(text, b.Text)), b.Shown, nil
+	return strategy.Opening{Text: t.Secrets.Mask(paragraphs(text, b.Text)), Shown: b.Shown, Checks: checks}, nil
 }
 
 // judge sends work that the model calls finished through the gate.
 func (t *turn) judge(ctx context.Context, stop runlog.Stop, answer string) agent.Result {
-	t.waiting("verifying")
-	checked, err := t.gate.Check(ctx, answer)
-	if err != nil {
-		return agent.Result{Text: "Verification was interrupted.", IsError: true}
-	}
-	t.log.Append(runlog.Event{Type: runlog.TypeVerify, Verification: &checked.Verification})
-	if checked.Verification.Verdict != runlog.Failed {
-		return agent.Result{Text: "Submitted.", End: &runlog.End{Stop: stop, Answer: answer}}
-	}
-	result := agent.Result{Text: checked.Feedback, IsError: true}
-	if checked.Final {
-		result.End = &runlog.End{Stop: runlog.VerifyFailed, Answer: answer, Reason: "verification still fails"}
-	}
-	return result
+	return strategy.Judge(ctx, t.gate, t.log, stop, answer)
 }
 
 // progressed reports whether the files are in a state that is new to this turn.

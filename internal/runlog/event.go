@@ -75,6 +75,7 @@ type Start struct {
 	TaskID    string `json:"task_id,omitempty"`
 	Task      string `json:"task,omitempty"`
 	Chat      bool   `json:"chat,omitempty"`
+	Strategy  string `json:"strategy,omitempty"` // unless it is the loop
 	Workspace string `json:"workspace,omitempty"`
 	Model     string `json:"model,omitempty"`
 	BaseURL   string `json:"base_url,omitempty"`

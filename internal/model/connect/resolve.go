@@ -100,6 +100,15 @@ func split(id string, hasBase bool) (provider, string, error) {
 		id, strings.Join(names, ", "), id)
 }
 
+// SameService reports whether the address and key that the user gave for one
+// model are meant for another too: they have one provider, or there is a base
+// URL and neither runs on the user's machine, so that it must be a gateway's.
+func SameService(id, other string, hasBase bool) bool {
+	a, _, _ := split(id, hasBase) // opening the model reports a bad id
+	b, _, _ := split(other, hasBase)
+	return a.name == b.name || hasBase && !a.free && !b.free
+}
+
 func (r *route) chooseBase(o Options) (err error) {
 	text := cmp.Or(o.BaseURL, o.first(r.provider.baseVariables), r.provider.base)
 	if text == "" {
