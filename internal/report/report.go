@@ -176,9 +176,14 @@ func (t *Total) Add(run *Run) {
 		t.Repeats = append(t.Repeats, repeat)
 	}
 	t.rank()
-	t.dearest = best(append(t.dearest, run), runsListed, func(a, b *Run) int {
+	t.dearest = append(t.dearest, run)
+	slices.SortStableFunc(t.dearest, func(a, b *Run) int {
 		return dearer(a.amount(), b.amount(), a.InputTokens+a.OutputTokens, b.InputTokens+b.OutputTokens)
 	})
+	if len(t.dearest) > runsListed {
+		t.dearest[runsListed].transcript.release()
+		t.dearest = t.dearest[:runsListed]
+	}
 }
 
 func (t *Total) addCost(run *Run) {

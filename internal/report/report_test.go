@@ -209,6 +209,19 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestRunsThatAreNotListedLeaveTheirRoomInThePage(t *testing.T) {
+	var total Total
+	kept := 0
+	for range 2 * runsListed {
+		run := &Run{transcript: &transcript{kept: &kept}}
+		run.transcript.keep("ten bytes.")
+		total.Add(run)
+	}
+	if kept != 10*runsListed || total.Runs != 2*runsListed {
+		t.Errorf("%d bytes kept of %d runs", kept, total.Runs)
+	}
+}
+
 func TestTextFromARunStaysText(t *testing.T) {
 	const markup = "</pre></title><script>alert(1)</script>\"><img src=x>\x1b]0;title\x07\u009b2J"
 	s := newScript(markup, true)

@@ -21,6 +21,7 @@ type transcript struct {
 	Entries []entry
 	Omitted int // events that the page had no room for
 
+	size int  // bytes
 	kept *int // bytes, in all the page's transcripts
 }
 
@@ -71,7 +72,17 @@ func (t *transcript) add(event runlog.Event, calls int, call model.Call, missed 
 	}
 	if e.Text != "" || e.Kind == "call" || event.Type == runlog.TypeResult {
 		const markup = 400
-		t.Entries, *t.kept = append(t.Entries, e), *t.kept+markup
+		t.Entries = append(t.Entries, e)
+		t.grow(markup)
+	}
+}
+
+func (t *transcript) grow(bytes int) { t.size, *t.kept = t.size+bytes, *t.kept+bytes }
+
+// release gives the room of a run that will not be shown to those that come later.
+func (t *transcript) release() {
+	if t != nil {
+		t.grow(-t.size)
 	}
 }
 
@@ -147,6 +158,6 @@ func (t *transcript) keep(text string) string {
 	if over := len(text) - textBytes; over > 0 {
 		text = fmt.Sprintf("%s\n[… %s bytes are in the log alone …]\n%s", text[:textBytes/2], ui.Count(over), text[len(text)-textBytes/2:])
 	}
-	*t.kept += len(text)
+	t.grow(len(text))
 	return strings.Clone(plain.Text(text))
 }

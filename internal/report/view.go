@@ -243,8 +243,8 @@ func (c *Characters) table() table {
 // runTables list the dearest runs, and the average of all.
 func (t *Total) runTables() (figures, characters table) {
 	figures = table{
-		Title: "Runs", Note: "dearest first; ~ marks an estimate at list prices", Numeric: 6,
-		Head: []string{"cost", "calls", "input", "cached", "output", "time", "status", "run"},
+		Title: "Runs", Note: "dearest first; ~ marks an estimate, which the average leaves out", Numeric: 6,
+		Head: []string{"cost", "calls", "input", "cached", "output", "time", "status", "agent", "run"},
 	}
 	characters = table{
 		Title: "Characters by run", Note: "from the model/from tools", Numeric: 7,
@@ -258,14 +258,14 @@ func (t *Total) runTables() (figures, characters table) {
 		if r.ListPriceUSD != nil {
 			cost = "~" + dollars(r.ListPriceUSD)
 		}
-		figures.Rows = append(figures.Rows, row{Cells: append(r.cells(cost, 1), r.ExitStatus, r.name), Link: runAnchor(i)})
+		figures.Rows = append(figures.Rows, row{Cells: append(r.cells(cost, 1), r.ExitStatus, r.Agent, r.name), Link: runAnchor(i)})
 		characters.Rows = append(characters.Rows, row{Cells: append(r.Characters.cells(1), r.name), Link: runAnchor(i)})
 	}
 	var average *float64
 	if known := t.Runs - t.UnknownCosts; known > 0 {
 		average = new(t.KnownCostUSD / float64(known))
 	}
-	figures.Rows = append(figures.Rows, row{Cells: append(t.cells(dollars(average), t.Runs), "", "(average; of the costs, those recorded)")})
+	figures.Rows = append(figures.Rows, row{Cells: append(t.cells(dollars(average), t.Runs), "", "", "(average)")})
 	characters.Rows = append(characters.Rows, row{Cells: append(t.Characters.cells(t.Runs), "(average)")})
 	return figures, characters
 }

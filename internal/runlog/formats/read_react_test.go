@@ -89,7 +89,8 @@ func TestRowsKeepTheirPositionsInEveryContainer(t *testing.T) {
 
 func TestTracesEndWithTheirFault(t *testing.T) {
 	last := func(text string) (err error) {
-		for _, err = range DecodeTraces("file", strings.NewReader(text)) {
+		for _, fault := range DecodeTraces("file", strings.NewReader(text)) {
+			err = fault
 		}
 		return err
 	}
