@@ -79,6 +79,9 @@ func (e *exporter) run(cmd *cobra.Command, names []string) error {
 }
 
 func (e *exporter) chooseFormat() error {
+	if ending := filepath.Ext(e.output); ending == ".gz" || ending == ".parquet" {
+		return usageErrorf("twa writes plain JSON, and no %s file: convert its output", ending)
+	}
 	for _, e.format = range export.Formats() {
 		if e.format.Name == e.formatName || e.formatName == "" && strings.HasSuffix(e.output, e.format.Ending) {
 			return nil

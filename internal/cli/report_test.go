@@ -87,6 +87,7 @@ func TestExportFiltersAndMasks(t *testing.T) {
 	if got := testenv.Read(t, filepath.Join(dir, "kept.json")); got != "kept" {
 		t.Errorf("a failed export left %q", got)
 	}
+	user.Run(dir, "export", "-o", "a.jsonl.gz").Expect(2, "no .gz file")
 	user.Run(dir, "export", "--format", "csv").Expect(2, "chat, traj or atif")
 
 	testenv.Write(t, filepath.Join(dir, "other/acme__shop-1.json"), foreignRun)
