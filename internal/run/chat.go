@@ -115,7 +115,7 @@ func (t *turn) involveUser(ctx context.Context, request Request, idle *idleness)
 		idle.end(ctx)
 		return t.concludeChat(ctx, answer)
 	}
-	t.main.toolbox.Ran = func(ctx context.Context, command string, ran shell.Result) {
+	t.main.Toolbox.Ran = func(ctx context.Context, command string, ran shell.Result) {
 		idle.observe(ran)
 		t.gate.Observe(ctx, command, ran)
 	}
