@@ -1,8 +1,14 @@
 package chat_test
 
 import (
+	"context"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"twa/internal/model/modeltest"
 	"twa/internal/testenv"
@@ -70,11 +76,39 @@ func TestEndOfInputRejects(t *testing.T) {
 	w.wantFile("shapes.py", wrongArea)
 }
 
+func TestMCPToolsAreAskedAboutUnlessTheyOnlyRead(t *testing.T) {
+	use := func(tool string) map[string]any {
+		return map[string]any{"tool": "db/" + tool, "arguments": map[string]any{"table": "users"}}
+	}
+	both := modeltest.Use("mcp", use("count")).And("mcp", use("drop"))
+	w := newWorld(t, both, say("Planned."), both, say("Dropped."))
+	var drops atomic.Int32
+	server := mcp.NewServer(&mcp.Implementation{Name: "db"}, nil)
+	for name, readOnly := range map[string]bool{"count": true, "drop": false} {
+		tool := &mcp.Tool{Name: name, InputSchema: map[string]any{"type": "object"}, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: readOnly}}
+		server.AddTool(tool, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			if !readOnly {
+				drops.Add(1)
+			}
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: name + " ran"}}}, nil
+		})
+	}
+	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	t.Cleanup(web.Close)
+	testenv.Write(t, w.Config("config.yaml"), "mcpServers: {db: {url: '"+web.URL+"'}}\n")
+
+	out := w.pipe("/plan go\n/confirm\ngo\n\n").Expect(0, "Call drop of the MCP server db", "Dropped.").Stdout
+	w.wantSent(1, "count ran", "plan mode allows only lookups")
+	if strings.Count(out, "Approve?") != 1 || drops.Load() != 1 {
+		t.Errorf("want one question and one drop, got %d drops and:\n%s", drops.Load(), out)
+	}
+}
+
 func TestPlanModeCannotChangeAnything(t *testing.T) {
 	w := newWorld(t,
 		bash("touch x").And("bash", command("sed -i s/w/v/ shapes.py")).And("bash", command("cat docs/notes.txt")).And("smart_editor", fix.Calls[0].Args),
 		say("I would multiply."), fix, say("Not yet."), fix, say("Done."))
-	w.pipe("/plan how would you fix area\n", "--verify", "touch verified").Expect(0, "plan ›")
+	w.Run(w.dir, "-i", "/plan how would you fix area", "--verify", "touch verified").Expect(0, "plan ›")
 	w.wantSent(1, "[Plan mode: look", "plan mode allows only lookups", "first note")
 	w.pipe("do it\n", "--continue").Expect(0, "Not yet.")
 	if status := testenv.Git(t, w.dir, "status", "--porcelain"); status != "" {

@@ -59,16 +59,18 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
+	c.display.setLimits(c.Window(), c.CostLimit())
 	c.paths = &pathIndex{workspace: c.Workspace}
 	c.console.assist(c.complete, openHistory(settings.Folders.State, c.Workspace.Root(), c.Secrets))
 	if options.Confirm {
 		c.setMode(confirm)
 	}
+	c.display.setMode(c.approver.mode)
 	c.greet(settings)
 
 	if options.First != "" {
 		c.print(c.console.style().Said(options.First)...)
-		c.send(ctx, options.First)
+		c.obey(ctx, options.First)
 	}
 	err = c.serve(ctx)
 	if c.Resumable() {
@@ -113,7 +115,9 @@ func (c *chat) greet(settings config.Settings) {
 	if rest, ok := strings.CutPrefix(place+"/", settings.Folders.Home+"/"); ok && settings.Folders.Home != "" {
 		place = strings.TrimSuffix("~/"+rest, "/")
 	}
-	c.display.setLimits(c.Window(), c.CostLimit())
+	if c.Resumable() {
+		c.print("")
+	}
 	c.print(style.Bold("twa") + " " + style.Faint(version.String()) + " " + plain.Visible(start.Model+" in "+place))
 	c.remark(fmt.Sprintf("Up to %d steps a turn. /help lists the commands and keys.", settings.StepLimit))
 	c.print("")
@@ -122,7 +126,6 @@ func (c *chat) greet(settings config.Settings) {
 // serve takes the user's turns.
 func (c *chat) serve(ctx context.Context) error {
 	for {
-		c.display.setMode(c.approver.mode)
 		text, err := c.read(ctx, prompt{})
 		switch {
 		case ctx.Err() != nil:
@@ -134,15 +137,20 @@ func (c *chat) serve(ctx context.Context) error {
 		case isExit(text):
 			return nil
 		case text == "":
-		case strings.HasPrefix(text, "!"):
+		case isShell(text):
 			c.act(ctx, (*chat).shell, strings.TrimSpace(text[1:]))
 		default:
-			if command, argument, ok := findCommand(text); ok {
-				c.act(ctx, command.run, argument)
-			} else {
-				c.send(ctx, text)
-			}
+			c.obey(ctx, text)
 		}
+	}
+}
+
+// obey carries out a /command, or sends a message.
+func (c *chat) obey(ctx context.Context, text string) {
+	if command, argument, ok := findCommand(text); ok {
+		c.act(ctx, command.run, argument)
+	} else {
+		c.act(ctx, (*chat).turn, text)
 	}
 }
 
@@ -179,8 +187,6 @@ func (c *chat) act(ctx context.Context, do func(*chat, context.Context, string) 
 	c.paths.forget()
 	c.print("")
 }
-
-func (c *chat) send(ctx context.Context, text string) { c.act(ctx, (*chat).turn, text) }
 
 func (c *chat) print(lines ...string) { c.display.print(lines) }
 

@@ -39,6 +39,9 @@ func isExit(text string) bool {
 	return slices.Contains([]string{"exit", "quit", "q", "/exit", "/quit"}, strings.ToLower(text))
 }
 
+// isShell is false for a pasted issue that starts with a Markdown image.
+func isShell(text string) bool { return strings.HasPrefix(text, "!") && !strings.HasPrefix(text, "![") }
+
 // findCommand takes text for a message unless it is a command as the help writes it.
 func findCommand(text string) (_ command, argument string, ok bool) {
 	name := text

@@ -13,7 +13,7 @@ import (
 
 func TestAQuestionMeetsNoGate(t *testing.T) {
 	w := newWorld(t, say("It adds."), modeltest.Reply{Status: 401, Error: "bad key"}, say("Back."))
-	out := w.pipe("\n  what does area do?  \r\nand\nlast line", "--verify", "touch checked").Expect(0, "It adds.", "bad key", "Back.").Stdout
+	out := w.pipe("\n  what does area do?  \r\n![shot](a.png)\nlast line", "--verify", "touch checked").Expect(0, "It adds.", "bad key", "Back.").Stdout
 	wantText(t, out, "not Verification", "not \x1b")
 	w.wantFile("checked", "")
 }

@@ -33,8 +33,8 @@ var (
 	fix = edit("shapes.py", "w + h", "w * h")
 )
 
-func edit(path, old, new string) modeltest.Reply {
-	return modeltest.Use("smart_editor", map[string]any{"path": path, "old": old, "new": new})
+func edit(path, from, to string) modeltest.Reply {
+	return modeltest.Use("smart_editor", map[string]any{"path": path, "old": from, "new": to})
 }
 
 func command(text string) map[string]any { return map[string]any{"command": text} }

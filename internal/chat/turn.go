@@ -37,7 +37,7 @@ func (c *chat) inbox() []string {
 	waits := false
 	return c.console.typed(func(text string) bool {
 		_, _, isCommand := findCommand(text)
-		waits = waits || isCommand || isExit(text) || strings.HasPrefix(text, "!")
+		waits = waits || isCommand || isExit(text) || isShell(text)
 		return !waits
 	})
 }

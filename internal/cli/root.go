@@ -41,7 +41,8 @@ func rootCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "twa [TASK]",
 		Short: "A coding agent that solves tasks for the fewest model calls and the smallest bill",
-		Example: `  twa "area() adds the sides; it should multiply them"
+		Example: `  twa                     # chat
+  twa "area() adds the sides; it should multiply them"
   twa "fix the failing tests in tests/" --max-cost 0.25 --commit
   twa --task-file issue.md --verify "make check" --model ollama/qwen3-coder`,
 		Version:       version.String(),

@@ -95,6 +95,11 @@ func (s Style) Result(result model.Message, outcome runlog.Outcome) []string {
 	if len(lines) > 0 && repeatsCall(result.Tool, lines[0], outcome) {
 		lines = lines[1:]
 	}
+	var denial []string // it names the flag that allows it, so it is neither hidden nor clipped
+	if i := slices.IndexFunc(lines, isDenial); i >= 0 {
+		inner := Style{Color: s.Color, Width: max(s.Width-len(indent), 0)}
+		denial, lines = inner.Notice(strings.Trim(lines[i], "[]")), slices.Delete(lines, i, i+1)
+	}
 	if hidden := len(lines) - head - tail; hidden > 1 {
 		lines = slices.Replace(lines, head, head+hidden, "… "+Plural(hidden, "more line"))
 	}
@@ -105,7 +110,11 @@ func (s Style) Result(result model.Message, outcome runlog.Outcome) []string {
 			lines[i], mark = mark+" "+s.clip(line, len(indent)+2), " "
 		}
 	}
-	return indented(append(lines, s.diffPreview(outcome.Diff, len(indent))...))
+	return indented(slices.Concat(lines, denial, s.diffPreview(outcome.Diff, len(indent))))
+}
+
+func isDenial(line string) bool {
+	return strings.HasPrefix(line, "[") && strings.Contains(line, " sandbox ") && strings.Contains(line, " --")
 }
 
 // repeatsCall reports whether a result's first line only tells the model which call it answers.

@@ -131,8 +131,7 @@ func (s Style) table(lines []string) []string {
 func (s Style) Columns(cells [][]string) (rows []string) {
 	widths := s.columnWidths(cells)
 	for _, row := range cells {
-		var lines []string
-		start := 0
+		lines, start := []string{""}, 0
 		for i, cell := range row {
 			column := Style{Width: widths[i] + 1}
 			for j, part := range column.Wrap(cell, "", "") {

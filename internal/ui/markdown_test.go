@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/model"
 	"twa/internal/plain"
 	"twa/internal/runlog"
 )
@@ -76,6 +77,14 @@ func FuzzPaintingKeepsADiffWhole(f *testing.F) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})
+}
+
+func TestADenialIsShownWithItsFlag(t *testing.T) {
+	text := "$ make\n[The sandbox denied writing to /srv/data/out.csv. The user can allow it with --allow-write /srv/data.]"
+	lines := Style{Width: 60}.Result(model.Message{Tool: "bash", Text: text}, runlog.Outcome{})
+	if len(lines) != 2 || !strings.HasSuffix(lines[1], "--allow-write /srv/data.") {
+		t.Errorf("got %q", lines)
+	}
 }
 
 func TestTheStatusLineKeepsItsFigures(t *testing.T) {

@@ -31,6 +31,9 @@ func (s Style) Status(status Status) string {
 	if s.Width > 0 && Width(name+figures) >= s.Width {
 		name = name[strings.LastIndexByte(name, '/')+1:]
 	}
+	if s.Width > 0 && Width(name+figures) >= s.Width {
+		figures = strings.TrimSuffix(figures, " window")
+	}
 	return s.Faint(s.clip(name, Width(figures)+1) + figures)
 }
 
