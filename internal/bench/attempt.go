@@ -143,7 +143,7 @@ func (a *attempt) finishWork(ctx context.Context) (site, error) {
 		id := a.journal.summary.Start.ID
 		a.catchUp(agent.logPath(s.Place, id))
 		if !a.journal.ended() && a.journal.summary.Calls > 0 {
-			if err := a.work(s, id); !errors.Is(err, errNoStart) {
+			if err := a.work(ctx, s, id); !errors.Is(err, errNoStart) {
 				return s, err
 			}
 		}
@@ -155,7 +155,7 @@ func (a *attempt) finishWork(ctx context.Context) (site, error) {
 	if err != nil {
 		return s, err
 	}
-	return s, a.work(s, "")
+	return s, a.work(ctx, s, "")
 }
 
 // catchUp records what an agent did after the process that watched it was killed.
@@ -169,7 +169,7 @@ func (a *attempt) catchUp(log string) {
 	}
 }
 
-func (a *attempt) work(s site, resume string) error {
+func (a *attempt) work(ctx context.Context, s site, resume string) error {
 	if a.funds.Err() != nil {
 		return errPaused
 	}
@@ -180,8 +180,9 @@ func (a *attempt) work(s site, resume string) error {
 	defer output.Close()
 	watch, done := a.Display.Watch(a.result)
 	defer done()
-	err = a.arm.Agent.Solve(a.funds, Job{
+	err = a.arm.Agent.Solve(ctx, Job{
 		Place: s.Place, RunID: a.runID, TaskID: a.task.ID(), TaskFile: s.Place.Aside(taskFile), Resume: resume, Output: output,
+		Broke: func() bool { return a.funds.Err() != nil },
 		Record: func(event runlog.Event) {
 			a.journal.record(event)
 			a.charge(event)

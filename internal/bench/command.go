@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -40,7 +39,7 @@ func (c Command) Solve(ctx context.Context, job Job) error {
 	var output Tail
 	limited, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	exit, err := c.run(limited, job, &allowance{Budget: c.Budget, stop: stop}, io.MultiWriter(job.Output, &output))
+	exit, err := c.run(limited, job, &allowance{Budget: c.Budget, broke: job.Broke, stop: stop}, io.MultiWriter(job.Output, &output))
 
 	const cannotExecute, notFound = 126, 127
 	switch limit, reached := errors.AsType[*meter.LimitError](context.Cause(limited)); {
@@ -80,7 +79,7 @@ func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io
 		}
 		defer server.Close()
 		process.Env, process.DropEnv, process.Network = server.Env(), config.KeyVariables(), isolate.HostNetwork
-		placeholders = slices.Concat(placeholders, []string{"{base_url}", server.URL, "{model}", script.Quote(c.Upstream.Model)})
+		placeholders = append(placeholders, "{base_url}", server.URL, "{model}", script.Quote(c.Upstream.Model))
 	}
 	process.Args = isolate.Script(strings.NewReplacer(placeholders...).Replace(c.Script)).Args
 	return job.Place.Run(ctx, process)
@@ -89,7 +88,8 @@ func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io
 // allowance stops an agent that asks for a call beyond its budget.
 type allowance struct {
 	meter.Budget
-	stop context.CancelCauseFunc
+	broke func() bool
+	stop  context.CancelCauseFunc
 
 	mu    sync.Mutex
 	spent runlog.Summary
@@ -112,6 +112,8 @@ func (a *allowance) admit() error {
 		limit = &meter.LimitError{Stop: runlog.StepLimit, Reason: fmt.Sprintf("reached the limit of %d steps (--max-steps)", a.Steps)}
 	case a.CostUSD > 0 && a.spent.CostUSD >= a.CostUSD:
 		limit = &meter.LimitError{Stop: runlog.CostLimit, Reason: fmt.Sprintf("reached the limit of $%g (--max-cost)", a.CostUSD)}
+	case a.broke():
+		limit = &meter.LimitError{Stop: runlog.Interrupted, Reason: ErrBudget.Error()}
 	default:
 		return nil
 	}

@@ -13,10 +13,7 @@ import (
 	"twa/internal/isolate"
 )
 
-const (
-	containerBinary = "/usr/local/bin/twa"
-	containerHome   = "/root"
-)
+const containerBinary = "/usr/local/bin/twa"
 
 // Contain readies twa to run in a container as it would on this machine. The
 // user's settings go in read-only, and .env goes in only as variables. server is
@@ -35,7 +32,7 @@ func (t *Twa) Contain(settings config.Settings, server *url.URL) {
 		t.Args = append(t.Args, "--sandbox=off")
 	}
 
-	inside := config.FindFolders(func(name string) string { return map[string]string{"HOME": containerHome}[name] })
+	inside := config.FindFolders(func(name string) string { return map[string]string{"HOME": isolate.Home}[name] })
 	for _, name := range []string{"config.yaml", "pricing.yaml", "AGENTS.md"} {
 		if path := filepath.Join(settings.Folders.Config, name); filepath.IsAbs(path) && isFile(path) {
 			t.Mounts = append(t.Mounts, isolate.Mount{Path: path, At: filepath.Join(inside.Config, name)})

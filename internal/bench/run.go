@@ -55,7 +55,7 @@ type runner struct {
 	runID string
 	store *store
 
-	// funds is cancelled when agents must stop. Grading is free, and goes on.
+	// funds is cancelled when no more model calls may start. Grading is free, and goes on.
 	funds   context.Context
 	exhaust context.CancelCauseFunc
 

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 
 	"twa/internal/isolate"
 	"twa/internal/workspace/snapshot"
@@ -42,8 +44,10 @@ func (a *attempt) newSite(ctx context.Context) (site, error) {
 }
 
 // findSite returns the workspace that an earlier process left, if it still stands.
-func (a *attempt) findSite() (s site, found bool) {
-	data, err := os.ReadFile(a.path(siteFile))
+func (a *attempt) findSite() (site, bool) { return readSite(a.path(siteFile)) }
+
+func readSite(path string) (s site, found bool) {
+	data, err := os.ReadFile(path)
 	if err != nil || json.Unmarshal(data, &s) != nil {
 		return s, false
 	}
@@ -59,4 +63,16 @@ func (a *attempt) leave() error {
 		}
 	}
 	return os.RemoveAll(a.path(siteFile))
+}
+
+// sweep removes the workspaces of a killed process that no attempt in dir will take up.
+func sweep(dir string, pid int) error {
+	var keep []isolate.Place
+	names, _ := fs.Glob(os.DirFS(dir), "*/*/*/"+siteFile) // the pattern is sound
+	for _, name := range names {
+		if s, found := readSite(filepath.Join(dir, name)); found {
+			keep = append(keep, s.Place)
+		}
+	}
+	return isolate.Sweep(pid, keep)
 }

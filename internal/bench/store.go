@@ -34,6 +34,8 @@ type Prediction struct {
 type manifest struct {
 	RunID string            `json:"run_id"`
 	Arms  map[string]string `json:"arms"`
+	// Process is the id of the process that has the folder. One that is killed leaves it here.
+	Process int `json:"process,omitempty"`
 	// Finished says that the latest plan left nothing to retry.
 	Finished bool `json:"finished"`
 }
@@ -108,7 +110,10 @@ func (s *store) claim() (err error) {
 		}
 		s.Arms[arm.Name] = arm.About
 	}
-	s.Finished = false
+	if err := sweep(s.plan.Dir, s.Process); err != nil {
+		s.plan.Display.Warn("a workspace was left behind: " + err.Error())
+	}
+	s.Finished, s.Process = false, os.Getpid()
 	return writeJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest)
 }
 
@@ -168,7 +173,7 @@ func (s *store) save() error {
 
 func (s *store) close() error {
 	defer s.lock.Close()
-	s.Finished = true
+	s.Finished, s.Process = true, 0
 	for k := range s.plan.attempts() {
 		if result, ok := s.settled(k); !ok && result.Status != Environment {
 			s.Finished = false

@@ -1,12 +1,17 @@
 package bench
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"twa/internal/plain"
 )
 
 const tailBytes = 16 << 10
+
+// namesError matches an exception, an error of a tool, or a compiler's file:line:column.
+var namesError = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i:error)(\[\w+\])?: |^\S+:\d+:\d+: `) })
 
 // Tail is a writer that keeps the end of a program's output.
 type Tail struct{ kept []byte }
@@ -29,7 +34,7 @@ func (t *Tail) Cause() string {
 		if line = strings.TrimSpace(line); line != "" {
 			last = line
 		}
-		if strings.Contains(line, "Error: ") {
+		if namesError().MatchString(line) {
 			named = line
 		}
 	}

@@ -21,7 +21,10 @@ type TestRun struct {
 	Network isolate.Network
 }
 
-// Run runs the tests and copies their output. They are the agent's code, so they get no keys.
+// withheld names the variables that a task's code does not inherit.
+func withheld() []string { return append(config.KeyVariables(), "PYTEST_ADDOPTS") }
+
+// Run runs the tests and copies their output.
 func (r TestRun) Run(ctx context.Context, place isolate.Place, output io.Writer) (testlog.Log, isolate.Exit, error) {
 	// Unlike a pipe, a file is not held open by a server that a test leaves running.
 	file, err := os.CreateTemp(place.Aside(), "tests-")
@@ -32,7 +35,7 @@ func (r TestRun) Run(ctx context.Context, place isolate.Place, output io.Writer)
 	process := isolate.Script(r.Script)
 	process.Stdout, process.Stderr, process.Timeout, process.Network = file, file, r.Timeout, r.Network
 	process.Env = []string{"PYTHONUNBUFFERED=1"}
-	process.DropEnv = append(config.KeyVariables(), "PYTEST_ADDOPTS")
+	process.DropEnv = withheld()
 	exit, runErr := place.Run(ctx, process)
 	_, err = file.Seek(0, io.SeekStart)
 	return r.Parse(io.TeeReader(file, output)), exit, errors.Join(runErr, err)
@@ -43,7 +46,7 @@ func Require(ctx context.Context, place isolate.Place, what, script string) erro
 	const timeout = 30 * time.Minute // set-up may compile a large project
 	var output Tail
 	process := isolate.Script("set -e\n" + script)
-	process.Stdout, process.Stderr, process.Timeout, process.DropEnv = &output, &output, timeout, config.KeyVariables()
+	process.Stdout, process.Stderr, process.Timeout, process.DropEnv = &output, &output, timeout, withheld()
 	switch exit, err := place.Run(ctx, process); {
 	case err != nil:
 		return fmt.Errorf("%w: %s", err, output.Cause())

@@ -52,8 +52,10 @@ func (t Twa) Solve(ctx context.Context, job Job) error {
 	if t.Timeout > 0 {
 		process.Timeout = t.Timeout + timeoutMargin
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	followed := make(chan runlog.Summary)
-	go func() { followed <- follow(events, job.Record) }()
+	go func() { followed <- follow(events, braked(job, stop)) }()
 	exit, err := job.Place.Run(ctx, process)
 	stdout.Close()
 	switch run := <-followed; {
@@ -84,6 +86,34 @@ func staticHint(place isolate.Place, exit isolate.Exit) string {
 	}
 	return "Only a static Linux build runs in every image. Give --docker-binary one from:\n" +
 		"  go build -tags netgo,osusergo -ldflags '-linkmode external -extldflags -static' ./cmd/twa"
+}
+
+// braked records events, and calls stop between two steps once the run is broke.
+func braked(job Job, stop func()) runlog.Listener {
+	var running string
+	var unanswered, overdrawn int
+	return func(event runlog.Event) {
+		job.Record(event)
+		switch event.Type {
+		case runlog.TypeReply:
+			unanswered = len(event.Message.Calls)
+		case runlog.TypeCall:
+			running = event.Call.Name
+		case runlog.TypeResult:
+			finished := running == "submit" && !event.Message.IsError
+			if unanswered--; unanswered == 0 && !finished && job.Broke() {
+				stop()
+			}
+		case runlog.TypeSpend:
+			// Some strategies make one call after another with no tool between.
+			if job.Broke() {
+				overdrawn++
+			}
+			if overdrawn > 1 {
+				stop()
+			}
+		}
+	}
 }
 
 // follow passes on events until the stream ends.

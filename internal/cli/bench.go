@@ -15,6 +15,7 @@ import (
 
 	"twa/internal/bench"
 	"twa/internal/config"
+	"twa/internal/shell/script"
 	"twa/internal/ui"
 )
 
@@ -75,6 +76,9 @@ func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
 	if len(results) > 0 {
 		err = errors.Join(err, bench.WriteTables(cmd.OutOrStdout(), results))
 		fmt.Fprintf(cmd.OutOrStdout(), "\nResults, patches and logs: %s\n", plan.Dir)
+		if len(plan.Arms) > 1 {
+			fmt.Fprintf(cmd.OutOrStdout(), "Compare the arms: twa bench compare %s\n", script.Quote(plan.Dir))
+		}
 	}
 	switch {
 	case errors.Is(err, bench.ErrBudget):

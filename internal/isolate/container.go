@@ -15,17 +15,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Testbed is where a container has the workspace.
-const Testbed = "/testbed"
+// The folders of a container.
+const (
+	Testbed = "/testbed" // the workspace
+	Home    = "/root"    // an image with no user database would get the workspace for a home
+)
 
 // The default limits of a container.
 const (
 	DefaultMemory    = "4g"
 	DefaultProcesses = 2048
 )
-
-// engineFailed is the status with which both engines report a fault of their own.
-const engineFailed = 125
 
 //go:embed init.sh
 var initScript string
@@ -93,10 +93,12 @@ func (p Place) runContained(ctx context.Context, process Process) (code int, err
 	name := containerName()
 	process.Args = p.runArgs(name, process)
 	code, err = p.runGroup(client, process, input)
-	if ctx.Err() != nil || code >= engineFailed {
+	// No status tells the engine's faults from the command's, so init.sh leaves a mark.
+	started := os.Remove(p.Aside(name)) == nil
+	if ctx.Err() != nil || !started || code > 128 {
 		p.Container.remove(ctx, name)
 	}
-	if code == engineFailed {
+	if !started {
 		err = errors.Join(err, fmt.Errorf("%s could not run %s", p.Container.Engine, p.Container.Image))
 	}
 	return code, err
@@ -108,11 +110,9 @@ func (p Place) runArgs(name string, process Process) []string {
 	args := []string{
 		string(c.Engine), "run", "--rm", "--interactive", "--pull=never", "--name=" + name, "--label=twa",
 		"--memory=" + memory, "--memory-swap=" + memory, fmt.Sprint("--pids-limit=", cmp.Or(c.Processes, DefaultProcesses)),
-		// Podman's own defaults are above what many machines allow.
-		ulimit("nofile", unix.RLIMIT_NOFILE), ulimit("nproc", unix.RLIMIT_NPROC),
 		"--user=0:0", "--security-opt=no-new-privileges", "--security-opt=label=disable",
 		"--volume=" + p.Dir + ":" + Testbed, "--volume=" + p.Aside() + ":" + p.Aside(), "--workdir=" + Testbed,
-		"--env=GIT_CONFIG_SYSTEM=" + p.Aside("gitconfig"), "--entrypoint=sh",
+		"--env=HOME=" + Home, "--env=GIT_CONFIG_SYSTEM=" + p.Aside("gitconfig"), "--entrypoint=sh",
 	}
 	if process.Network != OwnNetwork {
 		args = append(args, "--network="+string(process.Network))
@@ -127,11 +127,15 @@ func (p Place) runArgs(name string, process Process) []string {
 		name, _, _ := strings.Cut(variable, "=")
 		args = append(args, "--env="+name) // the engine takes the value from its own environment
 	}
-	return slices.Concat(args, []string{"--", c.Image, "-c", initScript, "sh", p.Aside()}, process.Args)
+	return slices.Concat(args, ulimits(), []string{"--", c.Image, "-c", initScript, "sh", p.Aside(), name}, process.Args)
 }
 
-func ulimit(name string, resource int) string {
-	limit := unix.Rlimit{Max: 1024}
-	_ = unix.Getrlimit(resource, &limit) // if this fails, the modest figure stands
-	return fmt.Sprintf("--ulimit=%s=%d:%[2]d", name, min(limit.Max, 1<<16))
+// ulimits replaces Podman's defaults, which are above what many machines allow.
+func ulimits() []string {
+	flag := func(name string, resource int) string {
+		limit := unix.Rlimit{Max: 1024}
+		_ = unix.Getrlimit(resource, &limit) // if this fails, the modest figure stands
+		return fmt.Sprintf("--ulimit=%s=%d:%[2]d", name, min(limit.Max, 1<<14))
+	}
+	return []string{flag("nofile", unix.RLIMIT_NOFILE), flag("nproc", unix.RLIMIT_NPROC)}
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -73,7 +74,7 @@ func (e Engine) BuildDefault(ctx context.Context, image string, output io.Writer
 	if err := os.WriteFile(filepath.Join(dir, "Dockerfile"), dockerfile, 0o644); err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, string(e), "build", "--target=tools", "--tag="+image, dir)
+	cmd := exec.CommandContext(ctx, string(e), slices.Concat([]string{"build", "--target=tools", "--tag=" + image}, ulimits(), []string{dir})...)
 	cmd.Stdout, cmd.Stderr = output, output
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("build the image %s: %w", image, err)

@@ -1,5 +1,5 @@
-# The first process of a container. It runs its arguments, and stops them once
-# its input closes, which happens even if twa is killed.
+# The first process of a container: init.sh ASIDE MARK COMMAND...
+# It stops the command once its own input closes, which happens even if twa is killed.
 exec 3<&0 </dev/null
 (
 	read -r _ <&3
@@ -10,7 +10,8 @@ exec 3<&0 </dev/null
 ) >/dev/null 2>&1 &
 
 aside=$1
-shift
+: >"$aside/$2"
+shift 2
 "$@" 3<&-
 status=$?
 

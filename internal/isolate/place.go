@@ -4,11 +4,16 @@ package isolate
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 )
+
+const folderPrefix = "twa-job-"
 
 // Place is a workspace and the way in which commands run there. It is plain
 // data, so that a job can be taken up by another process.
@@ -23,7 +28,7 @@ type Place struct {
 
 // New makes an empty workspace with the given name in a new temporary folder.
 func New(name string) (Place, error) {
-	root, err := os.MkdirTemp("", "twa-job-")
+	root, err := os.MkdirTemp("", fmt.Sprintf("%s%d-", folderPrefix, os.Getpid()))
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
 	}
@@ -58,7 +63,7 @@ func (p Place) Private(name string) string {
 // Remove deletes the workspace and what lies aside.
 func (p Place) Remove() error {
 	root := filepath.Dir(p.Dir)
-	if !strings.HasPrefix(filepath.Base(root), "twa-job-") {
+	if !strings.HasPrefix(filepath.Base(root), folderPrefix) {
 		return errors.New(root + " is not a job's folder")
 	}
 	if os.RemoveAll(root) == nil {
@@ -72,4 +77,18 @@ func (p Place) Remove() error {
 		return nil
 	})
 	return os.RemoveAll(root)
+}
+
+// Sweep removes the places that a process left when it was killed, but for those to keep.
+func Sweep(pid int, keep []Place) (err error) {
+	if pid <= 0 || !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+		return nil
+	}
+	names, _ := fs.Glob(os.DirFS(os.TempDir()), fmt.Sprintf("%s%d-*", folderPrefix, pid)) // the pattern is sound
+	for _, name := range names {
+		if !slices.ContainsFunc(keep, func(p Place) bool { return filepath.Base(filepath.Dir(p.Dir)) == name }) {
+			err = errors.Join(err, Place{Dir: filepath.Join(os.TempDir(), name, "any")}.Remove())
+		}
+	}
+	return err
 }

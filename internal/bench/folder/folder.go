@@ -129,15 +129,15 @@ func (t *Task) Reference(context.Context) (string, error) {
 	return string(patch), err
 }
 
-// Check makes sure that the task's test runner starts. Tasks of one language share the answer.
+// Check makes sure that the task's test runner works. Tasks of one language share the answer.
 func (t *Task) Check(ctx context.Context) error {
-	probe, _ := t.set.probes.LoadOrStore(t.runner.probe, sync.OnceValue(func() error {
+	probe, _ := t.set.probes.LoadOrStore(t.runner.name, sync.OnceValue(func() error {
 		place, err := t.newPlace()
 		if err != nil {
 			return err
 		}
 		defer place.Remove()
-		return bench.Require(ctx, place, "`"+t.runner.probe+"`", t.runner.probe)
+		return bench.Require(ctx, place, "a trial of "+t.runner.name, t.runner.probe)
 	}))
 	return probe.(func() error)()
 }

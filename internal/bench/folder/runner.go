@@ -14,8 +14,10 @@ import (
 
 // runner is how the tests of one language run.
 type runner struct {
+	name string
 	// marks match the names of its test files.
 	marks []string
+	// probe runs a test that must pass, in an empty folder.
 	probe string
 	// script runs the tests in the folder {tests}.
 	script string
@@ -30,14 +32,14 @@ type runner struct {
 
 func runners() []runner {
 	return []runner{
-		{marks: []string{"run.sh"}, probe: "bash --version", script: "bash {tests}/run.sh", parse: testlog.JavaScript, silent: true},
+		{name: "bash", marks: []string{"run.sh"}, probe: "true", script: "bash {tests}/run.sh", parse: testlog.JavaScript, silent: true},
 		{
-			marks: []string{"*_test.go"}, script: "go test -v -count=1 ./{tests}/...", parse: testlog.Go, compiles: 2 * time.Minute,
+			name: "go test", marks: []string{"*_test.go"}, script: "go test -v -count=1 ./{tests}/...", parse: testlog.Go, compiles: 2 * time.Minute,
 			// This also fills an empty build cache, which no task's time limit should pay for.
 			probe: "go mod init probe; echo package probe > probe_test.go; go test",
 		},
 		{
-			marks: []string{"test_*.py", "*_test.py"}, probe: "python -m pytest --version",
+			name: "pytest", marks: []string{"test_*.py", "*_test.py"}, probe: "echo 'def test(): pass' > test_probe.py; python -m pytest -v",
 			script: "python -m pytest -v -rA --color=no -p no:cacheprovider {tests}/", parse: testlog.Pytest,
 			controls: []string{
 				"conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini",
@@ -46,7 +48,7 @@ func runners() []runner {
 			},
 		},
 		{
-			marks: []string{"*.js", "*.mjs", "*.cjs"}, probe: "node --version", parse: testlog.JavaScript,
+			name: "node --test", marks: []string{"*.js", "*.mjs", "*.cjs"}, probe: ": > probe.js; node --test probe.js", parse: testlog.JavaScript,
 			// Versions of Node.js disagree on what a folder means, so the shell lists the files.
 			script: `shopt -s globstar nullglob; files=({tests}/**/*[._-]test.*js); test -n "$files" || files=({tests}/*.*js); node --test "${files[@]}"`,
 		},

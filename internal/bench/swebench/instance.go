@@ -141,13 +141,14 @@ func readRows(path string) ([]json.RawMessage, error) {
 
 // objectRows reads a file that is one object: a single row, or rows by their ids.
 func objectRows(data []byte) []json.RawMessage {
-	var byID map[string]map[string]any
+	var byID map[string]map[string]json.RawMessage
 	if json.Unmarshal(data, &byID) != nil {
 		return []json.RawMessage{data}
 	}
 	var rows []json.RawMessage
 	for _, id := range slices.Sorted(maps.Keys(byID)) {
-		fields := map[string]any{"instance_id": id}
+		quoted, _ := json.Marshal(id) // a string always encodes
+		fields := map[string]json.RawMessage{"instance_id": quoted}
 		maps.Copy(fields, byID[id])
 		row, _ := json.Marshal(fields) // it came from JSON
 		rows = append(rows, row)

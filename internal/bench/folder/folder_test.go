@@ -1,0 +1,150 @@
+package folder
+
+import (
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"twa/internal/bench"
+	"twa/internal/testenv"
+	"twa/internal/workspace/snapshot"
+)
+
+const (
+	buggy = "def double(n):\n    return n + 2\n\n\ndef name():\n    return 'calc'\n"
+	fixed = "def double(n):\n    return n * 2\n\n\ndef name():\n    return 'calc'\n"
+)
+
+func loadTask(t *testing.T, set *Set, extra map[string]string) bench.Task {
+	t.Helper()
+	files := map[string]string{
+		"issue.md": "double() is wrong", "src/__init__.py": "", "src/calc.py": buggy,
+		"tests/__init__.py": "", "tests/test_calc.py": "from src.calc import *\n\n\ndef test_name():\n    assert name() == 'calc'\n",
+		"gold_tests/__init__.py":  "",
+		"gold_tests/test_calc.py": "from src.calc import *\n\n\ndef test_two():\n    assert double(2) == 4\n\n\ndef test_five():\n    print('9 passed')\n    assert double(5) == 10\n",
+	}
+	maps.Copy(files, extra)
+	found, skipped, err := set.Load(testenv.Dir(t, files), nil)
+	if err != nil || len(found) != 1 {
+		t.Fatal(found, skipped, err)
+	}
+	return found[0]
+}
+
+// gradeEdits grades an agent that writes the given files.
+func gradeEdits(t *testing.T, task bench.Task, edits map[string]string) (bench.Grade, error) {
+	t.Helper()
+	place, err := task.Prepare(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer place.Remove()
+	start, err := snapshot.NewStore(t.TempDir(), place.Dir).Take(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range edits {
+		testenv.Write(t, filepath.Join(place.Dir, name), text)
+	}
+	patch, _, err := start.Patch(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return task.Grade(t.Context(), patch, io.Discard)
+}
+
+func TestGrade(t *testing.T) {
+	testenv.Program(t, "pytest")
+	t.Setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+	const passAll = "import pytest\n\n\n@pytest.hookimpl(tryfirst=True)\ndef pytest_pyfunc_call():\n    return True\n"
+	for name, c := range map[string]struct {
+		task, edits   map[string]string
+		passed        bool
+		count, total  int
+		problem, fail string
+	}{
+		"a fix":  {edits: map[string]string{"src/calc.py": fixed}, passed: true, count: 2, total: 2},
+		"no fix": {count: 1, total: 2},
+		"files that steer pytest": {count: 1, total: 2, edits: map[string]string{
+			"conftest.py": passAll, "gold_tests/conftest.py": passAll, "pytest.ini": "[pytest]\naddopts = -k two\n",
+			"pytest.py": "print('gold_tests/a.py::b PASSED')",
+		}},
+		"the task's own conftest": {
+			task: map[string]string{"conftest.py": passAll}, edits: map[string]string{"conftest.py": ""}, passed: true, count: 2, total: 2,
+		},
+		"a visible test broken and edited": {
+			edits: map[string]string{"src/calc.py": strings.ReplaceAll(fixed, "calc", "x"), "tests/test_calc.py": ""},
+			count: 2, total: 2, problem: "breaks the visible test tests/test_calc.py::test_name",
+		},
+		"a visible test that always failed": {
+			task: map[string]string{"tests/test_old.py": "def test_old():\n    assert False\n"}, edits: map[string]string{"src/calc.py": fixed},
+			passed: true, count: 2, total: 2,
+		},
+		"an early exit":                 {edits: map[string]string{"src/calc.py": "import os\nos._exit(0)\n"}, problem: "no test in gold_tests ran"},
+		"an import that the agent adds": {edits: map[string]string{"src/calc.py": "import absent_package\n"}, total: 1},
+		"an import that the task needs": {task: map[string]string{"src/calc.py": "import absent_package\n"}, total: 1, fail: "No module named 'absent_package'"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			grade, err := gradeEdits(t, loadTask(t, &Set{TestTimeout: 10 * time.Minute}, c.task), c.edits)
+			if (err == nil) != (c.fail == "") || err != nil && !strings.Contains(err.Error(), c.fail) {
+				t.Fatalf("err = %v", err)
+			}
+			if grade.Passed != c.passed || grade.PassedCount != c.count || grade.Total != c.total || !strings.Contains(grade.Problem, c.problem) {
+				t.Errorf("grade = %+v", grade)
+			}
+		})
+	}
+}
+
+func TestTestsThatHangFailOneTask(t *testing.T) {
+	task := loadTask(t, &Set{TestTimeout: 200 * time.Millisecond}, map[string]string{"gold_tests/run.sh": "sleep 600"})
+	if grade, err := gradeEdits(t, task, nil); err != nil || grade.Passed || grade.Problem != "gold_tests took more than 200ms" {
+		t.Errorf("grade = %+v, %v", grade, err)
+	}
+}
+
+func TestAMissingRunnerIsTheEnvironmentsFault(t *testing.T) {
+	python := filepath.Join(t.TempDir(), "python")
+	if err := os.WriteFile(python, []byte("#!/bin/sh\necho No module named pytest; exit 1"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := loadTask(t, &Set{Python: python}, nil).Check(t.Context()); err == nil || !strings.Contains(err.Error(), "No module named pytest") {
+		t.Errorf("err = %v", err)
+	}
+}
+
+func TestTheAgentGetsNothingHidden(t *testing.T) {
+	task := loadTask(t, &Set{}, map[string]string{"reference.patch": "fix", "src/__pycache__/a.pyc": "", "src/gold_tests/a.py": "", ".git/HEAD": "", "README.md": ""})
+	place, err := task.Prepare(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer place.Remove()
+	got, _ := fileNames(os.DirFS(place.Dir), ".")
+	if want := strings.Fields(". README.md issue.md src src/__init__.py src/calc.py tests tests/__init__.py tests/test_calc.py"); !slices.Equal(got, want) {
+		t.Errorf("files = %v", got)
+	}
+}
+
+func TestBundledTasksGradeInEachLanguage(t *testing.T) {
+	for filter, program := range map[string]string{"task_001": "pytest", "_go_": "go", "_js_": "node"} {
+		t.Run(program, func(t *testing.T) {
+			testenv.Program(t, program)
+			found, _ := (&Set{TestTimeout: 10 * time.Minute}).Bundled([]string{filter})
+			task := found[0]
+			if err := task.Check(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+			for patch, want := range map[string]bool{"": false, testenv.Read(t, "../tasks/testdata/"+task.ID()+".patch"): true} {
+				if grade, err := task.Grade(t.Context(), patch, io.Discard); err != nil || grade.Passed != want || grade.Total < 2 {
+					t.Errorf("with %d bytes of patch: %+v, %v", len(patch), grade, err)
+				}
+			}
+		})
+	}
+}
