@@ -47,13 +47,14 @@ func Connect(ctx context.Context, settings config.Settings, notify func(string))
 func (s *Session) metered(endpoint *connect.Endpoint) model.Client {
 	llm := s.settings.LLM
 	tariff := meter.Tariff{Model: endpoint.ID, MaxOutput: endpoint.Info.MaxOutput, Cost: endpoint.Info.Cost}
-	return retry.Wrap(s.meter.Wrap(endpoint.Client, tariff), retry.Options{
+	client := retry.Wrap(s.meter.Wrap(endpoint.Client, tariff), retry.Options{
 		Retries: llm.Retries,
 		MinWait: llm.RetryMinWait,
 		MaxWait: llm.RetryMaxWait,
 		Notice:  s.notice,
 		Waiting: s.waiting,
 	})
+	return s.forSmallModels(client, endpoint)
 }
 
 func params(llm config.LLMParams) model.Params {

@@ -42,6 +42,9 @@ type Endpoint struct {
 	BaseURL string // without secrets; empty for the provider's own, and for a local/ model
 	Info    catalog.Info
 
+	// NoTools says that the server is known to ignore tools.
+	NoTools bool
+
 	// Client makes one attempt per request. It estimates usage that the server leaves out.
 	Client model.Client
 
@@ -99,7 +102,7 @@ func (e *Endpoint) startLocal(ctx context.Context, r *route, o Options) (err err
 		return err
 	}
 	e.Info.Window = cmp.Or(e.local.Window, e.Info.Window)
-	r.key = e.local.Key
+	e.NoTools, r.key = e.local.NoTools, e.local.Key
 	r.base, err = url.Parse(e.local.URL)
 	return err
 }

@@ -27,6 +27,9 @@ type Server struct {
 	Key    string // keeps other users and web pages out
 	Window int    // in tokens; 0 if the server does not say
 
+	// NoTools says that the model's chat template has no place for tools.
+	NoTools bool
+
 	process *child.Process
 }
 
@@ -60,6 +63,7 @@ func Start(ctx context.Context, name string, window int) (*Server, error) {
 	}
 	props, _ := server.get(ctx, "/props")
 	server.Window = int(gjson.GetBytes(props, "default_generation_settings.n_ctx").Int())
+	server.NoTools = gjson.GetBytes(props, "chat_template_caps.supports_tools").Type == gjson.False
 	return server, nil
 }
 
