@@ -63,7 +63,7 @@ func TestTheCostLimitAsksBeforeGoingOn(t *testing.T) {
 
 func TestTheStepLimitIsForEachTurn(t *testing.T) {
 	w := newWorld(t, bash("ls"), say("Second turn."))
-	w.pipe("one\ntwo\n", "--max-steps", "1").Expect(0, "step limit", "Second turn.")
+	w.pipe("two\n", "-i", "hello", "--max-steps", "1").Expect(0, "step limit", "Second turn.")
 }
 
 func TestAFirstStartAsksForAModel(t *testing.T) {

@@ -86,7 +86,7 @@ func checkTaskArgs(cmd *cobra.Command, args []string) error {
 		return nil
 	}
 	word := strings.ToLower(strings.TrimSpace(args[0]))
-	if cmd.ArgsLenAtDash() != 0 && word != "" && !strings.ContainsAny(word, " \n") {
+	if cmd.ArgsLenAtDash() != 0 && !cmd.Flags().Changed("interactive") && word != "" && !strings.ContainsAny(word, " \n") {
 		if meant := meantCommand(cmd, word); meant != "" {
 			return usageErrorf("%q is not a command; did you mean `twa %s`?\nTo send it as a task: twa -- %s", args[0], meant, args[0])
 		}

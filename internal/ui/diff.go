@@ -40,7 +40,7 @@ func (s Style) diffLine(lines []string, i int, shown string) string {
 	if from == to || !strings.HasPrefix(shown, line[:to]) {
 		return paint(shown)
 	}
-	return paint(shown[:from]) + paint(s.paint("7", shown[from:to])) + paint(shown[to:])
+	return paint(shown[:from]) + paint(s.paint("1;4", shown[from:to])) + paint(shown[to:])
 }
 
 // counterpart returns the line that replaced lines[i] or that it replaced, where a few lines became as many.
@@ -67,7 +67,7 @@ func counterpart(lines []string, i int) string {
 	return lines[i-n]
 }
 
-// changedPart returns the whole words of line that other lacks, unless they are most of it.
+// changedPart returns the whole words of line that other lacks, if the two are much alike.
 func changedPart(line, other string) (from, to int) {
 	if other == "" {
 		return 0, 0
@@ -79,7 +79,8 @@ func changedPart(line, other string) (from, to int) {
 	for end := len(other); to > from && end > from && line[to-1] == other[end-1]; end-- {
 		to--
 	}
-	if from == to {
+	size, otherSize := len(strings.TrimSpace(line[1:])), len(strings.TrimSpace(other[1:]))
+	if shared := size - (to - from); from == to || 2*shared < min(size, otherSize) {
 		return 0, 0
 	}
 	inWord := func(i int) bool { return i < len(line) && (line[i] >= utf8.RuneSelf || isWordRune(rune(line[i]))) }
@@ -88,9 +89,6 @@ func changedPart(line, other string) (from, to int) {
 	}
 	for inWord(to-1) && inWord(to) {
 		to++
-	}
-	if 2*(to-from) > len(strings.TrimSpace(line[1:])) {
-		return 0, 0
 	}
 	return from, to
 }

@@ -64,7 +64,7 @@ func FuzzMarkdownIsTheSameWhereverItIsCut(f *testing.F) {
 func TestASmallChangeStandsOutInADiff(t *testing.T) {
 	got := marked(Style{Color: true}.Diff("--- a/file\n+++ b/file\n@@\n-return width + h\n+return widths + h\n same\n-all\n+new\n"))
 	const want = "<1m--- a/file>\n<1m+++ b/file>\n<2m@@>\n<31m-return width + h>\n" +
-		"<32m+return ><32m<7mwidths>><32m + h>\n same\n<31m-all>\n<32m+new>"
+		"<32m+return ><32m<1;4mwidths>><32m + h>\n same\n<31m-all>\n<32m+new>"
 	if got != want {
 		t.Errorf("got %q\nwant %q", got, want)
 	}
