@@ -39,7 +39,7 @@ func (c Command) Solve(ctx context.Context, job Job) error {
 	var output Tail
 	limited, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	exit, err := c.run(limited, job, &allowance{Budget: c.Budget, broke: job.Broke, stop: stop}, io.MultiWriter(job.Output, &output))
+	exit, outage, err := c.run(limited, job, &allowance{Budget: c.Budget, broke: job.Broke, stop: stop}, io.MultiWriter(job.Output, &output))
 
 	const cannotExecute, notFound = 126, 127
 	switch limit, reached := errors.AsType[*meter.LimitError](context.Cause(limited)); {
@@ -51,6 +51,8 @@ func (c Command) Solve(ctx context.Context, job Job) error {
 		job.end(limit.Stop, limit.Reason)
 	case err != nil:
 		return environmentError{fmt.Errorf("%w: %s", err, output.Cause())}
+	case outage != "":
+		job.end(runlog.Errored, outage)
 	case exit.TimedOut:
 		job.end(runlog.TimeLimit, fmt.Sprintf("killed after %s", c.Timeout))
 	case exit.Code == cannotExecute || exit.Code == notFound:
@@ -61,7 +63,7 @@ func (c Command) Solve(ctx context.Context, job Job) error {
 	return nil
 }
 
-func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io.Writer) (isolate.Exit, error) {
+func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io.Writer) (exit isolate.Exit, outage string, err error) {
 	placeholders := []string{
 		"{workspace}", script.Quote(job.Place.Workspace()),
 		"{task_file}", script.Quote(job.TaskFile),
@@ -75,14 +77,18 @@ func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io
 			allowed.record(event, job.Record)
 		})
 		if err != nil {
-			return isolate.Exit{}, err
+			return exit, "", err
 		}
-		defer server.Close()
+		defer func() {
+			server.Close()
+			outage = server.Outage()
+		}()
 		process.Env, process.DropEnv, process.Network = server.Env(), config.KeyVariables(), isolate.HostNetwork
 		placeholders = append(placeholders, "{base_url}", server.URL, "{model}", script.Quote(c.Upstream.Model))
 	}
 	process.Args = isolate.Script(strings.NewReplacer(placeholders...).Replace(c.Script)).Args
-	return job.Place.Run(ctx, process)
+	exit, err = job.Place.Run(ctx, process)
+	return exit, "", err
 }
 
 // allowance stops an agent that asks for a call beyond its budget.

@@ -21,7 +21,7 @@ const containerBinary = "/usr/local/bin/twa"
 func (t *Twa) Contain(settings config.Settings, server *url.URL) {
 	t.Mounts = []isolate.Mount{{Path: t.Binary, At: containerBinary}}
 	t.Binary = containerBinary
-	t.Env = slices.Concat(settings.ShellEnv, t.Env)
+	t.Env = slices.Concat(settings.ShellEnv, providerVariables(settings), t.Env)
 
 	ip, _ := netip.ParseAddr(server.Hostname()) // a name is no loopback address
 	if server.Hostname() == "localhost" || ip.IsLoopback() {
@@ -43,7 +43,20 @@ func (t *Twa) Contain(settings config.Settings, server *url.URL) {
 	}
 }
 
-// agentFiles lists the agent's YAML and the templates that its prompt may
+// providerVariables returns the keys and addresses that the user has set, since a strategy may use several models.
+func providerVariables(settings config.Settings) (env []string) {
+	for _, key := range config.KeyVariables() {
+		provider := strings.TrimSuffix(key, "_API_KEY")
+		for _, name := range []string{key, provider + "_API_BASE", provider + "_BASE_URL"} {
+			if value := settings.Getenv(name); value != "" {
+				env = append(env, name+"="+value)
+			}
+		}
+	}
+	return env
+}
+
+// agentFiles lists the agent's YAML, its plan and the templates that its prompt may
 // include. Their whole folder could hold the tasks too.
 func agentFiles(settings config.Settings) (paths []string) {
 	prompt := settings.System.Path
@@ -55,7 +68,7 @@ func agentFiles(settings config.Settings) (paths []string) {
 			return nil // twa reports an include that is missing
 		})
 	}
-	paths = append(paths, settings.AgentFile, prompt)
+	paths = append(paths, settings.AgentFile, settings.Plan, prompt)
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !filepath.IsAbs(path) || !isFile(path) })
 }

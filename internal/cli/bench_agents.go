@@ -101,19 +101,20 @@ func (a *benchAgents) twa(ctx context.Context, flags string) (arm bench.Arm, err
 	if err != nil {
 		return arm, err
 	}
-	server := endpoint.Server
-	agent := &bench.Twa{Args: child.args, Timeout: child.TimeLimit}
-	// The child gets the one key that it needs, and only by its environment.
-	agent.Env = []string{config.ModelVariable + "=" + endpoint.ID, config.KeyVariable + "=" + server.Key, config.BaseURLVariable + "=" + server.BaseURL.String()}
+	agent := &bench.Twa{Args: child.args, Timeout: child.TimeLimit, Env: []string{config.ModelVariable + "=" + endpoint.ID}}
+	for name, value := range map[string]string{config.KeyVariable: child.APIKey, config.BaseURLVariable: child.BaseURL} {
+		if value != "" {
+			agent.Env = append(agent.Env, name+"="+value)
+		}
+	}
 	if strings.HasPrefix(endpoint.ID, "local/") {
 		if a.containers.on {
 			return arm, errors.New("a local/ model cannot start in a container: run llama-server yourself, and give --base-url")
 		}
 		endpoint.Close() // each child starts its own
-		agent.Env = nil
 	}
 	if agent.Binary, err = a.containers.twaBinary(); a.containers.on {
-		agent.Contain(child.Settings, server.BaseURL)
+		agent.Contain(child.Settings, endpoint.Server.BaseURL)
 	}
 	return bench.Arm{Agent: agent, About: "twa on " + endpoint.ID + " " + strings.Join(child.args, " ")}, err
 }
@@ -131,14 +132,15 @@ func (a *benchAgents) command(ctx context.Context, script string) (arm bench.Arm
 		agent.Budget.Steps = child.StepLimit
 	}
 	endpoint, err := a.connect(ctx, child.Settings)
-	if err != nil && (child.Model != "" || strings.Contains(script, "{model}") || strings.Contains(script, "{base_url}")) {
+	switch {
+	case err == nil:
+		agent.Upstream = upstream(endpoint)
+		return bench.Arm{Agent: agent, About: script + " on " + endpoint.ID}, nil
+	case child.Model != "" || strings.Contains(script, "{model}") || strings.Contains(script, "{base_url}"):
 		return arm, err
-	} else if err != nil {
-		a.warn("no model is configured, so the calls of an --agent are not metered")
-		return bench.Arm{Agent: agent, About: script}, nil
 	}
-	agent.Upstream = upstream(endpoint)
-	return bench.Arm{Agent: agent, About: script + " on " + endpoint.ID}, nil
+	a.warn("no model is configured, so the calls of an --agent are not metered")
+	return bench.Arm{Agent: agent, About: script}, nil
 }
 
 func upstream(endpoint *connect.Endpoint) *proxy.Upstream {

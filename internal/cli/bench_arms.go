@@ -27,6 +27,7 @@ type benchArms struct {
 func (a *benchArms) add(set *pflag.FlagSet) {
 	twaFlags(&config.Flags{}).VisitAll(func(flag *pflag.Flag) {
 		flag.Value = forwarded{flag.Value, flag.Name, &a.shared}
+		flag.DefValue = flag.Value.String()
 		set.AddFlag(flag)
 	})
 	set.StringArrayVar(&a.twa, "arm", nil, "run twa with further flags, as `NAME=FLAGS` (repeatable)")

@@ -79,6 +79,9 @@ func (p Place) Remove() error {
 	return os.RemoveAll(root)
 }
 
+// Discard is Remove for when a folder left in the temporary directory should spoil no result.
+func (p Place) Discard() { _ = p.Remove() }
+
 // Sweep removes the places that a process left when it was killed, but for those to keep.
 func Sweep(pid int, keep []Place) (err error) {
 	if pid <= 0 || !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {

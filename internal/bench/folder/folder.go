@@ -136,7 +136,7 @@ func (t *Task) Check(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		defer place.Remove()
+		defer place.Discard()
 		return bench.Require(ctx, place, "a trial of "+t.runner.name, t.runner.probe)
 	}))
 	return probe.(func() error)()

@@ -43,7 +43,7 @@ func gradeEdits(t *testing.T, task bench.Task, edits map[string]string) (bench.G
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer place.Remove()
+	defer place.Discard()
 	start, err := snapshot.NewStore(t.TempDir(), place.Dir).Take(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -124,7 +124,7 @@ func TestTheAgentGetsNothingHidden(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer place.Remove()
+	defer place.Discard()
 	got, _ := fileNames(os.DirFS(place.Dir), ".")
 	if want := strings.Fields(". README.md issue.md src src/__init__.py src/calc.py tests tests/__init__.py tests/test_calc.py"); !slices.Equal(got, want) {
 		t.Errorf("files = %v", got)

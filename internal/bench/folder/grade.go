@@ -26,7 +26,7 @@ func (t *Task) Grade(ctx context.Context, patch string, output io.Writer) (bench
 	if err != nil {
 		return bench.Grade{}, err
 	}
-	defer place.Remove()
+	defer place.Discard()
 	if err := isolate.Apply(ctx, place.Dir, patch); err != nil {
 		return bench.Grade{Problem: "the patch does not apply: " + err.Error()}, ctx.Err()
 	}
@@ -105,7 +105,7 @@ func (t *Task) atStart(ctx context.Context, output io.Writer) (bench.Grade, erro
 	if err != nil {
 		return bench.Grade{}, err
 	}
-	defer place.Remove()
+	defer place.Discard()
 	return t.test(ctx, place, visibleTests, output)
 }
 

@@ -19,6 +19,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -51,6 +52,7 @@ type Proxy struct {
 	admit    func() error
 	record   runlog.Listener
 	server   *http.Server
+	outage   atomic.Pointer[string]
 	serving  sync.RWMutex // read-locked by each call under way
 }
 
@@ -73,6 +75,9 @@ func (p *Proxy) Close() {
 	p.serving.Lock()
 	defer p.serving.Unlock()
 }
+
+// Outage says why the latest call failed through no fault of the agent's, or is empty.
+func (p *Proxy) Outage() string { return *cmp.Or(p.outage.Load(), new("")) }
 
 // Env returns the variables by which the common SDKs, litellm and twa find the proxy.
 func (p *Proxy) Env() []string {
@@ -154,12 +159,21 @@ func (p *Proxy) forwarder(target *url.URL, call *reply) *httputil.ReverseProxy {
 			r.Out.Header.Del("Accept-Encoding") // net/http then decodes the reply
 		},
 		ModifyResponse: func(response *http.Response) error {
-			if response.StatusCode == http.StatusOK {
+			switch status := response.StatusCode; {
+			case status == http.StatusOK:
+				p.outage.Store(nil)
 				call.watch(response)
+			case status >= 500 || status == http.StatusTooManyRequests || http.StatusUnauthorized <= status && status <= http.StatusForbidden:
+				p.outage.Store(new("the model's server answered " + response.Status))
 			}
 			return nil
 		},
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { refuse(w, http.StatusBadGateway, err.Error()) },
+		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
+			if r.Context().Err() == nil {
+				p.outage.Store(new("the model's server cannot be reached: " + err.Error()))
+			}
+			refuse(w, http.StatusBadGateway, err.Error())
+		},
 	}
 }
 

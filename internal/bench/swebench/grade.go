@@ -46,7 +46,7 @@ func (t *Task) RunTests(ctx context.Context, patch string, output io.Writer) (lo
 	if err != nil {
 		return log, "", err
 	}
-	defer place.Remove()
+	defer place.Discard()
 	root, err := os.OpenRoot(place.Dir)
 	if err != nil {
 		return log, "", err

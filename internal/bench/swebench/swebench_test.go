@@ -101,7 +101,7 @@ func TestFetchDownloadsOnceAndKeepsNoRubbish(t *testing.T) {
 			http.NotFound(w, r)
 			return
 		}
-		io.WriteString(w, answers[0])
+		_, _ = io.WriteString(w, answers[0])
 		answers = answers[1:]
 	}))
 	defer hub.Close()
