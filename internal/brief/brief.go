@@ -99,9 +99,8 @@ type composer struct {
 	order []*source
 	// price is the gain in the chance of a fix without a read that a token must buy.
 	price float64
-	// tests are the test files nearest to the likeliest code, and example is one test of the first.
-	tests   []string
-	example *candidate
+	// tests are the test files nearest to the likeliest code.
+	tests []string
 }
 
 // show puts lines of a file into the brief.

@@ -14,7 +14,7 @@ import (
 // exceeds its price is taken, if any does. So a sure ranking gives a short brief,
 // and several short candidates beat one long one.
 const (
-	basePrice = 0.00009
+	basePrice = 0.00015
 	// maxTokens bounds the code in a brief: the price rises until it fits.
 	maxTokens = 3000
 	// maxForcedTokens bounds a view that is shown although it is not worth its price.
@@ -64,9 +64,6 @@ func (c *composer) choose() {
 			}
 		}
 		c.addContext(shown)
-		if c.example != nil {
-			c.buy(c.example)
-		}
 		if c.tokens() <= maxTokens {
 			return
 		}

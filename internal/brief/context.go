@@ -82,9 +82,15 @@ func (c *composer) addHelpers(file *source, uses map[string]float64) {
 			classes[unit.Owner()] = true
 		}
 	}
+	namesakes := map[string]int{}
 	for _, d := range file.parsed.Definitions {
+		namesakes[d.Base()]++
+	}
+	for _, d := range file.parsed.Definitions {
+		// A method of another class is meant only if no other has its name, as when it is inherited.
+		meant := classes[d.Owner()] || d.Kind == syntax.Method && namesakes[d.Base()] == 1
 		chance := uses[d.Base()]
-		if chance == 0 || !classes[d.Owner()] || d.Kind.Container() || d.Kind == syntax.Declaration {
+		if chance == 0 || !meant || d.Kind.Container() || d.Kind == syntax.Declaration {
 			continue
 		}
 		code := slices.DeleteFunc(file.between(d.Start, d.End), func(line int) bool { return isFoldable(&d, line) })
