@@ -86,6 +86,14 @@ func TestAFinishedRunCanBeTalkedAboutOrGivenMore(t *testing.T) {
 	w.wantOnePrefix()
 }
 
+func TestAResumedRunLearnsOfAnUndo(t *testing.T) {
+	w := newWorld(t, fix, fix.And("submit", nil))
+	w.Run(w.dir, "make area multiply", "--max-steps", "1").Expect(3)
+	w.Run(w.dir, "undo").Expect(0)
+	w.Run(w.dir, "--continue").Expect(0)
+	wantText(t, w.request(1).Last(), "The user undid your changes", "shapes.py")
+}
+
 func TestUndoSparesTheUsersWorkEvenWithoutGit(t *testing.T) {
 	w := newWorld(t, fix.And("bash", command("echo more >> notes.txt; rm old.txt; echo new > new.txt")), say("Done."))
 	w.dir = testenv.Dir(t, map[string]string{"shapes.py": wrongArea, "notes.txt": "a\n", "old.txt": "old\n"})

@@ -17,9 +17,7 @@ type Chat struct {
 	*Session
 
 	options Options
-	turns   []string        // the ids of its turns, oldest first
-	undone  map[string]bool // those that the model knows to be undone
-	briefed bool            // a brief has shown code in this conversation
+	briefed bool // a brief has shown code in this conversation
 }
 
 // OpenChat starts or resumes a chat. It reads none of the workspace, so the prompt can appear at once.
@@ -32,12 +30,7 @@ func OpenChat(ctx context.Context, options Options) (*Chat, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Chat{Session: s, options: options, turns: texts(s.past, runlog.TypeTurn), undone: map[string]bool{}}
-	c.briefed = len(c.turns) > 0
-	for _, id := range texts(s.past, runlog.TypeUndo) {
-		c.undone[id] = true
-	}
-	return c, nil
+	return &Chat{Session: s, options: options, briefed: len(s.turns) > 0}, nil
 }
 
 // Request is what the user asks for in one turn, and how they are reached while it runs.
@@ -66,7 +59,6 @@ func (c *Chat) Send(ctx context.Context, request Request) {
 		c.end(agent.Ending(ctx, err))
 		return
 	}
-	c.turns = append(c.turns, t.start.ID)
 	t.onlyLook = request.OnlyLook
 	t.finish(ctx, c.converse(ctx, t, request))
 }
@@ -160,15 +152,6 @@ func (t *turn) concludeChat(ctx context.Context, answer string) agent.Result {
 		}
 	}
 	return agent.Result{End: &runlog.End{Stop: runlog.Answered, Answer: answer}}
-}
-
-// Tell appends a notice that the model reads at its next call.
-func (c *Chat) Tell(text string) error {
-	main, err := c.thread()
-	if err == nil {
-		main.Say(c.Secrets.Mask(text), "")
-	}
-	return err
 }
 
 // Conversation is what the next request will start with.

@@ -40,7 +40,7 @@ func (c *Chat) Verify(ctx context.Context) (err error) {
 	if checked.Feedback == "" {
 		return nil
 	}
-	return c.Tell("The user ran the checks:\n" + checked.Feedback)
+	return c.tell("The user ran the checks:\n" + checked.Feedback)
 }
 
 // ErrNoTurn means that the chat has no turn left to take back.
@@ -58,41 +58,6 @@ func (c *Chat) Undo(ctx context.Context, unclaimed bool) (snapshot.Report, error
 	}
 	report, err := c.snapshots.Undo(ctx, snapshot.UndoOptions{ID: turns[i].ID, Unclaimed: unclaimed})
 	return report, errors.Join(err, c.announce(report.Turn, report.Restored))
-}
-
-// ownTurns returns those of the chat's turns that have not been pruned, newest first.
-func (c *Chat) ownTurns() ([]snapshot.Turn, error) {
-	turns, err := c.snapshots.Turns()
-	return slices.DeleteFunc(turns, func(turn snapshot.Turn) bool { return !slices.Contains(c.turns, turn.ID) }), err
-}
-
-// announceUndone tells the model of the turns that `twa undo` has taken back.
-func (c *Chat) announceUndone() {
-	turns, _ := c.ownTurns() // an edit is checked against the file, whatever the model believes
-	for _, turn := range turns {
-		if turn.Undone && !c.undone[turn.ID] {
-			_ = c.announce(turn, turn.Changes) // the thread is open
-		}
-	}
-}
-
-func (c *Chat) announce(turn snapshot.Turn, restored []snapshot.Change) error {
-	if turn.Undone {
-		c.undone[turn.ID] = true
-		c.log.Append(runlog.Event{Type: runlog.TypeUndo, Text: turn.ID})
-	}
-	if len(restored) == 0 {
-		return nil
-	}
-	const named = 20
-	var paths []string
-	for _, change := range restored[:min(len(restored), named)] {
-		paths = append(paths, change.Path)
-	}
-	if len(restored) > named {
-		paths = append(paths, fmt.Sprintf("%d more", len(restored)-named))
-	}
-	return c.Tell(fmt.Sprintf("The user undid your changes for %q in: %s.", turn.Label, strings.Join(paths, ", ")))
 }
 
 // The user is there to stop a command of their own, and the model gets the gist of its output.
@@ -119,5 +84,5 @@ func (c *Chat) Command(ctx context.Context, text string) (shell.Result, error) {
 	if ran.ExitCode != 0 {
 		notice += fmt.Sprintf("\n[exit status %d]", ran.ExitCode)
 	}
-	return ran, c.Tell(notice)
+	return ran, c.tell(notice)
 }

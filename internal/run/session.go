@@ -68,6 +68,9 @@ type Session struct {
 	main *strategy.Thread   // nil until it is needed
 	base *snapshot.Snapshot // the files as the run found them; nil before its first turn
 
+	turns  []string // the ids of the run's turns, oldest first
+	undone []string // those that the model knows to be undone
+
 	closeEndpoint func()
 }
 
@@ -112,8 +115,9 @@ func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...
 	folders := settings.Folders
 	s.guidance = brief.NewInstructions(folders.Config, s.Workspace.Root())
 	s.snapshots = Snapshots(folders, s.Workspace.Root(), ownPaths...)
-	if turns := texts(s.past, runlog.TypeTurn); len(turns) > 0 {
-		s.base, _ = s.snapshots.Open(turns[0]) // if it was pruned, the next turn's will do
+	s.turns, s.undone = texts(s.past, runlog.TypeTurn), texts(s.past, runlog.TypeUndo)
+	if len(s.turns) > 0 {
+		s.base, _ = s.snapshots.Open(s.turns[0]) // if it was pruned, the next turn's will do
 	}
 	if options.Recall != nil {
 		for _, event := range s.past {

@@ -36,6 +36,7 @@ func (s *Session) beginTurn(ctx context.Context, task string) (*turn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("save the files for undo: %w", err)
 	}
+	s.turns = append(s.turns, start.ID)
 	s.log.Append(runlog.Event{Type: runlog.TypeTurn, Text: start.ID})
 	if s.base == nil || s.base.Gaps() != start.Gaps() {
 		s.notice(start.Gaps())
@@ -81,6 +82,7 @@ func (t *turn) resume(ctx context.Context, loop strategy.Method, addition string
 	if len(messages) == 0 {
 		return loop.Run(ctx, t.kit(nil))
 	}
+	t.announceUndone()
 	switch last := messages[len(messages)-1]; {
 	case addition != "":
 		main.Say(t.Secrets.Mask(addition), t.Secrets.Mask(addition))

@@ -1,0 +1,54 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"twa/internal/runlog"
+	"twa/internal/workspace/snapshot"
+)
+
+// tell appends a notice that the model reads at its next call.
+func (s *Session) tell(text string) error {
+	main, err := s.thread()
+	if err == nil {
+		main.Say(s.Secrets.Mask(text), "")
+	}
+	return err
+}
+
+// ownTurns returns those of the run's turns that have not been pruned, newest first.
+func (s *Session) ownTurns() ([]snapshot.Turn, error) {
+	turns, err := s.snapshots.Turns()
+	return slices.DeleteFunc(turns, func(turn snapshot.Turn) bool { return !slices.Contains(s.turns, turn.ID) }), err
+}
+
+// announceUndone tells the model of the turns that `twa undo` has taken back.
+func (s *Session) announceUndone() {
+	turns, _ := s.ownTurns() // an edit is checked against the file, whatever the model believes
+	for _, turn := range turns {
+		if turn.Undone && !slices.Contains(s.undone, turn.ID) {
+			_ = s.announce(turn, turn.Changes) // the thread is open
+		}
+	}
+}
+
+func (s *Session) announce(turn snapshot.Turn, restored []snapshot.Change) error {
+	if turn.Undone {
+		s.undone = append(s.undone, turn.ID)
+		s.log.Append(runlog.Event{Type: runlog.TypeUndo, Text: turn.ID})
+	}
+	if len(restored) == 0 {
+		return nil
+	}
+	const named = 20
+	var paths []string
+	for _, change := range restored[:min(len(restored), named)] {
+		paths = append(paths, change.Path)
+	}
+	if len(restored) > named {
+		paths = append(paths, fmt.Sprintf("%d more", len(restored)-named))
+	}
+	return s.tell(fmt.Sprintf("The user undid your changes for %q in: %s.", turn.Label, strings.Join(paths, ", ")))
+}
