@@ -179,16 +179,17 @@ func (s *store) close() error {
 			s.Finished = false
 		}
 	}
+	// The folder may hold more than this plan asked for.
+	all, err := ReadResults(filepath.Join(s.plan.Dir, ResultsFile))
 	return errors.Join(
-		s.lines.Close(), s.save(), s.writePredictions(),
-		writeJSON(filepath.Join(s.plan.Dir, "results.json"), s.results()),
+		err, s.lines.Close(), s.save(), s.writePredictions(all),
+		writeJSON(filepath.Join(s.plan.Dir, "results.json"), append([]Result{}, all...)),
 		writeJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest),
 	)
 }
 
-// writePredictions writes a file for each arm and repeat, with every task that the folder holds.
-func (s *store) writePredictions() (err error) {
-	all, err := ReadResults(filepath.Join(s.plan.Dir, ResultsFile))
+// writePredictions writes a file for each arm and repeat.
+func (s *store) writePredictions(all []Result) (err error) {
 	files := map[string][]byte{}
 	for _, result := range all {
 		patch, absent := os.ReadFile(filepath.Join(s.attemptDir(result.key()), patchFile))

@@ -99,6 +99,10 @@ func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAg
 			return plan, usageErrorf("--budget must be more than 0")
 		}
 	}
+	// The file is replaced after each task, which must not befall a link, a pipe or a device.
+	if info, err := os.Lstat(f.save); err == nil && !info.Mode().IsRegular() {
+		return plan, usageErrorf("--save: %s is not a plain file", f.save)
+	}
 	if plan.Arms, err = f.arms.build(ctx, agents); err != nil {
 		return plan, usageError(err)
 	}

@@ -122,6 +122,7 @@ func TestBenchRefusesWhatCannotWork(t *testing.T) {
 		{2, "two arms are named a", "--arm a= --agent a=true"},
 		{2, "cannot name a folder", "--arm ../a="},
 		{2, "absent.yaml", "--agent-config absent.yaml"},
+		{2, "not a plain file", "--save tasks"},
 		{1, "did not start", "--agent a=no-such-agent"},
 		{1, "tasks/t000/issue.md/x", "--save tasks/t000/issue.md/x"},
 	} {
