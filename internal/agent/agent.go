@@ -168,6 +168,9 @@ func (a *Agent) runCalls(ctx context.Context, calls []model.Call, repeats *repea
 
 		repeats.note(call, result)
 		if i == len(calls)-1 && end == nil {
+			if remark := a.Tools.Remark(ctx); remark != "" {
+				result.Text += "\n\n" + remark
+			}
 			end = repeats.judge(&result)
 		}
 		a.recordResult(call, result)

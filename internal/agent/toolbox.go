@@ -19,6 +19,10 @@ type Toolbox interface {
 	// order. Whether a call runs may depend on how the earlier ones fared.
 	Batch() func(ctx context.Context, call model.Call) Result
 
+	// Remark returns what the model should know once all the calls of a reply
+	// have run, if anything. It is not asked for when the run ends.
+	Remark(ctx context.Context) string
+
 	// Forget says that the model no longer has the earlier results in view.
 	Forget()
 }

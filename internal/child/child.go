@@ -26,6 +26,9 @@ type Command struct {
 
 	Stdin  io.Reader
 	Stdout io.Writer // nil keeps it for LastLines, with stderr
+
+	// Launch, if set, takes the place of exec.Cmd.Start, as a sandbox does.
+	Launch func(*exec.Cmd) error
 }
 
 // Process is a started Command.
@@ -50,7 +53,10 @@ func Start(command Command) (*Process, error) {
 	cmd.ExtraFiles = []*os.File{childEnd}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // which also spares it the Ctrl+C that ends one turn of a chat
 	cmd.WaitDelay = time.Second                           // its own children may keep its output open
-	if err := cmd.Start(); err != nil {
+	if command.Launch == nil {
+		command.Launch = (*exec.Cmd).Start
+	}
+	if err := command.Launch(cmd); err != nil {
 		_ = lifeline.Close()
 		return nil, err
 	}

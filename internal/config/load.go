@@ -68,6 +68,9 @@ func defaults(folders Folders) Settings {
 		// A local server may load its model and read the prompt before it sends a byte.
 		Timeouts: Timeouts{Connect: 30 * time.Second, FirstByte: 15 * time.Minute, Silence: 5 * time.Minute},
 		Savings:  Savings{Brief: true, Outlines: true, Distill: true, Dedupe: true, TolerantEdits: true, Gate: true},
+
+		LanguageServers:    BuiltinLanguageServers(),
+		LanguageServerWait: 5 * time.Second,
 	}
 }
 

@@ -34,6 +34,9 @@ func (s *Settings) applyOptions(document node) error {
 		}.strict,
 		"sandbox":    func(n node) error { return s.applySandbox(n, dir) },
 		"mcpServers": eachEntry(func(n node) error { return s.applyMCPServer(n, dir) }),
+
+		"language_servers":     s.applyLanguageServers,
+		"language_server_wait": parsed(&s.LanguageServerWait, ParseDuration),
 	})
 	return options.strict(document)
 }

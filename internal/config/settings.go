@@ -82,6 +82,9 @@ type Settings struct {
 	Sandbox         Sandbox
 	MCPServers      []MCPServer // sorted by name
 
+	LanguageServers    []LanguageServer // the first that is installed and takes a file serves it
+	LanguageServerWait time.Duration
+
 	// Warnings are for the user: an untrusted .twa.yaml, a misspelt key.
 	Warnings []string
 }

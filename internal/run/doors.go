@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"twa/internal/code/index"
+	"twa/internal/code/lsp"
 	"twa/internal/config"
 	"twa/internal/mcp/client"
 	"twa/internal/secret"
@@ -23,6 +24,7 @@ type Doors struct {
 	Workspace *workspace.Workspace
 	Shell     *shell.Shell
 	Index     *index.Index
+	Code      *lsp.Navigator
 	Secrets   *secret.Masker
 	MCP       *client.Pool
 
@@ -72,6 +74,9 @@ func OpenDoors(settings config.Settings, dir string, approval Approval) (*Doors,
 	if err != nil {
 		return nil, SetupError{err}
 	}
+	d.Code = lsp.New(lsp.Options{
+		Root: files.Root(), Index: d.Index, Servers: settings.LanguageServers, Wait: settings.LanguageServerWait, Start: d.Shell.Serve,
+	})
 	return d, nil
 }
 
@@ -115,12 +120,13 @@ func (d *Doors) openSandbox(settings config.Settings) (*sandbox.Sandbox, error) 
 func (d *Doors) ToolOptions() tools.Options {
 	return tools.Options{
 		Workspace: d.Workspace, Shell: d.Shell, Index: d.Index, Secrets: d.Secrets, Savings: d.savings,
-		Extra: tools.MCP(d.MCP, d.outputDir),
+		Code: d.Code, Extra: tools.MCP(d.MCP, d.outputDir),
 	}
 }
 
-// Close ends the MCP servers, and whatever commands have left running.
+// Close ends the MCP and language servers, and whatever commands have left running.
 func (d *Doors) Close() error {
 	d.MCP.Close()
+	d.Code.Close()
 	return d.Shell.Close()
 }

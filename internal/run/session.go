@@ -90,6 +90,7 @@ func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...
 			_ = s.Close() // the first error is the one to tell
 		}
 	}()
+	s.Code.Notice = s.notice
 	s.log.Listen(s.summary.Apply)
 	s.meter = meter.New(s.log, s.budget())
 	if options.Resume != nil {

@@ -142,6 +142,7 @@ func (e *editing) report(verb string, change workspace.Change) agent.Result {
 	if verb == "Edited" || verb == "Wrote" {
 		e.memory.edited(name, e.before, change.Text(), e.new)
 	}
+	e.noteEdit(change.Path, change.Before.Data)
 	text := verb + " " + name + "."
 	if len(e.remarks) > 0 {
 		text += " " + strings.Join(e.remarks, " ")

@@ -78,6 +78,11 @@ func (s *Set) readTarget(ctx context.Context, t target, args readArgs) (agent.Re
 	}
 	if t.name != "" {
 		places, err := s.findIn(ctx, t, text)
+		if err != nil {
+			if meant, ok := s.readMeant(ctx, t, text); ok {
+				return meant, nil
+			}
+		}
 		return s.readPlaces(places), err
 	}
 

@@ -12,6 +12,7 @@ import (
 
 	"twa/internal/agent"
 	"twa/internal/code/index"
+	"twa/internal/code/lsp"
 	"twa/internal/config"
 	"twa/internal/model"
 	"twa/internal/secret"
@@ -64,6 +65,9 @@ type Options struct {
 	Secrets   *secret.Masker
 	Savings   config.Savings
 
+	// Code, if set, finds new errors after edits, and what a name in a file means.
+	Code *lsp.Navigator
+
 	// Extra tools are offered after the named ones.
 	Extra []Tool
 
@@ -94,6 +98,8 @@ type Set struct {
 	tools    []Tool
 	memory   *memory
 	terminal *shell.Session // of bash_session, once it is used
+
+	undiagnosed map[string]string // edited files, and their texts before
 }
 
 // Names lists the built-in tools.
@@ -120,7 +126,7 @@ func New(names []string, options Options) (*Set, error) {
 	if err := CheckNames(names); err != nil {
 		return nil, err
 	}
-	set := &Set{Options: options, memory: newMemory()}
+	set := &Set{Options: options, memory: newMemory(), undiagnosed: map[string]string{}}
 	for _, name := range names {
 		if _, listed := set.find(name); !listed {
 			set.tools = append(set.tools, registry()[slices.Index(Names(), name)])
