@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -89,19 +90,27 @@ func (f *rootFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.findPast(cmd); err != nil {
 		return err
 	}
-	if (f.isChat(task) || f.past != nil && f.past.Start.Strategy == "") && (f.Plan != "" || f.Strategy != "" && f.Strategy != strategy.Default) {
-		return usageErrorf("a chat or a resumed run uses the loop: leave out --strategy and --plan")
+	if err := f.checkStrategy(task); err != nil {
+		return err
 	}
 	if f.isChat(task) {
-		if f.Escalate != "" {
-			return usageErrorf("--escalate is for a one-shot run; in a chat, use /model")
-		}
 		return f.chat(cmd, task)
 	}
 	if f.confirm {
 		return usageErrorf("--confirm is for a chat: add -i")
 	}
 	return f.solve(cmd, task)
+}
+
+// checkStrategy refuses the flags that a chat or a resumed run would ignore.
+func (f *rootFlags) checkStrategy(task string) error {
+	switch {
+	case f.isChat(task) && (f.Plan != "" || f.Escalate != "" || cmp.Or(f.Strategy, strategy.Default) != strategy.Default):
+		return usageErrorf("a chat uses the loop and one model at a time: leave out --strategy, --plan and --escalate")
+	case f.past != nil && f.Strategy != "" && f.Strategy != cmp.Or(f.past.Start.Strategy, strategy.Default):
+		return usageErrorf("a resumed run keeps its strategy: leave out --strategy")
+	}
+	return nil
 }
 
 func (f *rootFlags) printTools(cmd *cobra.Command) error {

@@ -5,19 +5,20 @@ import (
 	"fmt"
 
 	"twa/internal/brief"
+	"twa/internal/code/locate"
 	"twa/internal/config"
 	"twa/internal/model/connect"
 	"twa/internal/runlog"
 	"twa/internal/strategy"
 )
 
-// method returns the job's strategy, and gives the settings its step limit.
+// method returns the job's strategy, and gives the settings its step limit. A resumed run keeps its own.
 func (job *Job) method() (strategy.Method, error) {
 	if job.Resume != nil {
-		if past := job.Resume.Start; past.Strategy != "" {
-			return strategy.Method{}, fmt.Errorf("a run of the %s strategy cannot be resumed: start it again, after `twa undo` if it was killed", past.Strategy)
+		job.Settings.Strategy, job.Settings.Plan = job.Resume.Start.Strategy, job.Resume.Start.Plan
+		if job.Settings.Strategy == "" { // the loop goes on with one conversation, and so one model
+			job.Settings.Escalate = ""
 		}
-		job.Settings.Strategy, job.Settings.Plan, job.Settings.Escalate = "", "", ""
 	}
 	method, err := strategy.Choose(job.Settings)
 	if !job.Settings.StepLimitGiven {
@@ -41,6 +42,7 @@ func (t *turn) kit(others map[string]strategy.Model) strategy.Kit {
 		Start:   t.base,
 		Main:    t.enter,
 		Opening: t.opening,
+		Rank:    locate.Rank,
 		Instructions: func() *brief.Instructions {
 			return brief.NewInstructions(t.settings.Folders.Config, t.Workspace.Root())
 		},

@@ -161,6 +161,7 @@ func (s *Session) startLog(options Options, start runlog.Start) error {
 		Task:             s.Secrets.Mask(start.Task),
 		Chat:             start.Chat,
 		Strategy:         start.Strategy,
+		Plan:             start.Plan,
 		Workspace:        s.Workspace.Root(),
 		Model:            s.endpoint.ID,
 		BaseURL:          s.Secrets.Mask(s.endpoint.BaseURL),

@@ -56,7 +56,7 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	}
 	start := runlog.Start{Task: job.Task}
 	if method.Name != strategy.Default {
-		start.Strategy = method.Name
+		start.Strategy, start.Plan = method.Name, job.Settings.Plan
 	}
 	if job.Resume != nil {
 		start.Task = job.Resume.Start.Task
@@ -79,7 +79,7 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	switch {
 	case err != nil:
 		s.end(agent.Ending(ctx, err))
-	case job.Resume != nil:
+	case job.Resume != nil && start.Strategy == "":
 		t.finish(ctx, t.resume(ctx, method, job.Task))
 	default:
 		t.finish(ctx, method.Run(ctx, t.kit(others)))

@@ -76,6 +76,7 @@ type Start struct {
 	Task      string `json:"task,omitempty"`
 	Chat      bool   `json:"chat,omitempty"`
 	Strategy  string `json:"strategy,omitempty"` // unless it is the loop
+	Plan      string `json:"plan,omitempty"`     // the path of the user's own
 	Workspace string `json:"workspace,omitempty"`
 	Model     string `json:"model,omitempty"`
 	BaseURL   string `json:"base_url,omitempty"`

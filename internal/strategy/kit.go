@@ -7,6 +7,8 @@ import (
 
 	"twa/internal/agent"
 	"twa/internal/brief"
+	"twa/internal/code/index"
+	"twa/internal/code/locate"
 	"twa/internal/model"
 	"twa/internal/runlog"
 	"twa/internal/tools"
@@ -51,6 +53,8 @@ type Kit struct {
 	Main func() (*Thread, error)
 	// Opening may run the checks that the task is about, so the files must be as at the Start.
 	Opening func(context.Context) (Opening, error)
+	// Rank says where in the code a task points.
+	Rank func(ctx context.Context, code *index.Snapshot, task string) (*locate.Ranking, error)
 	// Instructions returns the user's AGENTS.md files, for a new conversation.
 	Instructions func() *brief.Instructions
 }
@@ -90,14 +94,20 @@ type attempt struct {
 	Kit
 	*record
 
-	opening Opening
+	opening     Opening
+	provisional bool           // another attempt may follow, so even the loop keeps a ledger
+	handover    string         // what an earlier attempt got wrong
+	reproducer  *verify.Script // nil until a script has shown the issue
+
+	// ledger is what the models have changed. It is replaced and never modified,
+	// so an earlier value can be kept and restored.
+	ledger patch
 }
 
 // record is what outlives an attempt.
 type record struct {
-	conversations map[string]int  // how many have had each name
-	owned         map[string]bool // the files that a model has changed
-	verdict       runlog.Verdict  // the gate's latest
+	conversations map[string]int // how many have had each name
+	latestVerdict runlog.Verdict
 }
 
 func (a *attempt) noticef(format string, args ...any) {

@@ -8,14 +8,15 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"twa/internal/agent"
 	"twa/internal/config"
 	"twa/internal/runlog"
 )
 
-// Default names the strategy that needs no flag. It alone can be resumed, and
-// it alone leaves unfinished work in the workspace.
+// Default names the strategy that needs no flag. It alone leaves unfinished work
+// in the workspace, since it alone has a conversation that a resume can go on with.
 const Default = "loop"
 
 // solver works on a task to its end. An error ends it as agent.Ending says.
@@ -40,6 +41,20 @@ func Choose(settings config.Settings) (Method, error) {
 	switch m.Name {
 	case Default:
 		m.Steps, m.solve = settings.StepLimit, (*attempt).loop
+	case "pipeline":
+		m.Steps, m.solve = 24, (*attempt).pipeline
+	case "search":
+		m.Steps, m.solve = 20, (*attempt).search
+	case "explore":
+		m.Steps, m.solve = 28, (*attempt).explore
+	case "team":
+		m.Steps = 40
+		err = m.usePlan(settings.Plan)
+	case "review":
+		m.Steps = 30
+		err = m.usePlan("")
+	case "swarm":
+		m.Steps, m.solve = 50, (*attempt).swarm
 	default:
 		err = fmt.Errorf("no strategy is named %q", m.Name)
 	}
@@ -51,16 +66,62 @@ func Choose(settings config.Settings) (Method, error) {
 	return m, err
 }
 
+func (m *Method) usePlan(path string) error {
+	plan, err := loadPlan(m.Name, path)
+	for _, role := range plan.Roles {
+		if role.Model != "" {
+			m.Models = append(m.Models, role.Model)
+		}
+	}
+	m.solve = follow(plan)
+	return err
+}
+
 // Run works on the kit's task, and says how that ended.
 func (m Method) Run(ctx context.Context, kit Kit) runlog.End {
 	opening, err := kit.Opening(ctx)
 	if err != nil {
 		return agent.Ending(ctx, err)
 	}
-	a := &attempt{Kit: kit, opening: opening}
-	end, err := m.solve(a, ctx)
+	a := &attempt{Kit: kit, record: &record{conversations: map[string]int{}}, opening: opening}
+	kit.Log.Listen(func(event runlog.Event) {
+		if event.Type == runlog.TypeVerify {
+			a.latestVerdict = event.Verification.Verdict
+		}
+	})
+	if m.escalate != "" {
+		return m.runEscalating(ctx, a)
+	}
+	return m.conclude(ctx, a, a.run(ctx, m.solve))
+}
+
+func (a *attempt) run(ctx context.Context, solve solver) runlog.End {
+	end, err := solve(a, ctx)
 	if err != nil {
 		return agent.Ending(ctx, err)
 	}
 	return end
+}
+
+// conclude takes back unfinished work that no resume could go on with.
+func (m Method) conclude(ctx context.Context, a *attempt, end runlog.End) runlog.End {
+	if end.Stop.Done() || m.Name == Default {
+		return end
+	}
+	if err := a.takeBack(ctx); err != nil {
+		a.noticef("Not all was taken back: %v", err)
+	}
+	return end
+}
+
+func (a *attempt) takeBack(ctx context.Context) error {
+	if len(a.ledger) > 0 {
+		a.noticef("Taking back the changes to %s.", strings.Join(a.ledger.paths(), ", "))
+	}
+	if a.latestVerdict == runlog.Passed {
+		a.Log.Append(runlog.Event{Type: runlog.TypeVerify, Verification: &runlog.Verification{
+			Verdict: runlog.NotVerified, Notes: []string{"the change that passed was taken back"},
+		}})
+	}
+	return a.restore(ctx, nil)
 }

@@ -157,6 +157,12 @@ func (s *Set) Specs() []model.Tool {
 	return specs
 }
 
+// Changes reports whether a call of the named tool may change files.
+func (s *Set) Changes(name string) bool {
+	tool, _ := s.find(name)
+	return tool.Kind == Edit || tool.Kind == Command
+}
+
 // Forget says that the model no longer has the earlier results in view.
 func (s *Set) Forget() { s.memory = newMemory() }
 

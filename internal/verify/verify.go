@@ -58,6 +58,7 @@ type Gate struct {
 	wanted   map[string][]testlog.ID     // by command, the task's failing tests at the start
 	excuses  map[testlog.ID]excuseStatus // failures that the model may call outdated
 	failures int
+	latest   string // the feedback on the last of them
 }
 
 // New returns a Gate. It runs and reads nothing.
@@ -107,9 +108,24 @@ func (g *Gate) Check(ctx context.Context, explanation string) (Result, error) {
 	if result.Verification.Verdict == runlog.Failed {
 		g.failures++
 		result.Feedback = strings.Join(p.feedback, "\n\n")
+		g.latest = result.Feedback
 		result.Final = g.failures >= g.opts.MaxFailures
 	}
 	return result, nil
+}
+
+// Allow starts the count of failed checks again, with a new MaxFailures.
+func (g *Gate) Allow(failures int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.failures, g.opts.MaxFailures = 0, failures
+}
+
+// LatestFailure returns the Feedback of the last check that failed, if one has.
+func (g *Gate) LatestFailure() string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.latest
 }
 
 // pass is the state of one Prepare or Check.

@@ -58,6 +58,21 @@ func (w *Workspace) Delete(ctx context.Context, path string) (Change, error) {
 	})
 }
 
+// Apply makes a known change, byte for byte, provided that the file is as the
+// change found it. A folder that it empties goes too.
+func (w *Workspace) Apply(ctx context.Context, change Change) error {
+	_, err := w.apply(ctx, change.Path, w.entry, func(at place, now disk.State) (disk.State, error) {
+		if now != change.Before && now != change.After {
+			return now, named(at.name, ErrChangedSince)
+		}
+		return change.After, nil
+	})
+	if err == nil && !change.After.Exists {
+		disk.RemoveEmptyParents(w.Abs(change.Path), w.root)
+	}
+	return err
+}
+
 func rewrite(at place, before disk.State, change func(string) (string, error)) (disk.State, error) {
 	current, err := textOf(before)
 	if err == nil {

@@ -85,6 +85,15 @@ func (r goTest) modulePath() string {
 	return ""
 }
 
+// GoModules returns the folder of each of the project's Go modules, by module path.
+func (p Project) GoModules() map[string]string {
+	dirs := map[string]string{}
+	for _, manifest := range p.manifests("go.mod") {
+		dirs[goTest{module{p, path.Dir(manifest)}}.modulePath()] = path.Dir(manifest)
+	}
+	return dirs
+}
+
 // target spells a folder as the go command wants it.
 func (m module) target(dir string) string { return strings.TrimSuffix("./"+m.local(dir), "/.") }
 

@@ -191,6 +191,12 @@ func (p Project) SearchPathCommand() string {
 	return words(interpreters[0].command, "-c", `import sys; print("\n".join(sys.path))`)
 }
 
+// Python returns the words that start the project's Python, with its code importable.
+func (p Project) Python() string {
+	interpreters := append(p.interpreters(), interpreter{command: "python3"})
+	return python{module{p, "."}, interpreters[0], p.testFiles(".py")}.start(".")
+}
+
 // ImportRoot returns the folder from which a Python file is imported as part of
 // a package, or nothing if it is in none.
 func (p Project) ImportRoot(file string) string {

@@ -1,0 +1,254 @@
+package strategy
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"twa/internal/brief"
+	"twa/internal/code/index"
+	"twa/internal/code/syntax"
+	"twa/internal/model"
+	"twa/internal/workspace"
+)
+
+// place is a definition. Without a Name it is some lines, and without a Start a whole file.
+type place = index.Symbol
+
+const maxPlaces = 8
+
+func span(path string, first, last int) place {
+	return place{Path: path, Definition: syntax.Definition{Start: first, End: last}}
+}
+
+func label(p place) string {
+	switch {
+	case p.Name != "":
+		return p.Path + "::" + p.Name
+	case p.Start > 0:
+		return fmt.Sprintf("%s:%d-%d", p.Path, p.Start, p.End)
+	}
+	return p.Path
+}
+
+func labels(places []place) string {
+	var lines []string
+	for _, p := range places {
+		lines = append(lines, label(p))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+var (
+	bullet    = pattern(`(?i)^(?:[-*#>\s]|\d+[.)]\s|(?:file|function|class|method|variable):\s)*`)
+	lineRange = pattern(`^(.+):L?(\d{1,7})(?:-L?(\d{1,7}))?$`)
+)
+
+// placesIn returns the places that a report lists, one to a line. Only if it
+// lists none do those count that its sentences mention.
+func placesIn(ctx context.Context, code *index.Snapshot, report string) []place {
+	var listed, mentioned []place
+	file := ""
+	for line := range strings.Lines(report) {
+		words := strings.Fields(bullet().ReplaceAllString(line, ""))
+		for i, word := range words {
+			word = strings.TrimRight(strings.TrimLeft(word, "`*\"'("), "`*\"'():,.;")
+			found := resolve(ctx, code, word)
+			if len(words) == 1 && len(found) == 0 { // a bare name, perhaps under its file
+				found = resolve(ctx, code, file+"::"+word)
+			}
+			if i == 0 && len(found) > 0 {
+				listed, file = append(listed, found...), found[0].Path
+			}
+			mentioned = append(mentioned, found...)
+		}
+	}
+	if len(listed) == 0 {
+		listed = mentioned
+	}
+	var places []place
+	for _, p := range listed {
+		narrowed := p.Start == 0 && slices.ContainsFunc(listed, func(q place) bool { return q.Path == p.Path && q.Start > 0 })
+		if !narrowed && !slices.Contains(places, p) {
+			places = append(places, p)
+		}
+	}
+	return places[:min(len(places), maxPlaces)]
+}
+
+// resolve reads file, file:10-20, file::Name or ::Name. A name that its file lacks stands for the file.
+func resolve(ctx context.Context, code *index.Snapshot, word string) []place {
+	if m := lineRange().FindStringSubmatch(word); m != nil && fileNamed(code, m[1]) != "" {
+		first, _ := strconv.Atoi(m[2])
+		last, _ := strconv.Atoi(m[3]) // 0 for a single line
+		return []place{span(fileNamed(code, m[1]), max(first, 1), max(first, last, 1))}
+	}
+	path, name, named := strings.Cut(word, "::")
+	if named && path == "" && name != "" {
+		found, _ := code.Definitions(ctx, name)
+		return found[:min(len(found), 2)]
+	}
+	if path = fileNamed(code, path); path == "" {
+		return nil
+	}
+	var found []place
+	if parsed, err := code.Parse(path); err == nil && named {
+		for _, definition := range parsed.Find(name) {
+			found = append(found, place{Path: path, Definition: definition})
+		}
+	}
+	if len(found) == 0 {
+		return []place{{Path: path}}
+	}
+	return found
+}
+
+// fileNamed returns the text file that has a path, or the only one whose path ends so.
+func fileNamed(code *index.Snapshot, name string) (path string) {
+	name = strings.TrimPrefix(name, "./")
+	if file := code.File(name); file != nil && !file.Binary {
+		return name
+	}
+	if !strings.Contains(name, ".") {
+		return ""
+	}
+	for _, file := range code.Files {
+		if !file.Binary && strings.HasSuffix(file.Path, "/"+name) {
+			if path != "" {
+				return ""
+			}
+			path = file.Path
+		}
+	}
+	return path
+}
+
+// mustName objects to a report that names no place, and stores those of one that does.
+func (a *attempt) mustName(places *[]place) func(context.Context, string) (string, error) {
+	return func(ctx context.Context, report string) (string, error) {
+		code, err := a.Tools.Index.Snapshot(ctx)
+		if err != nil {
+			return "", err
+		}
+		*places = placesIn(ctx, code, report)
+		return unless(len(*places) > 0, "That names no place that exists. List them as asked, one to a line."), nil
+	}
+}
+
+// room is how many tokens of code a message may hold.
+func (a *attempt) room() int {
+	const roomy = 5000
+	if a.Model.Window > 0 {
+		return min(roomy, a.Model.Window/3)
+	}
+	return roomy
+}
+
+// read returns the lines of a place as they are now, and sets its range to theirs.
+func (a *attempt) read(p *place, margin int) []string {
+	text, _ := a.Tools.Workspace.Read(p.Path) // a file that has gone has no lines
+	lines := slices.Collect(strings.Lines(workspace.Display(text)))
+	if p.Name != "" {
+		found := syntax.Parse(p.Path, []byte(text)).Find(p.Name)
+		if len(found) == 1 {
+			p.Definition = found[0] // an edit may have moved it
+		}
+		margin = 0
+	}
+	if p.Start == 0 {
+		p.End = len(lines)
+	}
+	p.End = min(p.End+margin, len(lines))
+	p.Start = min(max(p.Start-margin, 1), p.End+1)
+	return lines[p.Start-1 : p.End]
+}
+
+// show returns the code of places verbatim, within a budget of tokens that they
+// share. A file or class that is too long gives its outline, and anything else its start.
+func (a *attempt) show(places []place, budget int) (m message) {
+	const margin = 8
+	for i, p := range places {
+		whole := p.Start == 0 || p.Kind.Container()
+		lines := a.read(&p, margin)
+		if len(lines) == 0 || slices.ContainsFunc(m.shown, covering(p)) {
+			continue
+		}
+		// Earlier places matter more, but must leave something for the later ones.
+		share := (budget - model.EstimateTokens(m.text)) * 2 / (len(places) - i + 1)
+		fit := linesWithin(lines, share)
+		if fit < len(lines) && whole {
+			if outline := a.outline(p, share); strings.Count(outline, "\n") > 2 {
+				m = m.and(say(outline))
+				continue
+			}
+		}
+		text := strings.TrimSpace(fmt.Sprintf("%s:%d-%d %s", p.Path, p.Start, p.End, p.Name)) + "\n" + strings.Join(lines[:fit], "")
+		if fit < len(lines) {
+			text += fmt.Sprintf("[lines %d-%d not shown]", p.Start+fit, p.End)
+		}
+		m = m.and(message{text, []brief.Excerpt{{Path: p.Path, Start: p.Start, End: p.Start + fit - 1}}})
+	}
+	return m
+}
+
+func covering(p place) func(brief.Excerpt) bool {
+	return func(e brief.Excerpt) bool { return e.Path == p.Path && e.Start <= p.Start && p.End <= e.End }
+}
+
+// showToEdit adds the imports of the places' files, which an edit often needs.
+func (a *attempt) showToEdit(places []place) message {
+	const maxImportLines = 30
+	code := a.show(places, a.room())
+	var imports []place
+	for _, p := range places {
+		text, _ := a.Tools.Workspace.Read(p.Path) // a file that has gone has no imports
+		head := brief.Excerpt{Path: p.Path}
+		for _, statement := range syntax.Parse(p.Path, []byte(text)).Imports {
+			if head.Start == 0 && !statement.Local {
+				head.Start = statement.Start
+			}
+			if !statement.Local && statement.End-head.Start < maxImportLines {
+				head.End = statement.End
+			}
+		}
+		lines := place{Path: p.Path, Definition: syntax.Definition{Name: "imports", Start: head.Start, End: head.End}}
+		if head.End > 0 && !slices.ContainsFunc(code.shown, covering(lines)) {
+			imports = append(imports, lines)
+		}
+	}
+	return a.show(imports, a.room()/5).and(code)
+}
+
+func linesWithin(lines []string, tokens int) int {
+	room := tokens * model.BytesPerToken
+	for i, line := range lines {
+		if room -= len(line); room < 0 {
+			return i
+		}
+	}
+	return len(lines)
+}
+
+// outline is the skeleton of a file or class.
+func (a *attempt) outline(p place, tokens int) string {
+	text, _ := a.Tools.Workspace.Read(p.Path) // a file that has gone has no outline
+	skeleton := syntax.Parse(p.Path, []byte(text)).Outline([]byte(text), p.Name, max(tokens, 1)*model.BytesPerToken)
+	return p.Path + ", in outline:\n" + workspace.Display(skeleton)
+}
+
+// clip cuts a text after the last line that fits a budget of tokens.
+func clip(text string, tokens int) string {
+	lines := slices.Collect(strings.Lines(text))
+	if fit := linesWithin(lines, tokens); fit < len(lines) {
+		return fmt.Sprintf("%s[%d more lines]", strings.Join(lines[:fit], ""), len(lines)-fit)
+	}
+	return text
+}

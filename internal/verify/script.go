@@ -1,0 +1,45 @@
+package verify
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"twa/internal/shell"
+)
+
+const scriptTimeout = 2 * time.Minute
+
+// Script is a model's own check. Language is as in Markdown.
+type Script struct{ Language, Text string }
+
+func isPython(language string) bool {
+	return slices.Contains([]string{"python", "python3", "py"}, language)
+}
+
+// CanRun reports whether a Script may be in a language.
+func CanRun(language string) bool {
+	return isPython(language) || slices.Contains([]string{"bash", "sh", "shell", ""}, language)
+}
+
+// RunScript runs a script in the workspace, and returns its distilled output.
+func (g *Gate) RunScript(ctx context.Context, script Script) string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	p := g.survey(ctx)
+	defer p.end()
+	run := p.execute(ctx, shell.Command{Text: p.command(script), Dir: p.project.Root, Timeout: scriptTimeout})
+	if !run.finished() {
+		return run.trouble()
+	}
+	return distilled(run)
+}
+
+// command gives a Python script to the project's interpreter, with the project's code importable.
+func (p *pass) command(script Script) string {
+	if !isPython(script.Language) {
+		return script.Text
+	}
+	return p.project.Python() + " - <<'END_OF_SCRIPT'\n" + strings.TrimRight(script.Text, "\n") + "\nEND_OF_SCRIPT"
+}
