@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,15 +11,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/bench/ranking"
+	"twa/internal/code/index"
 	"twa/internal/code/locate"
 	"twa/internal/config"
+	"twa/internal/meter"
 	"twa/internal/plain"
+	"twa/internal/run"
+	"twa/internal/runlog"
+	"twa/internal/ui"
 )
 
 type benchLocateFlags struct {
 	instances           []string
 	repos, fit, weights string
-	json                bool
+	json, embeddings    bool
 }
 
 func benchLocateCommand() *cobra.Command {
@@ -34,6 +41,7 @@ func benchLocateCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.repos, "repos", "", "the `folder` of clones, bare or not, named OWNER__NAME, OWNER/NAME or NAME")
 	cmd.Flags().StringVar(&flags.fit, "fit", "", "fit weights, cross-validate them and write them to a `file`")
 	cmd.Flags().StringVar(&flags.weights, "weights", "", "rank with the weights in a `file` that --fit wrote")
+	cmd.Flags().BoolVar(&flags.embeddings, "embeddings", false, "add the second ranking, by the embedding model of config.yaml")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON, with the ranks of each instance")
 	return cmd
 }
@@ -52,8 +60,20 @@ func runBenchLocate(cmd *cobra.Command, flags benchLocateFlags) error {
 			fmt.Fprintf(cmd.ErrOrStderr(), "%d of %d\n", done, len(instances))
 		}
 	}
-	results, err := ranking.Run(cmd.Context(), instances, options)
-	if err != nil {
+	ctx, abort := context.WithCancelCause(cmd.Context())
+	defer abort(nil)
+	if flags.embeddings {
+		adviser, bill, err := benchEmbeddings(ctx, abort)
+		if err != nil {
+			return usageError(err)
+		}
+		defer func() {
+			fmt.Fprintf(cmd.ErrOrStderr(), "Embedded %s tokens: %s\n", ui.Count(bill.Usage.Input()), ui.Cost(*bill))
+		}()
+		options.Ranker.Advisers = []locate.Adviser{adviser}
+	}
+	results, err := ranking.Run(ctx, instances, options)
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return err
 	}
 	report := ranking.NewReport(results)
@@ -73,6 +93,28 @@ func runBenchLocate(cmd *cobra.Command, flags benchLocateFlags) error {
 		return errors.Join(json.NewEncoder(cmd.OutOrStdout()).Encode(report), unsaved)
 	}
 	return errors.Join(report.WriteTable(cmd.OutOrStdout()), unsaved)
+}
+
+// benchEmbeddings returns the configured adviser and its running bill. Its
+// failure aborts, as the figures would then be those of the ranker alone.
+func benchEmbeddings(ctx context.Context, abort func(error)) (locate.Adviser, *runlog.Summary, error) {
+	settings, err := config.Load(config.OneShot, config.Flags{}, ".", os.Getenv)
+	if err != nil {
+		return nil, nil, err
+	}
+	log, bill := &runlog.Log{}, &runlog.Summary{}
+	log.Listen(bill.Apply)
+	ranker, err := run.OpenEmbeddings(ctx, settings, meter.New(log, meter.Budget{CostUSD: settings.CostLimit}))
+	if ranker == nil {
+		return nil, nil, cmp.Or(err, errors.New("--embeddings needs the embeddings setting in config.yaml"))
+	}
+	return func(ctx context.Context, snapshot *index.Snapshot, task string, files []*index.File) locate.Opinion {
+		opinion, err := ranker.Rank(ctx, snapshot, task, files)
+		if err != nil {
+			abort(err)
+		}
+		return opinion
+	}, bill, nil
 }
 
 func (f benchLocateFlags) load() (instances []ranking.Instance, options ranking.Options, err error) {

@@ -26,6 +26,7 @@ func commands() []*cobra.Command {
 		trustCommand(),
 		locateCommand(),
 		outlineCommand(),
+		summarizeCommand(),
 		mcpCommand(),
 		reportCommand(),
 		exportCommand(),

@@ -12,6 +12,7 @@ import (
 	"twa/internal/brief"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
+	"twa/internal/code/summary"
 	"twa/internal/config"
 	"twa/internal/plain"
 	"twa/internal/workspace"
@@ -59,11 +60,13 @@ func runLocate(cmd *cobra.Command, args []string, flags locateFlags) error {
 	if err != nil {
 		return usageError(err)
 	}
-	snapshot, err := index.Open(ws.Root(), config.FindFolders(os.Getenv).Cache).Snapshot(cmd.Context())
+	cache := config.FindFolders(os.Getenv).Cache
+	snapshot, err := index.Open(ws.Root(), cache).Snapshot(cmd.Context())
 	if err != nil {
 		return err
 	}
-	ranking, err := locate.Rank(cmd.Context(), snapshot, task)
+	summaries := summary.Open(cache, ws.Root(), ws.Read)
+	ranking, err := locate.Ranker{Weights: locate.DefaultWeights(), Advisers: summaries.Advisers()}.Rank(cmd.Context(), snapshot, task)
 	if err != nil {
 		return err
 	}

@@ -35,6 +35,7 @@ func (s *Settings) applyOptions(document node) error {
 		"sandbox":    func(n node) error { return s.applySandbox(n, dir) },
 		"mcpServers": eachEntry(func(n node) error { return s.applyMCPServer(n, dir) }),
 
+		"embeddings":           s.applyEmbeddings,
 		"language_servers":     s.applyLanguageServers,
 		"language_server_wait": parsed(&s.LanguageServerWait, ParseDuration),
 	})

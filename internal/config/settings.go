@@ -84,6 +84,7 @@ type Settings struct {
 
 	LanguageServers    []LanguageServer // the first that is installed and takes a file serves it
 	LanguageServerWait time.Duration
+	Embeddings         Embeddings
 
 	// Warnings are for the user: an untrusted .twa.yaml, a misspelt key.
 	Warnings []string

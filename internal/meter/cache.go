@@ -43,7 +43,7 @@ func (w *CacheWatch) Observe(event runlog.Event) (CacheMiss, bool) {
 	case runlog.TypeCompaction:
 		w.state(event.Conversation).compacted = true
 	case runlog.TypeSpend:
-		if !event.Spend.Failed && !event.Spend.Usage.Estimated {
+		if !event.Spend.Failed && !event.Spend.Usage.Estimated && event.Spend.Purpose != runlog.PurposeEmbedding {
 			return w.state(event.Conversation).observe(*event.Spend, event.Time)
 		}
 	}

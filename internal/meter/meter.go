@@ -107,8 +107,10 @@ func (t Tariff) bill(usage model.Usage) *float64 {
 	return nil
 }
 
-// isStep excepts compaction, which happens at most once a step and does none of the work.
-func isStep(req model.Request) bool { return req.Purpose != runlog.PurposeCompaction }
+// isStep excepts compaction and embeddings, which do none of the work and cannot go on for ever.
+func isStep(req model.Request) bool {
+	return req.Purpose != runlog.PurposeCompaction && req.Purpose != runlog.PurposeEmbedding
+}
 
 // admit takes a step from the budget before the call, so that parallel calls cannot overdraw it.
 func (m *Meter) admit(req *model.Request, tariff Tariff) error {

@@ -179,7 +179,7 @@ func (c *Chat) Clear() error {
 	if err != nil {
 		return err
 	}
-	c.guidance = brief.NewInstructions(c.settings.Folders.Config, c.Workspace.Root())
+	c.guidance = c.newInstructions()
 	main.Open(c.systemPrompt())
 	c.briefed = false
 	return nil

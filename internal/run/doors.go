@@ -10,6 +10,7 @@ import (
 
 	"twa/internal/code/index"
 	"twa/internal/code/lsp"
+	"twa/internal/code/summary"
 	"twa/internal/config"
 	"twa/internal/mcp/client"
 	"twa/internal/secret"
@@ -25,6 +26,7 @@ type Doors struct {
 	Shell     *shell.Shell
 	Index     *index.Index
 	Code      *lsp.Navigator
+	Summaries *summary.Book
 	Secrets   *secret.Masker
 	MCP       *client.Pool
 
@@ -53,6 +55,7 @@ func OpenDoors(settings config.Settings, dir string, approval Approval) (*Doors,
 	d := &Doors{
 		Workspace: files,
 		Index:     index.Open(files.Root(), settings.Folders.Cache),
+		Summaries: summary.Open(settings.Folders.Cache, files.Root(), files.Read),
 		Secrets:   secret.New(settings.Secrets...),
 		savings:   settings.Savings,
 		outputDir: newOutputDir(filepath.Join(settings.Folders.State, "output")),
@@ -120,7 +123,7 @@ func (d *Doors) openSandbox(settings config.Settings) (*sandbox.Sandbox, error) 
 func (d *Doors) ToolOptions() tools.Options {
 	return tools.Options{
 		Workspace: d.Workspace, Shell: d.Shell, Index: d.Index, Secrets: d.Secrets, Savings: d.savings,
-		Code: d.Code, Extra: tools.MCP(d.MCP, d.outputDir),
+		Code: d.Code, Summary: d.Summaries.Of, Extra: tools.MCP(d.MCP, d.outputDir),
 	}
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"twa/internal/brief"
-	"twa/internal/code/locate"
 	"twa/internal/config"
 	"twa/internal/model/connect"
 	"twa/internal/runlog"
@@ -32,20 +30,18 @@ func (t *turn) kit(others map[string]strategy.Model) strategy.Kit {
 	options := t.ToolOptions()
 	options.Ran, options.Progressed = t.gate.Observe, t.progressed
 	return strategy.Kit{
-		Task:    t.task,
-		Issue:   t.settings.Instance(t.task),
-		Log:     t.log,
-		Model:   t.model(t.endpoint),
-		Others:  others,
-		Tools:   options,
-		Gate:    t.gate,
-		Start:   t.base,
-		Main:    t.enter,
-		Opening: t.opening,
-		Rank:    locate.Rank,
-		Instructions: func() *brief.Instructions {
-			return brief.NewInstructions(t.settings.Folders.Config, t.Workspace.Root())
-		},
+		Task:         t.task,
+		Issue:        t.settings.Instance(t.task),
+		Log:          t.log,
+		Model:        t.model(t.endpoint),
+		Others:       others,
+		Tools:        options,
+		Gate:         t.gate,
+		Start:        t.base,
+		Main:         t.enter,
+		Opening:      t.opening,
+		Rank:         t.rank,
+		Instructions: t.newInstructions,
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"twa/internal/brief"
+	"twa/internal/code/embedding"
 	"twa/internal/config"
 	"twa/internal/meter"
 	"twa/internal/model/connect"
@@ -54,15 +55,16 @@ type Options struct {
 type Session struct {
 	*Doors
 
-	settings  config.Settings
-	log       *runlog.Log
-	logPath   string
-	summary   runlog.Summary
-	meter     *meter.Meter
-	endpoint  *connect.Endpoint
-	snapshots *snapshot.Store
-	system    string
-	guidance  *brief.Instructions
+	settings   config.Settings
+	log        *runlog.Log
+	logPath    string
+	summary    runlog.Summary
+	meter      *meter.Meter
+	endpoint   *connect.Endpoint
+	embeddings *embedding.Ranker // nil unless it is configured
+	snapshots  *snapshot.Store
+	system     string
+	guidance   *brief.Instructions
 
 	past []runlog.Event     // from before a resume, until the main thread has them
 	main *strategy.Thread   // nil until it is needed
@@ -109,12 +111,15 @@ func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...
 		}
 		s.closeEndpoint = s.endpoint.Close
 	}
+	if s.embeddings, err = OpenEmbeddings(ctx, settings, s.meter); err != nil {
+		return nil, err
+	}
 	if s.system, err = settings.System.Render(s.endpoint.ID); err != nil {
 		return nil, SetupError{err}
 	}
 
 	folders := settings.Folders
-	s.guidance = brief.NewInstructions(folders.Config, s.Workspace.Root())
+	s.guidance = s.newInstructions()
 	s.snapshots = Snapshots(folders, s.Workspace.Root(), ownPaths...)
 	s.turns, s.undone = texts(s.past, runlog.TypeTurn), texts(s.past, runlog.TypeUndo)
 	if len(s.turns) > 0 {

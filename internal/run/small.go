@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 
+	"twa/internal/brief"
 	"twa/internal/model"
 	"twa/internal/model/connect"
 	"twa/internal/model/textcall"
@@ -20,6 +21,11 @@ func (s *Session) forSmallModels(client model.Client, endpoint *connect.Endpoint
 		Always: !s.settings.LLM.NativeToolCalling || endpoint.NoTools,
 		Notice: s.notice,
 	})
+}
+
+// newInstructions returns the AGENTS.md files for one conversation, within a share of the window.
+func (s *Session) newInstructions() *brief.Instructions {
+	return brief.NewInstructions(s.settings.Folders.Config, s.Workspace.Root())
 }
 
 // limitReplies keeps a model that rambles from filling its window in one reply.

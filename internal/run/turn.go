@@ -127,7 +127,7 @@ func (t *turn) opening(ctx context.Context) (_ strategy.Opening, err error) {
 	if err != nil {
 		return strategy.Opening{}, err
 	}
-	b, err := brief.Write(ctx, code, brief.Input{Task: t.task, Failures: checks.Failures, TestCommand: checks.TestCommand})
+	b, err := t.writeBrief(ctx, code, brief.Input{Task: t.task, Failures: checks.Failures, TestCommand: checks.TestCommand})
 	if err != nil {
 		return strategy.Opening{}, err
 	}

@@ -106,6 +106,7 @@ type Open struct {
 const (
 	PurposeStep       = "step"
 	PurposeCompaction = "compaction"
+	PurposeEmbedding  = "embedding"
 )
 
 // Spend is the bill for one model call.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"twa/internal/distill"
 	"twa/internal/spelling"
 	"twa/internal/workspace"
 )
@@ -70,6 +71,28 @@ func (f folder) entries() []string {
 		subfolders[i] = fmt.Sprintf("%s/ (%d)", name, counts[name])
 	}
 	return append(subfolders, files...)
+}
+
+// summarised adds their summaries to a folder's entries, unless that would crowd some out.
+func (s *Set) summarised(f folder) []string {
+	entries := f.entries()
+	if s.Summary == nil {
+		return entries
+	}
+	described := slices.Clone(entries)
+	for i, entry := range entries {
+		name := entry
+		if subfolder, _, found := strings.Cut(entry, "/"); found {
+			name = subfolder + "/"
+		}
+		if line := s.Summary(f.prefix + name); line != "" {
+			described[i] += ": " + line
+		}
+	}
+	if distill.Tokens(strings.Join(described, "\n")) > s.limit(resultCap) {
+		return entries
+	}
+	return described
 }
 
 // fileFailure words an error about a path. A missing one comes with the nearest that exist.

@@ -127,7 +127,7 @@ func (s *Set) readFolder(ctx context.Context, path string) (agent.Result, error)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	entries := cmp.Or(fitLines(folder.entries(), s.limit(resultCap), "entries"), "(no files)")
+	entries := cmp.Or(fitLines(s.summarised(folder), s.limit(resultCap), "entries"), "(no files)")
 	return success("%s", joinLines(cmp.Or(folder.prefix, "./"), entries, folder.note))
 }
 

@@ -68,6 +68,9 @@ type Options struct {
 	// Code, if set, finds new errors after edits, and what a name in a file means.
 	Code *lsp.Navigator
 
+	// Summary returns a line about a file, or a folder whose path ends in a slash, or "".
+	Summary func(path string) string
+
 	// Extra tools are offered after the named ones.
 	Extra []Tool
 

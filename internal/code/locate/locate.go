@@ -81,6 +81,8 @@ type Ranker struct {
 	Weights Weights
 	// Thorough parses as many files as ever, however sure the ranking is.
 	Thorough bool
+	// Advisers have a say in the order of the files.
+	Advisers []Adviser
 }
 
 // Rank ranks the files and definitions of a snapshot for a task.
@@ -101,6 +103,10 @@ func (r Ranker) Rank(ctx context.Context, snapshot *index.Snapshot, task string)
 	}
 	s.describeFiles(commits)
 	s.sortFiles(r.Weights.Files)
+	if len(r.Advisers) > 0 {
+		s.consult(ctx, snapshot, task, r.Advisers)
+		s.sortFiles(r.Weights.Files)
+	}
 	s.readBest(snapshot)
 	s.sortFiles(r.Weights.Files)
 
@@ -120,8 +126,8 @@ const unmatchedPenalty = 20
 func (s *search) sortFiles(weights []float64) {
 	scores := make([]float64, len(s.files))
 	for i, m := range s.files {
-		scores[i] = Score(weights, m.features)
-		if m.features[fileWords] == 0 && len(m.places) == 0 && m.features[filePath] == 0 {
+		scores[i] = Score(weights, m.features) + m.advice
+		if m.advice == 0 && m.features[fileWords] == 0 && len(m.places) == 0 && m.features[filePath] == 0 {
 			scores[i] -= unmatchedPenalty
 		}
 	}

@@ -40,6 +40,9 @@ type match struct {
 	unrivalled bool
 	// places are those of the task that point at the file.
 	places []place
+	// advice is what opinions add to the score, and advisedFor their reasons.
+	advice     float64
+	advisedFor []string
 	// text is set once the file has been read.
 	text *fileText
 }

@@ -38,6 +38,24 @@ func (e *Exchange) URL() string { return e.url.String() }
 // response only if that is an event stream. This makes an Exchange the SDKs'
 // HTTP client, so that all protocols wait and fail alike.
 func (e *Exchange) Do(req *http.Request) (*http.Response, error) {
+	res, err := e.send(req)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := e.eventStream(res, bufio.NewReader(res.Body))
+	if err != nil {
+		_ = res.Body.Close()
+		return nil, err
+	}
+	res.Body = struct {
+		io.Reader
+		io.Closer
+	}{stream, res.Body}
+	return res, nil
+}
+
+// send returns any response, with a body that is read under the server's limits.
+func (e *Exchange) send(req *http.Request) (*http.Response, error) {
 	watch := newWatchdog(req.Context(), e.server)
 	req = req.Clone(watch.ctx)
 	req.URL, req.Host = e.url, e.url.Host
@@ -50,17 +68,7 @@ func (e *Exchange) Do(req *http.Request) (*http.Response, error) {
 		return nil, watch.explain(err)
 	}
 	e.server.answered.Store(true)
-
-	body := watch.guard(res.Body)
-	stream, err := e.eventStream(res, bufio.NewReader(body))
-	if err != nil {
-		_ = body.Close()
-		return nil, err
-	}
-	res.Body = struct {
-		io.Reader
-		io.Closer
-	}{stream, body}
+	res.Body = watch.guard(res.Body)
 	return res, nil
 }
 

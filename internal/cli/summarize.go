@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"twa/internal/config"
+	"twa/internal/plain"
+	"twa/internal/run"
+	"twa/internal/runlog"
+	"twa/internal/ui"
+)
+
+type summarizeFlags struct {
+	config.Flags
+	dir         string
+	yes, dryRun bool
+}
+
+func summarizeCommand() *cobra.Command {
+	var flags summarizeFlags
+	cmd := &cobra.Command{
+		Use:   "summarize [PATH...]",
+		Short: "Have a model summarise files and folders, for later runs to find code by",
+		Long: "Have a model write one line about each source file and folder. Later runs in this workspace use\n" +
+			"the lines to rank and list code. It shows the cost and asks first, and redoes only what has changed.",
+		Example: "  twa summarize --dry-run\n  twa summarize src --model anthropic/claude-haiku-4-5 --max-cost 1 --yes",
+		RunE:    flags.summarize,
+	}
+	addModelFlags(cmd.Flags(), &flags.Flags)
+	cmd.Flags().Var(optional[float64]{&flags.MaxCost, parseDollars}, "max-cost", "stop when the bill reaches `USD`")
+	cmd.Flags().StringVar(&flags.dir, "working-dir", ".", "the workspace `DIR`")
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before spending")
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show the estimate, and stop")
+	return cmd
+}
+
+func (f *summarizeFlags) summarize(cmd *cobra.Command, paths []string) error {
+	settings, err := config.Load(config.OneShot, f.Flags, f.dir, os.Getenv)
+	if err != nil {
+		return usageError(err)
+	}
+	outliveReader()
+	out, declined := cmd.OutOrStdout(), false
+	notices := quietDisplay(out, cmd.ErrOrStderr()).listen
+	options := run.Options{Settings: settings, Dir: f.dir, Listener: func(event runlog.Event) {
+		if notices(event); event.Type == runlog.TypeReply {
+			fmt.Fprintln(out, plain.Visible(fmt.Sprintf("%s: %.240s", event.Conversation, strings.Join(strings.Fields(event.Message.Text), " "))))
+		}
+	}}
+	result, err := run.Summarize(cmd.Context(), options, paths, func(quote run.Quote) bool {
+		fmt.Fprintln(out, wordQuote(quote))
+		declined = !f.dryRun && !f.yes && len(quote.Calls) > 0 && !agrees(cmd)
+		return !f.dryRun && !declined
+	})
+	switch {
+	case declined:
+		return errors.Join(errors.New("nothing was spent; answer y, or pass --yes"), err)
+	case result.Log == "":
+		return err
+	}
+	fmt.Fprintf(out, "%s, %s tokens in and %s out, %s. Log: %s\n",
+		ui.Plural(result.Calls, "call"), ui.Count(result.Usage.Input()), ui.Count(result.Usage.Output), ui.Cost(result.Summary), result.Log)
+	if !result.Accepted {
+		return exit{resultCode(result), errors.Join(fmt.Errorf("%s; the summaries made so far are kept", result.End.Reason), err)}
+	}
+	return err
+}
+
+func wordQuote(q run.Quote) string {
+	switch {
+	case len(q.Calls) == 0 && q.Cached == 0:
+		return "There are no source files to summarise."
+	case len(q.Calls) == 0:
+		return fmt.Sprintf("Nothing has changed (%s cached).", ui.Count(q.Cached))
+	}
+	cost := "unknown, as the model has no price in pricing.yaml"
+	if q.CostUSD != nil {
+		cost = ui.Dollars(*q.CostUSD) + ", plus any reasoning"
+	}
+	return plain.Visible(fmt.Sprintf("%s and %s to summarise with %s (%s cached).\nEstimate: %s tokens in and %s out. Cost: %s.",
+		ui.Plural(q.Files, "file"), ui.Plural(q.Folders, "folder"), q.Model, ui.Count(q.Cached), ui.Count(q.Usage.Input()), ui.Count(q.Usage.Output), cost))
+}
+
+// agrees asks whether to go on. No input, or an interrupt, is a no.
+func agrees(cmd *cobra.Command) bool {
+	_, _ = io.WriteString(cmd.ErrOrStderr(), "Go on? [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case line := <-answer:
+		return line == "y" || line == "yes"
+	case <-cmd.Context().Done():
+		return false
+	}
+}

@@ -1,0 +1,116 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"twa/internal/agent"
+	"twa/internal/code/index"
+	"twa/internal/code/summary"
+	"twa/internal/model"
+	"twa/internal/runlog"
+)
+
+// summarizing is the strategy that a run of summaries records, and the purpose of its calls.
+const summarizing = "summarize"
+
+// Quote is what summaries are expected to cost.
+type Quote struct {
+	summary.Estimate
+	Model   string
+	Usage   model.Usage
+	CostUSD *float64 // nil if the model has no known price
+}
+
+// Summarize brings the summaries under paths, or of the whole workspace, up to
+// date, if accept agrees to the quote. If no call was made, Result.Log is empty.
+func Summarize(ctx context.Context, options Options, paths []string, accept func(Quote) bool) (Result, error) {
+	options.Settings.StepLimit, options.Settings.MCPServers = 0, nil
+	s, err := open(ctx, options, runlog.Start{Task: "Summarise the code", Strategy: summarizing})
+	if err != nil {
+		return Result{}, err
+	}
+	plan, err := s.planSummaries(ctx, paths)
+	if err != nil {
+		return Result{}, errors.Join(err, s.discard(options))
+	}
+	quote := s.quote(plan.Estimate())
+	if !accept(quote) {
+		return Result{}, s.discard(options)
+	}
+
+	client := s.metered(s.endpoint)
+	err = plan.Run(ctx, func(ctx context.Context, path, prompt, text string) (string, error) {
+		return s.askAbout(ctx, client, path, prompt, text)
+	})
+	if len(quote.Calls) == 0 {
+		return Result{}, errors.Join(err, s.discard(options))
+	}
+	end := runlog.End{Stop: runlog.Answered}
+	if err != nil {
+		end = agent.Ending(ctx, err)
+	}
+	s.end(end)
+	err = s.Close()
+	return Result{Summary: s.summary, Accepted: end.Stop.Done(), Log: s.logPath}, err
+}
+
+func (s *Session) planSummaries(ctx context.Context, paths []string) (*summary.Plan, error) {
+	if s.settings.Folders.Cache == "" {
+		return nil, SetupError{errors.New("there is no cache folder to keep summaries in; set XDG_CACHE_HOME")}
+	}
+	snapshot, err := s.Index.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	under := func(name, path string) bool {
+		top := strings.TrimSuffix(s.Workspace.Name(path), "/")
+		return top == "." || name == top || strings.HasPrefix(name, top+"/")
+	}
+	for _, path := range paths {
+		if !slices.ContainsFunc(snapshot.Files, func(file *index.File) bool { return under(file.Path, path) }) {
+			return nil, SetupError{fmt.Errorf("the workspace has no files at %s, or they are ignored", path)}
+		}
+	}
+	for _, limit := range snapshot.Limits {
+		s.notice("Partial listing: " + limit)
+	}
+	return s.Summaries.Plan(snapshot, s.endpoint.ID, func(name string) bool {
+		return len(paths) == 0 || slices.ContainsFunc(paths, func(path string) bool { return under(name, path) })
+	}), nil
+}
+
+func (s *Session) quote(estimate summary.Estimate) Quote {
+	q := Quote{Estimate: estimate, Model: s.endpoint.ID}
+	total := 0.0
+	for _, usage := range estimate.Calls {
+		q.Usage = q.Usage.Plus(usage)
+		if usd, priced := s.endpoint.Info.Cost(usage); priced {
+			total += usd
+			q.CostUSD = &total
+		}
+	}
+	return q
+}
+
+// askAbout holds a conversation of one exchange, named after a path. A reply that is not whole is no answer.
+func (s *Session) askAbout(ctx context.Context, client model.Client, path, prompt, text string) (string, error) {
+	question := model.Message{Role: model.User, Text: s.Secrets.Mask(text)}
+	s.log.Append(runlog.Event{Type: runlog.TypeOpen, Conversation: path, Open: &runlog.Open{System: prompt}})
+	s.log.Append(runlog.Event{Type: runlog.TypeMessage, Conversation: path, Message: &question})
+	reply, err := client.Complete(ctx, model.Request{
+		System: prompt, Messages: []model.Message{question}, Params: params(s.settings.LLM), Conversation: path, Purpose: summarizing,
+	})
+	if err != nil {
+		return "", err
+	}
+	s.log.Append(runlog.Event{Type: runlog.TypeReply, Conversation: path, Message: &reply.Message})
+	if reply.Finish != model.Finished {
+		s.notice(fmt.Sprintf("%s has no summary: the reply was %s.", path, strings.ReplaceAll(string(reply.Finish), "_", " ")))
+		return "", nil
+	}
+	return reply.Message.Text, nil
+}
