@@ -18,12 +18,7 @@ import (
 	"twa/internal/code/syntax"
 )
 
-const (
-	batchSize = 32
-
-	// bytesPerToken is low, since servers refuse a text that is too long and code has many short tokens.
-	bytesPerToken = 2
-)
+const batchSize = 32
 
 // Ranker compares tasks and files by their vectors. Only Summary is optional.
 type Ranker struct {
@@ -84,10 +79,24 @@ func (r Ranker) describe(path string, parsed *syntax.File) string {
 	return strings.Join(words, " ")
 }
 
+// fitted masks a text and cuts it to the model's limit. A server refuses a whole
+// batch for one text that is too long, so tokens are overestimated: one for each
+// byte, but a half for a letter within a word and none for a space.
 func (r Ranker) fitted(text string) string {
+	const markers = 2 // that a model puts around a text
 	text = strings.Join(strings.Fields(r.Mask(text)), " ")
-	return strings.ToValidUTF8(text[:min(len(text), r.MaxTokens*bytesPerToken)], "")
+	room, end := float64(r.MaxTokens-markers), 0
+	for ; end < len(text) && room >= 1; end++ {
+		if end > 0 && isLetter(text[end]) && isLetter(text[end-1]) {
+			room -= 0.5
+		} else if text[end] != ' ' {
+			room--
+		}
+	}
+	return strings.ToValidUTF8(text[:end], "")
 }
+
+func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
 
 // vectors stores each batch as it comes, so a failure wastes nothing that was paid for.
 func (r Ranker) vectors(ctx context.Context, texts []string) ([][]float32, error) {
