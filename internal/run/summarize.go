@@ -96,7 +96,7 @@ func (s *Session) quote(estimate summary.Estimate) Quote {
 	return q
 }
 
-// askAbout holds a conversation of one exchange, named after a path. A reply that is not whole is no answer.
+// askAbout holds a conversation of one exchange, named after a path. Of a reply that is not whole, only whole lines count.
 func (s *Session) askAbout(ctx context.Context, client model.Client, path, prompt, text string) (string, error) {
 	question := model.Message{Role: model.User, Text: s.Secrets.Mask(text)}
 	s.log.Append(runlog.Event{Type: runlog.TypeOpen, Conversation: path, Open: &runlog.Open{System: prompt}})
@@ -108,9 +108,13 @@ func (s *Session) askAbout(ctx context.Context, client model.Client, path, promp
 		return "", err
 	}
 	s.log.Append(runlog.Event{Type: runlog.TypeReply, Conversation: path, Message: &reply.Message})
+	answer := reply.Message.Text
 	if reply.Finish != model.Finished {
-		s.notice(fmt.Sprintf("%s has no summary: the reply was %s.", path, strings.ReplaceAll(string(reply.Finish), "_", " ")))
-		return "", nil
+		answer = answer[:strings.LastIndexByte(answer, '\n')+1]
 	}
-	return reply.Message.Text, nil
+	line := summary.LineIn(answer)
+	if line == "" {
+		s.notice(path + " has no summary, as the reply held no whole line.")
+	}
+	return line, nil
 }

@@ -1,7 +1,6 @@
 package summary
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -123,7 +122,8 @@ func (p *Plan) Estimate() (e Estimate) {
 	return e
 }
 
-// Ask has a model answer text under a system prompt, in a conversation about one path.
+// Ask has a model answer text under a system prompt, in a conversation about one
+// path. It returns the summary, as LineIn finds it.
 type Ask func(ctx context.Context, path, prompt, text string) (string, error)
 
 // Run makes the summaries that are missing. Whatever ends it, those made are kept.
@@ -153,8 +153,8 @@ func (p *Plan) summarize(ctx context.Context, name string, ask Ask) error {
 	if !ok || p.recall(q) {
 		return nil
 	}
-	answer, err := ask(ctx, name, strings.TrimSpace(q.prompt), p.shown(q))
-	if line := oneLine(answer); err == nil && line != "" {
+	line, err := ask(ctx, name, strings.TrimSpace(q.prompt), p.shown(q))
+	if err == nil && line != "" {
 		p.note(q, line)
 		return p.book.store.Put(p.key(q), []byte(line))
 	}
@@ -215,10 +215,12 @@ func (p *Plan) shown(q question) string {
 	return q.path + "\n\n" + plain.Text(strings.ToValidUTF8(text, "?"))
 }
 
-// oneLine takes the summary out of a reply that may have reasoning or a preamble.
-func oneLine(answer string) string {
-	_, after, _ := strings.Cut(answer, "</think>")
-	for line := range strings.Lines(plain.Text(cmp.Or(after, answer))) {
+// LineIn takes the summary out of a reply that may have reasoning or a preamble. It is "" if there is none.
+func LineIn(answer string) string {
+	if _, after, closed := strings.Cut(answer, "</think>"); closed || strings.HasPrefix(strings.TrimSpace(answer), "<think>") {
+		answer = after
+	}
+	for line := range strings.Lines(plain.Text(answer)) {
 		line = strings.Join(strings.Fields(line), " ")
 		if line != "" && !strings.HasSuffix(line, ":") && !strings.HasPrefix(line, "```") {
 			return fmt.Sprintf("%.*s", maxLength, line)
