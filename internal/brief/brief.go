@@ -19,6 +19,10 @@ type Input struct {
 	Failures string
 	// TestCommand is a command that is known to start the tests, if there is one.
 	TestCommand string
+	// Window is the model's context in tokens, if it is known. A small one gets less code.
+	Window int
+	// Summary, if set, returns a line about a file, or a folder whose path ends in a slash, or "".
+	Summary func(path string) string
 }
 
 // Brief is the text for the model. Secrets in it are not masked.
@@ -62,7 +66,7 @@ func Compose(snapshot *index.Snapshot, ranking *locate.Ranking, in Input) Brief 
 	case c.showWhole():
 		notes = c.otherFiles()
 	case ranking.Signal < locate.WeakSignal && in.Failures == "":
-		notes = c.overview(true)
+		notes = c.advisedFiles() + c.overview(true)
 	default:
 		c.choose()
 		notes = c.furtherCandidates() + c.nearestTests() + c.overview(false)
@@ -116,6 +120,14 @@ func (c *composer) showNothing() {
 		clear(file.shown)
 	}
 	c.order = nil
+}
+
+// room lowers a budget for code to a quarter of the window.
+func (c *composer) room(tokens int) int {
+	if c.Window > 0 {
+		return min(tokens, c.Window/4)
+	}
+	return tokens
 }
 
 // tokens returns the size of the code that is shown.

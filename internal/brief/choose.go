@@ -64,7 +64,7 @@ func (c *composer) choose() {
 			}
 		}
 		c.addContext(shown)
-		if c.tokens() <= maxTokens {
+		if c.tokens() <= c.room(maxTokens) {
 			return
 		}
 	}

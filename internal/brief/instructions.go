@@ -44,6 +44,14 @@ func NewInstructions(configDir, root string) *Instructions {
 	return &Instructions{configDir: configDir, root: root, top: repositoryOf(root), visited: map[string]bool{}, left: allInstructionTokens}
 }
 
+// Within lowers the budget, before any is spent, to an eighth of a model's window, if that is known.
+func (in *Instructions) Within(window int) *Instructions {
+	if window > 0 {
+		in.left = min(in.left, window/8)
+	}
+	return in
+}
+
 func repositoryOf(root string) string {
 	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {

@@ -55,7 +55,7 @@ func (c *composer) showIfRoom(listed *index.File) bool {
 		return false
 	}
 	file := c.open(listed.Path)
-	if file == nil || c.tokens()+file.costOfShowing(file.all()) > wholeTokens {
+	if file == nil || c.tokens()+file.costOfShowing(file.all()) > c.room(wholeTokens) {
 		return false
 	}
 	c.show(file, file.all())
@@ -104,7 +104,7 @@ func (c *composer) furtherCandidates() string {
 			break
 		}
 		if !named[file.Path] {
-			rows = append(rows, file.Path+"\n")
+			rows = append(rows, c.summarised(file.Path)+"\n")
 		}
 	}
 	if len(rows) == 0 {
@@ -130,6 +130,9 @@ func (c *composer) overview(withFiles bool) string {
 	var text string
 	if len(folders) > 0 {
 		text = "Folders: " + listed(folders, maxFolders) + "\n"
+	}
+	if withFiles {
+		text += c.summaries(folders[:min(len(folders), maxFolders)])
 	}
 	if len(files) > 0 && (withFiles || len(c.order) == 0) {
 		text += "Files: " + listed(files, maxFileNames) + "\n"

@@ -74,7 +74,7 @@ func runLocate(cmd *cobra.Command, args []string, flags locateFlags) error {
 		fmt.Fprintln(cmd.ErrOrStderr(), "twa: partial result:", plain.Visible(limit))
 	}
 	if flags.brief {
-		_, err = io.WriteString(cmd.OutOrStdout(), plain.Visible(brief.Compose(snapshot, ranking, brief.Input{Task: task}).Text))
+		_, err = io.WriteString(cmd.OutOrStdout(), plain.Visible(brief.Compose(snapshot, ranking, brief.Input{Task: task, Summary: summaries.Of}).Text))
 		return err
 	}
 	found := locatedIn(ranking, flags.limit)

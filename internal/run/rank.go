@@ -34,6 +34,7 @@ func (s *Session) writeBrief(ctx context.Context, snapshot *index.Snapshot, in b
 	if err != nil {
 		return brief.Brief{}, err
 	}
+	in.Window, in.Summary = s.endpoint.Info.Window, s.Summaries.Of
 	return brief.Compose(snapshot, ranking, in), nil
 }
 

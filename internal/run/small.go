@@ -25,7 +25,7 @@ func (s *Session) forSmallModels(client model.Client, endpoint *connect.Endpoint
 
 // newInstructions returns the AGENTS.md files for one conversation, within a share of the window.
 func (s *Session) newInstructions() *brief.Instructions {
-	return brief.NewInstructions(s.settings.Folders.Config, s.Workspace.Root())
+	return brief.NewInstructions(s.settings.Folders.Config, s.Workspace.Root()).Within(s.endpoint.Info.Window)
 }
 
 // limitReplies keeps a model that rambles from filling its window in one reply.

@@ -54,6 +54,8 @@ type File struct {
 	Role index.Role
 	// Score is the probability that this is the file to change.
 	Score float64
+	// Advised is set if it is among an adviser's best few.
+	Advised bool
 	// Reasons is set for the first MaxExplained.
 	Reasons  []string
 	Features []float32
@@ -197,7 +199,7 @@ func (s *search) read(snapshot *index.Snapshot, files []*match) {
 func (s *search) rankedFiles(symbols []Symbol) []File {
 	files, byPath := make([]File, len(s.files)), map[string]*match{}
 	for i, m := range s.files {
-		files[i] = File{Path: m.Path, Role: m.Role, Score: m.score, Features: m.features}
+		files[i] = File{Path: m.Path, Role: m.Role, Score: m.score, Advised: len(m.advisedFor) > 0, Features: m.features}
 		byPath[m.Path] = m
 	}
 	Blend(files, symbols)
