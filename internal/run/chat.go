@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"twa/internal/agent"
-	"twa/internal/brief"
 	"twa/internal/model"
 	"twa/internal/runlog"
 	"twa/internal/shell"
