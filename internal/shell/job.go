@@ -27,12 +27,18 @@ func (s *Shell) startJob(cmd *exec.Cmd, mark string) (*job, error) {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Setsid = true
-	if err := s.opts.Sandbox.Start(cmd); err != nil {
+	err := s.reaper.start(s.mark)
+	if err == nil {
+		err = s.opts.Sandbox.Start(cmd)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot start the shell: %w", err)
 	}
+	forget := s.reaper.watch(cmd.Process.Pid)
 	j := &job{cmd: cmd, mark: mark, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // exitCode reads the outcome
+		forget()
 		close(j.exited)
 	}()
 	return j, nil

@@ -49,8 +49,9 @@ type Options struct {
 type Shell struct {
 	opts    Options
 	program string // bash, or sh where there is none
-	id      string // marks every process that this Shell starts
+	mark    string // starts an environment entry of every process that this Shell starts
 	outputs *outputFolder
+	reaper  reaper
 
 	closing context.Context
 	cancel  context.CancelCauseFunc
@@ -74,7 +75,7 @@ func New(opts Options) (*Shell, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shell{opts: opts, program: program, id: rand.Text()[:10], outputs: &outputFolder{path: opts.OutputDir}}
+	s := &Shell{opts: opts, program: program, mark: "TWA_JOB_" + rand.Text()[:10] + "=", outputs: &outputFolder{path: opts.OutputDir}}
 	s.closing, s.cancel = context.WithCancelCause(context.Background())
 	return s, nil
 }
@@ -97,6 +98,7 @@ func (s *Shell) Close() error {
 	}
 	stopping.Wait()
 	s.lingering = nil
+	s.reaper.dismiss()
 	return s.outputs.close()
 }
 
@@ -110,7 +112,7 @@ func (s *Shell) enter() (mark string, err error) {
 	}
 	s.active.Add(1)
 	s.started++
-	return fmt.Sprintf("TWA_JOB_%s=%d", s.id, s.started), nil
+	return fmt.Sprint(s.mark, s.started), nil
 }
 
 // admit checks a command and asks for its approval.

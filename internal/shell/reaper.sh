@@ -1,0 +1,15 @@
+# Each line on stdin lists the process groups that are at work, as negative ids.
+# The kernel closes twa's end of that pipe however twa dies.
+# $1 starts the environment entry that all of the Shell's processes inherit.
+while read -r line; do groups=$line; done
+
+for signal in TERM KILL; do
+	targets=$groups
+	for file in $(grep -lsF "$1" /proc/[0-9]*/environ); do
+		file=${file#/proc/}
+		targets="$targets ${file%/environ}"
+	done
+	[ -n "$targets" ] || exit
+	kill -s "$signal" -- $targets
+	[ "$signal" = KILL ] || sleep 1
+done
