@@ -163,10 +163,17 @@ func TestRepeating(t *testing.T) {
 			},
 			func(int) any { return 1 }, 4,
 		},
+		"results that differ in where things were kept": {
+			func(context.Context, model.Call) Result {
+				tick++
+				return Result{Text: fmt.Sprintf("09:00:01.%[1]d pid %[1]d wrote /tmp/x%[1]d/a\n[whole output: /my home/%[1]d.txt]", tick)}
+			},
+			func(int) any { return 1 }, 4,
+		},
 		"a failure in varying words": {
 			func(context.Context, model.Call) Result {
 				tick++
-				return Result{Text: fmt.Sprint("no such pid ", tick), IsError: true}
+				return Result{Text: fmt.Sprint("no such row ", tick), IsError: true}
 			},
 			func(int) any { return 1 }, 6,
 		},

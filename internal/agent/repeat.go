@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"regexp"
+	"strings"
 	"sync"
 
 	"twa/internal/model"
@@ -32,7 +33,14 @@ type repeatGuard struct {
 
 // noise matches what differs between two runs of one command.
 var noise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d+(\.\d+)? ?m?s(ec(ond)?s?)?\b|0x[0-9a-f]{6,}|\d\d:\d\d:\d\d`)
+	return regexp.MustCompile(strings.Join([]string{
+		`\d+(\.\d+)? ?[mµn]?s(ec(ond)?s?)?\b`, // a duration
+		`\d\d:\d\d:\d\d([.,]\d+)?`,            // a time of day
+		`0x[0-9a-f]{6,}`,                      // an address
+		`(?i:pid)[ =:]+\d+`,
+		`(?i:whole output): .*`, // each long result is saved under a new name
+		`/(tmp|var/folders)/[^\s'"]+`,
+	}, "|"))
 })
 
 // note adds a call to the current step.
