@@ -71,6 +71,7 @@ func (r *reader) extend(index int64, delta sdk.MessageStreamEventUnionDelta) {
 		if b.index == index {
 			b.text.WriteString(delta.Text + delta.Thinking + delta.PartialJSON)
 			b.signature.WriteString(delta.Signature)
+			r.exchange.Count(delta.Thinking + delta.PartialJSON)
 			r.exchange.Stream(delta.Text)
 			return
 		}

@@ -38,6 +38,7 @@ func (r *reader) takeCall(piece gjson.Result, repeated bool) {
 	}
 	call.id, call.name = cmp.Or(call.id, id), cmp.Or(call.name, name)
 	call.arguments.WriteString(arguments)
+	r.exchange.Count(arguments)
 	call.extras.merge(piece, "index", "id", "type", "function")
 }
 

@@ -50,6 +50,7 @@ func (r *reader) take(chunk gjson.Result) error {
 	reason := choice.Get("finish_reason").Str
 	if reason == "" || r.reason == "" {
 		r.takeText(delta.Get("content"))
+		r.exchange.Count(cmp.Or(delta.Get("reasoning_content").Str, delta.Get("reasoning").Str))
 		r.extras.merge(delta, "role", "content", "tool_calls", "function_call", "refusal", "annotations", "audio", "index", "token_ids")
 	}
 	for _, piece := range delta.Get("tool_calls").Array() {

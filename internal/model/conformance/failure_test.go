@@ -31,6 +31,19 @@ func TestAFailedAttemptKeepsItsUsage(t *testing.T) {
 	equal(t, got, model.Reply{Usage: model.Usage{Fresh: 50, Output: 1}})
 }
 
+func TestAReplyThatBreaksOffIsBilledByEstimate(t *testing.T) {
+	each(t, func(t *testing.T, p modeltest.Protocol) {
+		long := strings.Repeat("word", 100)
+		r := newRig(t, p, reply{Text: long, HangUp: true}.And("edit", map[string]string{"old": long}), reply{Status: 500, Error: "down"})
+		got, err := r.client.Complete(t.Context(), r.request)
+		if err == nil || got.Usage.Input() == 0 || got.Usage.Output < 200 || !got.Usage.Estimated {
+			t.Errorf("got %+v, %v", got.Usage, err)
+		}
+		got, _ = r.client.Complete(t.Context(), r.request)
+		equal(t, got.Usage, model.Usage{})
+	})
+}
+
 func TestAnErrorAfterStatus200(t *testing.T) {
 	each(t, func(t *testing.T, p modeltest.Protocol) {
 		r := newRig(t, p,

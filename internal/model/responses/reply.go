@@ -32,6 +32,8 @@ func (r *reader) read(stream *ssestream.Stream[sdk.ResponseStreamEventUnion]) (m
 			return model.Reply{}, r.exchange.Reported([]byte(event.Raw))
 		case kind == "response.output_text.delta":
 			r.exchange.Stream(event.Get("delta").Str)
+		case strings.HasSuffix(kind, ".delta"):
+			r.exchange.Count(event.Get("delta").Str)
 		case kind == "response.output_item.done":
 			r.items = append(r.items, event.Get("item"))
 		case kind == "response.failed":

@@ -29,6 +29,8 @@ type Exchange struct {
 	server  *Server
 	url     *url.URL
 	request model.Request
+
+	generated int // bytes of text, reasoning and arguments that have arrived
 }
 
 // URL returns where the request goes.
@@ -107,7 +109,7 @@ var ErrUnfinished = errors.New("the connection closed before the reply was compl
 // Conclude makes what a protocol has read into what a model.Client returns.
 func (e *Exchange) Conclude(ctx context.Context, reply model.Reply, err error) (model.Reply, error) {
 	if err != nil {
-		return model.Reply{Usage: reply.Usage}, e.failure(ctx, err)
+		return model.Reply{Usage: e.usageSoFar(reply.Usage)}, e.failure(ctx, err)
 	}
 	if reply.Finish == model.Refused {
 		reply.Message = model.Message{Role: model.Assistant}
@@ -119,6 +121,21 @@ func (e *Exchange) Conclude(ctx context.Context, reply model.Reply, err error) (
 		reply.Usage.Output, reply.Usage.Estimated = reply.Message.EstimateTokens(), true
 	}
 	return reply, nil
+}
+
+// usageSoFar is the bill for a reply that broke off. Providers charge for what
+// they generated, but most report it only at the end.
+func (e *Exchange) usageSoFar(reported model.Usage) model.Usage {
+	if e.generated == 0 {
+		return reported
+	}
+	usage := reported
+	usage.Output = max(usage.Output, e.generated/model.BytesPerToken)
+	if usage.Input() == 0 {
+		usage.Fresh = e.request.EstimateTokens()
+	}
+	usage.Estimated = usage != reported
+	return usage
 }
 
 func (e *Exchange) failure(ctx context.Context, err error) error {
