@@ -163,6 +163,11 @@ func TestLegacyEncodingsKeepTheirBytes(t *testing.T) {
 		if _, err := w.Edit(t.Context(), "a", replace("2", text)); !errors.Is(err, ErrEncoding) {
 			t.Errorf("adding %s = %v", text, err)
 		}
+		for _, whole := range []string{Display(comment) + text, "# Привет\n" + text} {
+			if _, err := w.Write(t.Context(), "a", whole, anyText); !errors.Is(err, ErrEncoding) {
+				t.Errorf("writing %q = %v", whole, err)
+			}
+		}
 	}
 	wantBytes(t, w, "a", comment+"x = 2\n")
 	ok(w.Write(t.Context(), "a", Display(comment)+`x = '\xE9'`, anyText))
