@@ -38,7 +38,7 @@ func commands() []*cobra.Command {
 
 // Main runs the command line in args, program name first, and returns the exit code.
 func Main(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()
 
 	root := rootCommand()
@@ -59,4 +59,12 @@ func Main(args []string) int {
 		fmt.Fprintln(os.Stderr, root.Name()+":", plain.Text(err.Error()))
 	}
 	return code
+}
+
+// stopSignals leaves out SIGHUP under nohup: asking for it would undo that.
+func stopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }

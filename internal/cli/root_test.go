@@ -21,6 +21,8 @@ func TestASlipCostsNothing(t *testing.T) {
 		"dmeo":                       "did you mean `twa demo`",
 		"locat area":                 "did you mean `twa locate`",
 		"version":                    "twa --version",
+		"resume":                     "twa --resume ID",
+		"Login":                      "`twa edit`",
 		"fix the bug":                `twa "fix the bug"`,
 		"fix --frobnicate":           "unknown flag",
 		"fix --no-d":                 "could be",
@@ -116,4 +118,11 @@ func TestRunningOneTool(t *testing.T) {
 	if got := testenv.Read(t, filepath.Join(dir, "notes.txt")); got != "rewritten\n" {
 		t.Errorf("notes.txt holds %q", got)
 	}
+}
+
+func TestAProxyInDotenvCarriesTheRequests(t *testing.T) {
+	t.Parallel()
+	proxy, user := modeltest.Serve(t, modeltest.Say("Through the proxy.")), clitest.NewUser(t)
+	testenv.Write(t, user.Config(".env"), "AGENT_MODEL=openai/m\nAGENT_BASE_URL=http://model.invalid/v1\nHTTP_PROXY="+proxy.URL+"\n")
+	user.Run(t.TempDir(), "say something").Expect(0, "Through the proxy.")
 }

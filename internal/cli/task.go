@@ -2,7 +2,9 @@ package cli
 
 import (
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -97,18 +99,18 @@ func checkTaskArgs(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// meantCommand returns what a single word was probably meant to run, or "".
+// meantCommand returns what a single word was probably meant to run, or "". It
+// also knows the words that are commands in other agents.
 func meantCommand(root *cobra.Command, word string) string {
-	names := []string{"help", "version"}
+	meanings := map[string]string{
+		"help": "--help", "version": "--version", "resume": "--resume ID", "continue": "--continue", "list-tools": "--list-tools",
+		"chat": "-i", "interactive": "-i", "config": "edit config", "login": "edit", "setup": "edit", "sessions": "runs",
+	}
 	for _, cmd := range root.Commands() {
-		names = append(names, cmd.Name())
+		meanings[cmd.Name()] = cmd.Name()
 	}
-	near := spelling.Nearest(word, names)
-	switch {
-	case len(near) == 0:
-		return ""
-	case near[0] == "version":
-		return "--version"
+	if near := spelling.Nearest(word, slices.Sorted(maps.Keys(meanings))); len(near) > 0 {
+		return meanings[near[0]]
 	}
-	return near[0]
+	return ""
 }

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"os"
 
 	"twa/internal/config"
 	"twa/internal/meter"
@@ -15,6 +16,7 @@ import (
 
 // Connect opens the model that the settings name. Notify is told of any long wait.
 func Connect(ctx context.Context, settings config.Settings, notify func(string)) (*connect.Endpoint, error) {
+	exportNetworkVariables(settings.Getenv)
 	llm := settings.LLM
 	options := connect.Options{
 		Model:     settings.Model,
@@ -41,6 +43,18 @@ func Connect(ctx context.Context, settings config.Settings, notify func(string))
 		err = SetupError{err}
 	}
 	return endpoint, err
+}
+
+// exportNetworkVariables lets .env choose the proxy and the certificates, which
+// the standard library looks for in the process's own environment.
+func exportNetworkVariables(getenv func(string) string) {
+	for _, name := range []string{
+		"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
+	} {
+		if value := getenv(name); value != "" {
+			_ = os.Setenv(name, value) // fails only on a NUL, which no settings file may hold
+		}
+	}
 }
 
 // metered returns the only kind of client that a run may call.
