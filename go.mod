@@ -4,7 +4,6 @@ go 1.26.6
 
 require (
 	charm.land/catwalk v0.52.1
-	github.com/anthropics/anthropic-sdk-go/v2 v2.19.0
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/clipperhouse/displaywidth v0.11.0
 	github.com/creack/pty v1.1.24

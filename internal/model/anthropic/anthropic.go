@@ -1,22 +1,17 @@
-// Package anthropic speaks Anthropic's Messages protocol.
-//
-// The SDK sends the request and decodes the events. The body is built here,
-// because the SDK's types have no sampling parameters, reorder the properties of
-// a schema, and drop the fields of a block that they do not know.
+// Package anthropic speaks Anthropic's Messages protocol. It does without the
+// SDK, whose types reorder the properties of a schema, drop the fields of a block
+// that they do not know, and turn half-received arguments into {}.
 package anthropic
 
 import (
 	"context"
-	"errors"
-
-	sdk "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
-	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 
 	"twa/internal/model"
 	"twa/internal/model/catalog"
 	"twa/internal/model/transport"
 )
+
+const apiVersion = "2023-06-01"
 
 // Client is a model.Client that makes one attempt per request.
 type Client struct {
@@ -30,26 +25,12 @@ func (c Client) Complete(ctx context.Context, req model.Request) (model.Reply, e
 	if err != nil {
 		return model.Reply{}, err
 	}
-	reader := reader{server: c.Server, exchange: exchange}
-	reply, err := reader.reply(c.receive(ctx, exchange, reader.take))
-	return exchange.Conclude(ctx, reply, err)
-}
-
-func (c Client) receive(ctx context.Context, exchange *transport.Exchange, take func(sdk.MessageStreamEventUnion) bool) error {
-	// sdk.NewClient would read keys and addresses from the environment.
-	service := sdk.NewMessageService(option.WithBaseURL(exchange.URL()), option.WithHTTPClient(exchange), option.WithMaxRetries(0))
+	exchange.Header.Set("Anthropic-Version", apiVersion)
 	if c.Server.Key != "" {
-		service.Options = append(service.Options, option.WithAPIKey(c.Server.Key))
+		exchange.Header.Del("Authorization")
+		exchange.Header.Set("X-Api-Key", c.Server.Key)
 	}
-	stream := service.NewStreaming(ctx, param.Override[sdk.MessageNewParams](exchange.Body))
-	defer func() { _ = stream.Close() }()
-	for stream.Next() {
-		if more := take(stream.Current()); !more {
-			return nil
-		}
-	}
-	if reported, ok := errors.AsType[*sdk.Error](stream.Err()); ok {
-		return exchange.Reported([]byte(reported.RawJSON()))
-	}
-	return stream.Err()
+	reader := reader{server: c.Server, exchange: exchange}
+	reply, err := reader.reply(exchange.Receive(ctx, reader.take))
+	return exchange.Conclude(ctx, reply, err)
 }

@@ -3,10 +3,10 @@ package anthropic
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
-	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
@@ -14,15 +14,14 @@ import (
 	"twa/internal/model/transport"
 )
 
-// reader assembles a reply. The SDK's accumulator will not do: it turns
-// half-received arguments into {}, which would then run.
+// reader assembles a reply from events.
 type reader struct {
 	server   *transport.Server
 	exchange *transport.Exchange
 
 	blocks []*partialBlock
 	usage  model.Usage
-	stop   sdk.StopReason
+	stop   string
 }
 
 type partialBlock struct {
@@ -34,52 +33,55 @@ type partialBlock struct {
 
 func (b *partialBlock) kind() string { return b.start.Get("type").Str }
 
-// take reads one event, and reports whether more are due.
-func (r *reader) take(event sdk.MessageStreamEventUnion) bool {
-	switch event.Type {
+func (r *reader) take(event gjson.Result) error {
+	switch index := event.Get("index").Int(); event.Get("type").Str {
 	case "message_start":
-		usage := event.Message.Usage
-		r.count(usage.InputTokens, usage.CacheReadInputTokens, usage.CacheCreationInputTokens, usage.OutputTokens)
+		r.count(event.Get("message.usage"))
 	case "content_block_start":
-		start := gjson.Parse(event.ContentBlock.RawJSON())
-		r.blocks = append(r.blocks, &partialBlock{index: event.Index, start: start})
-		r.extend(event.Index, sdk.MessageStreamEventUnionDelta{
-			Text: start.Get("text").Str, Thinking: start.Get("thinking").Str, Signature: start.Get("signature").Str,
-		})
+		start := event.Get("content_block")
+		r.blocks = append(r.blocks, &partialBlock{index: index, start: start})
+		r.extend(index, start)
 	case "content_block_delta":
-		r.extend(event.Index, event.Delta)
+		r.extend(index, event.Get("delta"))
 	case "message_delta":
-		usage := event.Usage
-		r.count(usage.InputTokens, usage.CacheReadInputTokens, usage.CacheCreationInputTokens, usage.OutputTokens)
-		r.stop = cmp.Or(event.Delta.StopReason, r.stop)
+		r.count(event.Get("usage"))
+		r.stop = cmp.Or(event.Get("delta.stop_reason").Str, r.stop)
+	case "message_stop":
+		return transport.ErrComplete
 	}
-	return event.Type != "message_stop"
+	return nil
 }
 
 // count takes running totals, which replace the earlier ones.
-func (r *reader) count(fresh, read, written, output int64) {
+func (r *reader) count(usage gjson.Result) {
+	tokens := func(name string) int { return max(0, int(usage.Get(name).Int())) }
 	r.usage = model.Usage{
-		Fresh:      cmp.Or(int(fresh), r.usage.Fresh),
-		CacheRead:  cmp.Or(int(read), r.usage.CacheRead),
-		CacheWrite: cmp.Or(int(written), r.usage.CacheWrite),
-		Output:     cmp.Or(int(output), r.usage.Output),
+		Fresh:      cmp.Or(tokens("input_tokens"), r.usage.Fresh),
+		CacheRead:  cmp.Or(tokens("cache_read_input_tokens"), r.usage.CacheRead),
+		CacheWrite: cmp.Or(tokens("cache_creation_input_tokens"), r.usage.CacheWrite),
+		Output:     cmp.Or(tokens("output_tokens"), r.usage.Output),
 	}
 }
 
-func (r *reader) extend(index int64, delta sdk.MessageStreamEventUnionDelta) {
+func (r *reader) extend(index int64, piece gjson.Result) {
+	text, unshown := piece.Get("text").Str, piece.Get("thinking").Str+piece.Get("partial_json").Str
 	for _, b := range slices.Backward(r.blocks) {
 		if b.index == index {
-			b.text.WriteString(delta.Text + delta.Thinking + delta.PartialJSON)
-			b.signature.WriteString(delta.Signature)
-			r.exchange.Count(delta.Thinking + delta.PartialJSON)
-			r.exchange.Stream(delta.Text)
+			b.text.WriteString(text + unshown)
+			b.signature.WriteString(piece.Get("signature").Str)
+			r.exchange.Count(unshown)
+			r.exchange.Stream(text)
 			return
 		}
 	}
 }
 
-// reply returns what was read from a stream that ended with err.
+// reply returns what was read from a stream that ended with err. The stop reason
+// is what makes it whole.
 func (r *reader) reply(err error) (model.Reply, error) {
+	if errors.Is(err, transport.ErrUnfinished) {
+		err = nil
+	}
 	if err != nil || r.stop == "" {
 		return model.Reply{Usage: r.usage}, cmp.Or(err, transport.ErrUnfinished)
 	}

@@ -17,6 +17,7 @@ const fallbackMaxOutput = 16384
 
 type body struct {
 	Model        string        `json:"model"`
+	Stream       bool          `json:"stream"`
 	MaxTokens    int           `json:"max_tokens"`
 	Temperature  *float64      `json:"temperature,omitempty"`
 	TopP         *float64      `json:"top_p,omitempty"`
@@ -64,6 +65,7 @@ func (c Client) body(req model.Request) body {
 	marker := c.Server.CacheMarker(req)
 	b := body{
 		Model:     c.Server.Model,
+		Stream:    true,
 		MaxTokens: cmp.Or(req.Params.MaxOutputTokens, c.Info.MaxOutput, fallbackMaxOutput),
 		Messages:  messages(c.Server.History(req.Messages, transport.PortableID), marker),
 	}

@@ -4,13 +4,7 @@
 package completions
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"net/http"
-
-	"github.com/openai/openai-go/v3/packages/ssestream"
-	"github.com/tidwall/gjson"
 
 	"twa/internal/model"
 	"twa/internal/model/catalog"
@@ -30,43 +24,6 @@ func (c Client) Complete(ctx context.Context, req model.Request) (model.Reply, e
 		return model.Reply{}, err
 	}
 	reader := reader{server: c.Server, exchange: exchange, extras: fields{}}
-	reply, err := reader.reply(c.receive(ctx, exchange, &reader))
+	reply, err := reader.reply(exchange.Receive(ctx, reader.take))
 	return exchange.Conclude(ctx, reply, err)
-}
-
-func (c Client) receive(ctx context.Context, exchange *transport.Exchange, reader *reader) error {
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, exchange.URL(), bytes.NewReader(exchange.Body))
-	if err != nil {
-		return err
-	}
-	post.Header.Set("Content-Type", "application/json")
-	post.Header.Set("User-Agent", "twa")
-	if c.Server.Key != "" {
-		post.Header.Set("Authorization", "Bearer "+c.Server.Key)
-	}
-	res, err := exchange.Do(post)
-	if err != nil {
-		return err
-	}
-	defer res.Body.Close()
-
-	events := ssestream.NewDecoder(res)
-	for events.Next() {
-		data := bytes.TrimSpace(events.Event().Data)
-		switch {
-		case len(data) == 0:
-		case string(data) == "[DONE]":
-			reader.done = true
-			return nil
-		case events.Event().Type == "error":
-			return exchange.Reported(data)
-		case !gjson.ValidBytes(data):
-			return errors.New("the stream holds an event that is not JSON: " + string(data))
-		default:
-			if err := reader.take(gjson.ParseBytes(data)); err != nil {
-				return err
-			}
-		}
-	}
-	return events.Err()
 }

@@ -23,7 +23,6 @@ type reader struct {
 	usage   model.Usage
 	reason  string
 	refused bool
-	done    bool // the end marker came
 }
 
 // native is what a server attached to a message and to each of its calls.
@@ -37,10 +36,8 @@ func (r *reader) take(chunk gjson.Result) error {
 		r.usage = usage // a running total
 	}
 	choice := chunk.Get("choices.0")
-	for _, holder := range []gjson.Result{chunk, choice} {
-		if transport.Failed(holder) {
-			return r.exchange.Reported([]byte(holder.Raw))
-		}
+	if transport.Failed(choice) {
+		return r.exchange.Reported([]byte(choice.Raw))
 	}
 	delta := choice.Get("delta")
 	if !delta.Exists() && r.text.Len() == 0 && len(r.calls) == 0 {
@@ -76,11 +73,11 @@ func (r *reader) takeText(content gjson.Result) {
 // reply returns what was read from a stream that ended with err.
 func (r *reader) reply(err error) (model.Reply, error) {
 	switch {
-	case err != nil:
-	case r.reason == "" && !r.done:
-		err = transport.ErrUnfinished
+	case err != nil && !errors.Is(err, transport.ErrUnfinished):
 	case r.reason == "error", r.reason == "insufficient_system_resource":
 		err = errors.New("the server gave up on the reply: " + r.reason)
+	case r.reason != "": // some servers send no end marker
+		err = nil
 	}
 	if err != nil {
 		return model.Reply{Usage: r.usage}, err

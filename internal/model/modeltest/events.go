@@ -64,6 +64,7 @@ func responsesEvents(n int, reply Reply, usage model.Usage) (content, ending []o
 		done(object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": reply.Text}}})
 	}
 	for i, call := range reply.Calls {
+		content = append(content, object{"type": "response.function_call_arguments.delta", "output_index": len(items), "delta": call.arguments()})
 		done(object{"type": "function_call", "call_id": callID(n, i), "name": call.Name, "arguments": call.arguments()})
 	}
 	status := reply.reason("completed", "completed", "incomplete")

@@ -6,11 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/openai/openai-go/v3/packages/ssestream"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
-
-	sdk "github.com/openai/openai-go/v3/responses"
 
 	"twa/internal/model"
 	"twa/internal/model/transport"
@@ -21,38 +18,41 @@ type reader struct {
 	server   *transport.Server
 	exchange *transport.Exchange
 	items    []gjson.Result
+	end      gjson.Result // the last event
 }
 
-func (r *reader) read(stream *ssestream.Stream[sdk.ResponseStreamEventUnion]) (model.Reply, error) {
-	for stream.Next() {
-		event := gjson.Parse(stream.Current().RawJSON())
-		response := event.Get("response")
-		switch kind := event.Get("type").Str; {
-		case kind == "error" || transport.Failed(event):
-			return model.Reply{}, r.exchange.Reported([]byte(event.Raw))
-		case kind == "response.output_text.delta":
-			r.exchange.Stream(event.Get("delta").Str)
-		case strings.HasSuffix(kind, ".delta"):
-			r.exchange.Count(event.Get("delta").Str)
-		case kind == "response.output_item.done":
-			r.items = append(r.items, event.Get("item"))
-		case kind == "response.failed":
-			// The rest of the response echoes the prompt, which must not be read as the error.
-			return model.Reply{Usage: transport.OpenAIUsage(response.Get("usage"))}, r.exchange.Reported([]byte(response.Get("{error}").Raw))
-		case kind == "response.completed", kind == "response.incomplete":
-			return r.reply(response, kind == "response.incomplete")
-		}
+func (r *reader) take(event gjson.Result) error {
+	switch kind := event.Get("type").Str; {
+	case kind == "response.output_text.delta":
+		r.exchange.Stream(event.Get("delta").Str)
+	case strings.HasSuffix(kind, ".delta"):
+		r.exchange.Count(event.Get("delta").Str)
+	case kind == "response.output_item.done":
+		r.items = append(r.items, event.Get("item"))
+	case kind == "response.failed":
+		r.end = event
+		// The rest of the response echoes the prompt, which must not be read as the error.
+		return r.exchange.Reported([]byte(event.Get("response.{error}").Raw))
+	case kind == "response.completed", kind == "response.incomplete":
+		r.end = event
+		return transport.ErrComplete
 	}
-	return model.Reply{}, cmp.Or(stream.Err(), transport.ErrUnfinished)
+	return nil
 }
 
-func (r *reader) reply(response gjson.Result, incomplete bool) (reply model.Reply, err error) {
+// reply returns what was read from a stream that ended with err.
+func (r *reader) reply(err error) (model.Reply, error) {
+	response := r.end.Get("response")
+	usage := transport.OpenAIUsage(response.Get("usage"))
+	if err != nil || !r.end.Exists() {
+		return model.Reply{Usage: usage}, cmp.Or(err, transport.ErrUnfinished)
+	}
 	// An item that was cut off may appear only here.
 	if output := response.Get("output").Array(); len(output) > len(r.items) {
 		r.items = append(r.items, output[len(r.items):]...)
 	}
 	finish := model.Finished
-	if incomplete {
+	if r.end.Get("type").Str == "response.incomplete" {
 		finish = model.CutOff
 	}
 	if response.Get("incomplete_details.reason").Str == "content_filter" {
@@ -71,8 +71,8 @@ func (r *reader) reply(response gjson.Result, incomplete bool) (reply model.Repl
 			calls = append(calls, model.NewCall(item.Get("call_id").Str, item.Get("name").Str, item.Get("arguments").String()))
 		}
 	}
-	reply = r.exchange.Reply(strings.Join(texts, "\n"), calls, finish)
-	reply.Usage = transport.OpenAIUsage(response.Get("usage"))
+	reply := r.exchange.Reply(strings.Join(texts, "\n"), calls, finish)
+	reply.Usage = usage
 	reply.Message.Native, err = r.native(reply.Message.Calls)
 	return reply, err
 }

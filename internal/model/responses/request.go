@@ -12,6 +12,7 @@ import (
 
 type body struct {
 	Model        string     `json:"model"`
+	Stream       bool       `json:"stream"`
 	Store        bool       `json:"store"`
 	Include      []string   `json:"include,omitempty"`
 	CacheKey     string     `json:"prompt_cache_key,omitempty"`
@@ -52,6 +53,7 @@ func (c Client) body(req model.Request) body {
 	params := c.Info.Accepted(req.Params)
 	b := body{
 		Model:        c.Server.Model,
+		Stream:       true,
 		CacheKey:     c.Server.CacheKey(req),
 		MaxOutput:    params.MaxOutputTokens,
 		Temperature:  params.Temperature,

@@ -1,16 +1,9 @@
 // Package responses speaks OpenAI's Responses protocol, without stored state.
-//
-// The SDK sends the request and decodes the events. The body is built here,
-// because the SDK's types reorder the properties of a schema. The SDK's root
-// package must stay out: it would add 14 MB to the binary.
+// It does without the SDK's types, which reorder the properties of a schema.
 package responses
 
 import (
 	"context"
-
-	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/packages/param"
-	sdk "github.com/openai/openai-go/v3/responses"
 
 	"twa/internal/model"
 	"twa/internal/model/catalog"
@@ -29,19 +22,7 @@ func (c Client) Complete(ctx context.Context, req model.Request) (model.Reply, e
 	if err != nil {
 		return model.Reply{}, err
 	}
-	// A service built directly reads no keys or addresses from the environment.
-	service := sdk.NewResponseService(option.WithBaseURL(exchange.URL()), option.WithHTTPClient(exchange), option.WithMaxRetries(0))
-	stream := service.NewStreaming(ctx, param.Override[sdk.ResponseNewParams](exchange.Body), c.authorization()...)
-	defer func() { _ = stream.Close() }()
-
 	reader := reader{server: c.Server, exchange: exchange}
-	reply, err := reader.read(stream.WithEventsMode())
+	reply, err := reader.reply(exchange.Receive(ctx, reader.take))
 	return exchange.Conclude(ctx, reply, err)
-}
-
-func (c Client) authorization() []option.RequestOption {
-	if c.Server.Key == "" {
-		return nil
-	}
-	return []option.RequestOption{option.WithAPIKey(c.Server.Key)}
 }

@@ -1,11 +1,9 @@
 package transport
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 
 	"github.com/tidwall/gjson"
 
@@ -33,21 +31,13 @@ func (s *Server) Embed(ctx context.Context, req model.Request) ([][]float32, mod
 
 // post sends the exchange's body, and reads an answer that is one JSON value.
 func (e *Exchange) post(ctx context.Context) (gjson.Result, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.URL(), bytes.NewReader(e.Body))
-	if err != nil {
-		return gjson.Result{}, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	if e.server.Key != "" {
-		req.Header.Set("Authorization", "Bearer "+e.server.Key)
-	}
-	res, err := e.send(req)
+	res, err := e.send(ctx)
 	if err != nil {
 		return gjson.Result{}, err
 	}
 	defer res.Body.Close()
 	payload, err := io.ReadAll(io.LimitReader(res.Body, maxWholeBody))
-	if res.StatusCode >= http.StatusMultipleChoices || Failed(errorRoot(payload)) {
+	if Failed(errorRoot(payload)) {
 		err = e.classify(res.StatusCode, res.Header, payload)
 	}
 	return gjson.ParseBytes(payload), err

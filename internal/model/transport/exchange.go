@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"crypto/tls"
@@ -15,8 +14,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tidwall/gjson"
-
 	"twa/internal/model"
 )
 
@@ -24,7 +21,8 @@ const maxWholeBody = 8 << 20
 
 // Exchange is one request and its reply.
 type Exchange struct {
-	Body json.RawMessage
+	Header http.Header
+	Body   json.RawMessage
 
 	server  *Server
 	url     *url.URL
@@ -33,78 +31,36 @@ type Exchange struct {
 	generated int // bytes of text, reasoning and arguments that have arrived
 }
 
-// URL returns where the request goes.
-func (e *Exchange) URL() string { return e.url.String() }
-
-// Do sends req to the exchange's URL, under the server's limits. It returns a
-// response only if that is an event stream. This makes an Exchange the SDKs'
-// HTTP client, so that all protocols wait and fail alike.
-func (e *Exchange) Do(req *http.Request) (*http.Response, error) {
-	res, err := e.send(req)
+// send posts the body. It returns a response only if its status is good, and
+// that is read under the server's limits.
+func (e *Exchange) send(ctx context.Context) (*http.Response, error) {
+	req, err := http.NewRequest(http.MethodPost, e.url.String(), bytes.NewReader(e.Body))
 	if err != nil {
 		return nil, err
 	}
-	stream, err := e.eventStream(res, bufio.NewReader(res.Body))
-	if err != nil {
-		_ = res.Body.Close()
-		return nil, err
-	}
-	res.Body = struct {
-		io.Reader
-		io.Closer
-	}{stream, res.Body}
-	return res, nil
-}
-
-// send returns any response, with a body that is read under the server's limits.
-func (e *Exchange) send(req *http.Request) (*http.Response, error) {
-	watch := newWatchdog(req.Context(), e.server)
-	req = req.Clone(watch.ctx)
-	req.URL, req.Host = e.url, e.url.Host
+	req.Header = e.Header
 	for name, value := range e.server.Headers {
 		req.Header.Set(name, value)
 	}
-	res, err := e.server.httpClient().Do(req)
+	watch := newWatchdog(ctx, e.server)
+	res, err := e.server.httpClient().Do(req.WithContext(watch.ctx))
 	if err != nil {
 		defer watch.stop()
 		return nil, watch.explain(err)
 	}
 	e.server.answered.Store(true)
-	res.Body = watch.guard(res.Body)
-	return res, nil
-}
 
-// eventStream goes by the body's first byte, since servers mislabel their content.
-func (e *Exchange) eventStream(res *http.Response, body *bufio.Reader) (io.Reader, error) {
+	res.Body = watch.guard(res.Body)
 	if res.StatusCode >= http.StatusMultipleChoices {
-		payload, _ := io.ReadAll(io.LimitReader(body, maxWholeBody)) // the status is enough to go on
+		defer res.Body.Close()
+		payload, _ := io.ReadAll(io.LimitReader(res.Body, maxWholeBody)) // the status is enough to go on
 		return nil, e.classify(res.StatusCode, res.Header, payload)
 	}
-	first, err := body.Peek(1)
-	if err != nil {
-		return nil, err
-	}
-	if !bytes.ContainsAny(first, "{[<") {
-		// Decoders drop a last event that lacks its blank line.
-		return io.MultiReader(body, strings.NewReader("\n\n")), nil
-	}
-	payload, err := io.ReadAll(io.LimitReader(body, maxWholeBody))
-	switch {
-	case err != nil:
-		return nil, err
-	case Failed(errorRoot(payload)):
-		return nil, e.Reported(payload)
-	case gjson.GetBytes(payload, "choices").IsArray(): // a chat server that cannot stream
-		return strings.NewReader("data: " + gjson.GetBytes(payload, "@ugly").Raw + "\n\ndata: [DONE]\n\n"), nil
-	}
-	return nil, e.fail(model.Permanent, res.StatusCode, "the answer is not an event stream; is the base URL right? It begins: "+string(payload))
+	return res, nil
 }
 
 // Reported turns an error inside a 200 response into the matching HTTP error.
 func (e *Exchange) Reported(payload []byte) error { return e.classify(0, nil, payload) }
-
-// ErrUnfinished is what a protocol reports of a stream that lacks its last event.
-var ErrUnfinished = errors.New("the connection closed before the reply was complete")
 
 // Conclude makes what a protocol has read into what a model.Client returns.
 func (e *Exchange) Conclude(ctx context.Context, reply model.Reply, err error) (model.Reply, error) {

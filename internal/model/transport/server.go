@@ -71,7 +71,11 @@ func (s *Server) Begin(address *url.URL, req model.Request, body any) (*Exchange
 			return nil, fmt.Errorf("removing %q from the request: %w", name, err)
 		}
 	}
-	return &Exchange{Body: data, server: s, url: address, request: req}, nil
+	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"twa"}}
+	if s.Key != "" {
+		header.Set("Authorization", "Bearer "+s.Key)
+	}
+	return &Exchange{Header: header, Body: data, server: s, url: address, request: req}, nil
 }
 
 // CacheKey routes the requests of one conversation to one cache.

@@ -1,0 +1,93 @@
+package transport
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/openai/openai-go/v3/packages/ssestream"
+	"github.com/tidwall/gjson"
+
+	"twa/internal/model"
+)
+
+var (
+	// ErrComplete is what a reader returns for its protocol's last event. It is no failure.
+	ErrComplete = errors.New("the reply is complete")
+	// ErrUnfinished says that a stream lacks its last event.
+	ErrUnfinished = errors.New("the connection closed before the reply was complete")
+)
+
+// Receive sends the request and gives take each event of the reply, up to the
+// first error. It returns nil only after ErrComplete or the [DONE] marker.
+func (e *Exchange) Receive(ctx context.Context, take func(event gjson.Result) error) error {
+	res, err := e.send(ctx)
+	if err != nil {
+		return err
+	}
+	defer res.Body.Close()
+	stream, err := e.eventStream(res)
+	if err != nil {
+		return err
+	}
+	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(stream)})
+	for err == nil && events.Next() {
+		err = e.deliver(events.Event(), take)
+	}
+	switch {
+	case errors.Is(err, ErrComplete):
+		return nil
+	case err != nil:
+		return err
+	case events.Err() != nil:
+		return events.Err()
+	}
+	return ErrUnfinished
+}
+
+func (e *Exchange) deliver(raw ssestream.Event, take func(gjson.Result) error) error {
+	data := bytes.TrimSpace(raw.Data)
+	switch {
+	case len(data) == 0, raw.Type == "ping":
+		return nil
+	case string(data) == "[DONE]":
+		return ErrComplete
+	case raw.Type == "error":
+		return e.Reported(data)
+	case !gjson.ValidBytes(data):
+		return errors.New("the stream holds an event that is not JSON: " + string(data))
+	}
+	event := gjson.ParseBytes(data)
+	err := take(event) // even an error may carry usage
+	if Failed(event) || event.Get("type").Str == "error" {
+		return e.Reported(data)
+	}
+	return err
+}
+
+// eventStream goes by the body's first byte, since servers mislabel their content.
+func (e *Exchange) eventStream(res *http.Response) (io.Reader, error) {
+	body := bufio.NewReader(res.Body)
+	first, err := body.Peek(1)
+	if err != nil {
+		return nil, err
+	}
+	if !bytes.ContainsAny(first, "{[<") {
+		// The decoder drops a last event that lacks its blank line.
+		return io.MultiReader(body, strings.NewReader("\n\n")), nil
+	}
+	payload, err := io.ReadAll(io.LimitReader(body, maxWholeBody))
+	switch {
+	case err != nil:
+		return nil, err
+	case Failed(errorRoot(payload)):
+		return nil, e.Reported(payload)
+	case gjson.GetBytes(payload, "choices").IsArray(): // a chat server that cannot stream
+		return strings.NewReader("data: " + gjson.GetBytes(payload, "@ugly").Raw + "\n\ndata: [DONE]\n\n"), nil
+	}
+	return nil, e.fail(model.Permanent, res.StatusCode, "the answer is not an event stream; is the base URL right? It begins: "+string(payload))
+}
