@@ -13,11 +13,11 @@ import (
 const cheapFailures = 2
 
 // runEscalating gives the task to the run's model, and to the dearer one only
-// if that gets nothing through the gate. The dearer one starts on clean files,
-// is told what failed, and plays every role.
+// if that gets nothing through the gate in half the steps. The dearer one starts
+// on clean files, is told what failed, and plays every role.
 func (m Method) runEscalating(ctx context.Context, cheap *attempt) runlog.End {
 	kit := cheap.Kit
-	cheap.Model.Client = &allowance{client: kit.Model.Client, left: m.Steps / 2}
+	cheap.Model.Client = &allowance{client: kit.Model.Client, left: (m.Steps + 1) / 2}
 	cheap.provisional = true
 	cheap.Gate.Allow(cheapFailures)
 	end := cheap.run(ctx, m.solve)

@@ -141,7 +141,7 @@ func (e *explorer) leaf(p place) *node {
 }
 
 func (e *explorer) callEdges(ctx context.Context, from place) (nodes []*node) {
-	for _, places := range [][]place{callees(ctx, e.code, from), users(ctx, e.code, from)} {
+	for _, places := range [][]place{e.callees(ctx, e.code, from), e.users(ctx, e.code, from)} {
 		places = slices.DeleteFunc(places, func(p place) bool { return p.Name == "" || index.RoleOf(p.Path) != index.Source })
 		for _, p := range places[:min(len(places), maxCallEdges)] {
 			nodes = append(nodes, e.leaf(p))

@@ -25,6 +25,12 @@ func TestPipelineFiltersAndVotes(t *testing.T) {
 	s.changed("M shapes.sh")
 }
 
+func TestPipelineStopsSamplingOnceTheVoteIsDecided(t *testing.T) {
+	s := newScene(t, areaFiles(), areaBlock("  echo 4"), areaBlock("  echo $(($1 * $2))"), areaBlock("  echo $(($1*$2))"))
+	s.solve(areaTask, "--strategy", "pipeline", "--verify", areaCheck).Expect(0, "Chose patch 2 of 3")
+	s.spent("repair repair repair")
+}
+
 func TestPipelineAppliesAllBlocksOrNone(t *testing.T) {
 	half := say(block("notes.txt", "notes", "changed").Text + block("shapes.sh", "no such line", "x").Text)
 	s := newScene(t, areaFiles(), half, areaBlock("  echo $(($1 * $2))"))
@@ -154,6 +160,44 @@ func TestSwarmWakesOwnersToABoundedDepth(t *testing.T) {
 	s.solve("count from two", "--strategy", "swarm", "--verify", "grep -q '+ 4' f4.py").Expect(0, "[f1.py::f1]")
 	s.spent("assign owner owner owner patch")
 	has(t, s.request(2).Text(), "You own f1.py::f1. It uses f0.py::f0", "+    return 2", "!lone")
+}
+
+func TestSwarmFinishesForAnOwnerThatFails(t *testing.T) {
+	files := map[string]string{"a.py": "def a():\n    return 1\n", "b.py": "def b():\n    return 1\n"}
+	replies := []modeltest.Reply{say("a.py::a\nb.py::b"), submitting(editing("a.py", "1", "2"))}
+	for n := range 4 {
+		replies = append(replies, editing("b.py", fmt.Sprint("no such line ", n), "x"))
+	}
+	s := newScene(t, files, append(replies, submitting(editing("b.py", "1", "2")))...)
+	s.solve("count from two", "--strategy", "swarm", "--verify", "true").Expect(0)
+	s.spent("assign owner owner owner owner owner patch")
+	has(t, s.request(6).Text(), "+    return 2", "change too:\nb.py::b")
+	s.changed("M a.py M b.py")
+}
+
+func TestSwarmFollowsAConstructorByItsClass(t *testing.T) {
+	s := newScene(t, map[string]string{
+		"box.py":   "class Box:\n    def __init__(self):\n        self.n = 1\n",
+		"make.py":  "from box import Box\n\n\ndef make():\n    return Box()\n",
+		"other.py": "from box import Box\n\n\nclass Other(dict):\n    def __init__(self, box: Box):\n        super().__init__()\n",
+	}, say("box.py::Box.__init__"), submitting(editing("box.py", "(self)", "(self, n=1)")), say("It is right."))
+	s.solve("boxes need a size", "--strategy", "swarm", "--verify", "true").Expect(0)
+	s.spent("assign owner owner")
+	has(t, s.request(2).Text(), "You own make.py::make.")
+}
+
+// By names alone, aliased does not use Disk.size and other does.
+func TestSwarmAsksALanguageServerForReferences(t *testing.T) {
+	testenv.Program(t, "pyright-langserver")
+	s := newScene(t, map[string]string{
+		"disk.py":    "class Disk:\n    def size(self):\n        return 1\n\n\ndef mount():\n    return Disk()\n",
+		"aliased.py": "from disk import mount\n\n\ndef aliased():\n    return mount().size()\n",
+		"queue_.py":  "# Not a Disk.\nclass Queue:\n    def size(self):\n        return 0\n\n\ndef other():\n    return Queue().size()\n",
+	}, say("disk.py::Disk.size"), submitting(editing("disk.py", "return 1", "return 1024")), say("It is right."))
+	testenv.Write(t, s.Config("config.yaml"), "language_server_wait: 3m\n")
+	s.solve("give sizes in bytes", "--strategy", "swarm", "--verify", "true").Expect(0)
+	s.spent("assign owner owner")
+	has(t, s.request(2).Text(), "You own aliased.py::aliased.")
 }
 
 func TestReviewSendsFailuresBack(t *testing.T) {

@@ -25,7 +25,7 @@ const (
 func (a *attempt) pipeline(ctx context.Context) (runlog.End, error) {
 	p := &pool{attempt: a}
 	err := p.fill(ctx)
-	best := elect(p.candidates)
+	best, _ := elect(p.candidates)
 	// A limit ends the sampling, but does not spoil a patch that has passed.
 	if _, limited := errors.AsType[*meter.LimitError](err); err != nil && (!limited || best == nil || !best.passes()) {
 		return runlog.End{}, err
@@ -64,10 +64,10 @@ func (p *pool) fill(ctx context.Context) error {
 	if err == nil {
 		err = p.round(ctx, code, 1)
 	}
-	if best := elect(p.candidates); err == nil && (best == nil || best.merit() < resolves) {
+	if best, _ := elect(p.candidates); err == nil && (best == nil || best.merit() < resolves) {
 		err = p.round(ctx, code, laterSamples)
 	}
-	if best := elect(p.candidates); err != nil || best == nil || best.passes() {
+	if best, _ := elect(p.candidates); err != nil || best == nil || best.passes() {
 		return err
 	}
 	if code, err = p.narrow(ctx, false); err != nil {
@@ -79,7 +79,7 @@ func (p *pool) fill(ctx context.Context) error {
 // round samples patches that know of the best failure so far, and validates them.
 func (p *pool) round(ctx context.Context, code message, samples int) error {
 	first, sampler := code, p.Model
-	if best := elect(p.candidates); best != nil {
+	if best, _ := elect(p.candidates); best != nil {
 		first = first.and(say(p.failedAttempt(best.patch, best.checked.Feedback+best.unresolved)))
 	}
 	for range samples {
@@ -89,11 +89,17 @@ func (p *pool) round(ctx context.Context, code message, samples int) error {
 		if err := p.sample(ctx, sampler, first); err != nil {
 			return err
 		}
-		if err := p.tryReproducer(ctx, code); err != nil {
+		if err := p.tryReproducer(ctx, code); err != nil || p.decided(samples) {
 			return err
 		}
 	}
 	return nil
+}
+
+// decided reports whether a valid patch has most of a round's votes, so that the rest could change nothing.
+func (p *pool) decided(samples int) bool {
+	best, votes := elect(p.candidates)
+	return best != nil && best.merit() == resolves && votes > samples/2
 }
 
 // sample asks for a patch, sends it through the gate and takes it back.

@@ -3,6 +3,7 @@ package strategy
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -143,13 +144,16 @@ func (a *attempt) mustName(places *[]place) func(context.Context, string) (strin
 	}
 }
 
-// room is how many tokens of code a message may hold.
+// room is how many tokens of code a message may hold, whichever model gets it.
 func (a *attempt) room() int {
-	const roomy = 5000
-	if a.Model.Window > 0 {
-		return min(roomy, a.Model.Window/3)
+	room := 5000
+	for _, m := range append(slices.Collect(maps.Values(a.Others)), a.Model) {
+		if m.Window > 0 {
+			// The task, a diff, reports, test output and the reply need the rest.
+			room = min(room, m.Window/4)
+		}
 	}
-	return roomy
+	return room
 }
 
 // read returns the lines of a place as they are now, and sets its range to theirs.
@@ -183,18 +187,32 @@ func (a *attempt) show(places []place, budget int) (m message) {
 		}
 		// Earlier places matter more, but must leave something for the later ones.
 		share := (budget - model.EstimateTokens(m.text)) * 2 / (len(places) - i + 1)
-		fit := linesWithin(lines, share)
-		if fit < len(lines) && whole {
+		if whole && linesWithin(lines, share) < len(lines) {
 			if outline := a.outline(p, share); strings.Count(outline, "\n") > 2 {
 				m = m.and(say(outline))
 				continue
 			}
 		}
-		text := strings.TrimSpace(fmt.Sprintf("%s:%d-%d %s", p.Path, p.Start, p.End, p.Name)) + "\n" + strings.Join(lines[:fit], "")
-		if fit < len(lines) {
-			text += fmt.Sprintf("[lines %d-%d not shown]", p.Start+fit, p.End)
-		}
-		m = m.and(message{text, []brief.Excerpt{{Path: p.Path, Start: p.Start, End: p.Start + fit - 1}}})
+		m = m.and(excerpt(p, lines, share))
+	}
+	return m
+}
+
+// excerpt shows the lines of a place within a budget of tokens. The first to go is its docstring.
+func excerpt(p place, lines []string, tokens int) message {
+	m := message{text: strings.TrimSpace(fmt.Sprintf("%s:%d-%d %s", p.Path, p.Start, p.End, p.Name)) + "\n"}
+	next := p.Start
+	take := func(n int) {
+		m.text += strings.Join(lines[next-p.Start:][:n], "")
+		m.shown, next = append(m.shown, brief.Excerpt{Path: p.Path, Start: next, End: next + n - 1}), next+n
+	}
+	if doc := p.Doc; linesWithin(lines, tokens) < len(lines) && doc.Start > p.Line && doc.Start < doc.End && doc.End < p.End {
+		take(doc.Start - p.Start)
+		tokens -= model.EstimateTokens(m.text)
+		m.text, next = m.text+fmt.Sprintf("[lines %d-%d not shown: docstring]\n", doc.Start, doc.End), doc.End+1
+	}
+	if take(linesWithin(lines[next-p.Start:], tokens)); next <= p.End {
+		m.text += fmt.Sprintf("[lines %d-%d not shown]", next, p.End)
 	}
 	return m
 }

@@ -25,7 +25,7 @@ type solver func(*attempt, context.Context) (runlog.End, error)
 // Method is a strategy, ready to run.
 type Method struct {
 	Name string
-	// Steps is the step limit that applies if the user gives none.
+	// Steps is the step limit: the user's, or else the method's own.
 	Steps int
 	// Models are those that it needs besides the run's own.
 	Models []string
@@ -60,6 +60,9 @@ func Choose(settings config.Settings) (Method, error) {
 	}
 	if m.escalate != "" {
 		m.Steps, m.Models = 2*m.Steps, append(m.Models, m.escalate)
+	}
+	if settings.StepLimitGiven {
+		m.Steps = settings.StepLimit
 	}
 	slices.Sort(m.Models)
 	m.Models = slices.Compact(m.Models)

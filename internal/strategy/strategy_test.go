@@ -4,13 +4,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"twa/internal/config"
+	"twa/internal/model"
 	"twa/internal/model/modeltest"
 	"twa/internal/testenv"
 )
@@ -27,6 +30,7 @@ func scripts() map[string]script {
 	return map[string]script{
 		"pipeline": {nil, []modeltest.Reply{say(areaScript)}, areaBlock("  echo $(($1 * $2))"), "repair reproduce"},
 		"search":   {[]modeltest.Reply{found}, nil, edit, "search patch"},
+		"explore":  {[]modeltest.Reply{say("1: 9"), say("Multiply."), found}, nil, edit, "rate plan search patch"},
 		"team":     {[]modeltest.Reply{say(areaScript), found}, []modeltest.Reply{say("Right.\nAPPROVE")}, edit, "reproducer localiser editor verifier"},
 		"review":   {[]modeltest.Reply{found}, []modeltest.Reply{say("**Verdict:** approve")}, edit, "planner editor reviewer"},
 		"swarm":    {[]modeltest.Reply{found}, nil, edit, "assign owner"},
@@ -112,11 +116,78 @@ func TestInterruptTakesBackOnlyTheModelsWork(t *testing.T) {
 	}
 }
 
+// The run is cut short before each call of each strategy in turn.
+func TestACutShortRunLeavesNothing(t *testing.T) {
+	for name, script := range scripts() {
+		replies := append(append(script.before, script.edit), script.after...)
+		for n := range replies {
+			t.Run(fmt.Sprintf("%s/provider error at %d", name, n+1), func(t *testing.T) {
+				t.Parallel()
+				s := newScene(t, areaFiles(), append(slices.Clone(replies[:n]), modeltest.Reply{Status: 401, Error: "key revoked"})...)
+				s.solve(areaTask, "--strategy", name, "--verify", sound).Expect(1, "key revoked")
+				s.changed("")
+			})
+		}
+		t.Run(name+"/cost limit", func(t *testing.T) {
+			t.Parallel()
+			dear := areaEdit("+", "-")
+			if name == "pipeline" {
+				dear = areaBlock("  echo 0")
+			}
+			dear.Usage = &model.Usage{Fresh: 1_000_000}
+			s := newScene(t, areaFiles(), append(slices.Clone(script.before), dear)...)
+			s.solve(areaTask, "--strategy", name, "--verify", sound, "--model", "openai/gpt-4o", "--max-cost", "1").Expect(3, "cost")
+			if calls := len(s.server.Requests()); calls != len(script.before)+1 {
+				t.Errorf("made %d calls", calls)
+			}
+			s.changed("")
+		})
+	}
+}
+
 func TestProviderErrorTakesBackTheWork(t *testing.T) {
 	s := newScene(t, areaFiles(), say("shapes.sh"), areaEdit("+", "*"), modeltest.Reply{Status: 401, Error: "key revoked"})
 	s.solve(areaTask, "--strategy", "review", "--verify", sound).Expect(1, "key revoked", "Taking back")
 	s.changed("")
 	has(t, s.metrics(), `"verdict": "not verified"`)
+}
+
+// Everything is long: the function, its docstring, the reports, the change and the failures.
+func TestEveryRequestFitsASmallWindow(t *testing.T) {
+	const window, replyRoom = 8192, 2048
+	files := filler()
+	files["app/long.py"] = "def total(x):\n    \"\"\"Sums.\n" + strings.Repeat("    More about the sums.\n", 400) + "    \"\"\"\n    x = -x\n" +
+		strings.Repeat("    x = x + len(str(x)) - 1\n", 900) + "    return x\n"
+	grown := "    x = +x\n" + strings.Repeat("    x = x + 0  # keeps the sign\n", 150)
+	report := strings.Repeat("The sign is wrong, and that matters. ", 150)
+	for _, name := range config.Strategies()[1:] {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := sceneOf(t, files, modeltest.ServeFunc(t, func(r modeltest.Request) modeltest.Reply {
+				switch {
+				case slices.Contains(r.Tools, "smart_editor"):
+					return submitting(editing("app/long.py", "    x = -x\n", grown))
+				case strings.Contains(r.System, "SEARCH"):
+					return block("app/long.py", "    x = -x", grown)
+				}
+				return say(report + "\napp/long.py::total\n1: 9\nREJECT")
+			}))
+			agent := filepath.Join(t.TempDir(), "agent.yaml")
+			testenv.Write(t, agent, fmt.Sprintf("agent: {tools: [bash], llm_params: {max_input_tokens: %d}}\n", window))
+			s.solve("total() is negative", "--strategy", name, "--agent-config", agent, "--max-steps", "12",
+				"--verify", "! grep -q +x app/long.py || { head -c 9000 app/part1.py; false; }")
+			sawBody := false
+			for _, r := range s.server.Requests() {
+				if tokens := model.EstimateTokens(r.System + r.Inputs[0]); tokens > window-replyRoom {
+					t.Errorf("call %d opens with %d tokens", r.N+1, tokens)
+				}
+				sawBody = sawBody || strings.Contains(r.Text(), "not shown: docstring]\n    x = -x")
+			}
+			if !sawBody {
+				t.Error("no request shows the code after the docstring")
+			}
+		})
+	}
 }
 
 func TestChoosing(t *testing.T) {
@@ -173,6 +244,14 @@ func TestEscalation(t *testing.T) {
 	t.Run("one budget", func(t *testing.T) {
 		s := newScene(t, areaFiles(), areaEdit("+", "-"), areaEdit("-", "/"))
 		s.solve(append(args, "--max-steps", "2")...).Expect(3)
+	})
+	t.Run("half of the steps are kept for the dearer model", func(t *testing.T) {
+		look := func(n int) modeltest.Reply {
+			return modeltest.Use("bash", map[string]string{"command": fmt.Sprint("echo ", n)})
+		}
+		s := newScene(t, areaFiles(), look(1), look(2), areaEdit("+", "*"))
+		s.solve(append(args, "--max-steps", "4")...).Expect(0, "Escalating")
+		has(t, s.request(2).Get("model").Str, "dear")
 	})
 	t.Run("a bad model shows before any call", func(t *testing.T) {
 		newScene(t, areaFiles()).solve(areaTask, "--escalate", "nobody/dear").Expect(2, "nobody/dear")

@@ -17,6 +17,7 @@ import (
 const (
 	maxSuspects   = 5
 	shownSuspects = 2
+	worthShowing  = 0.5 // the lowest score whose code is shown unasked
 	nearFiles     = 3
 )
 
@@ -51,7 +52,9 @@ func (a *attempt) suspects(ctx context.Context, known message) (message, error) 
 		return message{}, nil
 	}
 	a.noticef("Suspects by coverage: %s.", strings.Join(list, ", "))
-	unseen := slices.DeleteFunc(places[:min(len(places), shownSuspects)], func(p place) bool { return slices.ContainsFunc(known.shown, covering(p)) })
+	unseen := slices.DeleteFunc(places[:min(len(places), shownSuspects)], func(p place) bool {
+		return scores[p] < worthShowing || slices.ContainsFunc(known.shown, covering(p))
+	})
 	return say(prompt("suspects") + "\n" + strings.Join(list, "\n")).and(a.show(unseen, a.room()/3)), nil
 }
 
@@ -74,6 +77,11 @@ func rankSuspects(code *index.Snapshot, ranking *locate.Ranking, lines map[cover
 	places := slices.SortedFunc(maps.Keys(scores), func(p, q place) int {
 		return cmp.Or(cmp.Compare(blend(q), blend(p)), strings.Compare(label(p), label(q)))
 	})
+	// What lies far behind the first would only distract.
+	const farBehind = 3
+	if i := slices.IndexFunc(places, func(p place) bool { return farBehind*blend(p) < blend(places[0]) }); i >= 0 {
+		places = places[:i]
+	}
 	return places[:min(len(places), maxSuspects)], scores
 }
 

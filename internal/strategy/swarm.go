@@ -36,39 +36,51 @@ func (a *attempt) swarm(ctx context.Context) (runlog.End, error) {
 	for _, p := range places {
 		queue = append(queue, errand{symbol: p})
 	}
-	for i := 0; i < min(len(queue), maxOwners); i++ {
+	var answers, unfinished []string
+	for i := 0; i < len(queue); i++ {
+		if i >= maxOwners {
+			unfinished = append(unfinished, label(queue[i].symbol))
+			continue
+		}
 		before := a.ledger
-		if err := a.own(ctx, queue[i], plan); err != nil {
+		end, err := a.own(ctx, queue[i], plan)
+		if err != nil {
 			return runlog.End{}, err
 		}
+		step := a.ledger.since(before)
+		if !end.Stop.Done() {
+			unfinished = append(unfinished, label(queue[i].symbol))
+		} else if len(step) > 0 {
+			answers = append(answers, end.Answer)
+		}
 		if queue[i].depth < maxDepth {
-			if queue, err = a.wake(ctx, queue, a.ledger.since(before), queue[i].depth+1); err != nil {
+			if queue, err = a.wake(ctx, queue, step, queue[i].depth+1); err != nil {
 				return runlog.End{}, err
 			}
 		}
 	}
-	if len(queue) > maxOwners {
-		a.noticef("%d more symbols use what changed; they are left to the gate.", len(queue)-maxOwners)
-	}
 	if len(a.ledger) == 0 {
 		return runlog.End{Stop: runlog.Stuck, Reason: "no symbol was changed"}, nil
 	}
-	verdict := Judge(ctx, a.Gate, a.Log, runlog.Submitted, plan)
+	soFar := a.task().and(say(tagged("plan", plan), a.diff()))
+	if len(unfinished) > 0 { // half a change may well pass the gate
+		return a.mend(ctx, soFar.and(say(prompt("unfinished")+"\n"+clip(strings.Join(unfinished, "\n"), a.room()/5))))
+	}
+	verdict := Judge(ctx, a.Gate, a.Log, runlog.Submitted, paragraphs(slices.Compact(answers)...))
 	if verdict.End != nil {
 		return *verdict.End, nil
 	}
-	return a.mend(ctx, a.task().and(say(a.diff(), tagged("tests", verdict.Text))))
+	return a.mend(ctx, soFar.and(say(tagged("tests", verdict.Text))))
 }
 
 // own runs one symbol's agent. An owner that was woken may well change nothing.
-func (a *attempt) own(ctx context.Context, e errand, plan string) error {
+func (a *attempt) own(ctx context.Context, e errand, plan string) (runlog.End, error) {
 	order := "You own " + label(e.symbol) + "."
 	if e.cause != "" {
 		order += fmt.Sprintf(" It uses %s, which has changed.", e.cause)
 	}
 	first := a.task().and(say(tagged("plan", plan), a.diff())).and(a.showToEdit([]place{e.symbol})).and(say(order))
-	_, err := a.play(ctx, role{name: "owner", title: label(e.symbol), system: prompt("owner"), tools: editorTools(), steps: ownerSteps}, first)
-	return err
+	return a.play(ctx, role{name: "owner", title: label(e.symbol), system: prompt("owner"), tools: editorTools(), steps: ownerSteps}, first)
 }
 
 // wake adds to the queue the users of what a step changed, unless they are in it.
@@ -78,7 +90,7 @@ func (a *attempt) wake(ctx context.Context, queue []errand, step patch, depth in
 		return nil, err
 	}
 	for _, changed := range changedSymbols(step) {
-		found := slices.DeleteFunc(users(ctx, code, changed.place), func(user place) bool {
+		found := slices.DeleteFunc(a.users(ctx, code, changed.place), func(user place) bool {
 			queued := slices.ContainsFunc(queue, func(e errand) bool { return label(e.symbol) == label(user) })
 			role := index.RoleOf(user.Path)
 			return queued || role > index.Test || !changed.signature && (role != index.Source || user.Name == "")

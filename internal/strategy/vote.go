@@ -41,8 +41,8 @@ func (c *candidate) merit() int {
 }
 
 // elect returns, of the candidates that got furthest, the one that most others
-// agree with. A tie goes to the earliest. It returns nil if there is none.
-func elect(candidates []*candidate) (best *candidate) {
+// agree with, and its votes. A tie goes to the earliest. It returns nil if there is none.
+func elect(candidates []*candidate) (best *candidate, support int) {
 	forms := make([]string, len(candidates))
 	votes := map[string]int{}
 	for i, c := range candidates {
@@ -52,10 +52,10 @@ func elect(candidates []*candidate) (best *candidate) {
 	var top []int
 	for i, c := range candidates {
 		if standing := []int{c.merit(), votes[forms[i]]}; slices.Compare(standing, top) > 0 {
-			best, top = c, standing
+			best, support, top = c, votes[forms[i]], standing
 		}
 	}
-	return best
+	return best, support
 }
 
 // normal is the same for patches that differ only in comments, docstrings and layout.

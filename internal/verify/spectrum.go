@@ -47,8 +47,12 @@ func (g *Gate) Spectrum(ctx context.Context, reproducer *Script, near []string) 
 	}
 	for _, r := range p.runners {
 		if job, ok := p.spectrumJob(r, near); ok {
-			// Beside a reproducer, a test that fails anyway says nothing of the issue.
-			runs = append(runs, keep(p.measureTests(ctx, probe, r, job), func(run coverage.Run) bool { return reproducer == nil || !run.Failed })...)
+			runs = append(runs, keep(p.measureTests(ctx, probe, r, job), func(run coverage.Run) bool {
+				if reproducer == nil {
+					return !run.Setup // the failing tests' own lines leave it out already
+				}
+				return !run.Failed // a test that fails anyway says nothing of the issue
+			})...)
 		}
 	}
 	if !slices.ContainsFunc(runs, func(run coverage.Run) bool { return run.Failed }) {
@@ -80,10 +84,9 @@ func (p *pass) measureTests(ctx context.Context, probe *coverage.Probe, r runner
 	run, measured := p.measure(ctx, probe, job.Command)
 	log := parse(run, r.Parse)
 	if !strings.HasSuffix(r.Usage(), "go test ./...") {
-		// What runs outside any test, as on import, counts as passing.
 		for name, lines := range measured {
 			failed := slices.ContainsFunc(log.With(testlog.Failed), func(id testlog.ID) bool { return isPythonTest(name, id) })
-			runs = append(runs, coverage.Run{Failed: failed, Lines: lines})
+			runs = append(runs, coverage.Run{Failed: failed, Lines: lines, Setup: name == ""})
 		}
 		return runs
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path"
@@ -34,25 +35,38 @@ type Lines map[Line]bool
 type Run struct {
 	Failed bool
 	Lines  Lines
+	// Setup marks what ran outside any test, as on import. It is no test itself,
+	// but every test that passed has depended on it.
+	Setup bool
 }
 
 // Ochiai scores each line that a failing test ran, from 0 to 1. The top score
 // goes to a line that all failing tests run, and no passing one.
 func Ochiai(runs []Run) map[Line]float64 {
-	failures := 0.0
-	failing, all := map[Line]float64{}, map[Line]float64{}
-	for _, run := range runs {
-		for line := range run.Lines {
-			if all[line]++; run.Failed {
-				failing[line]++
-			}
-		}
-		if run.Failed {
-			failures++
+	var failures, passes float64
+	failing, passing, setup := map[Line]float64{}, map[Line]float64{}, Lines{}
+	count := func(lines Lines, into map[Line]float64) {
+		for line := range lines {
+			into[line]++
 		}
 	}
-	for line, count := range failing {
-		failing[line] = count / math.Sqrt(failures*all[line])
+	for _, run := range runs {
+		switch {
+		case run.Setup:
+			maps.Copy(setup, run.Lines)
+		case run.Failed:
+			failures++
+			count(run.Lines, failing)
+		default:
+			passes++
+			count(run.Lines, passing)
+		}
+	}
+	for line, failed := range failing {
+		if setup[line] {
+			passing[line] = passes
+		}
+		failing[line] = failed / math.Sqrt(failures*(failed+passing[line]))
 	}
 	return failing
 }
