@@ -109,6 +109,10 @@ func (f *rootFlags) checkStrategy(task string) error {
 		return usageErrorf("a chat uses the loop and one model at a time: leave out --strategy, --plan and --escalate")
 	case f.past != nil && f.Strategy != "" && f.Strategy != cmp.Or(f.past.Start.Strategy, strategy.Default):
 		return usageErrorf("a resumed run keeps its strategy: leave out --strategy")
+	case f.past != nil && f.Plan != "":
+		return usageErrorf("a resumed run keeps its plan: leave out --plan")
+	case f.past != nil && f.Escalate != "" && f.past.Start.Strategy == "":
+		return usageErrorf("a resumed loop goes on with one model: give --model in place of --escalate")
 	}
 	return nil
 }
