@@ -116,13 +116,18 @@ func (e *explorer) folders() *node {
 }
 
 // definitions returns the leaves of a file, with methods under a node for their class.
+// A file without definitions, such as a script, is one leaf.
 func (e *explorer) definitions(file string) (top []*node) {
 	parsed, err := e.code.Parse(file)
 	if err != nil {
 		return nil
 	}
+	found := units(file, parsed)
+	if len(found) == 0 {
+		return []*node{e.leaf(place{Path: file})}
+	}
 	classes := map[string]*node{}
-	for _, unit := range units(file, parsed) {
+	for _, unit := range found {
 		name, leaf := cmp.Or(unit.Owner(), unit.Name), e.leaf(unit)
 		if classes[name] == nil {
 			classes[name] = &node{}
@@ -141,6 +146,9 @@ func (e *explorer) leaf(p place) *node {
 }
 
 func (e *explorer) callEdges(ctx context.Context, from place) (nodes []*node) {
+	if from.Name == "" {
+		return nil
+	}
 	for _, places := range [][]place{e.callees(ctx, e.code, from), e.users(ctx, e.code, from)} {
 		places = slices.DeleteFunc(places, func(p place) bool { return p.Name == "" || index.RoleOf(p.Path) != index.Source })
 		for _, p := range places[:min(len(places), maxCallEdges)] {

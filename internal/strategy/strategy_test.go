@@ -208,6 +208,7 @@ func TestResumingRunsTheStrategyAgain(t *testing.T) {
 	s := newScene(t, areaFiles(), say("shapes.sh"), areaEdit("+", "*"), say("notes.txt"), submitting(editing("notes.txt", "notes", "product")))
 	s.solve(areaTask, "--strategy", "search").Expect(0)
 	s.solve("--continue", "and note it", "--strategy", "swarm").Expect(2, "keeps its strategy")
+	s.solve("--continue", "and note it", "--plan", "other.yaml").Expect(2, "--plan")
 	s.solve("--continue", "and note it").Expect(0)
 	s.spent("search patch search patch")
 	has(t, s.request(2).Text(), areaTask, "and note it", "$1 * $2")
@@ -221,6 +222,7 @@ func TestEscalation(t *testing.T) {
 		s := newScene(t, areaFiles(), areaEdit("+", "*"))
 		s.solve(args...).Expect(0)
 		has(t, s.request(0).Get("model").Str, "!dear")
+		s.solve("--continue", "more", "--escalate", dear).Expect(2, "--escalate")
 	})
 	t.Run("loop", func(t *testing.T) {
 		littering := modeltest.Use("bash", map[string]string{"command": "touch scratch"})
