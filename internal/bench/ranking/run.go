@@ -105,6 +105,7 @@ func runRepo(ctx context.Context, instances []Instance, options Options, done fu
 	slices.SortStableFunc(instances, func(a, b Instance) int { return cmp.Compare(times[a.Commit], times[b.Commit]) })
 
 	ix := index.New(repo, gitDir, options.CacheDir)
+	ix.Patient = true
 	for _, instance := range instances {
 		repo.commit = instance.Commit
 		result := Result{Instance: instance}
@@ -125,12 +126,6 @@ func (r *Result) measure(ctx context.Context, snapshot *index.Snapshot, ranker l
 	r.Files = slices.DeleteFunc(slices.Clone(r.Files), func(file string) bool { return snapshot.File(file) == nil })
 	if len(r.Files) == 0 {
 		return fmt.Errorf("the fix edits no file that exists at %s", r.Commit)
-	}
-	// A busy machine must not change the figures, so history gets more time than in a search.
-	for tries := 0; tries < 10 && ctx.Err() == nil; tries++ {
-		if _, late := snapshot.History(ctx); !late {
-			break
-		}
 	}
 	ranking, err := ranker.Rank(ctx, snapshot, r.Task)
 	if err != nil {

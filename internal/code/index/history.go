@@ -56,14 +56,14 @@ func (s *Snapshot) History(ctx context.Context) (commits []Commit, late bool) {
 	if dir == "" || len(s.Files) < minFilesForHistory {
 		return nil, false
 	}
+	ctx, cancel := withTimeLimit(ctx, maxHistoryTime, s.patient)
+	defer cancel()
 	return s.history.read(ctx, dir, revision, min(maxCommits, commitsPerFile*len(s.Files)))
 }
 
 func (h *history) read(ctx context.Context, dir, revision string, count int) (commits []Commit, late bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, maxHistoryTime)
-	defer cancel()
 	head, err := git.Output(git.Query(ctx, dir, "rev-parse", "--verify", "--end-of-options", revision))
 	if err != nil {
 		return nil, ctx.Err() != nil

@@ -40,6 +40,10 @@ const (
 
 // Index is the knowledge of one tree of files. It is safe for concurrent use.
 type Index struct {
+	// Patient lifts the limits on the time spent scanning and reading history, so
+	// that a busy machine cannot change a measurement. Set it before the first Snapshot.
+	Patient bool
+
 	tree    Tree
 	cache   store
 	key     string
@@ -104,7 +108,7 @@ func (ix *Index) Snapshot(ctx context.Context) (*Snapshot, error) {
 		return nil, err
 	}
 
-	snapshot := &Snapshot{tree: ix.tree, parser: ix.parser, history: ix.history}
+	snapshot := &Snapshot{tree: ix.tree, parser: ix.parser, history: ix.history, patient: ix.Patient}
 	if limit != "" {
 		snapshot.Limits = append(snapshot.Limits, limit)
 	}
@@ -172,7 +176,7 @@ func (ix *Index) refresh(ctx context.Context, entries []Entry) (files []*File, l
 		}
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, maxScanTime)
+	ctx, cancel := withTimeLimit(ctx, maxScanTime, ix.Patient)
 	defer cancel()
 	var done atomic.Int64
 	inParallel(ctx, len(stale), func() func(int) {
@@ -190,6 +194,13 @@ func (ix *Index) refresh(ctx context.Context, entries []Entry) (files []*File, l
 	files = slices.DeleteFunc(files, func(f *File) bool { return f == nil })
 	slices.SortFunc(files, func(a, b *File) int { return cmp.Compare(a.Path, b.Path) })
 	return files, len(stale) - int(done.Load())
+}
+
+func withTimeLimit(ctx context.Context, limit time.Duration, patient bool) (context.Context, context.CancelFunc) {
+	if patient {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, limit)
 }
 
 // scan reads one file. It returns nil if the file is gone or forbidden.

@@ -21,6 +21,7 @@ type Snapshot struct {
 	tree    Tree
 	parser  *parser
 	history *history
+	patient bool
 }
 
 // File returns the file at a slash-separated path, or nil.
