@@ -27,6 +27,13 @@ func (f *findings) definitions() []Definition {
 		if isLocal && (c.kind == Variable || c.kind == Declaration) || c.name.end-c.name.start > maxNameLength {
 			continue
 		}
+		if holder.Kind == Type && c.kind == Class && holder.Base() == f.textOf(c.name) {
+			// typedef struct node {...} node; defines one thing.
+			whole := &definitions[parent]
+			inner := f.measure(c)
+			whole.Kind, whole.Line, whole.HeaderEnd = Class, inner.Line, inner.HeaderEnd
+			continue
+		}
 		d := f.measure(c)
 		d.Name, d.Kind = f.identify(c, holder)
 		d.Parent = parent

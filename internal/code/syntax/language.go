@@ -35,6 +35,8 @@ type language struct {
 	wrappers string
 	// defuse, if set, returns a text of the same layout without what crashes the grammar.
 	defuse func(text []byte) []byte
+	// preprocessed is set if macros may stand where the grammar expects none.
+	preprocessed bool
 
 	// A query takes milliseconds to compile, so each waits for its first use.
 	compiled [sectionCount]struct {
@@ -53,8 +55,8 @@ var languages = []*language{
 	{name: "tsx", grammar: typescript.LanguageTSX, files: ".tsx", queries: "script typescript", wrappers: scriptWrappers},
 	{name: "java", grammar: java.Language, files: ".java", queries: "java"},
 	{name: "rust", grammar: rust.Language, files: ".rs", queries: "rust"},
-	{name: "c", grammar: c.Language, files: ".c .h", queries: "c"},
-	{name: "cpp", grammar: cpp.Language, files: ".cc .cpp .cxx .c++ .hh .hpp .hxx .ipp .inl", queries: "cpp c", wrappers: "template_declaration"},
+	{name: "c", grammar: c.Language, files: ".c .h", queries: "c", preprocessed: true},
+	{name: "cpp", grammar: cpp.Language, files: ".cc .cpp .cxx .c++ .hh .hpp .hxx .ipp .inl", queries: "cpp c", wrappers: "template_declaration", preprocessed: true},
 	{name: "ruby", grammar: ruby.Language, files: ".rb .rake .gemspec Rakefile Gemfile ruby", queries: "ruby", defuse: withoutLongHeredocs},
 	{name: "php", grammar: php.LanguagePHP, files: ".php .phtml php", queries: "php"},
 }

@@ -26,7 +26,7 @@ const (
 // To stay under a positive maxBytes it drops signatures, variables and local
 // functions, then members, and at last the end of the list. It says what it dropped.
 func (f *File) Outline(text []byte, within string, maxBytes int) string {
-	lines := bytes.Split(text, []byte("\n"))
+	lines := bytes.Split(bytes.TrimPrefix(text, []byte("\uFEFF")), []byte("\n"))
 	var rows []string
 	var notes string
 	for level := withSignatures; level <= outermostOnly; level++ {
@@ -104,6 +104,9 @@ func signature(lines [][]byte, d Definition) string {
 	header := strings.TrimRight(strings.Join(words, " "), " {:;\\")
 	for _, tidy := range [][2]string{{"( ", "("}, {", )", ")"}, {" )", ")"}} {
 		header = strings.ReplaceAll(header, tidy[0], tidy[1])
+	}
+	if d.Kind == Type && strings.HasPrefix(header, "}") {
+		header = "typedef {…" + header // C puts the name after the members
 	}
 	if len(header) > maxSignature {
 		header = header[:maxSignature] + "…"

@@ -96,9 +96,20 @@ func Parse(path string, text []byte) *File {
 	if lang == nil {
 		return &File{}
 	}
-	src := parse(lang, text)
+	cleared, specifiers := text, []span(nil)
+	if lang.preprocessed {
+		cleared, specifiers = withoutMacros(text)
+	}
+	src := parse(lang, cleared)
 	defer src.close()
 	found := collect(src)
+	// A blanked specifier is still part of its definition, like an attribute.
+	for _, macro := range specifiers {
+		if macro.end <= len(src.text) {
+			copy(src.text[macro.start:], text[macro.start:macro.end])
+			found.attributes[macro.end] = macro.start
+		}
+	}
 	file := &File{Language: lang.name, Definitions: found.definitions()}
 	file.Imports = found.importsOf(file)
 	file.Partial = src.partial

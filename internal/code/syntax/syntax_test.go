@@ -197,6 +197,38 @@ func TestAwkwardInputIsBounded(t *testing.T) {
 	}
 }
 
+func TestDefinitionsOfCAmongMacros(t *testing.T) {
+	for text, want := range map[string]string{
+		"LIB_BEGIN_NAMESPACE\n\ntemplate <typename T> struct box { int get(); };": "box=template <typename T> struct box { int get(); }; box.get=int get();",
+		"LIB_BEGIN_NAMESPACE\nnamespace detail { int n; }\nLIB_END_NAMESPACE\n":   "detail=namespace detail { int n; } detail.n=int n;",
+		"class LIB_API box : base { int get(); };":                                "box=class LIB_API box : base { int get(); }; box.get=int get();",
+		"LIB_API LIB_INLINE std::string name() { return s; }":                     "name=LIB_API LIB_INLINE std::string name() { return s; }",
+		"RESULT_TYPE\nopen() { return 0; }":                                       "open=RESULT_TYPE\nopen() { return 0; }",
+		"SIZE_TYPE const *sizes() { return 0; }":                                  "sizes=SIZE_TYPE const *sizes() { return 0; }",
+		"typedef struct node { int n; } node;":                                    "node=typedef struct node { int n; } node;",
+	} {
+		var got []string
+		for _, d := range Parse("a.cpp", []byte(text)).Definitions {
+			got = append(got, d.Name+"="+text[d.StartByte:d.EndByte])
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestOutlineOfAwkwardHeaders(t *testing.T) {
+	for _, c := range []struct{ file, text, want string }{
+		{"a.py", "\uFEFFdef first():\n    pass\n", "1-2 def first()\n"},
+		{"a.c", "typedef struct {\n  int x;\n} point;\n", "1-3 typedef {…} point\n"},
+		{"a.c", "typedef struct node {\n  int x;\n} node;\n", "1-3 typedef struct node\n"},
+	} {
+		if got := Parse(c.file, []byte(c.text)).Outline([]byte(c.text), "", 0); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
 func TestLongHeredocDoesNotAbort(t *testing.T) {
 	long := strings.Repeat("A", 300)
 	for _, code := range []string{"x = <<~" + long, `out <<"` + long + `"`, "f(" + strings.Repeat("<<ABC, ", 400) + ")"} {
