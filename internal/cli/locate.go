@@ -130,7 +130,7 @@ func (l located) String() string {
 			if p.Name != "" {
 				where = fmt.Sprintf("%s:%d-%d %s", p.Path, p.Start, p.End, p.Name)
 			}
-			fmt.Fprintf(&text, "%4.0f%%  %s  (%s)\n", 100*p.Score, where, strings.Join(p.Reasons, "; "))
+			fmt.Fprintf(&text, "%4.0f%%  %s  (%s)\n", 100*p.Score, strings.ReplaceAll(where, "\n", `\n`), strings.Join(p.Reasons, "; "))
 		}
 	}
 	list("Files\n", l.Files)

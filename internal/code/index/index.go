@@ -91,7 +91,12 @@ type File struct {
 }
 
 // Code reports whether the file is written in a programming language.
-func (f *File) Code() bool { return !f.Binary && isCode(f.Path) }
+func (f *File) Code() bool { return !f.Binary && (f.Role == Source || isCode(f.Path)) }
+
+// Parsable reports whether the file may have definitions. A script without an ending has to be read to tell.
+func (f *File) Parsable() bool {
+	return syntax.Supported(f.Path) || f.Role == Source && path.Ext(f.Path) == ""
+}
 
 // Snapshot returns the tree as it is now.
 func (ix *Index) Snapshot(ctx context.Context) (*Snapshot, error) {

@@ -33,7 +33,7 @@ func (s *Snapshot) Definitions(ctx context.Context, name string) (found []Symbol
 	var likely, possible []*File
 	for _, file := range s.having(short) {
 		switch {
-		case !syntax.Supported(file.Path) || len(parts) > 1 && !file.mayHave(parts[len(parts)-2]) && !strings.Contains(file.Path, parts[len(parts)-2]):
+		case !file.Parsable() || len(parts) > 1 && !file.mayHave(parts[len(parts)-2]) && !strings.Contains(file.Path, parts[len(parts)-2]):
 		case file.holds(exact):
 			likely = append(likely, file)
 		default:
@@ -114,7 +114,7 @@ func (s *Snapshot) References(ctx context.Context, name string) (uses []Use, mor
 		return nil, false
 	}
 	short := parts[len(parts)-1]
-	files := slices.DeleteFunc(s.having(short), func(file *File) bool { return !syntax.Supported(file.Path) })
+	files := slices.DeleteFunc(s.having(short), func(file *File) bool { return !file.Parsable() })
 	files, more = affordable(s.spelling(ctx, files, short))
 	byFile := make([][]Use, len(files))
 	inParallel(ctx, len(files), func() func(int) {

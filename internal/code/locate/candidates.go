@@ -41,7 +41,7 @@ const (
 
 // candidates returns the definitions of the best files, and a sentence for each such file that was parsed in part.
 func (s *search) candidates(ctx context.Context, snapshot *index.Snapshot, thorough bool) (all []*candidate, unparsed []string) {
-	rest := slices.DeleteFunc(slices.Clone(s.files), func(m *match) bool { return !syntax.Supported(m.Path) || m.length == 0 })
+	rest := slices.DeleteFunc(slices.Clone(s.files), func(m *match) bool { return !m.Parsable() || m.length == 0 })
 	batch := s.worthParsing(rest, thorough)
 	for round := 0; len(batch) > 0 && round < 20 && ctx.Err() == nil; round++ {
 		files := make([]*index.File, len(batch))

@@ -84,6 +84,20 @@ func TestFindsTheDefinition(t *testing.T) {
 	}
 }
 
+func TestReasonsQuoteOnlyWhatMatches(t *testing.T) {
+	files := map[string]string{"a.py": "def count(bits):\n    if bits:\n        return 1\n"}
+	if got := rank(t, files, "sixteen_bits overflows").Files[0].Reasons; !slices.Equal(got, []string{"matches bits"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestFindsTheDefinitionsOfAScript(t *testing.T) {
+	files := map[string]string{"bin/deploy": "#!/usr/bin/env python3\ndef upload_site():\n    pass\n", "site.py": "def render():\n    pass\n"}
+	if got := rank(t, files, "upload_site hangs").Symbols[0]; got.Name != "upload_site" || !got.Named {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestFindsFilesThatAreNotSource(t *testing.T) {
 	for task, want := range map[string]string{
 		"Raise proxy_read_timeout":                   "deploy/nginx.conf",

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"twa/internal/code/terms"
 )
 
 // because collects the reasons that hold.
@@ -54,7 +56,7 @@ func (s *search) withWords(reasons because, shared []uint16) []string {
 	slices.SortStableFunc(shared, func(a, b uint16) int { return cmp.Compare(s.worth(b), s.worth(a)) })
 	var words []string
 	for _, term := range shared {
-		if word := s.spellings[term]; len(words) < 4 && !slices.Contains(words, word) {
+		if word := terms.Spell(s.spellings[term], s.set.At(int(term))); len(words) < 4 && s.worth(term) > 0 && !slices.Contains(words, word) {
 			words = append(words, word)
 		}
 	}

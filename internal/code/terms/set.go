@@ -16,6 +16,9 @@ type Set struct {
 // Len returns the number of terms.
 func (s *Set) Len() int { return len(s.terms) }
 
+// At returns the term that has a number.
+func (s *Set) At(number int) Term { return s.terms[number] }
+
 // Add returns the number of t, adding it if need be, or -1 if the set is full.
 func (s *Set) Add(t Term) int {
 	slot := s.slot(t)

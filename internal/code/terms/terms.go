@@ -4,6 +4,8 @@
 package terms
 
 import (
+	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -29,6 +31,18 @@ func Exact(name string) Term { return hash(append([]byte{'='}, name...)) }
 // Of returns the terms of a word that Next found: the whole first, then its
 // parts if it has several. A word that says nothing, such as "x" or "_", has none.
 func Of(word string) []Term { return appendTerms(nil, []byte(word)) }
+
+// Spell returns the part of word that has the term t, or else all of word.
+func Spell(word string, t Term) string {
+	for start := 0; start < len(word); {
+		end := partEnd([]byte(word), start)
+		if part := strings.TrimRight(word[start:end], "_"); slices.Equal(Of(part), []Term{t}) {
+			return part
+		}
+		start = end
+	}
+	return word
+}
 
 // Whole returns a term that every text with the identifier has, if there is one.
 func Whole(identifier string) (Term, bool) {
