@@ -13,6 +13,9 @@ func (f *file) findNew(c change) (span, bool) {
 	old, repl := c.lines()
 	layoutOnly := slices.Equal(f.lang.keys(content(old)), f.lang.keys(content(repl)))
 	if found := occurrences(f.text, c.repl); len(found) > 0 {
+		if f.insideWord(found[0].start) || f.insideWord(found[0].end) {
+			return span{}, false
+		}
 		// An edit that changes only the indentation is not there until all of it is.
 		start := found[0].start
 		inIndentation := start > 0 && strings.IndexByte(blanks, f.text[start-1]) >= 0 && len(content(repl)) == 1
@@ -46,6 +49,9 @@ func (f *file) appliedOver(c change, matches []match) (span, bool) {
 // much like those that the change removes. Then old was misquoted and the change
 // is still to be made: new is there only because it is context, or commonplace.
 func (f *file) resemblesRemoved(c change, at span) bool {
+	if f.goesOnLikeOld(c, at) {
+		return true
+	}
 	old, repl := c.lines()
 	first, last, ok := f.nearestRange(content(old))
 	if !ok {
@@ -68,4 +74,18 @@ func (f *file) resemblesRemoved(c change, at span) bool {
 		}
 	}
 	return false
+}
+
+// goesOnLikeOld reports whether the change cuts off the start or the end of a
+// line, and the line still has something there that is joined on in the same way.
+func (f *file) goesOnLikeOld(c change, at span) bool {
+	old, repl := strings.TrimSpace(c.old), strings.TrimSpace(c.repl)
+	at = f.trimmed(at)
+	if cut, ok := strings.CutPrefix(old, repl); ok && cut != "" {
+		cut = strings.TrimLeft(cut, blanks)
+		return cut[0] != '\n' && strings.HasPrefix(strings.TrimLeft(f.text[at.end:], blanks), cut[:1])
+	}
+	cut, ok := strings.CutSuffix(old, repl)
+	cut = strings.TrimRight(cut, blanks)
+	return ok && !strings.HasSuffix(cut, "\n") && cut != "" && strings.HasSuffix(strings.TrimRight(f.text[:at.start], blanks), cut[len(cut)-1:])
 }

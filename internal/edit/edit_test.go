@@ -12,6 +12,9 @@ func TestReplace(t *testing.T) {
 	for forgiven, examples := range map[string][]example{
 		"": {
 			{"exact", "a.py", "a = 1\nb = 2", "b = 2", "b = 3", "a = 1\nb = 3"},
+			{"part of a word", "a.py", "get_colour()\n", "colour", "color", "get_color()\n"},
+			{"context cut inside a word", "a.py", "x = 1  # the value\n", "x = 1  # the val", "x = 2  # the val", "x = 2  # the value\n"},
+			{"after an escape", "a.py", `"a\nno way"`, "no way", "a way", `"a\na way"`},
 			{"CRLF", "a.py", "a\r\nb\r\nc\r\n", "a\nb", "a\nx\nb", "a\r\nx\r\nb\r\nc\r\n"},
 			{"mixed endings", "a.py", "a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "A\nb\nc\nx\nd", "A\r\nb\nc\r\nx\r\nd\n"},
 			{"endings on purpose", "a.sh", "a\r\nb\r\n", "a\r\n", "a\n", "a\nb\r\n"},
@@ -83,6 +86,12 @@ func TestRefusals(t *testing.T) {
 		{"only old is off", "a.py", "    a\n    b\n", "  a\n  b", "    a\n    c", "indented differently"},
 		{"comment would be lost", "a.py", "a\n# why\nb\n", "a\nb", "c", "leaves out a comment"},
 		{"misquoted deletion", "a.py", "keep()\ndrop(a, b)\n", "keep()\ndrop(a, c)\n", "keep()\n", "drop(a, b)"},
+		{"end of a longer name", "a.py", "max = 1\n", "x = 1", "x = 2", "longer name or number. Line 1:\nmax = 1"},
+		{"start of a longer number", "a.py", "x = 10\n", "x = 1", "x = 2", "longer name"},
+		{"old and new start a longer number", "a.py", "x = 100\n", "x = 1", "x = 10", "longer name"},
+		{"new starts another number", "a.py", "x = 15\n", "x = 10", "x = 1", "x = 15"},
+		{"misquoted end of a line", "a.py", "y = a + b + d\n", "y = a + b + c", "y = a + b", "a + b + d"},
+		{"misquoted start of a line", "a.py", "d = 1; go(a)\n", "c = 1; go(a)", "go(a)", "d = 1"},
 		{"skip only in old", "a.py", "a\nb\nc\n", "a\n...\nc", "d", "old "},
 		{"skip moved", "a.py", "a\nb\nc\n", "a\n...\nc", "try:\n  a\n  ...\n  c", "old "},
 		{"condition over a skip", "a.py", "if a:\n  b\n  c\n", "if a:\n  ...\n  c", "if z:\n  ...\n  c", "old "},
@@ -98,6 +107,7 @@ func TestRefusals(t *testing.T) {
 func TestAlreadyApplied(t *testing.T) {
 	for _, e := range []example{
 		{name: "changed", text: "x = 2\r\n", old: "x = 1", repl: "x = 2"},
+		{name: "shortened", text: "f(a + b)\n", old: "a + b + c", repl: "a + b"},
 		{name: "appended", text: "a\nb\n", old: "a\n", repl: "a\nb\n"},
 		{name: "looks like an omitted comment", text: "a\n# why\nb\n", old: "a\nb", repl: "a\n# why\nb"},
 		{name: "deleted", text: "a\nc\n", old: "a\nb\nc", repl: "a\nc"},

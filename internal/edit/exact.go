@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"errors"
 	"slices"
 	"strings"
 )
@@ -23,11 +24,35 @@ func (f *file) findExact(c change) []match {
 	var matches []match
 	for _, at := range occurrences(f.text, c.old) {
 		matches = append(matches, match{at, func() (string, []string, error) {
+			if !f.exact && f.changesCutWord(at, c) {
+				return "", nil, errCutWord
+			}
 			text, forgiven := f.splice(at, c)
 			return text, forgiven, nil
 		}})
 	}
 	return matches
+}
+
+var errCutWord = errors.New("old matches only with part of a longer name or number")
+
+// changesCutWord reports whether an exact match is an accident, as that of
+// "x = 1" in "max = 1" or in "x = 10". A single word may be meant as part of
+// another, and context may be cut anywhere.
+func (f *file) changesCutWord(at span, c change) bool {
+	words := strings.Fields(c.old)
+	firstLine, _, _ := strings.Cut(c.old, "\n")
+	return len(words) > 1 && (f.insideWord(at.start) && !strings.HasPrefix(c.repl+"\n", firstLine+"\n") ||
+		f.insideWord(at.end) && !strings.HasSuffix(c.repl, words[len(words)-1]))
+}
+
+// insideWord reports whether an offset splits a name or a number. Scripts other
+// than ASCII may not mark their words, and the n of \n belongs to none.
+func (f *file) insideWord(offset int) bool {
+	if offset == 0 || offset == len(f.text) || offset > 1 && f.text[offset-2] == '\\' {
+		return false
+	}
+	return isASCII(f.text[offset-1:offset+1]) && isWord(f.text[offset-1]) && isWord(f.text[offset])
 }
 
 // splice replaces an exact match. One that starts inside the indentation needs

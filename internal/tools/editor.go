@@ -48,6 +48,8 @@ func (a editArgs) operation() (string, error) {
 		return "", errors.New("path is required")
 	case command == "delete" && a.newText() != "":
 		return "", errors.New("delete takes no new text")
+	case command == "delete" && a.Line > 0 && a.Old == "":
+		return "", errors.New("lines cannot be deleted by number; give them as old")
 	case command != "delete" && a.New == nil:
 		return "", errors.New(`new is required; "" deletes old`)
 	case command == "insert" && a.Old != "":

@@ -141,3 +141,27 @@ func TestBytesOutsideAnEditStay(t *testing.T) {
 	b.ok(`smart_editor {"path":"marked","new":"1\n2\n"}`)
 	b.holds("marked", "\uFEFF1\r\n2\r\n")
 }
+
+func TestAnEditStaysInTheDefinitionThatItNames(t *testing.T) {
+	b := newBench(t, map[string]string{"a.py": shapes})
+	const rename = `smart_editor {"path":"a.py::Circle","old":"return \"shape\"","new":"return \"circle\""}`
+	b.ok(rename)
+	b.ok(rename, "already has this change")
+	b.fails(`smart_editor {"path":"a.py::Circle","old":"return \"shape\"","new":"return 1"}`, "line 12", `return "circle"`)
+	b.ok(`smart_editor {"path":"a.py::UNIT","old":"import math\n\nUNIT = 1","new":"UNIT = 1"}`)
+	b.ok(`smart_editor {"path":"a.py:1-2","old":"side + self","new":"side * self"}`)
+	b.holds("a.py", "UNIT = 1\n\n\nclass Square:\n    @property\n    def area(self):\n        return self.side * self.side\n\n"+
+		"    def name(self):\n        return \"shape\"\n\n\nclass Circle:\n    def name(self):\n        return \"circle\"\n")
+}
+
+func TestOnlyADefinitionReplacesADefinition(t *testing.T) {
+	b := newBench(t, map[string]string{"a.py": shapes})
+	b.Blind = true
+	b.fails(`smart_editor {"path":"a.py::Square.area","new":"x = 2\nreturn self.side**x"}`, "no such definition")
+	b.fails(`smart_editor {"path":"a.py::Circle","new":"def name(self):\n    return 1"}`, "no such definition")
+	b.fails(`smart_editor {"path":"a.py::Circle.name","new":"class Circle:\n    def name(self):\n        return 1"}`, "Circle.Circle.name")
+	b.fails(`smart_editor {"path":"a.py","command":"delete","line":3}`, "by number")
+	b.holds("a.py", shapes)
+	equal(t, b.ok(`smart_editor {"path":"a.py::Circle.name","new":"def title(self):\n    return 1"}`), "Edited a.py.")
+	b.ok(`smart_editor {"path":"a.py::Square.area","new":"def area(self): pass\ndef name(self): pass"}`, "Square.name is now defined twice")
+}
