@@ -63,10 +63,12 @@ func TestOverwritingNeedsTheCurrentText(t *testing.T) {
 		b.ok(`smart_editor {"path":"a","new":"mine again\n"}`)
 	}
 
-	b := fresh()
-	b.Shown("a", 1, 2)
-	if results := b.reply(read, write); !results[1].IsError {
-		t.Error("the model wrote that reply before it saw the file")
+	for _, shows := range []string{read, `bash {"command":"cat a"}`} {
+		b := fresh()
+		b.Shown("a", 1, 2)
+		if results := b.reply(shows, write); !results[1].IsError {
+			t.Errorf("the model wrote that reply before it saw the result of %s", shows)
+		}
 	}
 
 	for _, saved := range []string{"one\ntwo\nthree\nfour\n", "one\nthree\n", "one\ntwo\n"} {

@@ -17,7 +17,9 @@ const (
 type memory struct {
 	reply int // the number of the reply whose calls are running
 	files map[string]*view
-	texts []string // outlines, and commands with their output, which may hold a file's text
+	// texts are outlines, and commands with their output, which may hold a file's
+	// text. Each has the number of the reply that it answered.
+	texts map[string]int
 }
 
 // view is the model's knowledge of one file, kept aligned with the file's text.
@@ -27,14 +29,16 @@ type view struct {
 	stale bool // something other than an edit has changed the file since it was last shown
 }
 
-func newMemory() *memory { return &memory{reply: 1, files: map[string]*view{}} }
+func newMemory() *memory {
+	return &memory{reply: 1, files: map[string]*view{}, texts: map[string]int{}}
+}
 
 // sentBefore notes that the model gets text, and reports whether it could be spared it.
 func (s *Set) sentBefore(text string) bool {
-	if slices.Contains(s.memory.texts, text) {
+	if s.memory.texts[text] > 0 {
 		return s.Savings.Dedupe
 	}
-	s.memory.texts = append(s.memory.texts, text)
+	s.memory.texts[text] = s.memory.reply
 	return false
 }
 
@@ -85,7 +89,12 @@ func (m *memory) knows(v *view, first, last int) bool {
 		return true
 	}
 	text := strings.TrimSpace(strings.ReplaceAll(strings.Join(v.lines[first-1:last], ""), "\r\n", "\n"))
-	return text == "" || !v.stale && slices.ContainsFunc(m.texts, func(seen string) bool { return strings.Contains(seen, text) })
+	for seen, reply := range m.texts {
+		if reply < m.reply && !v.stale && strings.Contains(seen, text) {
+			return true
+		}
+	}
+	return text == ""
 }
 
 // realign moves the marks onto a new text. The lines from its first difference to
