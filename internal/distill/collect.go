@@ -25,6 +25,7 @@ type entry struct {
 	position int // counts only lines with something to read
 	kind     kind
 	repeats  int      // earlier lines of the same shape
+	loud     bool     // an alarm that isLoud, or a line that explains one
 	failure  *failure // the one that it belongs to, if any
 	rank     rank
 }
@@ -44,6 +45,7 @@ type collector struct {
 
 	pytest    pytestSections
 	traceback pythonTraceback
+	list      failureList
 	goLogs    goLogs
 
 	entries     []*entry
@@ -57,6 +59,7 @@ type collector struct {
 
 	positions  int
 	noise      int
+	logged     int // other lines that a program seems to have written
 	failures   int // failed tests and diagnostics
 	mentions   int
 	summarized bool
@@ -77,7 +80,7 @@ func (c *collector) add(l line) {
 	}
 	c.positions++
 	k, capture := classify(text)
-	e := &entry{line: l, position: c.positions, kind: c.traceback.adjust(c.pytest.adjust(k, text), text)}
+	e := &entry{line: l, position: c.positions, kind: c.traceback.adjust(c.pytest.adjust(c.list.adjust(k, text), text), text)}
 	if k == summary {
 		c.lastSummary = e
 	}
@@ -86,10 +89,25 @@ func (c *collector) add(l line) {
 		return
 	}
 	c.place(e, capture)
+	if e.kind != noise && e.kind != pass && (e.failure != nil || e.kind == mention || e.repeats > 0 || startsWithTime(text)) {
+		c.logged++
+	}
 	c.previous = e
 	if len(c.entries) >= maxEntries {
 		c.prune()
 	}
+}
+
+func startsWithTime(text string) bool {
+	text = strings.TrimPrefix(text, "[")
+	return len(text) > 4 && isDigit(text[0]) && isDigit(text[1]) && strings.ContainsAny(text[2:5], "-:/")
+}
+
+// isLog reports whether the lines read like the output of a program, and not like a document.
+func (c *collector) isLog() bool {
+	const closingLines = 20
+	endsInSummary := c.lastSummary != nil && c.positions-c.lastSummary.position < closingLines
+	return endsInSummary || 2*(c.noise+c.logged) > c.positions && (len(c.shapes) > 1 || c.noise+c.failures > 0)
 }
 
 // isDecoration reports whether a line is blank, a rule or a row of dots.
@@ -217,13 +235,13 @@ func (c *collector) standAlone(e *entry) {
 	e.repeats = c.countShape(e.text)
 	switch {
 	case e.kind == alarm || e.kind == cause || e.kind == message && !strings.Contains(e.text, "--> "):
-		e.kind, c.explain = alarm, 0
+		e.kind, e.loud, c.explain = alarm, isLoud(e.text), 0
 		if e.repeats == 0 {
 			c.explain = alarmSpan
 		}
 		return
 	case c.explain > 0 && e.repeats == 0:
-		e.kind = alarm
+		e.kind, e.loud = alarm, c.previous.loud
 	case e.kind != warning:
 		e.kind = plain
 	}

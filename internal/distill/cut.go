@@ -6,14 +6,15 @@ import (
 )
 
 // cut keeps lines by position: those at the start up to headBudget tokens, and
-// those at the end with the rest of the budget.
-func (s *source) cut(headBudget int) (Result, error) {
+// those at the end with the rest of the budget. It shows each line to visit.
+func (s *source) cut(headBudget int, visit func(line)) (Result, error) {
 	if s.fits {
 		return s.unchanged(), nil
 	}
 	// A line costs at least a token, so the budget bounds the lines worth holding.
 	var held []line
 	total, err := s.each(func(l line) {
+		visit(l)
 		if held = append(held, l); len(held) == 3*s.budget {
 			held = slices.Delete(held, s.budget, 2*s.budget)
 		}

@@ -44,13 +44,11 @@ func Output(r io.Reader, opts Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	purpose := purposeOf(opts.Command)
-	switch {
-	case purpose == toRead:
-		return src.cut(src.budget)
-	case purpose == toReadEnd:
-		return src.cut(0)
-	case src.fits && Tokens(src.whole) <= src.budget/3:
+	purpose, mayBeLog := purposeOf(opts.Command)
+	if purpose == toRead || purpose == toReadEnd {
+		return src.read(purpose, mayBeLog, opts.Root)
+	}
+	if src.fits && Tokens(src.whole) <= src.budget/3 {
 		return src.unchanged(), nil
 	}
 	c := newCollector(opts.Root, purpose == toReadAndRun)
@@ -63,7 +61,26 @@ func Output(r io.Reader, opts Options) (Result, error) {
 	if src.fits && (2*c.noise < lines || !c.summarized || c.verbatim) {
 		return src.unchanged(), nil
 	}
+	c.verbatim = c.verbatim && (!mayBeLog || !c.isLog())
 	return c.choose(lines, src.budget), nil
+}
+
+// read keeps one end of the text that was asked for. A log that does not fit is
+// distilled instead, since its failures may be anywhere.
+func (s *source) read(purpose purpose, mayBeLog bool, root string) (Result, error) {
+	headBudget := s.budget
+	if purpose == toReadEnd {
+		headBudget = 0
+	}
+	if !mayBeLog || s.fits {
+		return s.cut(headBudget, func(line) {})
+	}
+	c := newCollector(root, false)
+	result, err := s.cut(headBudget, c.add)
+	if c.finish(); err != nil || !c.isLog() {
+		return result, err
+	}
+	return c.choose(result.Lines, s.budget), nil
 }
 
 // HeadTail keeps the start and the end of the output, whatever they hold.
@@ -73,7 +90,7 @@ func HeadTail(r io.Reader, budget int) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return src.cut(src.budget / 2)
+	return src.cut(src.budget/2, func(line) {})
 }
 
 // A source is output about to be read.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -108,6 +109,46 @@ func TestOneFailureInTheMiddle(t *testing.T) {
 	}
 }
 
+// varied returns lines that differ in their words, so that none is a repeat.
+func varied(format string, count int) string {
+	words := strings.Fields("cart order user price stock tax note ship token index")
+	var b strings.Builder
+	for i := range count {
+		fmt.Fprintf(&b, format, words[i/1000%10]+"_"+words[i/100%10]+"_"+words[i/10%10]+"_"+words[i%10])
+	}
+	return b.String()
+}
+
+func TestAMarkedFailureOutranksTalkOfErrors(t *testing.T) {
+	for _, filler := range []string{"stored record %s\n", "handled error case %s\n"} {
+		for _, failure := range []string{"FAIL: the ledger does not balance", "worker: ValueError: no such unit", "step: KeyError: 'tax'"} {
+			lines := slices.Insert(strings.SplitAfter(varied(filler, 10_000), "\n"), 5000, failure+"\n")
+			wantAll(t, distilled(t, strings.Join(lines, ""), Options{}).Text, failure)
+		}
+	}
+}
+
+func TestEveryFailureOfOtherRunnersKeepsItsNameAndReason(t *testing.T) {
+	for name, r := range map[string]struct{ pass, title, report, frame, summary string }{
+		"mocha": {"    ✔ adds %s\n", "  12 failing\n", "  %[1]d) Cart\n       name%[1]dx:\n\n      AssertionError: why%[1]dx\n", "      at %s (node:internal/timers:4:2)\n", ""},
+		"rspec": {"  adds %s\n", "Failures:\n", "  %[1]d) Cart name%[1]dx\n     Failure/Error: why%[1]dx\n", "     # /gems/%s.rb:1:in `call'\n", "412 examples, 12 failures\n"},
+		"phpunit": {"adds %s\n", "There were 12 failures:\n", "%[1]d) CartTest::name%[1]dx\nFailed asserting that why%[1]dx.\n", "/app/vendor/%s.php:1\n",
+			"Tests: 412, Assertions: 900, Failures: 12.\n"},
+		"gradle": {"CartTest > error %s() PASSED\n", "", "CartTest > name%[1]dx() FAILED\n    java.lang.AssertionError: why%[1]dx\n", "        at app//org.junit.%s(A.java:1)\n",
+			"412 tests completed, 12 failed\n"},
+		"googletest": {"[       OK ] Cart.%s (0 ms)\n", "", "cart_test.cc:%[1]d: Failure\nValue of: why%[1]dx\n[  FAILED  ] Cart.name%[1]dx (0 ms)\n", "[ RUN      ] Cart.%s\n",
+			"[  FAILED  ] 12 tests, listed below:\n"},
+		"node": {"✔ adds %s (1.2ms)\n", "ℹ fail 12\n✖ failing tests:\n", "✖ name%[1]dx (2.1ms)\n  AssertionError [ERR_ASSERTION]: why%[1]dx\n", "      at %s (node:internal/test:1:2)\n", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			output := varied(r.pass, 400) + r.title + numbered(r.report+varied(r.frame, 20), 1, 12) + r.summary
+			text := distilled(t, output, Options{}).Text
+			wantAll(t, text, r.summary)
+			wantAll(t, text, strings.Fields(numbered("name%[1]dx why%[1]dx ", 1, 12))...)
+		})
+	}
+}
+
 func TestFailuresThatDoNotFitAreCounted(t *testing.T) {
 	const report = "____ test_%[1]d ____\n>       pay()\nE       KeyError: %[1]d\n\nt.py:%[1]d: KeyError\n"
 	output := numbered(report, 1, 5000) + "____ test_odd ____\nE   OSError: disk full\n=== 5001 failed in 9.0s ===\n"
@@ -143,6 +184,20 @@ func TestTextThatWasAskedForStaysVerbatim(t *testing.T) {
 	}
 }
 
+func TestASavedLogIsDistilledAndADocumentIsNot(t *testing.T) {
+	const failure = "ERROR: the ledger does not balance"
+	log := numbered("stored record %d\n", 1, 3000) + failure + "\n" + numbered("stored record %d\n", 1, 3000)
+	for _, command := range []string{"cat run.log", "cat out.txt; exit 1", "tail -n 9000 /tmp/out", "./run > out 2>&1; cat out"} {
+		wantAll(t, distilled(t, log, Options{Command: command}).Text, failure)
+	}
+
+	document := varied("An error in part %s is explained here.\n", 600)
+	head, _, _ := strings.Cut(distilled(t, document, Options{Command: "cat manual.txt"}).Text, "[... ")
+	if len(head) < 2000 || !strings.HasPrefix(document, head) {
+		t.Errorf("the document starts %q", head)
+	}
+}
+
 func TestPurposeOf(t *testing.T) {
 	for command, want := range map[string]purpose{
 		"git --no-pager diff":                   toRead,
@@ -156,7 +211,7 @@ func TestPurposeOf(t *testing.T) {
 		"pytest > log; cat log":                 toReadAndRun,
 		"cat 'unclosed":                         toRun,
 	} {
-		if got := purposeOf(command); got != want {
+		if got, _ := purposeOf(command); got != want {
 			t.Errorf("purposeOf(%q) = %d, want %d", command, got, want)
 		}
 	}

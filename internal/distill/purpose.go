@@ -20,12 +20,14 @@ const (
 
 // purposeOf looks at the command that feeds each pipeline: "pytest | grep" runs
 // tests, and "cat log | grep" reads.
-func purposeOf(command string) purpose {
+// mayBeLog says that all that it reads may be the saved output of another command.
+func purposeOf(command string) (_ purpose, mayBeLog bool) {
 	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 	if err != nil {
-		return toRun
+		return toRun, false
 	}
 	var reads, runs, tails bool
+	mayBeLog = true
 	piped := map[syntax.Node]bool{}
 	syntax.Walk(script, func(node syntax.Node) bool {
 		switch n := node.(type) {
@@ -41,19 +43,27 @@ func purposeOf(command string) purpose {
 			tails = words[0] == "tail"
 			if !piped[n] {
 				reads, runs = reads || isReader(words), runs || !isReader(words)
+				mayBeLog = mayBeLog && (!isReader(words) || mayReadLog(words))
 			}
 		}
 		return true
 	})
 	switch {
 	case reads && runs:
-		return toReadAndRun
+		return toReadAndRun, mayBeLog
 	case reads && tails:
-		return toReadEnd
+		return toReadEnd, mayBeLog
 	case reads:
-		return toRead
+		return toRead, mayBeLog
 	}
-	return toRun
+	return toRun, false
+}
+
+// mayReadLog reports whether a reader prints files, none of which is named like code or data.
+func mayReadLog(words []string) bool {
+	return slices.Contains([]string{"cat", "tail", "awk"}, words[0]) && !slices.ContainsFunc(words[1:], func(word string) bool {
+		return !slices.Contains([]string{"", ".log", ".txt", ".out", ".err", ".output", ".stdout", ".stderr"}, path.Ext(word))
+	})
 }
 
 // wordsOf returns a simple command's program and arguments; "" for those that are not literal.
@@ -79,7 +89,7 @@ func writesFile(r *syntax.Redirect) bool {
 }
 
 func isSilent(program string) bool {
-	return slices.Contains([]string{"cd", "echo", "printf", "pwd", "set", "true", "test", "[", "source", "."}, program)
+	return slices.Contains([]string{"cd", "echo", "printf", "pwd", "set", "true", "false", "exit", "test", "[", "source", "."}, program)
 }
 
 func isReader(words []string) bool {

@@ -139,7 +139,11 @@ func (c *collector) rankLoose(failures []*failure) {
 			e.rank = rank{others, e.position}
 		case e.kind == alarm:
 			// A message that recurs waits until each of the others has had a turn.
-			e.rank = rank{alarms, min(e.repeats, maxRepeats)*c.positions + inwards}
+			turn := 2 * min(e.repeats, maxRepeats)
+			if !e.loud {
+				turn++
+			}
+			e.rank = rank{alarms, turn*c.positions + inwards}
 		case e.kind == mention || e.repeats >= maxRepeats:
 			e.rank = rank{tier: never}
 		case e.kind == warning:

@@ -49,7 +49,7 @@ type compiledRule struct {
 var rules = sync.OnceValue(func() []compiledRule {
 	var compiled []compiledRule
 	for _, r := range slices.Concat(pytestRules(), pythonRules(), goRules(), cargoRules(),
-		nodeRules(), mavenRules(), compilerRules(), installerRules()) {
+		nodeRules(), mavenRules(), otherRunnerRules(), compilerRules(), installerRules()) {
 		compiled = append(compiled, compiledRule{r, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(r.pattern) })})
 	}
 	return compiled
@@ -71,6 +71,9 @@ func classify(text string) (k kind, capture string) {
 
 // classifyByWords is the rule for output of no known tool.
 func classifyByWords(text string) kind {
+	if strings.Contains(text, "Error: ") || strings.Contains(text, "Exception: ") {
+		return alarm
+	}
 	k := plain
 	previous := ""
 	isBreak := func(r rune) bool {
@@ -100,12 +103,19 @@ func classifyByWords(text string) kind {
 	return k
 }
 
+// isLoud reports whether an alarm is marked as one, and does not merely use such a word.
+func isLoud(text string) bool {
+	return slices.ContainsFunc([]string{"FAIL", "ERROR", "FATAL", "PANIC", "CRITICAL", "rror:", "Exception", "fatal:"}, func(mark string) bool {
+		return strings.Contains(text, mark)
+	})
+}
+
 // isLibrary reports whether a frame's path or class lies outside the project.
 func isLibrary(place, root string) bool {
 	if root != "" {
 		place = strings.TrimPrefix(place, strings.TrimSuffix(root, "/")+"/")
 	}
-	folders := []string{"site-packages/", "dist-packages/", "/lib/python", "node_modules/", "/pkg/mod/", "/.cargo/", "/go/src/runtime/", "/go/src/testing/"}
+	folders := []string{"site-packages/", "dist-packages/", "/lib/python", "node_modules/", "/pkg/mod/", "/gems/", "/vendor/", "//org.junit.", "/.cargo/", "/go/src/runtime/", "/go/src/testing/"}
 	prefixes := []string{"<frozen", "/usr/lib/", "/usr/local/go/", "/rustc/", "node:", "java.", "jdk.", "sun.", "org.junit.", "org.opentest4j.", "org.apache.maven."}
 	return slices.ContainsFunc(folders, func(s string) bool { return strings.Contains(place, s) }) ||
 		slices.ContainsFunc(prefixes, func(s string) bool { return strings.HasPrefix(place, s) })
