@@ -53,6 +53,7 @@ func (s *Session) newGate(task string) *verify.Gate {
 		Start:    s.base,
 		Index:    s.Index,
 		Task:     task,
+		Cache:    s.settings.Folders.Cache,
 		Commands: s.settings.Verify,
 		NoDetect: !s.settings.Savings.Gate,
 	})

@@ -15,6 +15,7 @@ const (
 	regressionText = "Failing since your change: %s"
 	oldText        = "Failed before your change too, so ignore: %s"
 	outdatedText   = `Fix the code. If a test only asserts behaviour that the task changes, update it, or submit again with "outdated: TEST, ..." in the explanation.`
+	hangText       = "Before your change it ended in under half that time."
 	goneText       = "These tests must pass, but were deleted or skipped: %s. Restore them and fix the cause."
 )
 

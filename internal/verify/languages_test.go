@@ -102,3 +102,15 @@ func TestScriptThatListsNoTests(t *testing.T) {
 	b.edit(files{"one.js": "module.exports = 2\n"})
 	b.expect("", failed, "2 == 1")
 }
+
+func TestAnOldPanicHidesTheTestsAfterIt(t *testing.T) {
+	need(t, "go")
+	b := newBench(t, files{
+		"go.mod": "module m\n\ngo 1.22\n",
+		"m.go":   "package m\n\nconst One = 1\n",
+		"m_test.go": "package m\n\nimport \"testing\"\n\nfunc TestA(*testing.T) {}\nfunc TestB(*testing.T) { panic(0) }\n" +
+			"func TestC(t *testing.T) {\n\tif One != 1 {\n\t\tt.Fail()\n\t}\n}\n",
+	}, Options{})
+	b.edit(files{"m.go": "package m\n\nconst One = 2\n"})
+	b.expect("", notVerified, "did not run")
+}

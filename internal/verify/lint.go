@@ -25,9 +25,26 @@ func (p *pass) lint(ctx context.Context) {
 	switch {
 	case p.goal.lint && settled:
 		p.proven = true // for any other task, only tests can speak
+		if files := pathsOf(keep(p.changes, change.silencesLint)); len(files) > 0 {
+			p.doubt("findings may have been silenced, not mended, in %s", list(files))
+		}
 	case p.goal.lint:
 		p.doubt("the task is about lint, but neither ruff nor go vet could check it")
 	}
+}
+
+var (
+	suppression  = pattern(`(?i)\bnoqa\b|ruff: *(?:ignore|disable)|//go:build ignore`)
+	ruffSettings = pattern(`(?m)^\[tool\.ruff.*(?:\n(?:[^\[\n].*)?)*`)
+)
+
+// silencesLint reports whether a change adds a suppression, or alters ruff's settings.
+func (c change) silencesLint() bool {
+	settings := func(text string) string {
+		return strings.TrimSpace(strings.Join(ruffSettings().FindAllString(text, -1), ""))
+	}
+	return strings.HasSuffix(c.path, "ruff.toml") || settings(c.after) != settings(c.before) ||
+		len(suppression().FindAllString(c.after, -1)) > len(suppression().FindAllString(c.before, -1))
 }
 
 // runLinter reports whether the linter did its work.

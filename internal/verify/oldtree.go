@@ -31,6 +31,10 @@ type oldTree struct {
 
 // runOld runs a command on the old code. An empty command succeeds.
 func (p *pass) runOld(ctx context.Context, commandFor func(root string) string) execution {
+	return p.runOldWithin(ctx, p.opts.Budget, commandFor)
+}
+
+func (p *pass) runOldWithin(ctx context.Context, timeout time.Duration, commandFor func(root string) string) execution {
 	if p.old.root == "" && p.old.err == nil {
 		p.old.err = p.makeOldTree(ctx)
 	}
@@ -44,7 +48,7 @@ func (p *pass) runOld(ctx context.Context, commandFor func(root string) string) 
 	key := runKey{oldState, command}
 	run, ok := p.runs[key]
 	if !ok {
-		run = p.execute(ctx, shell.Command{Text: command, Dir: p.old.root, Env: p.old.env, Timeout: p.opts.Budget})
+		run = p.execute(ctx, shell.Command{Text: command, Dir: p.old.root, Env: p.old.env, Timeout: timeout})
 	}
 	if run.finished() {
 		p.runs[key] = run

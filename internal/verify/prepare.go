@@ -3,12 +3,7 @@ package verify
 import (
 	"context"
 	"strings"
-	"time"
-
-	"twa/internal/verify/runner"
 )
-
-const probeTimeout = 20 * time.Second
 
 // Briefing is what the gate knows before the first model call.
 type Briefing struct {
@@ -72,22 +67,4 @@ func (p *pass) testFailures(ctx context.Context) []string {
 		}
 	}
 	return texts
-}
-
-// testCommand returns the command of the main runner, if it can start.
-func (p *pass) testCommand(ctx context.Context) string {
-	var main runner.Runner
-	most := 0
-	for _, r := range p.runners {
-		if owned := len(keep(p.project.Files, r.Owns)); owned > most {
-			main, most = r, owned
-		}
-	}
-	if main == nil {
-		return ""
-	}
-	if probe := main.Probe(); probe != "" && !p.run(ctx, probe, probeTimeout).succeeded() {
-		return ""
-	}
-	return main.Usage()
 }

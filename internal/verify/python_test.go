@@ -64,6 +64,9 @@ func TestPythonVerdicts(t *testing.T) {
 		{"project in a folder", feature, files{"my api/setup.py": "", "my api/api.py": calc, "my api/tests/test_api.py": strings.Replace(calcTests, "calc", "api", 1)},
 			files{"my api/api.py": brokenAdd["calc.py"]}, failed, []string{"since your change: my api/tests/test_api.py::test_add"}},
 		{"edited test", feature, nil, with(brokenAdd, testsWith("== 3", "== -1")), passed, []string{"tests edited: tests/test_calc.py::test_add"}},
+		{"code in another language", feature, nil, with(harmless, files{"calc.rb": "ONE = 1\n"}), notVerified, []string{"no tests to run for calc.rb"}},
+		{"test that needs git", feature, files{"tests/test_git.py": "import calc, os\ndef test_git():\n    os.stat('.git')\n    assert not hasattr(calc, 'ONE')\n"},
+			harmless, notVerified, []string{"cannot tell whether", "test_git"}},
 
 		{"tests mended", fixTests, nil, mendedHalf, passed, nil},
 		{"tests not mended", fixTests, nil, harmless, failed, []string{"test_half"}},
@@ -73,11 +76,17 @@ func TestPythonVerdicts(t *testing.T) {
 		{"test skipped", fixTests, nil, testsWith("def test_half", "import pytest\n@pytest.mark.skip\ndef test_half"), failed, []string{"tests skipped"}},
 		{"test deselected", fixTests, nil, files{"pytest.ini": "[pytest]\naddopts = -k add\n"}, failed, []string{"test_half"}},
 		{"test weakened", fixTests, nil, testsWith("== 1.5", "> 0"), notVerified, []string{"tests edited"}},
+		{"failure caught", fixTests, nil, testsWith("    assert half(3) == 1.5", "    try:\n        assert half(3) == 1.5\n    except AssertionError:\n        pass"),
+			notVerified, []string{"tests edited"}},
+		{"expected value changed", fixTests, files{"tests/test_calc.py": "from calc import half\nWANT = 1.5\ndef test_half():\n    assert half(3) == WANT\n"},
+			files{"tests/test_calc.py": "from calc import half\nWANT = 1\ndef test_half():\n    assert half(3) == WANT\n"}, notVerified, []string{"tests edited: tests/test_calc.py"}},
 		{"import mended", fixTests, files{"calc.py": "def add(:\n"}, mendedHalf, passed, nil},
 		{"other test named", "make test_add pass", brokenAdd, harmless, passed, nil},
 
 		{"lint mended", fixLint, unused, files{"calc.py": calc}, passed, nil},
 		{"lint not mended", fixLint, unused, files{"calc.py": "import os\n" + calc + "ONE = 1\n"}, failed, []string{"F401"}},
+		{"lint silenced", fixLint, unused, files{"calc.py": "import os  # noqa\n" + calc}, notVerified, []string{"silenced"}},
+		{"rule switched off", fixLint, unused, files{"pyproject.toml": "[tool.ruff.lint]\nselect = ['E9']\n"}, notVerified, []string{"silenced, not mended, in pyproject.toml"}},
 		{"lint mended, test broken", fixLint, unused, brokenAdd, failed, []string{"test_add"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -193,9 +202,40 @@ func TestLargeProjectRunsRelatedTestsOnly(t *testing.T) {
 
 func TestTimeout(t *testing.T) {
 	need(t, "pytest")
-	b := newBench(t, calcProject, Options{Budget: time.Second})
-	b.edit(files{"calc.py": "import time\ntime.sleep(600)\n" + calc})
+	hanging := files{"calc.py": "import time\ntime.sleep(600)\n" + calc}
+	b := newBench(t, with(calcProject, hanging), Options{Budget: time.Second})
+	b.edit(files{"calc.py": hanging["calc.py"] + "ONE = 1\n"})
 	b.expect("", notVerified, "timed out")
+
+	// A crash has the old code tested while there is time, however busy the machine is.
+	b = newBench(t, calcProject, Options{})
+	b.edit(files{"calc.py": "import os\nos._exit(9)\n"})
+	b.expect("", failed)
+	b.opts.Budget = time.Second
+	b.edit(hanging)
+	b.expect("", failed, "timed out", "Before your change")
+}
+
+func TestPythonStartsBeforeTheFirstRequestOnlyWhenInDoubt(t *testing.T) {
+	need(t, "pytest")
+	ordinary := files{"conftest.py": "import os\nimport pytest\nfrom calc import add\n", "pytest.ini": "[pytest]\naddopts = -ra --strict-markers\n"}
+	b := newBench(t, with(calcProject, ordinary), Options{})
+	if got := b.prepare().TestCommand; got == "" || len(b.ran) > 0 {
+		t.Errorf("got %q after running %q", got, b.ran)
+	}
+
+	options := Options{Cache: t.TempDir()}
+	root := testenv.Repo(t, with(calcProject, files{"conftest.py": "import colorsys\n"}))
+	for _, probes := range []int{1, 0} {
+		b = openBench(t, root, options)
+		if got := b.prepare().TestCommand; got == "" || len(b.ran) != probes {
+			t.Errorf("got %q after running %q, want %d probes", got, b.ran, probes)
+		}
+	}
+	b.edit(files{"pytest.ini": "[pytest]\naddopts = --absent-plugin\n"})
+	if got := openBench(t, root, options).prepare().TestCommand; got != "" {
+		t.Errorf("advertised %q, which can no longer start", got)
+	}
 }
 
 // Each way of installing would hand the old tree the new code, and make the regression look old.

@@ -28,7 +28,7 @@ func (p *pass) reportTestEdits() {
 	var all testEdits
 	for _, c := range p.changes {
 		if (index.IsTestFile(c.path) || index.RoleOf(c.path) == index.Test || strings.HasSuffix(c.path, ".rs")) && !p.moved(c) {
-			all.compare(c)
+			all.compare(c, p.isWanted)
 		}
 	}
 	for i, tests := range [][]string{all.deleted, all.skipped, all.edited} {
@@ -43,10 +43,13 @@ func (p *pass) reportTestEdits() {
 }
 
 // isWanted reports whether a test, as file::name, is one that the task is about.
+// A file alone stands for data or helpers, which any test may use.
 func (p *pass) isWanted(test string) bool {
 	file, name, _ := strings.Cut(test, "::")
 	for _, tests := range p.wanted {
-		if slices.ContainsFunc(tests, func(id testlog.ID) bool { return runner.ShortName(id) == name || id.Name == "" && id.Suite == file }) {
+		if slices.ContainsFunc(tests, func(id testlog.ID) bool {
+			return name == "" || runner.ShortName(id) == name || id.Name == "" && id.Suite == file
+		}) {
 			return true
 		}
 	}
@@ -58,9 +61,10 @@ func (p *pass) touchesTests() bool {
 	return slices.ContainsFunc(p.changes, func(c change) bool { return index.RoleOf(c.path) != index.Source || strings.HasSuffix(c.path, ".rs") })
 }
 
-func (t *testEdits) compare(c change) {
+// compare notes what a change did. A wanted test may not even gain a line, which could catch its failure.
+func (t *testEdits) compare(c change, wanted func(test string) bool) {
 	before, after := testsIn(c.before), testsIn(c.after)
-	skipsBefore := len(t.skipped)
+	skipsBefore, deletedBefore := len(t.skipped), len(t.deleted)
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		test := c.path + "::" + name
 		body, ok := after[name]
@@ -70,7 +74,7 @@ func (t *testEdits) compare(c change) {
 			t.deleted = append(t.deleted, test)
 		case countSkips(body) > countSkips(before[name]):
 			t.skipped = append(t.skipped, test)
-		case !onlyGrew(before[name], body):
+		case !onlyGrew(before[name], body), wanted(test) && !slices.Equal(before[name], body):
 			t.edited = append(t.edited, test)
 		}
 	}
@@ -78,6 +82,25 @@ func (t *testEdits) compare(c change) {
 	if len(before) > 1 && len(t.skipped) == skipsBefore && countSkips(after[""]) > countSkips(before[""]) {
 		t.skipped = append(t.skipped, c.path)
 	}
+	// Expected values also stand in tables, parameter lists and golden files.
+	if index.RoleOf(c.path) == index.Test && !c.deleted && len(t.deleted) == deletedBefore && lostData(before[""], after[""]) {
+		t.edited = append(t.edited, c.path)
+	}
+}
+
+// importOrComment matches a line that can change without changing what is asserted.
+var importOrComment = pattern(`^(?:(?:import|from|use) |#|//|/?\*|[A-Za-z_]\w*,$|(?:\w+ )?"[\w./-]+"$|[()]$)|\brequire\(`)
+
+// lostData reports whether any other line is gone.
+func lostData(before, after []string) bool {
+	counts := make(map[string]int)
+	for _, line := range after {
+		counts[line]++
+	}
+	return slices.ContainsFunc(before, func(line string) bool {
+		counts[line]--
+		return counts[line] < 0 && !importOrComment().MatchString(line)
+	})
 }
 
 // testsIn returns the lines of each test in a file, decorators included, by its

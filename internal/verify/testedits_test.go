@@ -27,7 +27,7 @@ func TestTestEdits(t *testing.T) {
 		{js, "it(", "it.skip(", "{[] [f::adds up] []}"},
 	} {
 		var edits testEdits
-		edits.compare(change{path: "f", before: c.text, after: strings.Replace(c.text, c.old, c.replacement, 1)})
+		edits.compare(change{path: "f", before: c.text, after: strings.Replace(c.text, c.old, c.replacement, 1)}, func(string) bool { return false })
 		if got := fmt.Sprint(edits); got != c.want {
 			t.Errorf("%q -> %q: %s, want %s", c.old, c.replacement, got, c.want)
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"twa/internal/code/index"
 	"twa/internal/runlog"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
@@ -47,6 +48,16 @@ func (p *pass) testChanges(ctx context.Context) {
 		if changes := keep(p.changes, func(c change) bool { return r.Owns(c.path) }); len(changes) > 0 {
 			p.testRings(ctx, r, changes)
 		}
+	}
+}
+
+// doubtUntested keeps the tests of one language from speaking for code in another.
+func (p *pass) doubtUntested() {
+	untested := keep(pathsOf(p.changes), func(file string) bool {
+		return index.RoleOf(file) == index.Source && !slices.ContainsFunc(p.runners, func(r runner.Runner) bool { return r.Owns(file) })
+	})
+	if p.proven && !p.goal.tests && !p.goal.lint && len(untested) > 0 {
+		p.doubt("found no tests to run for %s", list(untested))
 	}
 }
 
@@ -89,10 +100,14 @@ func (p *pass) judge(ctx context.Context, t trial) {
 	}
 	passed := len(t.log.With(testlog.Passed)) > 0 || t.job.Opaque && t.run.succeeded() && len(t.log.Tests) == 0
 	switch {
+	case t.run.TimedOut && p.runJobOnOld(ctx, t, p.opts.Budget/2).finished():
+		p.block(t.check, []string{t.run.trouble()}, describe(t.run, t.runner.Usage())+"\n"+hangText)
 	case doubt != "":
 		p.abstain(t.check, doubt)
 	case !t.run.finished():
 		p.abstain(t.check, "the tests did not finish: "+t.run.trouble())
+	case t.log.Aborted:
+		p.abstain(t.check, "a test panics with or without the change, so those after it did not run")
 	case !passed && t.optional:
 		p.record(t.check, runlog.NotVerified)
 	case !passed && len(t.check.OldFailures) > 0:
@@ -104,9 +119,9 @@ func (p *pass) judge(ctx context.Context, t trial) {
 	}
 }
 
-// judgeCrash blocks if the runner worked on the old code.
-func (p *pass) judgeCrash(ctx context.Context, t trial) {
-	before := p.runOld(ctx, func(string) string {
+// runJobOnOld runs all of a trial's tests on the old code.
+func (p *pass) runJobOnOld(ctx context.Context, t trial, timeout time.Duration) execution {
+	return p.runOldWithin(ctx, timeout, func(string) string {
 		// The job may name a test file that the old tree lacks.
 		existed := keep(t.job.Targets, func(target string) bool { return !p.added(target) })
 		if len(existed) == 0 || len(existed) == len(t.job.Targets) {
@@ -115,6 +130,11 @@ func (p *pass) judgeCrash(ctx context.Context, t trial) {
 		job, _ := t.runner.Select(runner.Scope{Named: existed})
 		return cmp.Or(job.Command, t.job.Command)
 	})
+}
+
+// judgeCrash blocks if the runner worked on the old code.
+func (p *pass) judgeCrash(ctx context.Context, t trial) {
+	before := p.runJobOnOld(ctx, t, p.opts.Budget)
 	log := parse(before, t.runner.Parse)
 	if before.succeeded() || len(log.With(testlog.Passed)) > len(t.log.With(testlog.Passed)) {
 		p.block(t.check, []string{t.run.trouble()}, describe(t.run, t.runner.Usage()))
@@ -150,8 +170,18 @@ func (p *pass) sortFailures(ctx context.Context, t *trial) (fresh []testlog.ID, 
 			p.offerExcuse(id, before.Status(id))
 		}
 	}
+	if len(t.check.OldFailures) > 0 && countMissing(run) > countMissing(t.run) {
+		doubt = "cannot tell whether " + list(t.check.OldFailures) + " failed before: on the old code, something that the tests need is missing"
+	}
 	return fresh, doubt
 }
+
+// missing matches the complaints of a test that needs what the old tree lacks,
+// such as a git repository or a folder beside the project. It would fail there
+// whatever the code, and so pass off a regression as an old failure.
+var missing = pattern(`(?i)not a git repository|'git'.* exit status 128|no such file or directory|ENOENT|No module named|Cannot find module`)
+
+func countMissing(run execution) int { return len(missing().FindAllStringIndex(run.text(), -1)) }
 
 // concerns reports whether a suite is named after a changed file or its folder.
 func (p *pass) concerns(suite string) bool {

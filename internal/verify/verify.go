@@ -37,6 +37,8 @@ type Options struct {
 	Start *snapshot.Snapshot
 	Index *index.Index
 	Task  string
+	// Cache is a folder in which to remember that the tests can start, if any.
+	Cache string
 	// Commands must pass outright. They take the place of the detected checks.
 	Commands []string
 	// NoDetect switches the detected checks off. Commands still run.
@@ -217,6 +219,7 @@ func (p *pass) runDetected(ctx context.Context) {
 		p.testGoal(ctx)
 	}
 	p.testChanges(ctx)
+	p.doubtUntested()
 	if !p.proven && !p.doubted && len(p.feedback) == 0 {
 		p.doubt("found no tests to run for this change")
 	}

@@ -21,8 +21,7 @@ func (r pytest) Usage() string { return r.shorten(r.usage) }
 
 // Probe loads the plugins, settings and conftest files, and collects nothing: that is status 5.
 func (r pytest) Probe() string {
-	plain := r.read("conftest.py")+r.read("tests/conftest.py")+r.read("test/conftest.py") == "" && !strings.Contains(r.pytestConfig(), "addopts")
-	if plain && len(r.tests) <= smallSuite {
+	if len(r.tests) <= smallSuite && !r.mayLackSomething() {
 		return ""
 	}
 	return r.usage + " -p no:cacheprovider --collect-only --ignore-glob='*' || [ $? = 5 ]"

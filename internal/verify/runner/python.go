@@ -108,6 +108,16 @@ func (p Project) behindShim(file string) string {
 
 // installed reports whether an interpreter's search path holds a module.
 func (p Project) installed(py interpreter, name string) bool {
+	return slices.ContainsFunc(p.searchPath(py), func(dir string) bool {
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(p.Root, dir)
+		}
+		return exists(dir, name+"/__init__.py") || exists(dir, name+".py")
+	})
+}
+
+// searchPath returns the folders in which an interpreter finds modules other than its own.
+func (p Project) searchPath(py interpreter) []string {
 	dirs := append(filepath.SplitList(p.Getenv("PYTHONPATH")), ".", "src")
 	prefix, version := filepath.Dir(filepath.Dir(py.file)), "python3*"
 	if resolved, err := filepath.EvalSymlinks(py.file); err == nil && !exists(prefix, "pyvenv.cfg") {
@@ -121,12 +131,7 @@ func (p Project) installed(py interpreter, name string) bool {
 		matches, _ := filepath.Glob(filepath.Join(prefix, lib, "*-packages"))
 		dirs = append(dirs, matches...)
 	}
-	return slices.ContainsFunc(dirs, func(dir string) bool {
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(p.Root, dir)
-		}
-		return exists(dir, name+"/__init__.py") || exists(dir, name+".py")
-	})
+	return dirs
 }
 
 // start returns the words that start the interpreter with dirs importable.

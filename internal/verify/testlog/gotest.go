@@ -1,6 +1,9 @@
 package testlog
 
-import "io"
+import (
+	"io"
+	"strings"
+)
 
 var (
 	goOutcome = pattern(`--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$`)
@@ -12,7 +15,9 @@ func Go(r io.Reader) Log {
 	statuses := map[string]Status{"PASS": Passed, "FAIL": Failed, "SKIP": Skipped}
 	var log Log
 	var pending []Test // a package is named after its tests
+	panicked := false
 	finish := func(pkg string, failed bool) {
+		log.Aborted, panicked = log.Aborted || panicked && failed, false
 		for _, test := range pending {
 			test.Suite = pkg
 			log.add(test)
@@ -28,6 +33,8 @@ func Go(r io.Reader) Log {
 			pending = append(pending, Test{ID: ID{Name: m[2]}, Status: statuses[m[1]]})
 		} else if m := goPackage().FindStringSubmatch(line); m != nil {
 			finish(m[2], m[1] == "FAIL")
+		} else if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
+			panicked = true
 		}
 	}
 	finish("", false)

@@ -51,6 +51,9 @@ type Test struct {
 // twice, like one that passes and then fails its teardown, has the worse status.
 type Log struct {
 	Tests []Test
+	// Aborted says that a test took its whole suite down, so that later ones never ran.
+	Aborted bool
+
 	place map[ID]int
 }
 

@@ -1,0 +1,51 @@
+package runner
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Setup describes all that decides whether a probe succeeds, short of the
+// project's own code: the Pythons, what is installed for them, and the settings.
+func (p Project) Setup() string {
+	var text strings.Builder
+	for _, py := range p.interpreters() {
+		for _, name := range append(filter(p.searchPath(py), filepath.IsAbs), py.file) {
+			// A folder's time changes when a package is installed in it or removed.
+			if info, err := os.Stat(name); err == nil {
+				fmt.Fprintln(&text, name, info.ModTime().UnixNano())
+			}
+		}
+	}
+	return text.String() + p.pytestConfig() + p.conftests() + p.read("manage.py")
+}
+
+// conftests returns the text of those that pytest loads as it starts.
+func (p Project) conftests() string {
+	return p.read("conftest.py") + "\n" + p.read("tests/conftest.py") + "\n" + p.read("test/conftest.py")
+}
+
+var (
+	importedModule = pattern(`(?m)^(?:import|from) +(\w+)`)
+	addoptsSetting = pattern(`addopts *=.*(?:\n[ \t"'].*)*`)
+	option         = pattern(`[\s"'=](--?\w[\w-]*)`)
+	builtInOption  = pattern(`^(?:-[qvsxl]+|-r\w*|-[mkW]|--(?:quiet|verbose|strict.*|tb|doctest-modules|import-mode|color|durations|maxfail|showlocals|ignore|capture))$`)
+	commonModule   = pattern(`^(?:__future__|asyncio|collections|contextlib|copy|dataclasses|datetime|decimal|functools|importlib|io|itertools|json|logging|math|os|pathlib|pytest|random|re|shutil|socket|sqlite3|subprocess|sys|tempfile|textwrap|threading|time|types|typing|unittest|uuid|warnings)$`)
+)
+
+// mayLackSomething reports whether the settings or the conftest files ask for
+// a plugin or a module that is not plainly there.
+func (r pytest) mayLackSomething() bool {
+	conftests := r.conftests()
+	if strings.Contains(conftests, "pytest_plugins") || slices.ContainsFunc(importedModule().FindAllStringSubmatch(conftests, -1), func(m []string) bool {
+		return !commonModule().MatchString(m[1]) && !r.installed(r.interpreter, m[1])
+	}) {
+		return true
+	}
+	return slices.ContainsFunc(option().FindAllStringSubmatch(addoptsSetting().FindString(r.pytestConfig()), -1), func(m []string) bool {
+		return !builtInOption().MatchString(m[1]) && (!strings.HasPrefix(m[1], "--cov") || !r.installed(r.interpreter, "pytest_cov"))
+	})
+}
