@@ -1,6 +1,7 @@
 package chat_test
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -48,6 +49,18 @@ func TestAnotherModelTakesOver(t *testing.T) {
 	w.pipe("once more\n", "--continue").Expect(0, "Third.")
 	if got := w.request(3).Protocol; got != modeltest.Anthropic {
 		t.Errorf("the resumed chat asked %s", got)
+	}
+}
+
+func TestAKeyAndAServerStayWithTheirModel(t *testing.T) {
+	w := newWorld(t, say("Hosted."))
+	local := modeltest.Serve(t, say("Small."), say("Large."), say("Resumed."))
+	toLocal := "/model lm_studio/small " + local.URL + "\n"
+	w.pipe(toLocal+"a\n/model lm_studio/large\nb\n/model "+string(modeltest.Anthropic)+"\nc\n"+toLocal).Expect(0, "Small.", "Large.", "Hosted.")
+	w.pipe("d\n", "--continue").Expect(0, "Resumed.")
+	wantText(t, fmt.Sprint(w.request(0).Header), "test]")
+	for _, request := range local.Requests() {
+		wantText(t, fmt.Sprint(request.Header), "not test]")
 	}
 }
 

@@ -1,12 +1,15 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 
 	"twa/internal/agent"
+	"twa/internal/config"
 	"twa/internal/model"
+	"twa/internal/model/connect"
 	"twa/internal/runlog"
 	"twa/internal/shell"
 )
@@ -15,8 +18,9 @@ import (
 type Chat struct {
 	*Session
 
-	options Options
-	briefed bool // a brief has shown code in this conversation
+	options    Options
+	firstModel string // the one that the settings in options are for
+	briefed    bool   // a brief has shown code in this conversation
 }
 
 // OpenChat starts or resumes a chat. It reads none of the workspace, so the prompt can appear at once.
@@ -29,7 +33,7 @@ func OpenChat(ctx context.Context, options Options) (*Chat, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Chat{Session: s, options: options, briefed: len(s.turns) > 0}, nil
+	return &Chat{Session: s, options: options, firstModel: s.endpoint.ID, briefed: len(s.turns) > 0}, nil
 }
 
 // Request is what the user asks for in one turn, and how they are reached while it runs.
@@ -136,7 +140,9 @@ func (c *Chat) attach(ctx context.Context, paths []string) (text string) {
 	read := c.main.Toolbox.Batch()
 	for _, path := range paths {
 		args, _ := json.Marshal(map[string]string{"path": path}) // strings always encode
-		if result := read(ctx, model.Call{Name: "smart_reader", Args: args}); !result.IsError {
+		if result := read(ctx, model.Call{Name: "smart_reader", Args: args}); result.IsError {
+			c.notice("@" + path + " was not sent: " + result.Text)
+		} else {
 			text = paragraphs(text, result.Text)
 		}
 	}
@@ -186,13 +192,7 @@ func (c *Chat) Clear() error {
 
 // SetModel hands the conversation to another model. After an error the old one stays.
 func (c *Chat) SetModel(ctx context.Context, id, baseURL string) error {
-	settings := c.settings
-	settings.Model = id
-	if baseURL != "" {
-		settings.BaseURL = baseURL
-	}
-	// These describe the model that they were written for.
-	settings.LLM.MaxInputTokens, settings.LLM.InputCostPerToken, settings.LLM.OutputCostPerToken = 0, nil, nil
+	settings := c.settingsFor(id, baseURL)
 	endpoint, err := Connect(ctx, settings, c.waiting)
 	if err != nil {
 		return err
@@ -209,6 +209,17 @@ func (c *Chat) SetModel(ctx context.Context, id, baseURL string) error {
 	}
 	c.log.Append(runlog.Event{Type: runlog.TypeModel, Model: &runlog.Model{ID: endpoint.ID, BaseURL: c.Secrets.Mask(endpoint.BaseURL)}})
 	return nil
+}
+
+// settingsFor leaves behind the server and key that are not meant for the model id.
+// A URL that was given to SetModel holds for its provider alone.
+func (c *Chat) settingsFor(id, baseURL string) config.Settings {
+	settings := settingsFor(id, c.firstModel, c.options.Settings)
+	if baseURL == "" && connect.SameService(id, c.endpoint.ID, false) {
+		baseURL = c.settings.BaseURL
+	}
+	settings.BaseURL, settings.CostLimit = cmp.Or(baseURL, settings.BaseURL), c.settings.CostLimit
+	return settings
 }
 
 // RecordMode notes what the chat may do unasked, so that a resume is no laxer.

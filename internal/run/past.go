@@ -100,6 +100,11 @@ func readPast(path, root string) (past *Past, _ error) {
 // flags do not name others.
 func (p *Past) Carry(settings *config.Settings, flags config.Flags) {
 	if flags.Model == "" {
+		if settings.Model != "" && settings.Model != p.Start.Model { // the configured server and key are another model's
+			*settings = settingsFor(p.Start.Model, settings.Model, *settings)
+			settings.BaseURL = cmp.Or(flags.BaseURL, p.Start.BaseURL, settings.BaseURL)
+			settings.APIKey = cmp.Or(flags.APIKey, settings.APIKey)
+		}
 		settings.Model = p.Start.Model
 		settings.BaseURL = cmp.Or(settings.BaseURL, p.Start.BaseURL)
 	}
