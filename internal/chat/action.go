@@ -29,7 +29,7 @@ const keyMark = "\x00"
 
 // label is a key as the user reads it.
 func label(key string) string {
-	if strings.HasPrefix(key, "exactly: ") {
+	if strings.HasPrefix(key, script.WholeScript) {
 		return "exactly this command"
 	}
 	return strings.TrimPrefix(key, keyMark)

@@ -12,6 +12,7 @@ import (
 	"twa/internal/run"
 	"twa/internal/runlog"
 	"twa/internal/shell"
+	"twa/internal/shell/script"
 	"twa/internal/workspace"
 )
 
@@ -143,7 +144,7 @@ func (a *approver) admit(ctx context.Context, action action) error {
 }
 
 func (a *approver) covers(action action) bool {
-	return action.lookup || len(action.keys) > 0 && !slices.ContainsFunc(action.keys, func(key string) bool { return !a.remembered[key] })
+	return action.lookup || len(action.keys) > 0 && script.Analysis{Keys: action.keys}.CoveredBy(a.remembered)
 }
 
 func (a *approver) ask(ctx context.Context, actions ...action) error {
@@ -155,9 +156,7 @@ func (a *approver) ask(ctx context.Context, actions ...action) error {
 		c.display.omitDiff(action.diff)
 		keys = append(keys, action.keys...)
 	}
-	answer, err := c.console.read(ctx, prompt{
-		question: "Approve?", fallback: "yes", hint: "Enter approves · /always remembers · other text rejects and says why",
-	})
+	answer, err := a.read(ctx)
 	switch to := modeNamedBy(answer); {
 	case err != nil || isExit(answer):
 		a.stopTurn()
@@ -165,8 +164,6 @@ func (a *approver) ask(ctx context.Context, actions ...action) error {
 	case isYes(answer):
 	case strings.EqualFold(answer, "/always"):
 		a.remember(keys)
-	case to == confirm:
-		return a.ask(ctx, actions...)
 	case to != "":
 		if c.setMode(to); to == plan {
 			a.toldOfPlan = true
@@ -176,6 +173,29 @@ func (a *approver) ask(ctx context.Context, actions ...action) error {
 		return fmt.Errorf("%w: %s", errStopped, c.Secrets.Mask(answer))
 	}
 	return nil
+}
+
+// read returns the user's decision. Before it they may look around.
+func (a *approver) read(ctx context.Context) (string, error) {
+	c := a.chat
+	for {
+		answer, err := c.console.read(ctx, prompt{
+			question: "Approve?", fallback: "yes", hint: "Enter approves · /always remembers · other text rejects and says why",
+		})
+		command, argument, isCommand := findCommand(answer)
+		switch {
+		case err != nil:
+			return "", err
+		case modeNamedBy(answer) == confirm:
+		case isCommand && command.onlyShows():
+			if err := command.run(c, ctx, argument); err != nil {
+				c.warn(c.Secrets.Mask(err.Error()))
+			}
+			c.print("")
+		default:
+			return answer, nil
+		}
+	}
 }
 
 func (a *approver) remember(keys []string) {

@@ -70,6 +70,29 @@ func TestTheWholeCommandIsShownAndCtrlCRejects(t *testing.T) {
 	testenv.Read(t, w.path("y"))
 }
 
+func TestAQuestionSetsTheDraftAside(t *testing.T) {
+	w := newWorld(t)
+	typed := make(chan struct{})
+	w.model = modeltest.ServeFunc(t, func(request modeltest.Request) modeltest.Reply {
+		<-typed
+		return []modeltest.Reply{fix, say("Over.")}[request.N]
+	})
+	s := w.start("--confirm", "-i", "fix it", "--base-url", w.model.URL)
+	s.see("Esc stops")
+	s.press("half a thought")
+	s.at("half a thought")
+	close(typed)
+	s.at("Approve?")
+	s.press("/cost\r")
+	s.see("LLM calls      1")
+	s.at("Approve?")
+	s.press("\r")
+	s.see("Over.")
+	s.at("confirm › half a thought")
+	w.wantFile("shapes.py", rightArea)
+	w.wantSent(1, "not half a thought", "not /cost")
+}
+
 func TestEndOfInputRejects(t *testing.T) {
 	w := newWorld(t, fix)
 	w.pipe("/confirm\nfix it\n").Expect(0, "Interrupted.")

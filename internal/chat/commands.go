@@ -17,6 +17,11 @@ type command struct {
 	run                  func(c *chat, ctx context.Context, argument string) error
 }
 
+// onlyShows reports whether the command can be used in the middle of a turn.
+func (c command) onlyShows() bool {
+	return slices.Contains([]string{"/help", "/diff", "/cost", "/context"}, c.name)
+}
+
 func commands() []command {
 	return []command{
 		{"/help", "", "list the commands and keys", (*chat).help},

@@ -18,10 +18,11 @@ type completer func(text string) (word string, choices []choice)
 type choice struct{ text, help string }
 
 func (c *chat) complete(text string) (word string, choices []choice) {
-	word = text[strings.LastIndexAny(text, " \t\n")+1:]
-	if typed, ok := strings.CutPrefix(word, "@"); ok {
+	all := words(text)
+	word = all[len(all)-1]
+	if typed, ok := mentionedBy(word); ok {
 		for _, name := range matchPaths(c.paths.all(), typed) {
-			choices = append(choices, choice{text: "@" + name})
+			choices = append(choices, choice{text: mention(name)})
 		}
 	}
 	if word == text && strings.HasPrefix(word, "/") {

@@ -40,22 +40,29 @@ func (t *terminal) draw(lines []string) {
 
 // activityRows say what twa is doing, and what waits for its attention.
 func (t *terminal) activityRows(style ui.Style) (rows []string) {
-	if t.view.waiting == "" || t.reader != nil || t.gone {
+	if t.view.waiting != "" && t.reader == nil && !t.gone {
+		rows = t.spinnerRows(style)
+	}
+	for _, text := range t.queue[max(len(t.queue)-queuedRows, 0):] {
+		rows = append(rows, style.Faint("  queued: "+strings.Join(strings.Fields(text), " ")))
+	}
+	if len(rows) == 0 {
 		return nil
 	}
+	return append(rows, "")
+}
+
+func (t *terminal) spinnerRows(style ui.Style) []string {
 	elapsed := time.Since(t.since)
 	style.Width -= 2
 	rows, mark := []string{""}, style.Accent(ui.Spinner(int(elapsed/spinInterval)))
 	for _, row := range style.Remark(fmt.Sprintf("%s · %s · Esc stops", t.view.waiting, elapsed.Truncate(time.Second))) {
 		rows, mark = append(rows, mark+" "+row), " "
 	}
-	for _, text := range t.queue[max(len(t.queue)-queuedRows, 0):] {
-		rows = append(rows, style.Faint("  queued: "+strings.Join(strings.Fields(text), " ")))
-	}
 	if t.ticker == nil {
 		t.ticker = time.AfterFunc(spinInterval, func() { t.update(func() { t.ticker = nil }) })
 	}
-	return append(rows, "")
+	return rows
 }
 
 func (t *terminal) editorWidth() int {

@@ -15,7 +15,7 @@ type input struct {
 
 	menu     []choice
 	word     string // that the menu completes
-	selected int    // -1 until the user picks
+	selected int    // -1 while Enter would take none of it
 }
 
 // press handles a key, and returns the text if the key sends it. Only a
@@ -29,6 +29,9 @@ func (in *input) press(key inline.Key, width int, message bool) (text string, se
 	case open && step != 0:
 		in.selected = (max(in.selected+step, -1) + len(in.menu)) % len(in.menu)
 		return "", false
+	case open && key.Name == "enter" && in.offersCommands():
+		in.Replace(len(in.word), in.menu[in.selected].text)
+		return in.send(message), true
 	case open && (key.Name == "tab" || key.Name == "enter" && in.selected >= 0):
 		in.accept(in.menu[max(in.selected, 0)])
 	case step != 0:
@@ -46,10 +49,22 @@ func (in *input) press(key inline.Key, width int, message bool) (text string, se
 		in.Press(key)
 	}
 	if in.closeMenu(); message && in.complete != nil && len(key.Text) <= longestCharacter {
-		in.word, in.menu = in.complete(in.Before())
+		in.openMenu()
 	}
 	return "", false
 }
+
+// openMenu picks the first command, so that Enter sends no half of one to the model.
+func (in *input) openMenu() {
+	if in.word, in.menu = in.complete(in.Before()); !in.offersCommands() {
+		return
+	}
+	if in.selected = 0; in.word != in.Text() { // the cursor has only passed through the command
+		in.closeMenu()
+	}
+}
+
+func (in *input) offersCommands() bool { return len(in.menu) > 0 && strings.HasPrefix(in.word, "/") }
 
 // Longer text came by a paste, which opens no menu.
 const longestCharacter = 4
@@ -62,12 +77,18 @@ func (in *input) accept(picked choice) {
 }
 
 func (in *input) send(message bool) string {
-	text := strings.TrimSpace(in.Text())
-	in.Set("")
-	in.closeMenu()
+	text := strings.TrimSpace(in.take())
 	if message && in.history != nil {
 		in.history.add(text)
 	}
+	return text
+}
+
+// take empties the editor.
+func (in *input) take() string {
+	text := in.Text()
+	in.Set("")
+	in.closeMenu()
 	return text
 }
 

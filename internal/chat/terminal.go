@@ -26,13 +26,19 @@ type terminal struct {
 	since  time.Time // when the wait in view began
 	ticker *time.Timer
 
-	input  input
-	prompt prompt
-	reader chan line // set while read waits
-	queue  []string  // sent while nobody read
-	stop   func()
-	gone   bool
+	input   input
+	pressed time.Time // of the latest key
+	draft   string    // set aside while a question has the editor
+	prompt  prompt
+	reader  chan line // set while read waits
+	queue   []string  // sent while nobody read
+	stop    func()
+	gone    bool
 }
+
+// A question waits for so long a pause in the typing of a message, so that the
+// message's last keys do not answer it.
+const typingPause = time.Second
 
 func openTerminal(in, out *os.File) (*terminal, error) {
 	screen, err := inline.Open(in, out)
@@ -76,6 +82,7 @@ func (t *terminal) update(change func()) {
 }
 
 func (t *terminal) press(key inline.Key) {
+	t.pressed = time.Now()
 	empty := t.input.Text() == ""
 	switch {
 	case key.Name == "esc" && t.input.closeMenu():
@@ -100,10 +107,12 @@ func (t *terminal) press(key inline.Key) {
 func (t *terminal) interrupt() {
 	t.stop()
 	if len(t.queue) > 0 {
-		t.input.Set(strings.TrimSpace(strings.Join(append(t.queue, t.input.Text()), "\n")))
+		t.input.Set(joinLines(append(t.queue, t.input.Text())...))
 		t.queue = nil
 	}
 }
+
+func joinLines(texts ...string) string { return strings.Trim(strings.Join(texts, "\n"), "\n") }
 
 func (t *terminal) submit(text string) {
 	switch {
@@ -121,10 +130,14 @@ func (t *terminal) submit(text string) {
 }
 
 func (t *terminal) answer(got line) {
-	if t.reader != nil {
-		t.reader <- got
-		t.reader, t.prompt = nil, prompt{}
+	if t.reader == nil {
+		return
 	}
+	t.reader <- got
+	if t.draft != "" {
+		t.input.Set(joinLines(t.input.Text(), t.draft))
+	}
+	t.reader, t.prompt, t.draft = nil, prompt{}, ""
 }
 
 func (t *terminal) style() ui.Style {
@@ -145,20 +158,15 @@ func (t *terminal) show(lines []string, v view) {
 }
 
 func (t *terminal) read(ctx context.Context, p prompt) (string, error) {
-	if err := ctx.Err(); err != nil {
-		return "", err
-	}
 	reader := make(chan line, 1)
-	t.update(func() {
-		t.reader, t.prompt = reader, p
-		if t.gone {
-			t.answer(line{err: io.EOF})
-		} else if (p.question == "" || t.stop == nil) && len(t.queue) > 0 { // what was typed during a turn answers none of its questions
-			next := t.queue[0]
-			t.queue = t.queue[1:]
-			t.submit(next)
+	for {
+		if err := ctx.Err(); err != nil {
+			return "", err
+		} else if t.open(reader, p) {
+			break
 		}
-	})
+		time.Sleep(typingPause / 20)
+	}
 	defer context.AfterFunc(ctx, func() {
 		t.update(func() {
 			if t.reader == reader {
@@ -169,6 +177,29 @@ func (t *terminal) read(ctx context.Context, p prompt) (string, error) {
 	got := <-reader
 	t.update(func() { t.since = time.Now() })
 	return got.text, got.err
+}
+
+// open shows a prompt, unless that would cut into the user's typing. What was
+// typed during a turn answers none of its questions.
+func (t *terminal) open(reader chan line, p prompt) (opened bool) {
+	t.update(func() {
+		intrudes := p.question != "" && t.stop != nil
+		if intrudes && t.input.Text() != "" && time.Since(t.pressed) < typingPause {
+			return
+		}
+		t.reader, t.prompt, opened = reader, p, true
+		switch {
+		case t.gone:
+			t.answer(line{err: io.EOF})
+		case intrudes:
+			t.draft = t.input.take()
+		case len(t.queue) > 0:
+			next := t.queue[0]
+			t.queue = t.queue[1:]
+			t.submit(next)
+		}
+	})
+	return opened
 }
 
 func (t *terminal) typed(take func(string) bool) (taken []string) {

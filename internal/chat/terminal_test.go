@@ -132,7 +132,7 @@ func TestCompletionAndHistory(t *testing.T) {
 	s := w.chat()
 	s.press("/con")
 	s.see("/confirm  ask before", "/context")
-	s.do("\x1b[B\x1b[B\t", "System prompt")
+	s.do("\x1b[B\t", "System prompt")
 	s.press("explain @d\t")
 	s.at("@docs/")
 	s.do("\t", "A note.")
@@ -147,6 +147,28 @@ func TestCompletionAndHistory(t *testing.T) {
 	s.at("/context")
 	s.press("\x1b[B\x1b[B")
 	s.at("draft")
+}
+
+func TestEnterTakesTheOfferedCommand(t *testing.T) {
+	w := newWorld(t, say("Sent."))
+	s := w.chat()
+	s.do("/he", "› /help", "Ctrl+J")
+	s.press("/he")
+	s.see("▸ /help")
+	s.press("\x1b")
+	s.until("the list to close", func(screen *screen) bool { return !strings.Contains(screen.String(), "▸") })
+	s.do("", "Sent.")
+	w.wantSent(0, "/he", "not /help")
+}
+
+func TestMentionsOfAwkwardFiles(t *testing.T) {
+	w := newWorld(t, say("Read."))
+	testenv.Write(t, w.path("old plans/big idea.txt"), "sell ice\n")
+	s := w.chat()
+	s.press("compare (@docs/notes.txt), @shapes.py::volume and @old\t")
+	s.at(`@old\ plans/`)
+	s.do("\t", "@shapes.py::volume was not sent", "Read.")
+	w.wantSent(0, "first note", "sell ice")
 }
 
 func TestStoppingKeepsTheConversation(t *testing.T) {

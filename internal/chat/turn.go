@@ -3,8 +3,7 @@ package chat
 import (
 	"context"
 	"fmt"
-	"os"
-	"slices"
+	"math"
 	"strconv"
 	"strings"
 
@@ -55,25 +54,11 @@ func (c *chat) setMode(to mode) {
 	c.display.setMode(to)
 }
 
-// mentioned returns the workspace's files and folders that text names as @path.
-func (c *chat) mentioned(text string) (paths []string) {
-	for word := range strings.FieldsSeq(text) {
-		path, ok := strings.CutPrefix(word, "@")
-		if path = strings.TrimRight(path, `.,;:!?)"'`); !ok || path == "" || slices.Contains(paths, path) {
-			continue
-		}
-		file, _, _ := strings.Cut(path, ":") // a range or a definition may follow
-		if _, err := os.Stat(c.Workspace.Abs(file)); err == nil {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
 // overBudget asks whether to spend more. Enter alone never does.
 func (c *chat) overBudget(ctx context.Context) float64 {
 	status := c.display.status()
-	offer := status.CostLimit + c.display.firstCostLimit
+	step := c.display.firstCostLimit
+	offer := status.CostLimit + step*(1+math.Floor(max(status.Total.CostUSD-status.CostLimit, 0)/step))
 	c.warn(fmt.Sprintf("The next call could pass the cost limit of %s; %s is spent.", ui.Limit(status.CostLimit), ui.Cost(status.Total)))
 	answer, _ := c.console.read(ctx, prompt{
 		question: "Raise it to " + ui.Limit(offer) + "?",

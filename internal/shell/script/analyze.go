@@ -17,6 +17,9 @@ type Analysis struct {
 	Keys []string
 }
 
+// WholeScript starts the key that is the whole script.
+const WholeScript = "exactly: "
+
 // Lookup reports whether the script only reads.
 func (a Analysis) Lookup() bool { return len(a.Keys) == 0 }
 
@@ -35,7 +38,7 @@ func Analyze(text string) Analysis {
 		syntax.Walk(file, a.visit)
 	}
 	if a.opaque {
-		return Analysis{Keys: []string{"exactly: " + text}}
+		return Analysis{Keys: []string{WholeScript + text}}
 	}
 	if len(a.keys) == 0 {
 		return Analysis{}
@@ -43,7 +46,7 @@ func Analyze(text string) Analysis {
 	// What was approved in one folder is not approved in another.
 	keys := slices.Concat(a.moves, a.keys)
 	if slices.Contains(keys, unknown) {
-		return Analysis{Keys: []string{"exactly: " + text}}
+		return Analysis{Keys: []string{WholeScript + text}}
 	}
 	slices.Sort(keys)
 	return Analysis{Keys: slices.Compact(keys)}
