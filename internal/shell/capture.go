@@ -22,6 +22,7 @@ const (
 type capture struct {
 	secrets *secret.Masker
 	folder  *outputFolder
+	watch   func(text string)
 
 	cleaner cleaner
 	masking *secret.Stream
@@ -85,6 +86,9 @@ func (c *capture) keepFloodEnd(raw []byte) {
 }
 
 func (c *capture) keep(text string) {
+	if c.watch != nil {
+		c.watch(text)
+	}
 	c.size += int64(len(text))
 	if c.file == nil && !c.noFile && c.size > fileThreshold {
 		var err error

@@ -19,6 +19,8 @@ type Command struct {
 	// Typed tells Options.Approve that Text is no script, but input for a program
 	// that is running in a Session.
 	Typed bool
+	// Watch, if set, is given the output as it comes, cleaned and masked, until Run returns.
+	Watch func(text string)
 }
 
 // Result is how a command ended and what it printed.

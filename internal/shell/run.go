@@ -91,7 +91,9 @@ func (s *Shell) start(c Command, mark string, notes *os.File) (*job, *collector,
 		r.Close()
 		return nil, nil, err
 	}
-	return j, collect(r, s.newCapture, false), nil
+	watched := s.newCapture()
+	watched.watch = c.Watch
+	return j, collect(r, func() *capture { return watched }, false), nil
 }
 
 // command prepares the shell's process.
