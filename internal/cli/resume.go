@@ -35,6 +35,9 @@ func (f *rootFlags) findPast(cmd *cobra.Command) (err error) {
 	if !cmd.Flags().Changed("working-dir") {
 		f.workingDir = start.Workspace
 	}
+	if !cmd.Flags().Changed("no-network") { // a resume is no laxer than the run was
+		f.NoNetwork = start.NoNetwork
+	}
 	f.runID, f.taskID = cmp.Or(f.runID, start.RunID), cmp.Or(f.taskID, start.TaskID)
 	return nil
 }

@@ -177,6 +177,7 @@ func (s *Session) startLog(options Options, start runlog.Start) error {
 		MaxCostUSD:       s.settings.CostLimit,
 		TimeoutSeconds:   s.settings.TimeLimit.Seconds(),
 		Verify:           start.Verify,
+		NoNetwork:        s.settings.Sandbox.NoNetwork,
 	}})
 	for _, warning := range s.settings.Warnings {
 		s.notice(warning)

@@ -88,6 +88,7 @@ type Start struct {
 	MaxCostUSD       float64         `json:"max_cost_usd,omitempty"`
 	TimeoutSeconds   float64         `json:"timeout_seconds,omitempty"`
 	Verify           []string        `json:"verify,omitempty"`
+	NoNetwork        bool            `json:"no_network,omitempty"`
 }
 
 // Model names a model and its server.

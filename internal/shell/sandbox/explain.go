@@ -43,7 +43,7 @@ func (s *Sandbox) Explain(output, dir string, failed bool) string {
 		return ""
 	}
 	if s.noNetwork && failed && offline().MatchString(output) {
-		return "The sandbox blocks the network. The user can allow it by leaving out --no-network."
+		return "The sandbox blocks the network. The user can allow it by leaving out --no-network (on a resume: --no-network=false)."
 	}
 	lines := strings.Split(output, "\n")
 	for i, line := range lines {
