@@ -115,7 +115,7 @@ func (c *chat) greet(settings config.Settings) {
 	if rest, ok := strings.CutPrefix(place+"/", settings.Folders.Home+"/"); ok && settings.Folders.Home != "" {
 		place = strings.TrimSuffix("~/"+rest, "/")
 	}
-	if c.Resumable() {
+	if c.Resumable() && c.display.status().Total.End.Stop == "" { // the last turn was cut short
 		c.print("")
 	}
 	c.print(style.Bold("twa") + " " + style.Faint(version.String()) + " " + plain.Visible(start.Model+" in "+place))

@@ -194,14 +194,19 @@ func (c *chat) modelName() string {
 	return plain.Visible(strings.TrimSuffix(start.Model+" at "+start.BaseURL, " at "))
 }
 
-// shell runs a `!command`.
+// shell runs a `!command`, and shows each line of its output as it comes.
 func (c *chat) shell(ctx context.Context, text string) error {
 	if text == "" {
 		return errors.New("give a command, as in !git status")
 	}
-	ran, err := c.Command(ctx, text)
-	if output := strings.TrimRight(plain.Text(ran.Output), "\n"); output != "" {
-		c.print(strings.Split(output, "\n")...)
+	unfinished := ""
+	ran, err := c.Command(ctx, text, func(output string) {
+		lines := strings.Split(unfinished+plain.Text(output), "\n")
+		unfinished = lines[len(lines)-1]
+		c.print(lines[:len(lines)-1]...)
+	})
+	if unfinished != "" {
+		c.print(unfinished)
 	}
 	c.warn(ran.Denial)
 	if err == nil && ran.ExitCode != 0 {

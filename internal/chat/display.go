@@ -19,6 +19,7 @@ type display struct {
 	mode           mode
 	firstCostLimit float64
 	seenDiffs      map[string]bool // shown whole for approval, and so not again
+	past           past
 }
 
 func newDisplay(console console) *display {
@@ -32,21 +33,6 @@ func (d *display) apply(event runlog.Event) {
 	d.take(event)
 	if event.Type != runlog.TypeDelta {
 		d.measure()
-	}
-}
-
-// recall shows an event from before a resume, as it was shown then.
-func (d *display) recall(event runlog.Event) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch {
-	case event.Type == runlog.TypeNotice:
-		return
-	case event.Type == runlog.TypeMessage && event.Text != "":
-		d.show(d.console.style().Said(event.Text))
-	}
-	if d.take(event); event.Type == runlog.TypeEnd {
-		d.show([]string{""})
 	}
 }
 

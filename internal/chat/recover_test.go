@@ -1,6 +1,7 @@
 package chat_test
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -84,6 +85,21 @@ func TestAFinishedRunCanBeTalkedAboutOrGivenMore(t *testing.T) {
 	w.pipe("why?\n", "--continue").Expect(0, "Because.")
 	w.wantSent(2, "The user undid your changes")
 	w.wantOnePrefix()
+	w.pipe("", "--continue").Expect(0, "› make area multiply\n", "Undid “make area multiply”")
+}
+
+func TestAResumeStaysOffTheNetwork(t *testing.T) {
+	w := newWorld(t, say("Hello."))
+	server, err := url.Parse(w.model.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	connect := "!(: </dev/tcp/127.0.0.1/" + server.Port() + ") && echo reached it\n"
+	if out := w.pipe("hi\n", "--no-network").Expect(0).Stdout; strings.Contains(out, "use the network") {
+		testenv.Skip(t, "needs a sandbox:\n%s", out)
+	}
+	w.pipe(connect, "--continue").Expect(0, "The sandbox blocks the network")
+	w.pipe(connect, "--continue", "--no-network=false").Expect(0, "\nreached it\n")
 }
 
 func TestAResumedRunLearnsOfAnUndo(t *testing.T) {

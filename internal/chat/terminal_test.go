@@ -171,6 +171,18 @@ func TestMentionsOfAwkwardFiles(t *testing.T) {
 	w.wantSent(0, "first note", "sell ice")
 }
 
+func TestTheUsersCommandShowsItsOutputAsItComes(t *testing.T) {
+	const key = "sk-test-0123456789abcdef"
+	w := newWorld(t)
+	w.Env = append(w.Env, "OPENAI_API_KEY="+key)
+	testenv.Write(t, w.path("key.txt"), key+"\nhalf a line")
+	s := w.chat()
+	s.press("!cat key.txt; sleep 600\r")
+	s.see("\n[secret]\n")
+	s.press("\x03")
+	s.see("\nhalf a line\n! Interrupted.")
+}
+
 func TestStoppingKeepsTheConversation(t *testing.T) {
 	w := newWorld(t,
 		modeltest.Reply{Text: "Let me think", Stall: true},

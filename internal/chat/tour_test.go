@@ -78,3 +78,16 @@ func TestTheSandboxInATerminal(t *testing.T) {
 	w.wantSent(1, "--sandbox off", "not fedcba")
 	wantText(t, w.pipe("!rev ~/.config/token-wise-agent/.env\n", "--sandbox", "off").Expect(0).Stdout, "fedcba")
 }
+
+func TestListsFitATerminal(t *testing.T) {
+	w := newWorld(t, say("Hello."))
+	w.pipe(strings.Repeat("a long request ", 10)).Expect(0)
+	for _, args := range [][]string{{"runs"}, {"undo", "--list"}} {
+		s := w.start(args...)
+		s.wantExit(0)
+		s.see("…")
+		if text := s.text(); strings.Count(text, "\n") != 1 {
+			t.Errorf("want a heading and one row:\n%s", text)
+		}
+	}
+}

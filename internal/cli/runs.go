@@ -3,9 +3,10 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"os"
-	"strings"
 
+	"github.com/clipperhouse/displaywidth"
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
@@ -62,10 +63,21 @@ func listRuns(cmd *cobra.Command, root string, limit int) {
 	}
 	switch {
 	case len(rows) > 1:
-		fmt.Fprintln(cmd.OutOrStdout(), strings.Join(ui.Style{}.Columns(rows), "\n"))
+		printList(cmd.OutOrStdout(), rows)
 	case root == "":
 		fmt.Fprintln(cmd.ErrOrStderr(), "There are no runs yet.")
 	default:
 		fmt.Fprintln(cmd.ErrOrStderr(), "There are no runs in this workspace; --all lists those elsewhere.")
+	}
+}
+
+// printList keeps each row on one line, and cuts it at a terminal's edge.
+func printList(out io.Writer, rows [][]string) {
+	width := ui.StyleFor(out, os.Getenv).Width
+	for _, line := range (ui.Style{}).Columns(rows) {
+		if width > 0 {
+			line = displaywidth.TruncateString(line, width, "…")
+		}
+		fmt.Fprintln(out, line)
 	}
 }

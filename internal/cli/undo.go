@@ -76,6 +76,6 @@ func listTurns(out io.Writer, store *snapshot.Store) error {
 		}
 		rows = append(rows, []string{turn.ID, ui.Count(len(turn.Changes)), state, plain.Visible(turn.Label)})
 	}
-	_, err = fmt.Fprintln(out, strings.Join(ui.Style{}.Columns(rows), "\n"))
-	return err
+	printList(out, rows)
+	return nil
 }

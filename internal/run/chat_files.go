@@ -68,9 +68,9 @@ const (
 
 // Command runs a command of the user's own and tells the model how it went.
 // It belongs to no turn, so undo leaves its changes alone.
-func (c *Chat) Command(ctx context.Context, text string) (shell.Result, error) {
+func (c *Chat) Command(ctx context.Context, text string, watch func(output string)) (shell.Result, error) {
 	c.waiting("running")
-	ran, err := c.Shell.Run(ctx, shell.Command{Text: text, Timeout: ownCommandTimeout})
+	ran, err := c.Shell.Run(ctx, shell.Command{Text: text, Timeout: ownCommandTimeout, Watch: watch})
 	if err != nil {
 		return ran, err
 	}
