@@ -24,6 +24,8 @@ type Past struct {
 	ID      string
 	Path    string
 	Subject string // the start of the first request
+
+	firstModel string // Start has the latest
 }
 
 // History yields the runs in which something was asked, the last used first.
@@ -86,7 +88,7 @@ func readPast(path, root string) (past *Past, _ error) {
 			if event.Start == nil || root != "" && event.Start.Workspace != root {
 				return nil, nil
 			}
-			past = &Past{ID: idOf(path), Path: path, Subject: subject(event.Start.Task)}
+			past = &Past{ID: idOf(path), Path: path, Subject: subject(event.Start.Task), firstModel: event.Start.Model}
 		}
 		past.Apply(event)
 		if event.Type == runlog.TypeMessage && past.Subject == "" {
@@ -100,8 +102,8 @@ func readPast(path, root string) (past *Past, _ error) {
 // flags do not name others.
 func (p *Past) Carry(settings *config.Settings, flags config.Flags) {
 	if flags.Model == "" {
-		if settings.Model != "" && settings.Model != p.Start.Model { // the configured server and key are another model's
-			*settings = settingsFor(p.Start.Model, settings.Model, *settings)
+		if p.Start.Model != p.firstModel && p.Start.Model != settings.Model { // the configured server and key are another model's
+			*settings = settingsFor(p.Start.Model, p.firstModel, *settings)
 			settings.BaseURL = cmp.Or(flags.BaseURL, p.Start.BaseURL, settings.BaseURL)
 			settings.APIKey = cmp.Or(flags.APIKey, settings.APIKey)
 		}
