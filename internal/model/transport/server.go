@@ -18,6 +18,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+	"golang.org/x/net/http/httpproxy"
 
 	"twa/internal/model"
 )
@@ -107,9 +108,11 @@ func (s *Server) Native(data any) (*model.Native, error) {
 
 func (s *Server) httpClient() *http.Client {
 	s.once.Do(func() {
+		// http.ProxyFromEnvironment keeps its first answer, which a library asks for before .env is read.
+		proxy := httpproxy.FromEnvironment().ProxyFunc()
 		s.client = &http.Client{
 			Transport: &http.Transport{
-				Proxy:               http.ProxyFromEnvironment,
+				Proxy:               func(req *http.Request) (*url.URL, error) { return proxy(req.URL) },
 				DialContext:         (&net.Dialer{Timeout: s.Limits.Connect}).DialContext,
 				TLSHandshakeTimeout: s.Limits.Connect,
 				IdleConnTimeout:     90 * time.Second,
