@@ -66,7 +66,6 @@ func (s *Session) metered(endpoint *connect.Endpoint) model.Client {
 		MinWait: llm.RetryMinWait,
 		MaxWait: llm.RetryMaxWait,
 		Notice:  s.notice,
-		Waiting: s.waiting,
 	})
 	return s.forSmallModels(client, endpoint)
 }

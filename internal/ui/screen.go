@@ -13,6 +13,9 @@ const (
 	// A stream that pauses within a line is given this long to go on, before
 	// the line is ended to make room for the indicator.
 	midLinePatience = 3 * time.Second
+
+	// A plain screen cannot redraw, so it names a wait in a line, and only a long one.
+	plainPatience = 30 * time.Second
 )
 
 // screen writes text, and keeps a waiting indicator on the line below it. It
@@ -27,6 +30,7 @@ type screen struct {
 
 	waitingFor string // empty: no indicator
 	since      time.Time
+	named      bool // in a plain line
 }
 
 func (s *screen) write(text string) {
@@ -54,7 +58,7 @@ func (s *screen) lines(lines ...string) {
 
 func (s *screen) wait(what string) {
 	s.erase()
-	s.waitingFor, s.since = what, time.Now()
+	s.waitingFor, s.since, s.named = what, time.Now(), false
 }
 
 func (s *screen) erase() {
@@ -76,8 +80,15 @@ func (s *screen) tick() {
 	if s.waitingFor == "" || quiet < tickInterval || (s.midLine && quiet < midLinePatience) {
 		return
 	}
-	s.endLine()
 	elapsed := time.Since(s.since)
+	if !s.style.Color {
+		if min(quiet, elapsed) >= plainPatience && !s.named {
+			s.lines("… " + s.waitingFor)
+			s.named = true
+		}
+		return
+	}
+	s.endLine()
 	clock := " " + elapsed.Truncate(time.Second).String()
 	// A line that reached the last column could wrap, and not be erased.
 	label := s.style.clip(s.waitingFor, len(clock)+3)

@@ -138,7 +138,7 @@ func (t *Trace) reply(event runlog.Event) {
 // wait names what the indicator shows; "" takes it away.
 func (t *Trace) wait(what string) {
 	t.screen.wait(what)
-	if what != "" && t.style.Color && t.ticker == nil {
+	if what != "" && t.ticker == nil {
 		t.ticker = time.AfterFunc(tickInterval, t.tick)
 	}
 }

@@ -165,7 +165,7 @@ func TestWaitingIndicator(t *testing.T) {
 	if during, after := wait(Style{Color: true, Width: 80}); !strings.Contains(during, "running the tests 1m5s") || strings.Contains(during, "\n") || after != "\r\x1b[K" {
 		t.Errorf("on a terminal: ...%q, then %q", during[max(len(during)-60, 0):], after)
 	}
-	if during, after := wait(Style{}); during+after != "" {
+	if during, after := wait(Style{}); during+after != "… running the tests\n" {
 		t.Errorf("in a pipe: %q", during+after)
 	}
 }

@@ -65,7 +65,7 @@ func (r *rig) connect(options connect.Options) *rig {
 }
 
 func (r *rig) retrying() *rig {
-	r.client = retry.Wrap(r.client, retry.Options{Retries: new(2), MinWait: time.Millisecond, Notice: r.tell, Waiting: r.tell})
+	r.client = retry.Wrap(r.client, retry.Options{Retries: new(2), MinWait: time.Millisecond, Notice: r.tell})
 	return r
 }
 

@@ -29,19 +29,14 @@ type Options struct {
 	Retries          *int // of a failure that may pass
 	MinWait, MaxWait time.Duration
 
-	Notice  func(text string) // told of changes to requests
-	Waiting func(text string) // told of each wait
+	Notice func(text string) // told of each retry, and of changes to requests
 }
 
 // Wrap returns a client that fails only when trying again cannot help. An
 // Overflow that a lower output limit does not mend is left to the caller.
 func Wrap(client model.Client, options Options) model.Client {
-	silent := func(string) {}
 	if options.Notice == nil {
-		options.Notice = silent
-	}
-	if options.Waiting == nil {
-		options.Waiting = silent
+		options.Notice = func(string) {}
 	}
 	options.Retries = cmp.Or(options.Retries, new(defaultRetries))
 	options.MinWait = cmp.Or(options.MinWait, defaultMinWait)
@@ -69,7 +64,7 @@ func backOff(client model.Client, options Options) model.Client {
 			}
 			wait := cmp.Or(failure.RetryAfter, step)
 			wait += rand.N(wait/4 + 1) // so that parallel runs do not come back together
-			options.Waiting(fmt.Sprintf("Retry %d of %d in %v: %v", attempt, *options.Retries, wait.Round(100*time.Millisecond), err))
+			options.Notice(fmt.Sprintf("Retry %d of %d in %v: %v", attempt, *options.Retries, wait.Round(100*time.Millisecond), err))
 			select {
 			case <-time.After(wait):
 			case <-ctx.Done():

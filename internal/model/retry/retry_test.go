@@ -44,7 +44,7 @@ func TestAWaitCanBeInterrupted(t *testing.T) {
 	client, waits := failing(time.Minute)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := Wrap(client, Options{Waiting: func(string) { cancel() }}).Complete(ctx, model.Request{})
+	_, err := Wrap(client, Options{Notice: func(string) { cancel() }}).Complete(ctx, model.Request{})
 	if !errors.Is(err, context.Canceled) || len(*waits) > 0 {
 		t.Errorf("got %v after %v", err, *waits)
 	}
