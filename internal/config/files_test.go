@@ -161,6 +161,7 @@ agent:
     timeout: 20
     caching_prompt: No
     input_cost_per_token: 0.000001
+    output_cost_per_token: 0
     drop_params: true
     api_key: secret-of-llm-params
     extra_headers: {X-Team: secret-of-a-header, Authorization: Bearer secret-of-the-bearer}
@@ -229,6 +230,26 @@ func TestSecretsStayOutOfTheShell(t *testing.T) {
 	want := []string{"key-from-a-flag", "key-from-the-environment", "key-from-the-file", "none", "password-for-pg", "password-in-a-url"}
 	if !slices.Equal(s.Secrets, want) {
 		t.Errorf("secrets = %q", s.Secrets)
+	}
+}
+
+func TestSecretsOfOtherProgramsAreKnown(t *testing.T) {
+	m := newMachine(t, nil)
+	for name, value := range map[string]string{
+		"GITHUB_TOKEN": "ghp_0123456789", "AUTH_USER_MODEL": "accounts.User", "GOOGLE_APPLICATION_CREDENTIALS": t.TempDir(), "BUILD": "20240101",
+	} {
+		t.Setenv(name, value)
+		m.env[name] = value
+	}
+	if got := m.load(OneShot, Flags{}).Secrets; !slices.Equal(got, []string{"ghp_0123456789"}) {
+		t.Errorf("secrets = %q", got)
+	}
+}
+
+func TestHalfAPriceIsNotPassedOverInSilence(t *testing.T) {
+	s := newMachine(t, map[string]string{UserConfigName: "llm_params: {input_cost_per_token: 0.000001}\n"}).load(OneShot, Flags{})
+	if len(s.Warnings) != 1 || !strings.Contains(s.Warnings[0], "output_cost_per_token") {
+		t.Errorf("warnings = %q", s.Warnings)
 	}
 }
 

@@ -52,6 +52,9 @@ func Load(mode Mode, flags Flags, workspace string, getenv func(string) string) 
 			return Settings{}, err
 		}
 	}
+	if (s.LLM.InputCostPerToken == nil) != (s.LLM.OutputCostPerToken == nil) {
+		s.warnf("llm_params: a price needs both input_cost_per_token and output_cost_per_token; the one given is ignored")
+	}
 	s.Savings.Brief = s.Savings.Brief && !s.Savings.Tree
 	s.collectSecrets(env)
 	return s, nil

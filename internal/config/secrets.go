@@ -2,6 +2,7 @@ package config
 
 import (
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -60,6 +61,12 @@ func (s *Settings) collectSecrets(env dotenv) {
 	for _, name := range KeyVariables() {
 		s.noteSecrets(name, env.getenv(name))
 	}
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if value := env.getenv(name); looksIssued(value) {
+			s.noteSecrets(name, value)
+		}
+	}
 	for name, variable := range env.variables {
 		s.noteSecrets(name, variable.value)
 		s.noteSecrets(name, env.getenv(name))
@@ -67,4 +74,17 @@ func (s *Settings) collectSecrets(env dotenv) {
 	s.Secrets = slices.DeleteFunc(s.Secrets, func(secret string) bool { return secret == "" })
 	slices.Sort(s.Secrets)
 	s.Secrets = slices.Compact(s.Secrets)
+}
+
+// looksIssued spares the settings of other programs whose names only sound
+// secret, such as AUTH_USER_MODEL=accounts.User or the path of a credentials file.
+func looksIssued(value string) bool {
+	if !strings.ContainsFunc(value, unicode.IsDigit) {
+		return false
+	}
+	if !strings.HasPrefix(value, "/") {
+		return true
+	}
+	_, err := os.Stat(value)
+	return err != nil
 }

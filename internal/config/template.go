@@ -22,7 +22,10 @@ type Template struct {
 
 // findTemplate looks in dir, the folder of the agent YAML, and then among the built-in prompts.
 func (s *Settings) findTemplate(dir, name string) (Template, error) {
-	name = trim(name)
+	name, err := nonEmpty(name)
+	if err != nil {
+		return Template{}, err
+	}
 	fallback := ""
 	if strings.HasSuffix(name, ".j2") {
 		fallback = builtinText(name)
