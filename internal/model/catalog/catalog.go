@@ -31,7 +31,7 @@ type Info struct {
 func Lookup(provider, name string, gateway bool) Info {
 	ids := []string{provider + "/" + name}
 	if gateway {
-		ids = append(ids, name)
+		ids = append(ids, name, "openrouter/"+ids[0])
 		for _, vendor := range []string{"anthropic", "openai", "gemini", "deepseek", "openrouter"} {
 			ids = append(ids, vendor+"/"+name)
 		}

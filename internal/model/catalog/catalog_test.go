@@ -52,6 +52,12 @@ func TestOnlyAnExactIDHasAPrice(t *testing.T) {
 	}
 }
 
+func TestAGatewayMaySpellClaudeWithADot(t *testing.T) {
+	if Lookup("anthropic", "claude-opus-4.7", true).Price == nil || Lookup("anthropic", "claude-opus-4.7", false).Price != nil {
+		t.Error("the dotted id must have a price behind a gateway, and only there")
+	}
+}
+
 func TestUserPrices(t *testing.T) {
 	prices := map[string]UserPrice{"a/b": {Input: 2, Output: 8}, "openai/a/c": {CacheRead: new(0.5)}, "a/c": {Input: 9}}
 	listed := &Price{Input: 4, CacheWrite: 5, CacheRead: 1, Output: 20}
