@@ -1,7 +1,11 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,7 +47,7 @@ func likeArgparse(root *cobra.Command, args []string) ([]string, error) {
 		case flag == nil:
 			rewritten = append(rewritten, args[i])
 		case hasValue:
-			rewritten = append(rewritten, "--"+flag.Name+"="+value)
+			rewritten = append(rewritten, "--"+flag.Name+"="+expandHome(value))
 		case flag.NoOptDefVal == "" && i+1 < len(args):
 			i++
 			rewritten = append(rewritten, "--"+flag.Name+"="+args[i])
@@ -80,4 +84,27 @@ func findFlag(set *pflag.FlagSet, prefix string) (*pflag.Flag, error) {
 		return nil, usageErrorf("--%s could be --%s", prefix, strings.Join(names, " or --"))
 	}
 	return nil, nil
+}
+
+// flagError words a flag that could not be read.
+func flagError(cmd *cobra.Command, err error) error {
+	// The flag may be right for the command that was meant.
+	if !cmd.HasParent() && cmd.HasSubCommands() && errors.As(err, new(*pflag.NotExistError)) {
+		if slip := checkNotACommand(cmd, cmd.Flags().Arg(0)); slip != nil {
+			return slip
+		}
+	}
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && errors.As(err, new(*strconv.NumError)) {
+		wanted := cmp.Or(map[string]string{"bool": "true or false", "float64": "a number"}[invalid.GetFlag().Value.Type()], "a whole number")
+		return usageErrorf("--%s: want %s, not %q", invalid.GetFlag().Name, wanted, invalid.GetValue())
+	}
+	return usageErrorf("%w (see %s --help)", err, cmd.CommandPath())
+}
+
+// expandHome does for --flag=~/path what a shell does only for --flag ~/path.
+func expandHome(value string) string {
+	if home, err := os.UserHomeDir(); err == nil && (value == "~" || strings.HasPrefix(value, "~/")) {
+		return home + value[1:]
+	}
+	return value
 }

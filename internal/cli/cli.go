@@ -46,9 +46,7 @@ func Main(args []string) int {
 	if filepath.Base(args[0]) == busyProgram {
 		root = busyCommand(busyProgram)
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return usageErrorf("%w (see %s --help)", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(flagError)
 	args, err := likeArgparse(root, args[1:])
 	if err == nil {
 		root.SetArgs(args)

@@ -26,7 +26,9 @@ func TestASlipCostsNothing(t *testing.T) {
 		"fix the bug":                `twa "fix the bug"`,
 		"fix --frobnicate":           "unknown flag",
 		"fix --no-d":                 "could be",
-		"fix --max-steps many":       "max-steps",
+		"fix --max-steps many":       "--max-steps: want a whole number",
+		"bnech --instances x":        "did you mean `twa bench`",
+		"--task-file=":               "the name is empty",
 		"fix --max-steps -1":         "max-steps",
 		"fix --max-cost cheap":       "want dollars",
 		"fix --timeout soon":         "timeout",
@@ -34,6 +36,8 @@ func TestASlipCostsNothing(t *testing.T) {
 		"fix --working-dir absent":   "absent",
 		"fix --commit":               "--commit",
 		"fix --output-dir empty.md":  "--output-dir",
+		"fix --output-dir /proc":     "cannot write in /proc",
+		"fix --traj-output /proc/t":  "cannot write in /proc",
 		"fix --traj-output .":        "is a folder",
 		"--task-file absent.md":      "absent.md",
 		"--task-file empty.md":       "is empty",
@@ -123,6 +127,23 @@ func TestRunningOneTool(t *testing.T) {
 func TestAProxyInDotenvCarriesTheRequests(t *testing.T) {
 	t.Parallel()
 	proxy, user := modeltest.Serve(t, modeltest.Say("Through the proxy.")), clitest.NewUser(t)
-	testenv.Write(t, user.Config(".env"), "AGENT_MODEL=openai/m\nAGENT_BASE_URL=http://model.invalid/v1\nHTTP_PROXY="+proxy.URL+"\n")
+	// Requests to 127.0.0.1 go through no proxy. This is the same machine by another name.
+	direct := strings.Replace(modeltest.Serve(t).URL, "127.0.0.1", "0.0.0.0", 1)
+	testenv.Write(t, user.Config(".env"), "AGENT_MODEL=openai/m\nAGENT_BASE_URL="+direct+"\nHTTP_PROXY="+proxy.URL+"\n")
 	user.Run(t.TempDir(), "say something").Expect(0, "Through the proxy.")
+}
+
+func TestATildeAfterAnEqualsSignIsTheHomeFolder(t *testing.T) {
+	t.Parallel()
+	user, _ := userOf(t, modeltest.Say("Done."))
+	user.Run(t.TempDir(), "say done", "--output-dir=~/out").Expect(0)
+	jsonHas(t, testenv.Read(t, filepath.Join(user.Home, "out", "METRICS.json")), map[string]string{"llm_calls": "1"})
+}
+
+func TestARetryShowsInEveryDisplay(t *testing.T) {
+	t.Parallel()
+	for _, flag := range []string{"--no-brief", "--quiet", "--json"} {
+		user, _ := userOf(t, modeltest.Reply{Status: 429, Error: "slow down", Headers: map[string]string{"Retry-After-Ms": "1"}}, modeltest.Say("Done."))
+		user.Run(t.TempDir(), "say done", flag).Expect(0, "Retry 1 of 5", "slow down")
+	}
 }

@@ -217,11 +217,27 @@ func TestUnfinishedWorkIsNotCommitted(t *testing.T) {
 	}
 }
 
+func TestAFailingHookKeepsTheChangeAndShowsNoKey(t *testing.T) {
+	t.Parallel()
+	user, _ := userOf(t, submitting(replacing("+", "*")))
+	user.Env = append(user.Env, "AGENT_API_KEY=sk-test-0123456789")
+	dir := areaRepo(t)
+	hook := filepath.Join(dir, ".git", "hooks", "pre-commit")
+	testenv.Write(t, hook, "#!/bin/sh\necho \"refused $AGENT_API_KEY\"; exit 1\n")
+	if err := os.Chmod(hook, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	user.Run(dir, areaTask, "--commit").Expect(1, "was not committed", "refused [secret]")
+	if got := testenv.Git(t, dir, "diff", "--name-only"); got != "shapes.sh" {
+		t.Errorf("changed: %q", got)
+	}
+}
+
 func TestKeysReachNeitherTheModelNorAnyRecord(t *testing.T) {
 	t.Parallel()
-	const key = "sk-test-0123456789abcdefghijkl"
+	const key, token = "sk-test-0123456789abcdefghijkl", "token-0123-of-another-program"
 	user, server := userOf(t, running("env; cat leaked"), modeltest.Reply{Status: 401, Error: "wrong key " + key})
-	user.Env = append(user.Env, "AGENT_API_KEY="+key)
+	user.Env = append(user.Env, "AGENT_API_KEY="+key, "GITHUB_TOKEN="+token)
 	dir := testenv.Dir(t, map[string]string{"leaked": key, ".env": "AGENT_BASE_URL=http://127.0.0.1:1\n", "AGENTS.md": "Use " + key})
 	out := user.Run(dir, "is "+key+" right?").Expect(1, "wrong key")
 
@@ -232,7 +248,7 @@ func TestKeysReachNeitherTheModelNorAnyRecord(t *testing.T) {
 		"trajectory": testenv.Read(t, user.Config("last_twa_run.traj.json")),
 		"metrics":    testenv.Read(t, filepath.Join(dir, "METRICS.json")),
 	} {
-		if strings.Contains(text, key) || strings.Contains(text, "AGENT_API_KEY=") {
+		if strings.Contains(text, key) || strings.Contains(text, token) || strings.Contains(text, "AGENT_API_KEY=") {
 			t.Errorf("the %s holds the key", name)
 		}
 	}

@@ -20,6 +20,9 @@ const maxTaskFile = 4 << 20
 // readTask returns the task's text followed by that of its file, or "" if neither is given.
 func readTask(cmd *cobra.Command, text, file string) (string, error) {
 	text = strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD"))
+	if file == "" && cmd.Flags().Changed("task-file") { // an unset shell variable, most likely
+		return "", usageErrorf("--task-file: the name is empty")
+	}
 	if file == "" {
 		return text, nil
 	}
@@ -87,10 +90,9 @@ func checkTaskArgs(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	word := strings.ToLower(strings.TrimSpace(args[0]))
-	if cmd.ArgsLenAtDash() != 0 && !cmd.Flags().Changed("interactive") && word != "" && !strings.ContainsAny(word, " \n") {
-		if meant := meantCommand(cmd, word); meant != "" {
-			return usageErrorf("%q is not a command; did you mean `twa %s`?\nTo send it as a task: twa -- %s", args[0], meant, args[0])
+	if cmd.ArgsLenAtDash() != 0 && !cmd.Flags().Changed("interactive") {
+		if err := checkNotACommand(cmd, args[0]); err != nil {
+			return err
 		}
 	}
 	if len(args) > 1 {
@@ -99,9 +101,12 @@ func checkTaskArgs(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// meantCommand returns what a single word was probably meant to run, or "". It
-// also knows the words that are commands in other agents.
-func meantCommand(root *cobra.Command, word string) string {
+// checkNotACommand refuses a single word that was probably meant to run
+// something. It also knows the words that are commands in other agents.
+func checkNotACommand(root *cobra.Command, word string) error {
+	if word = strings.TrimSpace(word); word == "" || strings.ContainsAny(word, " \n") {
+		return nil
+	}
 	meanings := map[string]string{
 		"help": "--help", "version": "--version", "resume": "--resume ID", "continue": "--continue", "list-tools": "--list-tools",
 		"chat": "-i", "interactive": "-i", "config": "edit config", "login": "edit", "setup": "edit", "sessions": "runs",
@@ -110,7 +115,7 @@ func meantCommand(root *cobra.Command, word string) string {
 		meanings[cmd.Name()] = cmd.Name()
 	}
 	if near := spelling.Nearest(word, slices.Sorted(maps.Keys(meanings))); len(near) > 0 {
-		return meanings[near[0]]
+		return usageErrorf("%q is not a command; did you mean `twa %s`?\nTo send it as a task: twa -- %s", word, meanings[near[0]], word)
 	}
-	return ""
+	return nil
 }

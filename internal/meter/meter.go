@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"sync"
 	"time"
 
@@ -155,7 +156,7 @@ func (m *Meter) afford(req *model.Request, tariff Tariff) error {
 
 	if left <= 0 || leastUSD > left {
 		return &LimitError{runlog.CostLimit, fmt.Sprintf(
-			"another call would pass the cost limit of $%g (--max-cost); spent $%.4f", m.budget.CostUSD, m.spentUSD)}
+			"another call would pass the cost limit of $%s (--max-cost); spent $%.4f", strconv.FormatFloat(m.budget.CostUSD, 'f', -1, 64), m.spentUSD)}
 	}
 	if !priced {
 		m.warnOnce(fmt.Sprintf("%s has no known price, so the cost limit cannot be enforced unless its server reports charges. Add it to pricing.yaml.", tariff.Model))

@@ -14,6 +14,7 @@ import (
 	"twa/internal/runlog/formats"
 	"twa/internal/strategy"
 	"twa/internal/workspace/commit"
+	"twa/internal/workspace/disk"
 )
 
 // Job is a one-shot run.
@@ -118,18 +119,32 @@ func (job Job) prepare(ctx context.Context, root, outputDir string) error {
 			return fmt.Errorf("--commit: %w", err)
 		}
 	}
-	if err := os.MkdirAll(outputDir, 0o777); err != nil {
-		return fmt.Errorf("--output-dir: %w", err)
+	if err := makeWritable(outputDir, 0o777); err != nil {
+		return fmt.Errorf("%w; choose another place for %s with --output-dir", err, formats.MetricsFile)
 	}
-	if job.Trajectory != "" {
-		if info, err := os.Stat(job.Trajectory); err == nil && info.IsDir() {
-			return fmt.Errorf("the trajectory's path %s is a folder", job.Trajectory)
-		}
-		if err := os.MkdirAll(filepath.Dir(job.Trajectory), 0o700); err != nil {
-			return fmt.Errorf("the trajectory's folder: %w", err)
+	switch info, err := os.Stat(job.Trajectory); {
+	case job.Trajectory == "":
+	case err == nil && info.IsDir():
+		return fmt.Errorf("the trajectory's path %s is a folder", job.Trajectory)
+	case err != nil: // what exists may be a device, such as /dev/stdout
+		if err := makeWritable(filepath.Dir(job.Trajectory), 0o700); err != nil {
+			return fmt.Errorf("%w; choose another place for the trajectory with --traj-output", err)
 		}
 	}
 	return formats.ClearResults(outputDir)
+}
+
+// makeWritable creates a folder if need be, and tries it: modes do not tell all.
+func makeWritable(dir string, mode os.FileMode) error {
+	probe := disk.TemporaryBeside(filepath.Join(dir, "file"))
+	err := os.MkdirAll(dir, mode)
+	if err == nil {
+		err = os.WriteFile(probe, nil, 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write in %s: %w", dir, cmp.Or(errors.Unwrap(err), err))
+	}
+	return os.Remove(probe)
 }
 
 func (job Job) save(result Result, outputDir string) error {
@@ -152,8 +167,8 @@ func (t *turn) commit(ctx context.Context) (string, error) {
 	case errors.Is(err, commit.ErrNothing):
 		t.notice("There is nothing to commit.")
 		return "", nil
-	case err != nil:
-		return "", fmt.Errorf("the change is in the workspace, but was not committed: %w", err)
+	case err != nil: // it quotes what the hooks printed
+		return "", errors.New("the change is in the workspace, but was not committed: " + t.Secrets.Mask(err.Error()))
 	}
 	for _, omitted := range made.Omitted {
 		t.notice(fmt.Sprintf("Left out of the commit: %s (%s).", omitted.Path, omitted.Reason))
