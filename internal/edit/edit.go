@@ -95,8 +95,13 @@ func (f *file) replace(written change) (Result, error) {
 
 // find returns the matches of the strictest rule that has any.
 func (f *file) find(c change) []match {
-	if matches := f.findExact(c); len(matches) > 0 || f.exact {
-		return matches
+	exact := f.findExact(c)
+	if slices.Contains(c.repaired, forgaveLineNumbers) {
+		// A number stands before a whole line. Otherwise it was code, and misquoted.
+		exact = slices.DeleteFunc(exact, func(m match) bool { return !f.startsLine(m.start) })
+	}
+	if len(exact) > 0 || f.exact {
+		return exact
 	}
 	old, repl := c.lines()
 	for _, t := range []tolerance{layout, omittedComments, partialEnds} {

@@ -44,6 +44,7 @@ func TestReplace(t *testing.T) {
 		"quotes": {{"other kind", "a.py", "f('a')\nb\n", "f(\"a\")\nb", "f(\"a\")\nc", "f('a')\nc\n"}},
 		"line numbers": {
 			{"cat -n", "a.py", "if a:\n    b\n", "     1\tif a:\n     2\t    b", "     1\tif a:\n     2\t    c", "if a:\n    c\n"},
+			{"new has a number of its own", "a.py", "d = {\n}\n", "1\td = {\n2\t}", "d = {\n    404: a,\n}", "d = {\n    404: a,\n}\n"},
 			{"colon", "a.py", "if a:\n    b\n", "9: if a:\n10:     b", "if a:\n    c", "if a:\n    c\n"},
 		},
 		"escapes": {
@@ -92,6 +93,7 @@ func TestRefusals(t *testing.T) {
 		{"new starts another number", "a.py", "x = 15\n", "x = 10", "x = 1", "x = 15"},
 		{"misquoted end of a line", "a.py", "y = a + b + d\n", "y = a + b + c", "y = a + b", "a + b + d"},
 		{"misquoted start of a line", "a.py", "d = 1; go(a)\n", "c = 1; go(a)", "go(a)", "d = 1"},
+		{"key taken for a line number", "a.py", "    403: 'missing',\n", "404: 'missing',", "404: 'gone',", "403"},
 		{"skip only in old", "a.py", "a\nb\nc\n", "a\n...\nc", "d", "old "},
 		{"skip moved", "a.py", "a\nb\nc\n", "a\n...\nc", "try:\n  a\n  ...\n  c", "old "},
 		{"condition over a skip", "a.py", "if a:\n  b\n  c\n", "if a:\n  ...\n  c", "if z:\n  ...\n  c", "old "},

@@ -80,6 +80,11 @@ func (f *file) lineAt(offset int) int {
 	return min(sort.SearchInts(f.starts, offset+1), len(f.lines)) - 1
 }
 
+// startsLine reports whether only indentation comes before offset on its line.
+func (f *file) startsLine(offset int) bool {
+	return strings.Trim(f.text[f.starts[f.lineAt(offset)]:offset], blanks) == ""
+}
+
 // lineSpan covers the lines first to last.
 func (f *file) lineSpan(first, last int) span {
 	return span{f.starts[first], f.starts[last+1]}

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"iter"
 	"regexp"
 	"strconv"
@@ -45,7 +46,7 @@ var lineNumber = sync.OnceValue(func() *regexp.Regexp {
 // stripLineNumbers applies when the lines of old are numbered in sequence, and
 // those of new are numbered or plain.
 func stripLineNumbers(old, repl string) (string, string) {
-	previous, spaced := 0, true
+	first, previous, spaced := 0, 0, true
 	for s := range strings.Lines(old) {
 		s = strings.TrimSuffix(s, "\n")
 		m := lineNumber().FindStringSubmatch(s)
@@ -56,22 +57,27 @@ func stripLineNumbers(old, repl string) (string, string) {
 		if err != nil || previous > 0 && n != previous+1 {
 			return old, repl
 		}
-		previous = n
+		first, previous = cmp.Or(first, n), n
 		rest := s[len(m[0]):]
 		spaced = spaced && (rest == "" || rest[0] == ' ' && !strings.HasSuffix(m[0], "\t"))
 	}
 	// In "12: text" the space belongs to the prefix. Indentation comes in even widths.
-	spaced = spaced && len(leastIndent(splitLines(withoutNumbers(old, false))))%2 == 1 ||
-		spaced && strings.Contains(withoutNumbers(old, false), " \t")
-	return withoutNumbers(old, spaced), withoutNumbers(repl, spaced)
+	last := previous + strings.Count(repl, "\n")
+	bare := withoutNumbers(old, first, last, false)
+	spaced = spaced && (len(leastIndent(splitLines(bare)))%2 == 1 || strings.Contains(bare, " \t"))
+	return withoutNumbers(old, first, last, spaced), withoutNumbers(repl, first, last, spaced)
 }
 
-func withoutNumbers(text string, spaced bool) string {
+// withoutNumbers strips the line numbers first to last. Any other, as in "404: gone", is text.
+func withoutNumbers(text string, first, last int, spaced bool) string {
 	lines := strings.Split(text, "\n")
 	for i, s := range lines {
-		if prefix := lineNumber().FindString(s); prefix != "" {
-			lines[i] = s[len(prefix):]
-			if spaced {
+		m := lineNumber().FindStringSubmatch(s)
+		if m == nil {
+			continue
+		}
+		if n, _ := strconv.Atoi(m[1]); first <= n && n <= last {
+			if lines[i] = s[len(m[0]):]; spaced {
 				lines[i] = strings.TrimPrefix(lines[i], " ")
 			}
 		}
