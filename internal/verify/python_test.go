@@ -65,6 +65,8 @@ func TestPythonVerdicts(t *testing.T) {
 			files{"my api/api.py": brokenAdd["calc.py"]}, failed, []string{"since your change: my api/tests/test_api.py::test_add"}},
 		{"edited test", feature, nil, with(brokenAdd, testsWith("== 3", "== -1")), passed, []string{"tests edited: tests/test_calc.py::test_add"}},
 		{"code in another language", feature, nil, with(harmless, files{"calc.rb": "ONE = 1\n"}), notVerified, []string{"no tests to run for calc.rb"}},
+		{"tests that now skip", feature, files{"extra.py": "", "tests/test_extra.py": "import pytest\npytest.importorskip('extra')\ndef test_extra(): pass\n"},
+			files{"extra.py": "import absent_module\n"}, notVerified, []string{"no test ran in tests/test_extra.py"}},
 		{"test that needs git", feature, files{"tests/test_git.py": "import calc, os\ndef test_git():\n    os.stat('.git')\n    assert not hasattr(calc, 'ONE')\n"},
 			harmless, notVerified, []string{"cannot tell whether", "test_git"}},
 
