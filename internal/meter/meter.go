@@ -47,13 +47,18 @@ type Meter struct {
 	steps    int
 	spentUSD float64
 	cache    CacheWatch
+
+	underWay int           // calls
+	heldUSD  float64       // the most that they can cost
+	settled  chan struct{} // closed and replaced when one of them ends
+
 	warnings []string
 	warned   map[string]bool
 }
 
 // New returns a meter that records in log.
 func New(log *runlog.Log, budget Budget) *Meter {
-	m := &Meter{log: log, budget: budget, warned: map[string]bool{}}
+	m := &Meter{log: log, budget: budget, settled: make(chan struct{}), warned: map[string]bool{}}
 	log.Listen(m.observe)
 	return m
 }
@@ -73,9 +78,11 @@ func (m *Meter) Wrap(client model.Client, tariff Tariff) model.Client {
 		if err := m.log.Err(); err != nil {
 			return model.Reply{}, err
 		}
-		if err := m.admit(&req, tariff); err != nil {
+		heldUSD, err := m.admit(ctx, &req, tariff)
+		if err != nil {
 			return model.Reply{}, err
 		}
+		defer m.release(heldUSD) // once the bill is in
 		m.flushWarnings()
 
 		began := time.Now()
@@ -113,22 +120,54 @@ func isStep(req model.Request) bool {
 	return req.Purpose != runlog.PurposeCompaction && req.Purpose != runlog.PurposeEmbedding
 }
 
-// admit takes a step from the budget before the call, so that parallel calls cannot overdraw it.
-func (m *Meter) admit(req *model.Request, tariff Tariff) error {
+// admit takes a step and the call's highest cost from the budget beforehand, so
+// that parallel calls cannot overdraw it. A call that may not fit beside those
+// under way waits to see what they cost.
+func (m *Meter) admit(ctx context.Context, req *model.Request, tariff Tariff) (heldUSD float64, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	for m.budget.CostUSD > 0 && m.underWay > 0 && m.spentUSD+m.heldUSD+m.highestCost(*req, tariff) > m.budget.CostUSD {
+		if err := m.awaitOne(ctx); err != nil {
+			return 0, err
+		}
+	}
 	if m.budget.Steps > 0 && m.steps >= m.budget.Steps {
-		return &LimitError{runlog.StepLimit, fmt.Sprintf("reached the limit of %d steps (--max-steps)", m.budget.Steps)}
+		return 0, &LimitError{runlog.StepLimit, fmt.Sprintf("reached the limit of %d steps (--max-steps)", m.budget.Steps)}
 	}
 	if m.budget.CostUSD > 0 {
 		if err := m.afford(req, tariff); err != nil {
-			return err
+			return 0, err
 		}
+		heldUSD = m.highestCost(*req, tariff)
 	}
 	if isStep(*req) {
 		m.steps++
 	}
-	return nil
+	m.underWay++
+	m.heldUSD += heldUSD
+	return heldUSD, nil
+}
+
+// awaitOne gives up the lock until a call ends.
+func (m *Meter) awaitOne(ctx context.Context) error {
+	settled := m.settled
+	m.mu.Unlock()
+	defer m.mu.Lock()
+	select {
+	case <-settled:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (m *Meter) release(heldUSD float64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.underWay--
+	m.heldUSD -= heldUSD
+	close(m.settled)
+	m.settled = make(chan struct{})
 }
 
 func (m *Meter) refundStep(req model.Request) {
@@ -144,6 +183,18 @@ const (
 	shortestUsefulReply = 128
 	assumedMaxOutput    = 8192
 )
+
+func longestReply(req model.Request, tariff Tariff) int {
+	return cmp.Or(req.Params.MaxOutputTokens, tariff.MaxOutput, assumedMaxOutput)
+}
+
+// highestCost is 0 if the price is unknown.
+func (m *Meter) highestCost(req model.Request, tariff Tariff) float64 {
+	usage := m.cache.expect(req)
+	usage.Output = longestReply(req, tariff)
+	usd, _ := tariff.Cost(usage)
+	return usd
+}
 
 // afford refuses a call that the rest of the budget cannot pay for, and
 // otherwise caps the reply at what it can.
@@ -164,7 +215,7 @@ func (m *Meter) afford(req *model.Request, tariff Tariff) error {
 	}
 	if leastUSD > promptUSD {
 		affordable := shortestUsefulReply * (left - promptUSD) / (leastUSD - promptUSD)
-		if affordable < float64(cmp.Or(req.Params.MaxOutputTokens, tariff.MaxOutput, assumedMaxOutput)) {
+		if affordable < float64(longestReply(*req, tariff)) {
 			req.Params.MaxOutputTokens = int(affordable)
 		}
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"twa/internal/model"
@@ -68,6 +70,36 @@ func TestCostLimitStopsBeforeItIsPassed(t *testing.T) {
 	// $1.20 was spent and the prompt takes $0.50.
 	if limit := r.sent[2].Params.MaxOutputTokens; limit < 299 || limit > 300 {
 		t.Errorf("the last reply was capped at %d tokens, want 300", limit)
+	}
+}
+
+func TestParallelCallsShareTheCostLimit(t *testing.T) {
+	for limit, want := range map[float64]struct {
+		spent float64
+		took  time.Duration
+	}{
+		2.5: {2.5, 2 * time.Second}, // two whole replies side by side, then half of one
+		100: {4, time.Second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			log, summary := &runlog.Log{}, runlog.Summary{}
+			log.Listen(summary.Apply)
+			client := New(log, Budget{CostUSD: limit}).Wrap(model.ClientFunc(func(_ context.Context, req model.Request) (model.Reply, error) {
+				time.Sleep(time.Second)
+				return model.Reply{Usage: model.Usage{Output: req.Params.MaxOutputTokens}}, nil
+			}), perToken)
+			began := time.Now()
+			var calls sync.WaitGroup
+			for range 4 {
+				calls.Go(func() {
+					_, _ = client.Complete(t.Context(), model.Request{Params: model.Params{MaxOutputTokens: 1000}})
+				})
+			}
+			calls.Wait()
+			if summary.CostUSD != want.spent || time.Since(began) != want.took {
+				t.Errorf("under a limit of $%g: $%g in %v", limit, summary.CostUSD, time.Since(began))
+			}
+		})
 	}
 }
 
