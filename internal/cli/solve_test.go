@@ -273,6 +273,7 @@ func TestDemoSpendsNoKeyThatItFinds(t *testing.T) {
 	testenv.Program(t, "go")
 	server := modeltest.Serve(t)
 	user := clitest.NewUser(t, "AGENT_API_KEY=dummy", "OPENAI_API_KEY=dummy", "AGENT_BASE_URL="+server.URL, "OPENAI_BASE_URL="+server.URL)
+	testenv.Write(t, user.Config("config.yaml"), "strategy: pipeline\nescalate: openai/gpt-4o\nembeddings: {model: openai/text-embedding-3-small}\n")
 	user.Run(t.TempDir(), "demo").Expect(0, "replies come from a file", "Verification: passed")
 
 	named, server := userOf(t, modeltest.Reply{Status: 401, Error: "bad key"})
