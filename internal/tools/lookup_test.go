@@ -42,7 +42,7 @@ func TestReading(t *testing.T) {
 	b.fails(`smart_reader {"path":"lib/shape.py"}`, "does not exist", "src/shapes.py")
 	b.fails(`smart_reader {"path":"src/shapes.py::Square.aera"}`, "Square.area")
 	b.fails(`smart_reader {"path":"src/empty.py::Circle"}`, "src/shapes.py:15-17 Circle")
-	b.fails(`smart_reader {"path":"::Sqaure"}`, "Square")
+	b.fails(`smart_reader {"path":"::Sqare"}`, "Square")
 	b.fails(`smart_reader {"path":"src/shapes.py:9-3"}`, "backwards")
 	b.fails(`smart_reader {"path":"blob"}`, "binary")
 }

@@ -47,8 +47,8 @@ func parsePatch(text string) ([]patchStep, error) {
 		case kind == "Delete File" && path != "":
 			steps = append(steps, patchStep{operation: "delete", path: path})
 		case kind == "Add File" && path != "":
-			_, new := hunkSides(lines)
-			steps = append(steps, patchStep{operation: "create", path: path, new: new})
+			_, repl := hunkSides(lines)
+			steps = append(steps, patchStep{operation: "create", path: path, new: repl})
 		case kind == "Update File" && path != "":
 			hunks, err := parseHunks(path, lines)
 			if err != nil {
@@ -68,19 +68,19 @@ func parsePatch(text string) ([]patchStep, error) {
 func parseHunks(path, lines string) (steps []patchStep, _ error) {
 	for hunk := range strings.SplitSeq("\n"+lines, "\n@@") {
 		_, hunk, _ = strings.Cut(hunk, "\n") // the rest of the @@ line
-		old, new := hunkSides(hunk)
-		if old == new {
+		old, repl := hunkSides(hunk)
+		if old == repl {
 			continue
 		}
 		if old == "" {
 			return nil, fmt.Errorf("a hunk of %s has no line to find its place by", path)
 		}
-		steps = append(steps, patchStep{operation: "replace", path: path, old: old, new: new})
+		steps = append(steps, patchStep{operation: "replace", path: path, old: old, new: repl})
 	}
 	return steps, nil
 }
 
-func hunkSides(hunk string) (old, new string) {
+func hunkSides(hunk string) (old, repl string) {
 	var before, after strings.Builder
 	for line := range strings.Lines(hunk) {
 		line = strings.TrimSuffix(line, "\n") + "\n"

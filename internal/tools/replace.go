@@ -11,14 +11,14 @@ import (
 
 // replace changes old into new. A name or a range in the path says which of several places is meant.
 func (e *editing) replace(text string) (string, error) {
-	old, new := workspace.FromDisplay(text, e.old), workspace.FromDisplay(text, e.new)
+	old, repl := workspace.FromDisplay(text, e.old), workspace.FromDisplay(text, e.new)
 	options := edit.Options{Path: e.target.path, Exact: !e.Savings.TolerantEdits}
-	done, err := edit.Replace(text, old, new, options)
+	done, err := edit.Replace(text, old, repl, options)
 
 	lines := splitLines(text)
 	if first, last := e.scope(text); first > 0 && first <= len(lines) {
 		last = min(max(first, last), len(lines))
-		within, failed := edit.Replace(strings.Join(lines[first-1:last], ""), old, new, options)
+		within, failed := edit.Replace(strings.Join(lines[first-1:last], ""), old, repl, options)
 		overlaps := err == nil && done.Line <= last && done.Line+len(splitLines(old)) > first
 		switch {
 		case failed == nil && (!within.AlreadyApplied || !overlaps):
