@@ -95,7 +95,7 @@ func (a *approver) note() string {
 func (a *approver) hooks() run.Approval {
 	return run.Approval{
 		Change:  func(ctx context.Context, change workspace.Change) error { return a.admit(ctx, changeAction(change)) },
-		Command: func(ctx context.Context, command shell.Command) error { return a.admit(ctx, commandAction(command)) },
+		Command: a.admitCommand,
 		Tool:    func(ctx context.Context, call client.Call) error { return a.admit(ctx, toolAction(call)) },
 	}
 }
@@ -119,6 +119,18 @@ func (a *approver) review(ctx context.Context, calls []model.Call) error {
 	}
 	for _, action := range actions {
 		a.granted = append(a.granted, action.identity)
+	}
+	return nil
+}
+
+// admitCommand does without a language server where it would have to ask: a
+// server may run the project's code, but is not worth a second question.
+func (a *approver) admitCommand(ctx context.Context, command shell.Command) error {
+	switch {
+	case !command.Server:
+		return a.admit(ctx, commandAction(command))
+	case a.mode != auto:
+		return fmt.Errorf("%s mode starts none", a.mode)
 	}
 	return nil
 }

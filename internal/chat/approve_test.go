@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -31,6 +32,22 @@ func TestOneAnswerCoversAReply(t *testing.T) {
 				w.wantFile("log", "")
 				w.wantSent(1, "the user rejected it: "+answer)
 			}
+		})
+	}
+}
+
+func TestALanguageServerStartsOnlyInAutoMode(t *testing.T) {
+	for mode, want := range map[string]string{"/auto": "yes\n", "/confirm": ""} {
+		t.Run(mode, func(t *testing.T) {
+			w := newWorld(t, fix, say("Over."))
+			bin := testenv.Dir(t, map[string]string{"pyright-langserver": "#!/bin/sh\necho yes > started\n"})
+			if err := os.Chmod(bin+"/pyright-langserver", 0o755); err != nil {
+				t.Fatal(err)
+			}
+			w.Env = append(w.Env, "PATH="+bin+":"+os.Getenv("PATH"))
+			wantText(t, w.pipe(mode+"\nfix it\n\n").Expect(0, "Over.").Stdout, "not ? Run")
+			w.wantFile("shapes.py", rightArea)
+			w.wantFile("started", want)
 		})
 	}
 }

@@ -19,6 +19,8 @@ type Command struct {
 	// Typed tells Options.Approve that Text is no script, but input for a program
 	// that is running in a Session.
 	Typed bool
+	// Server tells Options.Approve that twa itself wants this helper, and can do without it.
+	Server bool
 	// Watch, if set, is given the output as it comes, cleaned and masked, until Run returns.
 	Watch func(text string)
 }

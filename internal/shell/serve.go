@@ -16,7 +16,7 @@ func (s *Shell) Serve(ctx context.Context, command []string, stdin, stdout *os.F
 	for i, word := range command {
 		words[i] = script.Quote(word)
 	}
-	if err := s.admit(ctx, Command{Text: strings.Join(words, " ")}); err != nil {
+	if err := s.admit(ctx, Command{Text: strings.Join(words, " "), Server: true}); err != nil {
 		return nil, err
 	}
 	return child.Start(child.Command{
