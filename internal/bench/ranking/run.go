@@ -7,7 +7,11 @@ import (
 	"maps"
 	"math"
 	"path"
+	"runtime"
 	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"twa/internal/brief"
 	"twa/internal/code/index"
@@ -21,7 +25,7 @@ type Options struct {
 	Repos    string
 	CacheDir string
 	Ranker   locate.Ranker
-	// Done, if set, is called after each instance.
+	// Done, if set, is called after each instance, one call at a time.
 	Done func(Result)
 }
 
@@ -62,25 +66,39 @@ func Run(ctx context.Context, instances []Instance, options Options) ([]Result, 
 	for _, instance := range instances {
 		byRepo[instance.Repo] = append(byRepo[instance.Repo], instance)
 	}
-	var results []Result
-	done := func(result Result) {
-		results = append(results, result)
-		if options.Done != nil {
-			options.Done(result)
-		}
+	// The repositories with the most instances start first, which keeps the cores busy to the end.
+	names := slices.SortedFunc(maps.Keys(byRepo), func(a, b string) int {
+		return cmp.Or(len(byRepo[b])-len(byRepo[a]), cmp.Compare(a, b))
+	})
+	results := make([][]Result, len(names))
+	var reporting sync.Mutex
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	if len(options.Ranker.Advisers) > 0 {
+		workers.SetLimit(1) // an adviser need not be safe for concurrent use
 	}
-	for _, name := range slices.Sorted(maps.Keys(byRepo)) {
-		err := runRepo(ctx, byRepo[name], options, done)
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		if err != nil {
-			for _, instance := range byRepo[name] {
-				done(Result{Instance: instance, Err: err})
+	for i, name := range names {
+		done := func(result Result) {
+			reporting.Lock()
+			defer reporting.Unlock()
+			results[i] = append(results[i], result)
+			if options.Done != nil {
+				options.Done(result)
 			}
 		}
+		workers.Go(func() error {
+			if err := runRepo(ctx, byRepo[name], options, done); err != nil && ctx.Err() == nil {
+				for _, instance := range byRepo[name] {
+					done(Result{Instance: instance, Err: err})
+				}
+			}
+			return ctx.Err()
+		})
 	}
-	return results, nil
+	if err := workers.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(results...), nil
 }
 
 // runRepo goes through the commits in order of time, so that the index rescans few files at each.
@@ -109,7 +127,7 @@ func runRepo(ctx context.Context, instances []Instance, options Options, done fu
 	for _, instance := range instances {
 		repo.commit = instance.Commit
 		result := Result{Instance: instance}
-		snapshot, err := ix.Snapshot(ctx)
+		snapshot, err := ix.SnapshotWithHistory(ctx)
 		if err == nil {
 			err = result.measure(ctx, snapshot, options.Ranker)
 			result.BM25.Files = depth(bm25(snapshot, result.Task), result.Files)
