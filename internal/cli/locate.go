@@ -61,7 +61,7 @@ func runLocate(cmd *cobra.Command, args []string, flags locateFlags) error {
 		return usageError(err)
 	}
 	cache := config.FindFolders(os.Getenv).Cache
-	snapshot, err := index.Open(ws.Root(), cache).Snapshot(cmd.Context())
+	snapshot, err := index.Open(ws.Root(), cache).SnapshotWithHistory(cmd.Context())
 	if err != nil {
 		return err
 	}

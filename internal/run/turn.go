@@ -124,7 +124,7 @@ func (t *turn) opening(ctx context.Context) (_ strategy.Opening, err error) {
 			return strategy.Opening{}, err
 		}
 	}
-	code, err := t.Index.Snapshot(ctx)
+	code, err := t.Index.SnapshotWithHistory(ctx)
 	if err != nil {
 		return strategy.Opening{}, err
 	}

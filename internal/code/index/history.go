@@ -52,13 +52,31 @@ type pastCommits struct {
 // History returns the latest commits, newest first, or none without git. If git
 // is slow, late is set and the older ones are left to the next call.
 func (s *Snapshot) History(ctx context.Context) (commits []Commit, late bool) {
+	if s.earlyHistory != nil {
+		// If the scan kept git from finishing, it gets its own time now.
+		if commits, late = s.earlyHistory(); !late {
+			return commits, false
+		}
+	}
+	return s.readHistory(ctx)
+}
+
+// commitsFor returns how many commits are worth reading for so many files.
+func commitsFor(files int) int {
+	if files < minFilesForHistory {
+		return 0
+	}
+	return min(maxCommits, commitsPerFile*files)
+}
+
+func (s *Snapshot) readHistory(ctx context.Context) (commits []Commit, late bool) {
 	dir, revision := s.tree.Repository()
-	if dir == "" || len(s.Files) < minFilesForHistory {
+	if dir == "" || s.commits == 0 {
 		return nil, false
 	}
 	ctx, cancel := withTimeLimit(ctx, maxHistoryTime, s.patient)
 	defer cancel()
-	return s.history.read(ctx, dir, revision, min(maxCommits, commitsPerFile*len(s.Files)))
+	return s.history.read(ctx, dir, revision, s.commits)
 }
 
 func (h *history) read(ctx context.Context, dir, revision string, count int) (commits []Commit, late bool) {

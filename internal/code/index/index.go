@@ -99,7 +99,15 @@ func (f *File) Parsable() bool {
 }
 
 // Snapshot returns the tree as it is now.
-func (ix *Index) Snapshot(ctx context.Context) (*Snapshot, error) {
+func (ix *Index) Snapshot(ctx context.Context) (*Snapshot, error) { return ix.snapshot(ctx, false) }
+
+// SnapshotWithHistory is Snapshot for a caller that goes on to call History:
+// git reads the commits while the files are scanned.
+func (ix *Index) SnapshotWithHistory(ctx context.Context) (*Snapshot, error) {
+	return ix.snapshot(ctx, true)
+}
+
+func (ix *Index) snapshot(ctx context.Context, withHistory bool) (*Snapshot, error) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
 
@@ -118,6 +126,11 @@ func (ix *Index) Snapshot(ctx context.Context) (*Snapshot, error) {
 		snapshot.Limits = append(snapshot.Limits, limit)
 	}
 	kept := withinBudget(entries)
+	snapshot.commits = commitsFor(len(kept))
+	if withHistory {
+		snapshot.earlyHistory = sync.OnceValues(func() ([]Commit, bool) { return snapshot.readHistory(ctx) })
+		go snapshot.earlyHistory()
+	}
 	files, late := ix.refresh(ctx, kept)
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -243,7 +243,9 @@ func TestHistoryFollowsHead(t *testing.T) {
 	}
 	dir, cache := testenv.Repo(t, files), t.TempDir()
 	history := func() (changed []string) {
-		commits, late := snapshotOf(t, Open(filepath.Join(dir, "app"), cache)).History(t.Context())
+		snapshot, err := Open(filepath.Join(dir, "app"), cache).SnapshotWithHistory(t.Context())
+		must(t, err)
+		commits, late := snapshot.History(t.Context())
 		for late {
 			commits, late = snapshotOf(t, Open(filepath.Join(dir, "app"), cache)).History(t.Context())
 		}

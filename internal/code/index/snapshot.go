@@ -22,6 +22,9 @@ type Snapshot struct {
 	parser  *parser
 	history *history
 	patient bool
+	// commits is how many of them History reads. earlyHistory is set if that has begun.
+	commits      int
+	earlyHistory func() (commits []Commit, late bool)
 }
 
 // File returns the file at a slash-separated path, or nil.

@@ -85,13 +85,18 @@ func languageOf(file string, text []byte) *language {
 	case key == "" && strings.HasSuffix(file, "file"):
 		key = path.Base(file)
 	}
+	return languagesByFile()[key]
+}
+
+var languagesByFile = sync.OnceValue(func() map[string]*language {
+	byFile := map[string]*language{}
 	for _, lang := range languages {
-		if listed(lang.files, key) {
-			return lang
+		for key := range strings.FieldsSeq(lang.files) {
+			byFile[key] = lang
 		}
 	}
-	return nil
-}
+	return byFile
+})
 
 func listed(list, word string) bool {
 	for item := range strings.FieldsSeq(list) {
