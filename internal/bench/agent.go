@@ -46,7 +46,7 @@ type Job struct {
 	// Output takes what the agent prints, and Record its events.
 	Output io.Writer
 	Record runlog.Listener
-	// Broke reports that the run can pay for no more. The agent is then
+	// Broke, if set, reports that the run can pay for no more. The agent is then
 	// interrupted before its next call, so that what it has paid for is not wasted.
 	Broke func() bool
 }

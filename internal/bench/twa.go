@@ -73,9 +73,13 @@ func (t Twa) Solve(ctx context.Context, job Job) error {
 	return nil
 }
 
-func (Twa) logPath(place isolate.Place, id string) string {
-	folders := config.FindFolders(func(name string) string { return map[string]string{"XDG_STATE_HOME": place.Aside(stateFolder)}[name] })
-	return filepath.Join(folders.Runs(), id+".jsonl")
+// Folders are those in which twa keeps the state of its runs in a place.
+func (Twa) Folders(place isolate.Place) config.Folders {
+	return config.FindFolders(func(name string) string { return map[string]string{"XDG_STATE_HOME": place.Aside(stateFolder)}[name] })
+}
+
+func (t Twa) logPath(place isolate.Place, id string) string {
+	return filepath.Join(t.Folders(place).Runs(), id+".jsonl")
 }
 
 // staticHint explains the likeliest reason why a binary does not run in an image.
@@ -90,6 +94,9 @@ func staticHint(place isolate.Place, exit isolate.Exit) string {
 
 // braked records events, and calls stop between two steps once the run is broke.
 func braked(job Job, stop func()) runlog.Listener {
+	if job.Broke == nil {
+		return job.Record
+	}
 	var running string
 	var unanswered, overdrawn int
 	return func(event runlog.Event) {

@@ -33,6 +33,7 @@ func commands() []*cobra.Command {
 		replayCommand(),
 		busyCommand("busy"),
 		benchCommand(),
+		batchCommand(),
 	}
 }
 

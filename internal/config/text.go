@@ -36,6 +36,10 @@ func decodeText(path string, r io.Reader) (string, error) {
 	if len(data) > maxFileSize {
 		return "", fmt.Errorf("%s: over 1 MiB, too large for a settings file", path)
 	}
+	return decode(path, data)
+}
+
+func decode(path string, data []byte) (string, error) {
 	text := plain.Decode(data)
 	for i, line := range strings.Split(text, "\n") {
 		// A comment in a legacy code page does no harm.

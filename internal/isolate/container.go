@@ -118,7 +118,11 @@ func (p Place) runArgs(name string, process Process) []string {
 		args = append(args, "--network="+string(process.Network))
 	}
 	for _, mount := range process.Mounts {
-		args = append(args, "--volume="+mount.Path+":"+cmp.Or(mount.At, mount.Path)+":ro")
+		access := ":ro"
+		if mount.Writable {
+			access = ":rw"
+		}
+		args = append(args, "--volume="+mount.Path+":"+cmp.Or(mount.At, mount.Path)+access)
 	}
 	for _, variable := range p.Env {
 		args = append(args, "--env="+variable)

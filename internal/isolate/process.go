@@ -32,10 +32,11 @@ type Process struct {
 	Mounts  []Mount
 }
 
-// Mount shows a file or folder of this machine to a container, read-only.
+// Mount shows a file or folder of this machine to a container.
 type Mount struct {
-	Path string
-	At   string // Path if it is empty
+	Path     string
+	At       string // Path if it is empty
+	Writable bool
 }
 
 // Script is the Process that runs text in bash.

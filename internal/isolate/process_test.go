@@ -85,7 +85,7 @@ func TestInAContainer(t *testing.T) {
 		shown := filepath.Join(testenv.Dir(t, map[string]string{"file": "shown\n"}), "file")
 		process := Script(`cd /sys/fs/cgroup; cat pids.max pids/pids.max memory.max memory/memory.limit_in_bytes 2>/dev/null
 			ls /sys/class/net; cat /mounted; { echo > /mounted; } 2>/dev/null || echo "read-only$OUTSIDE"`)
-		process.Network, process.Mounts = NoNetwork, []Mount{{shown, "/mounted"}}
+		process.Network, process.Mounts = NoNetwork, []Mount{{Path: shown, At: "/mounted"}}
 		if got, _ := output(t, newPlace(t, container), process); !strings.HasPrefix(got, "77\n268435456\n") || strings.Contains(got, "eth0") || !strings.HasSuffix(got, "shown\nread-only\n") {
 			t.Errorf("got %q", got)
 		}

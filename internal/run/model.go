@@ -65,6 +65,7 @@ func (s *Session) metered(endpoint *connect.Endpoint) model.Client {
 		Retries: llm.Retries,
 		MinWait: llm.RetryMinWait,
 		MaxWait: llm.RetryMaxWait,
+		Pause:   retry.SharedPause(s.settings.Getenv(retry.FolderVariable), endpoint.ID),
 		Notice:  s.notice,
 	})
 	return s.forSmallModels(client, endpoint)

@@ -28,6 +28,7 @@ const (
 type Options struct {
 	Retries          *int // of a failure that may pass
 	MinWait, MaxWait time.Duration
+	Pause            Pause
 
 	Notice func(text string) // told of each retry, and of changes to requests
 }
@@ -52,6 +53,9 @@ func backOff(client model.Client, options Options) model.Client {
 	return model.ClientFunc(func(ctx context.Context, req model.Request) (model.Reply, error) {
 		step := min(options.MinWait, options.MaxWait)
 		for attempt := 1; ; attempt++ {
+			if err := options.Pause.await(ctx, options.Notice); err != nil {
+				return model.Reply{}, err
+			}
 			reply, err := client.Complete(ctx, req)
 			failure, transient := model.ErrorOfKind(err, model.Transient)
 			switch {
@@ -63,16 +67,29 @@ func backOff(client model.Client, options Options) model.Client {
 				return reply, fmt.Errorf("%w (gave up after %d attempts)", err, attempt)
 			}
 			wait := cmp.Or(failure.RetryAfter, step)
-			wait += rand.N(wait/4 + 1) // so that parallel runs do not come back together
+			if isRateLimit(failure) {
+				options.Pause.extend(wait)
+			}
+			wait = staggered(wait)
 			options.Notice(fmt.Sprintf("Retry %d of %d in %v: %v", attempt, *options.Retries, wait.Round(100*time.Millisecond), err))
-			select {
-			case <-time.After(wait):
-			case <-ctx.Done():
-				return model.Reply{}, ctx.Err()
+			if err := sleep(ctx, wait); err != nil {
+				return model.Reply{}, err
 			}
 			step = min(2*step, options.MaxWait)
 		}
 	})
+}
+
+// staggered lengthens a wait a little, so that parallel runs do not come back together.
+func staggered(wait time.Duration) time.Duration { return wait + rand.N(wait/4+1) }
+
+func sleep(ctx context.Context, wait time.Duration) error {
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // refuseEmpty asks again when a reply says nothing. One that was cut off is

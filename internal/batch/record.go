@@ -1,0 +1,229 @@
+package batch
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"twa/internal/batch/jobfile"
+	"twa/internal/config"
+	"twa/internal/runlog"
+	"twa/internal/workspace/disk"
+)
+
+const (
+	// logsFolder, in the output folder, has a folder for each job.
+	logsFolder = "logs"
+	recordFile = "job.json"
+	runPrefix  = "run-"
+
+	titleLength = 72
+)
+
+// record is how far a job has come. It is replaced whole after each step, so
+// that a process may be killed at any point and another go on.
+type record struct {
+	Digest string `json:"digest"`
+	Result Result `json:"result"`
+	// EarlierUSD was spent on the job before it was edited or retried.
+	EarlierUSD float64 `json:"earlier_usd,omitempty"`
+
+	Site *site `json:"site,omitempty"`
+	// Opening is what the checks showed before any change. It is nil until they have run.
+	Opening *string `json:"opening,omitempty"`
+	// Feedback says why the latest attempt was refused.
+	Feedback string `json:"feedback,omitempty"`
+
+	job    jobfile.Job
+	output string
+}
+
+// DefaultFolder is the output folder for a job file and its first repository, the same on every run.
+func DefaultFolder(folders config.Folders, file string, jobs []jobfile.Job) string {
+	digest := sha256.New()
+	path, _ := filepath.Abs(file) // it has just been read
+	fmt.Fprintln(digest, path)
+	if len(jobs) > 0 {
+		fmt.Fprintln(digest, jobs[0].Repo)
+	}
+	return filepath.Join(folders.State, "batch", fmt.Sprintf("%s-%.4x", strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), digest.Sum(nil)))
+}
+
+// claimFolder makes the output folder this process's own.
+func claimFolder(dir string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Join(dir, logsFolder), 0o755); err != nil {
+		return nil, fmt.Errorf("--output-dir: %w", err)
+	}
+	lock := flock.New(filepath.Join(dir, logsFolder, ".lock"))
+	if locked, err := lock.TryLock(); !locked {
+		return nil, cmp.Or(err, fmt.Errorf("another twa batch is using %s", dir))
+	}
+	return func() { lock.Close() }, nil
+}
+
+// openRecord starts the job over if it was edited, or its patch has gone.
+func openRecord(ctx context.Context, output string, job jobfile.Job, retryFailed bool) (*record, error) {
+	r := &record{job: job, output: output}
+	data, err := os.ReadFile(r.path(recordFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		r.reset()
+		return r, nil
+	} else if err = cmp.Or(err, json.Unmarshal(data, r)); err != nil {
+		return nil, fmt.Errorf("%s: %w; remove its folder to run the job again", r.path(recordFile), err)
+	}
+	if !r.Result.Status.Finished() {
+		if r.Site != nil {
+			r.Site.Place.AwaitIdle(ctx)
+		}
+		if _, err := r.collect(); err != nil {
+			return nil, err
+		}
+	}
+	_, noPatch := os.Stat(r.inOutput(r.Result.Patch))
+	moved := r.Result.Commit != job.Commit && r.Result.Calls == 0
+	if r.Digest != job.Digest() || noPatch != nil || moved || retryFailed && r.Result.Status == Failed {
+		return r, r.startOver()
+	}
+	if r.Result.Status.Finished() {
+		return r, r.leave()
+	}
+	return r, nil
+}
+
+func (r *record) reset() {
+	*r = record{job: r.job, output: r.output, Digest: r.job.Digest(), EarlierUSD: r.EarlierUSD + r.Result.CostUSD, Result: Result{
+		ID: r.job.ID, Status: Unfinished, Title: firstLine(r.job.Task, titleLength), Commit: r.job.Commit,
+	}}
+}
+
+// startOver keeps what was paid for in a folder beside the job's new logs.
+func (r *record) startOver() error {
+	if err := r.leave(); err != nil {
+		return err
+	}
+	old := filesIn(r.path(), "")
+	for _, name := range []string{r.Result.Patch, r.Result.Description} {
+		if name != "" {
+			old = append(old, r.inOutput(name))
+		}
+	}
+	earlier, err := os.MkdirTemp(r.path(), "earlier-")
+	if err != nil {
+		return err
+	}
+	for _, path := range old {
+		if err := os.Rename(path, filepath.Join(earlier, filepath.Base(path))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	r.reset()
+	return r.save()
+}
+
+func (r *record) path(names ...string) string {
+	return filepath.Join(r.output, logsFolder, r.job.ID, filepath.Join(names...))
+}
+
+func (r *record) inOutput(name string) string { return filepath.Join(r.output, name) }
+
+func (r *record) save() error { return writeJSON(r.path(recordFile), r) }
+
+// leave removes the job's checkout, if it has one.
+func (r *record) leave() error {
+	if r.Site == nil {
+		return nil
+	}
+	if err := r.Site.Place.Remove(); err != nil {
+		return err
+	}
+	r.Site = nil
+	return r.save()
+}
+
+// collect copies the log of the agent's run out of the checkout, and brings the
+// bill up to date. The log, unlike the events that were shown, survives a kill.
+func (r *record) collect() (current agentRun, err error) {
+	if r.Site != nil {
+		if path := r.Site.logPath(); path != "" {
+			data, err := os.ReadFile(path)
+			if err = cmp.Or(err, writeFile(r.path(runPrefix+filepath.Base(path)), string(data))); err != nil {
+				return current, err
+			}
+			current = readRun(path)
+		}
+	}
+	var bill Bill
+	for _, path := range filesIn(r.path(), runPrefix) {
+		run := readRun(path)
+		bill.Model = run.Start.Model
+		bill.Calls += run.Calls
+		bill.InputTokens += run.Usage.Input()
+		bill.OutputTokens += run.Usage.Output
+		bill.CostUSD += run.CostUSD
+		bill.Unpriced = bill.Unpriced || run.Unpriced
+	}
+	r.Result.Bill = bill
+	return current, nil
+}
+
+// agentRun is one conversation of the agent, which may span several attempts.
+type agentRun struct {
+	runlog.Summary
+	handedIn       int  // the times that the agent called its work done
+	awaitsFeedback bool // it has been told nothing since
+}
+
+func readRun(path string) (run agentRun) {
+	for event, err := range runlog.ReadFile(path) {
+		if err != nil {
+			break // a killed run may end in half a line
+		}
+		run.Apply(event)
+		if event.Type == runlog.TypeEnd && event.End.Stop.Done() {
+			run.handedIn, run.awaitsFeedback = run.handedIn+1, true
+		} else if event.Type == runlog.TypeMessage {
+			run.awaitsFeedback = false
+		}
+	}
+	return run
+}
+
+// filesIn returns the paths of a folder's files whose names start with prefix.
+func filesIn(dir, prefix string) (paths []string) {
+	entries, _ := os.ReadDir(dir) // a folder that is not there has none
+	for _, entry := range entries {
+		if entry.Type().IsRegular() && strings.HasPrefix(entry.Name(), prefix) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+func writeJSON(path string, value any) error {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	return writeFile(path, data.String())
+}
+
+// writeFile leaves the old file or the whole new one.
+func writeFile(path, text string) error {
+	if err := disk.Put(path, disk.State{Exists: true, Mode: 0o644, Data: text}); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
+}

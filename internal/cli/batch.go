@@ -1,0 +1,253 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"twa/internal/batch"
+	"twa/internal/batch/jobfile"
+	"twa/internal/bench"
+	"twa/internal/config"
+	"twa/internal/plain"
+	"twa/internal/shell/script"
+	"twa/internal/ui"
+)
+
+type batchFlags struct {
+	plan         batch.Plan
+	budget       *float64
+	dryRun, json bool
+	shared       []string // twa's own flags, as given, for every job
+	containers   containerFlags
+}
+
+func batchCommand() *cobra.Command {
+	var f batchFlags
+	cmd := &cobra.Command{
+		Use:   "batch FILE",
+		Short: "Run many small jobs whose success a command can check",
+		Long: `Run the jobs of a YAML file, each in a checkout of its own. A change that passes
+the job's checks becomes a patch. The same command goes on with what is unfinished.
+
+  defaults: {max_cost: 0.25}
+  jobs:
+    - id: rounding
+      task: Totals are rounded twice.
+      verify: [pytest tests/test_totals.py]
+      paths: [billing/]
+    - id: lint
+      runbook: lint    # one of ` + strings.Join(jobfile.Runbooks(), ", ") + `
+      with: {linter: ruff check}
+      for_each: {files: "src/**/*.py"}`,
+		Example: `  twa batch jobs.yaml --dry-run
+  twa batch jobs.yaml -j 4 --budget 20 --output-dir patches --branches`,
+		Args: usageArgs(cobra.ExactArgs(1)),
+		RunE: f.run,
+	}
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.BoolVar(&f.dryRun, "dry-run", false, "list the jobs, and run none")
+	set.StringVar(&f.plan.Dir, "output-dir", "", "keep patches, results and logs in `DIR` (default: one for FILE in twa's state folder)")
+	set.BoolVar(&f.plan.Branches, "branches", false, "also commit each patch on a local branch twa/ID")
+	set.IntVarP(&f.plan.Parallel, "jobs", "j", 1, "run `N` jobs at once")
+	set.Var(optional[float64]{&f.budget, parseDollars}, "budget", "spend at most `USD` on all jobs together")
+	set.BoolVar(&f.plan.RetryFailed, "retry-failed", false, "start again the jobs that failed earlier")
+	set.BoolVar(&f.json, "json", false, "print a line of JSON for each job")
+	twaFlags(&config.Flags{}).VisitAll(func(flag *pflag.Flag) {
+		if !strings.Contains(flag.Name, "verif") { // the job file names the checks
+			flag.Value = forwarded{flag.Value, flag.Name, &f.shared}
+			set.AddFlag(flag)
+		}
+	})
+	f.containers.add(set)
+	return cmd
+}
+
+func (f *batchFlags) run(cmd *cobra.Command, args []string) error {
+	ctx, out, errOut := cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	warn := func(text string) { fmt.Fprintln(errOut, "twa:", plain.Text(text)) }
+	if err := f.load(ctx, args[0], errOut); err != nil {
+		return err
+	}
+	for _, warning := range f.plan.Machine.Settings.Warnings {
+		warn(warning)
+	}
+	if f.dryRun || len(f.plan.Jobs) == 0 {
+		return f.list(out)
+	}
+	agents := &benchAgents{shared: f.shared, containers: &f.containers, warn: warn}
+	defer agents.close()
+	if err := f.hire(ctx, agents); err != nil {
+		return err
+	}
+
+	// A reader that leaves, such as head, must not end work that is being paid for.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	screen := f.screen(out, errOut)
+	f.plan.Display = screen
+	results, err := batch.Run(ctx, f.plan)
+	screen.Close()
+	if results == nil {
+		return err
+	}
+	fmt.Fprintf(screen.Out, "\n%s\nPatches, results and logs: %s\n", batch.Summary(results), f.plan.Dir)
+	for i, result := range results {
+		if result.Commit != f.plan.Jobs[i].Commit {
+			warn("some results are for an earlier commit; to start over, give another --output-dir")
+			break
+		}
+	}
+	if f.json {
+		err = errors.Join(err, printJSONLines(out, results))
+	}
+	switch {
+	case ctx.Err() != nil:
+		warn("stopped; run the same command to go on")
+	case errors.Is(err, batch.ErrBudget):
+		return exit{exitStopped, fmt.Errorf("%w; run this again with a larger --budget to go on", err)}
+	}
+	return batchExit(results, err)
+}
+
+func batchExit(results []batch.Result, err error) error {
+	switch counts := batch.Count(results); {
+	case err != nil || counts[batch.Errored] > 0:
+		return exit{exitError, err}
+	case counts[batch.Failed] > 0:
+		return exit{exitUnverified, nil}
+	}
+	return nil
+}
+
+// load finds every fault of the flags and the file that needs no model to show.
+func (f *batchFlags) load(ctx context.Context, path string, errOut io.Writer) error {
+	plan := &f.plan
+	if plan.Parallel < 1 {
+		return usageErrorf("--jobs must be at least 1")
+	}
+	if f.budget != nil {
+		if plan.BudgetUSD = *f.budget; plan.BudgetUSD == 0 {
+			return usageErrorf("--budget must be more than 0")
+		}
+	}
+	child, err := settle(f.shared)
+	if err != nil {
+		return usageError(err)
+	}
+	plan.Machine.Settings = child.Settings
+	if plan.Machine.Container, err = f.containers.open(ctx, false, errOut); err != nil {
+		return err
+	}
+	if plan.Jobs, err = plan.Machine.Load(ctx, path); err != nil {
+		return usageError(err)
+	}
+	strategies := map[string]bool{"": true}
+	for _, job := range plan.Jobs {
+		if plan.Branches && job.IsRemote() {
+			return usageError(job.Errorf("repo", "--branches needs a repository on this machine"))
+		}
+		if !strategies[job.Strategy] {
+			if _, err := settle([]string{"--strategy=" + job.Strategy}); err != nil {
+				return usageError(job.Errorf("strategy", "%s", strings.TrimPrefix(err.Error(), "--strategy: ")))
+			}
+			strategies[job.Strategy] = true
+		}
+	}
+	if plan.Dir == "" {
+		plan.Dir = batch.DefaultFolder(child.Folders, path, plan.Jobs)
+	}
+	plan.Dir, err = filepath.Abs(plan.Dir)
+	return err
+}
+
+// hire readies a twa for each pair of model and strategy, so that a missing key shows before the first job.
+func (f *batchFlags) hire(ctx context.Context, agents *benchAgents) error {
+	hired := map[string]bench.Twa{}
+	for _, job := range f.plan.Jobs {
+		flags := jobFlags(job)
+		if _, ok := hired[flags]; ok {
+			continue
+		}
+		arm, err := agents.twa(ctx, flags)
+		if err != nil && job.Model != "" {
+			err = job.Errorf("model", "%w", err)
+		}
+		if err != nil {
+			return usageError(err)
+		}
+		hired[flags] = *arm.Agent.(*bench.Twa)
+	}
+	f.plan.Agent = func(job jobfile.Job) bench.Twa { return hired[jobFlags(job)] }
+	return nil
+}
+
+func jobFlags(job jobfile.Job) (flags string) {
+	if job.Model != "" {
+		flags += " --model=" + script.Quote(job.Model)
+	}
+	if job.Strategy != "" {
+		flags += " --strategy=" + script.Quote(job.Strategy)
+	}
+	return flags
+}
+
+// screen leaves stdout to the JSON, if that is asked for.
+func (f *batchFlags) screen(out, errOut io.Writer) *batch.Screen {
+	if f.json {
+		out = errOut
+	}
+	screen := &batch.Screen{Out: out, Style: ui.StyleFor(out, os.Getenv)}
+	if file, ok := out.(*os.File); ok {
+		screen.Live = term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+	}
+	for _, job := range f.plan.Jobs {
+		screen.IDs = append(screen.IDs, job.ID)
+	}
+	return screen
+}
+
+func (f *batchFlags) list(out io.Writer) error {
+	if f.json {
+		return printJSONLines(out, f.plan.Jobs)
+	}
+	var text strings.Builder
+	for _, job := range f.plan.Jobs {
+		title, _, _ := strings.Cut(job.Task, "\n")
+		fmt.Fprintf(&text, "%s: %s\n  at      %.10s of %s\n", job.ID, title, job.Commit, job.Repo)
+		for _, command := range job.Setup {
+			fmt.Fprintf(&text, "  setup   %s\n", command)
+		}
+		for _, command := range job.Verify {
+			fmt.Fprintf(&text, "  verify  %s\n", command)
+		}
+		for paths := range slices.Chunk(job.Paths, 4) {
+			fmt.Fprintf(&text, "  paths   %s\n", strings.Join(paths, ", "))
+		}
+	}
+	_, err := fmt.Fprintln(out, plain.Text(text.String())+ui.Plural(len(f.plan.Jobs), "job"))
+	return err
+}
+
+func printJSONLines[T any](out io.Writer, values []T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	for _, value := range values {
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
