@@ -19,7 +19,7 @@ import (
 const (
 	journalFile = "run.jsonl"
 	outputFile  = "agent.log"
-	patchFile   = "patch.diff" // there once the agent's work is safe
+	PatchFile   = "patch.diff" // there once the agent's work is safe
 	testsFile   = "tests.log"
 	siteFile    = "workspace.json" // there while a workspace is
 )
@@ -97,9 +97,9 @@ func (a *attempt) patch(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", environmentError{err}
 		}
-		return patch, writeFile(a.path(patchFile), []byte(patch))
+		return patch, writeFile(a.path(PatchFile), []byte(patch))
 	}
-	if saved, err := os.ReadFile(a.path(patchFile)); !errors.Is(err, fs.ErrNotExist) {
+	if saved, err := os.ReadFile(a.path(PatchFile)); !errors.Is(err, fs.ErrNotExist) {
 		return string(saved), errors.Join(err, a.leave())
 	}
 	return a.solve(ctx)
@@ -129,7 +129,7 @@ func (a *attempt) solve(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	if err := writeFile(a.path(patchFile), []byte(patch)); err != nil {
+	if err := writeFile(a.path(PatchFile), []byte(patch)); err != nil {
 		return "", err
 	}
 	return patch, a.leave()

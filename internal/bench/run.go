@@ -126,7 +126,7 @@ func (r *runner) pending() <-chan *attempt {
 			r.progress.SpentUSD += result.Dollars()
 			continue
 		}
-		dir := r.store.attemptDir(k)
+		dir := k.folder(r.Dir)
 		r.progress.SpentUSD += spentSoFar(filepath.Join(dir, journalFile))
 		queue <- &attempt{runner: r, arm: arm, task: tasks[k.task], dir: dir, result: Result{Task: k.task, Arm: k.arm, Repeat: k.repeat}}
 	}
@@ -152,7 +152,7 @@ func (p *Progress) add(result Result) {
 }
 
 func (r *runner) try(ctx context.Context, a *attempt) error {
-	if _, err := os.Stat(a.path(patchFile)); err != nil && a.arm.Agent != nil && r.funds.Err() != nil {
+	if _, err := os.Stat(a.path(PatchFile)); err != nil && a.arm.Agent != nil && r.funds.Err() != nil {
 		return errPaused
 	}
 	result, err := a.run(ctx)

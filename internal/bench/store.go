@@ -132,8 +132,9 @@ func (p Plan) attempts() iter.Seq2[key, Arm] {
 	}
 }
 
-func (s *store) attemptDir(k key) string {
-	return filepath.Join(s.plan.Dir, k.arm, k.task, strconv.Itoa(k.repeat))
+// folder is the attempt's, in a run's.
+func (k key) folder(run string) string {
+	return filepath.Join(run, k.arm, k.task, strconv.Itoa(k.repeat))
 }
 
 // settled returns the result of an attempt that needs no more work.
@@ -182,17 +183,28 @@ func (s *store) close() error {
 	// The folder may hold more than this plan asked for.
 	all, err := ReadResults(filepath.Join(s.plan.Dir, ResultsFile))
 	return errors.Join(
-		err, s.lines.Close(), s.save(), s.writePredictions(all),
-		writeJSON(filepath.Join(s.plan.Dir, "results.json"), append([]Result{}, all...)),
+		err, s.lines.Close(), s.save(), writeDerived(s.plan.Dir, all),
 		writeJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest),
 	)
 }
 
-// writePredictions writes a file for each arm and repeat.
-func (s *store) writePredictions(all []Result) (err error) {
+// Assemble makes a run's folder of one that holds the folders of attempts that were made elsewhere.
+func Assemble(dir string, results []Result) error {
+	var lines bytes.Buffer
+	for _, result := range results {
+		if err := json.NewEncoder(&lines).Encode(result); err != nil {
+			return err
+		}
+	}
+	return errors.Join(writeFile(filepath.Join(dir, ResultsFile), lines.Bytes()), writeDerived(dir, results))
+}
+
+// writeDerived writes the results as an array, and predictions for each arm and repeat.
+func writeDerived(dir string, all []Result) error {
+	err := writeJSON(filepath.Join(dir, "results.json"), append([]Result{}, all...))
 	files := map[string][]byte{}
 	for _, result := range all {
-		patch, absent := os.ReadFile(filepath.Join(s.attemptDir(result.key()), patchFile))
+		patch, absent := os.ReadFile(filepath.Join(result.key().folder(dir), PatchFile))
 		if absent != nil {
 			continue
 		}
@@ -200,7 +212,7 @@ func (s *store) writePredictions(all []Result) (err error) {
 		if result.Repeat > 1 {
 			name = fmt.Sprintf("predictions-%d.jsonl", result.Repeat)
 		}
-		path := filepath.Join(s.plan.Dir, result.Arm, name)
+		path := filepath.Join(dir, result.Arm, name)
 		line, _ := json.Marshal(Prediction{result.Task, result.Arm, string(patch)}) // strings always encode
 		files[path] = append(append(files[path], line...), '\n')
 	}

@@ -1,6 +1,7 @@
 package isolate
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -19,6 +20,8 @@ const grace = 10 * time.Second
 // Process is a program to run in a Place, with an empty stdin.
 type Process struct {
 	Args []string
+	// Dir is where it starts on this machine, if not in the workspace.
+	Dir string
 	// Env holds further variables, as NAME=value. Values never reach a command line.
 	Env []string
 	// DropEnv names variables that the process must not inherit.
@@ -98,7 +101,7 @@ func (p Place) runGroup(ctx context.Context, process Process, stdin io.Reader) (
 	_ = syscall.Flock(int(busy.Fd()), syscall.LOCK_SH) // where locks do not work, AwaitIdle does not wait
 
 	cmd := exec.CommandContext(ctx, process.Args[0], process.Args[1:]...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Dir, stdin, process.Stdout, process.Stderr
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = cmp.Or(process.Dir, p.Dir), stdin, process.Stdout, process.Stderr
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(process.DropEnv, name)

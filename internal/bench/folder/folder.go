@@ -117,6 +117,9 @@ func (t *Task) read() error {
 // ID implements bench.Task.
 func (t *Task) ID() string { return t.name }
 
+// Files are those of the task's folder, hidden ones too.
+func (t *Task) Files() fs.FS { return t.files }
+
 // Statement implements bench.Task.
 func (t *Task) Statement() string { return t.statement }
 

@@ -1,0 +1,108 @@
+// Package fleet spreads jobs over many machines with Temporal. Each job is one
+// workflow with one activity, which runs `twa batch` or `twa bench` on that job
+// alone. Nothing but Temporal lies between the machines.
+package fleet
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+	"golang.org/x/sync/errgroup"
+
+	"twa/internal/secret"
+)
+
+// KeyVariable holds the key for Temporal itself, if it wants one.
+const KeyVariable = "TEMPORAL_API_KEY"
+
+// Server says where Temporal is, and how to trust it.
+type Server struct {
+	Address, Namespace string
+	APIKey             string
+
+	// TLS is implied by APIKey and by the fields below.
+	TLS                       bool
+	CAFile, CertFile, KeyFile string
+	ServerName                string
+}
+
+// Fleet is a connection to Temporal.
+type Fleet struct {
+	temporal client.Client
+	server   Server
+	// secrets are this machine's. None of them may reach Temporal.
+	secrets *secret.Masker
+}
+
+// Dial connects to a server.
+func Dial(ctx context.Context, server Server, secrets []string, logger *slog.Logger) (*Fleet, error) {
+	options := client.Options{HostPort: server.Address, Namespace: server.Namespace, Logger: log.NewStructuredLogger(logger)}
+	var err error
+	if options.ConnectionOptions.TLS, err = server.tlsConfig(); err != nil {
+		return nil, err
+	}
+	if server.APIKey != "" {
+		options.Credentials = client.NewAPIKeyStaticCredentials(server.APIKey)
+	}
+	options.ConnectionOptions.GetSystemInfoTimeout = 30 * time.Second
+	temporal, err := client.DialContext(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach Temporal at %s (`temporal server start-dev` starts one): %w", server.Address, err)
+	}
+	return &Fleet{temporal: temporal, server: server, secrets: secret.New(append([]string{server.APIKey}, secrets...)...)}, nil
+}
+
+// IsSilence reports whether err says that a server which was reached has stopped answering.
+func IsSilence(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || errors.As(err, new(*serviceerror.DeadlineExceeded))
+}
+
+// Close ends the connection.
+func (f *Fleet) Close() { f.temporal.Close() }
+
+func (s Server) tlsConfig() (*tls.Config, error) {
+	if !s.TLS && s.APIKey+s.CAFile+s.CertFile+s.KeyFile+s.ServerName == "" {
+		return nil, nil
+	}
+	config := &tls.Config{ServerName: s.ServerName}
+	if s.CAFile != "" {
+		authorities, err := os.ReadFile(s.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("--tls-ca: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+			return nil, fmt.Errorf("--tls-ca: %s holds no certificate in PEM form", s.CAFile)
+		}
+	}
+	if (s.CertFile == "") != (s.KeyFile == "") {
+		return nil, errors.New("give --tls-cert and --tls-key together")
+	}
+	if s.CertFile != "" {
+		pair, err := tls.LoadX509KeyPair(s.CertFile, s.KeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+// inParallel calls do for each number below n, a few at a time, until one fails.
+func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
+	const requestsAtOnce = 16
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(requestsAtOnce)
+	for i := range n {
+		group.Go(func() error { return do(ctx, i) })
+	}
+	return group.Wait()
+}
