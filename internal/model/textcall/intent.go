@@ -26,6 +26,12 @@ var (
 	intentCues  = []string{"let me", "let's", "i'll", "i will", "i need to", "i am going to", "i'm going to", "we need to", "we'll", "we will"}
 )
 
+// fixCues are words, in lower case, of a reply that reports or proposes a change.
+var fixCues = []string{"fixed", "resolved", "to fix", "to resolve", "the fix", "the solution", "need to", "should be", "updated", "modified"}
+
+// proseTags are those that models put around an answer.
+var proseTags = []string{"answer", "final_answer", "response", "summary", "explanation", "solution", "thinking", "thought", "reasoning", "p"}
+
 type intent int
 
 const (
@@ -82,7 +88,9 @@ func (r reader) interpret(reply model.Reply) model.Reply {
 		// A small model may repeat a block until the output limit stops it.
 		calls = slices.CompactFunc(calls, func(a, b model.Call) bool { return a.Name == b.Name && string(a.Args) == string(b.Args) })
 		reply.Message.Text = joinText(prose, strings.TrimSpace(text[from:]))
-	case r.wroteCodeInstead(box, text):
+	case r.inventedTool(text) != "":
+		calls, prefix = []model.Call{brokenCall(r.inventedTool(text), doubtInText)}, doubtID
+	case r.onlyDescribesChange(box, text):
 		editor, _ := box.find(editorTool)
 		calls, prefix = []model.Call{brokenCall(editorTool, nothingAsked+editor.block(editExample))}, doubtID
 	default:
@@ -144,10 +152,20 @@ func (r reader) justAsked() bool {
 	return len(history) > 0 && strings.HasPrefix(history[len(history)-1].CallID, doubtID)
 }
 
-// wroteCodeInstead reports whether the first answer to a task that ends with
-// submit only shows code. In a chat, that may be just what was wanted.
-func (r reader) wroteCodeInstead(box toolbox, text string) bool {
+// inventedTool returns the name of the block with which a first reply begins,
+// though no tool has it. The toolbox answers that with the right names.
+func (r reader) inventedTool(text string) string {
+	t, ok := leadingTag(strings.TrimLeft(text[afterReasoning(text):], space))
+	if !ok || !r.inText || hasCalls(r.req.Messages) || slices.Contains(proseTags, t.name) {
+		return ""
+	}
+	return t.name
+}
+
+// onlyDescribesChange reports whether the first answer to a task that ends with
+// submit shows code, or speaks of a fix. In a chat, that may be just what was wanted.
+func (r reader) onlyDescribesChange(box toolbox, text string) bool {
 	_, edits := box.find(editorTool)
 	_, submits := box.find(submitTool)
-	return r.inText && edits && submits && !hasCalls(r.req.Messages) && strings.Contains(text, fence)
+	return r.inText && edits && submits && !hasCalls(r.req.Messages) && (strings.Contains(text, fence) || mentions(words(text), fixCues))
 }

@@ -117,6 +117,21 @@ func TestADoubtIsRaisedOnce(t *testing.T) {
 	}
 }
 
+// The first two are after replies of SmolLM2-360M-Instruct.
+func TestAFirstReplyThatOnlyPretendsToActIsTold(t *testing.T) {
+	for text, want := range map[string]string{
+		"The issue is resolved by adding a check of the timeout.": "smart_editor!",
+		"<python>\nimport time\n</python>":                        "python!",
+		"<answer>It parses durations.</answer>":                   "",
+		"It parses durations.":                                    "",
+	} {
+		d := converse(Options{Always: true}, modeltest.Say(text), modeltest.Say(text))
+		if first, second := d.step(t), d.step(t); first != want || second != "" {
+			t.Errorf("%q gave %q, then %q", text, first, second)
+		}
+	}
+}
+
 func TestOnlyProseIsStreamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"Looking.\n<bash>ls</bash>\nThen more.": "Looking.\n\nThen more.",
