@@ -31,9 +31,10 @@ const (
 var ErrNothingToCompact = errors.New("the conversation cannot be made shorter")
 
 func (a *Agent) compactIfNearlyFull(ctx context.Context) {
-	if a.Window > 0 && a.conversation.Tokens() > share(a.Window, nearlyFull) {
+	if size := a.conversation.Tokens(); a.Window > 0 && size > share(a.Window, nearlyFull) {
 		// If nothing can go, the request may fit all the same: the server decides.
-		_ = a.compact(ctx, a.Window, "the window is nearly full", true)
+		// One reply's results can overfill a small window, and then the model cannot summarise.
+		_ = a.compact(ctx, a.Window, "the window is nearly full", size < a.Window)
 	}
 }
 
