@@ -75,6 +75,13 @@ func TestAJobFailsAtItsLimitsAndIsRetriedOnlyOnRequest(t *testing.T) {
 	p.batch("--retry-failed").Expect(0, "1 validated")
 }
 
+func TestAChangeToWhatSetUpWroteIsRefused(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, brokenFiles(1), "jobs: [{id: a, task: Mend it, setup: cp a0.txt generated.txt, verify: grep -q mended generated.txt, max_iterations: 1}]",
+		inTurn(replace("generated.txt", "broken", "mended", "Done.")))
+	p.batch().Expect(4, "changed what set-up wrote", "generated.txt")
+}
+
 func TestAGuardThatPassesStillGetsTheAgent(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, brokenFiles(1), "jobs: [{id: a, task: Mend a0.txt, verify: 'true', guard: true}]", mend)

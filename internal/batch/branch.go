@@ -12,16 +12,10 @@ import (
 
 const branchPrefix = "twa/"
 
-// makeBranch commits a validated patch on a branch of its own. It uses neither
-// the repository's index nor its files, and never moves a branch that exists.
+// makeBranch commits a validated patch on a branch of its own. It never moves a branch that exists.
 func makeBranch(ctx context.Context, gitDir, output string, result Result) (string, error) {
-	scratch, err := os.MkdirTemp("", "twa-branch-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	g := plumbing{ctx: ctx, dir: scratch, env: []string{"GIT_DIR=" + gitDir, "GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}}
-	g.run("read-tree", result.Commit)
+	g := openCommit(ctx, gitDir, result.Commit)
+	defer g.close()
 	g.run("apply", "--cached", "--whitespace=nowarn", filepath.Join(output, result.Patch))
 	tree := g.run("write-tree")
 
@@ -34,7 +28,7 @@ func makeBranch(ctx context.Context, gitDir, output string, result Result) (stri
 	case existing != "":
 		return "", fmt.Errorf("%s exists and holds other work; delete or rename it, and run this again", branch)
 	}
-	if probe := g; probe.run("var", "GIT_COMMITTER_IDENT") == "" {
+	if probe := *g; probe.run("var", "GIT_COMMITTER_IDENT") == "" {
 		g.env = append(g.env, "GIT_AUTHOR_NAME=twa", "GIT_AUTHOR_EMAIL=twa@localhost", "GIT_COMMITTER_NAME=twa", "GIT_COMMITTER_EMAIL=twa@localhost")
 	}
 	commit := g.run("commit-tree", tree, "-p", result.Commit, "-m", result.Title, "-m", result.Attempts[len(result.Attempts)-1].Explanation)
@@ -51,6 +45,17 @@ type plumbing struct {
 	env []string
 	err error
 }
+
+// openCommit reads a commit into a scratch index, so that neither the repository's own nor its files are used.
+func openCommit(ctx context.Context, gitDir, commit string) *plumbing {
+	g := &plumbing{ctx: ctx}
+	g.dir, g.err = os.MkdirTemp("", "twa-index-")
+	g.env = []string{"GIT_DIR=" + gitDir, "GIT_INDEX_FILE=" + filepath.Join(g.dir, "index")}
+	g.run("read-tree", commit)
+	return g
+}
+
+func (g *plumbing) close() { _ = os.RemoveAll(g.dir) } // it is only scratch
 
 func (g *plumbing) run(args ...string) (output string) {
 	if g.err == nil {

@@ -1,9 +1,11 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 )
 
@@ -79,7 +81,29 @@ func (w *worker) validate(ctx context.Context) (refused refusal, err error) {
 		const problem = "the checks passed, but no file of the repository changed"
 		refused = refusal{problem, "Refused: " + problem + ". The fix must be one that a patch can carry."}
 	}
+	if err == nil && refused.problem == "" && len(w.job.Setup) > 0 {
+		return w.checkApplies(ctx)
+	}
 	return refused, err
+}
+
+// checkApplies refuses a change to what set-up wrote, since the commit lacks that.
+func (w *worker) checkApplies(ctx context.Context) (refusal, error) {
+	patch, _, err := w.start.Patch(ctx)
+	g := openCommit(ctx, w.job.GitDir, w.Result.Commit)
+	defer g.close()
+	path := filepath.Join(g.dir, "patch")
+	if err = cmp.Or(err, g.err); err != nil || patch == "" {
+		return refusal{}, err
+	}
+	if err := writeFile(path, patch); err != nil {
+		return refusal{}, err
+	}
+	if g.run("apply", "--cached", "--check", "--whitespace=nowarn", path); g.err == nil {
+		return refusal{}, nil
+	}
+	problem := "changed what set-up wrote, so the patch does not apply to the commit: " + firstLine(g.err.Error(), 200)
+	return refusal{problem, "Refused: the work " + problem + ". Undo that, and change the sources instead."}, ctx.Err()
 }
 
 func (w *worker) checkScope(ctx context.Context) (refusal, error) {

@@ -134,25 +134,31 @@ func TestARateLimitHoldsBackOtherJobs(t *testing.T) {
 	p.batch("-j", "2", "--sandbox", "off").Expect(0, "2 validated")
 }
 
-// BenchmarkFourJobs reports how much sooner four jobs end in parallel than one
-// at a time, with a model that takes a second for each of a job's two replies.
+// BenchmarkFourJobs reports how much sooner four jobs end in parallel than one at
+// a time, with a model that takes a second a reply. The fewer replies a job has,
+// the more the figure shows twa's own work, which needs a core for each job.
 func BenchmarkFourJobs(b *testing.B) {
-	elapsed := func(parallel string) time.Duration {
-		p := newProject(b, brokenFiles(4), mendEach, func(request modeltest.Request) modeltest.Reply {
-			reply := mend(request)
-			if request.Get("messages.#").Int() == 1 {
-				reply = modeltest.Use("smart_reader", map[string]any{"path": fileOf(request)})
+	for _, replies := range []int{1, 2, 4} {
+		b.Run(fmt.Sprint("replies=", replies), func(b *testing.B) {
+			var serial, parallel time.Duration
+			for b.Loop() {
+				serial, parallel = serial+timeFourJobs(b, replies, "1"), parallel+timeFourJobs(b, replies, "4")
 			}
-			reply.Delay = time.Second
-			return reply
+			b.ReportMetric(serial.Seconds()/parallel.Seconds(), "speed-up")
 		})
-		began := time.Now()
-		p.batch("-j", parallel).Expect(0, "4 validated")
-		return time.Since(began)
 	}
-	var serial, parallel time.Duration
-	for b.Loop() {
-		serial, parallel = serial+elapsed("1"), parallel+elapsed("4")
-	}
-	b.ReportMetric(serial.Seconds()/parallel.Seconds(), "speed-up")
+}
+
+func timeFourJobs(b *testing.B, replies int, parallel string) time.Duration {
+	p := newProject(b, brokenFiles(4), mendEach, func(request modeltest.Request) modeltest.Reply {
+		reply := mend(request)
+		if step := int(request.Get("messages.#").Int()+1) / 2; step < replies {
+			reply = modeltest.Use("grep", map[string]any{"pattern": fmt.Sprint("broken|", step)})
+		}
+		reply.Delay = time.Second
+		return reply
+	})
+	began := time.Now()
+	p.batch("-j", parallel).Expect(0, fmt.Sprintf("4 validated; %d model calls", 4*replies))
+	return time.Since(began)
 }

@@ -126,7 +126,7 @@ jobs:
 	}
 
 	testenv.Git(t, s.dir, "commit", "--allow-empty", "-m", "Move on")
-	s.submit("jobs.yaml", "--tries", "1").Expect(0, "Queued 1 of 3", "for an earlier commit")
+	s.submit("jobs.yaml", "--tries", "1", "--max-cost", "9").Expect(0, "Queued 1 of 3", "for an earlier commit")
 	testenv.Write(t, filepath.Join(s.dir, "jobs.yaml"), strings.Replace(jobs, "exit 3", "exit 0", 1))
 	s.submit("jobs.yaml", "--retry-failed").Expect(0, "Queued 2 of 3")
 	s.await().Expect(4, "2 validated, 1 failed")

@@ -79,7 +79,10 @@ func (s *site) startTemporal() (complaint string) {
 	_, port, _ := net.SplitHostPort(s.address)
 	server, err := child.Start(child.Command{
 		Program: testenv.Program(s.t, "temporal"), Env: []string{"HOME=" + s.t.TempDir()},
-		Args: []string{"server", "start-dev", "--ip", "127.0.0.1", "--port", port, "--headless"},
+		Args: []string{
+			"server", "start-dev", "--ip", "127.0.0.1", "--port", port, "--headless", "--log-level", "error",
+			"--db-filename", filepath.Join(s.t.TempDir(), "temporal.db"), "--sqlite-pragma", "synchronous=off",
+		},
 	})
 	if err != nil {
 		s.t.Fatal(err)

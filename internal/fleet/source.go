@@ -53,7 +53,10 @@ func (b *Batch) Len() int { return len(b.jobs) }
 
 // add digests identity, which is the job but for what may change without a rerun.
 func (b *Batch) add(id, commit string, content files, identity []byte) {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%s %q %s", b.Kind, b.Flags, identity))
+	if b.Kind != JobFile { // a benchmark's flags say what is measured; as in twa batch, a job outlives its flags
+		identity = fmt.Appendf(nil, "%q %s", b.Flags, identity)
+	}
+	digest := sha256.Sum256(identity)
 	b.jobs = append(b.jobs, job{entry{ID: id, Digest: fmt.Sprintf("%.6x", digest), Commit: commit}, content})
 }
 
