@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"twa/internal/bench"
 )
 
 // flakyTries is the least number of runs in which a flaky test may show both its faces.
@@ -70,7 +72,7 @@ func (w *worker) validate(ctx context.Context) (refused refusal, err error) {
 	if refused, err = w.checkScope(ctx); err != nil || refused.problem != "" {
 		return refused, err
 	}
-	err = tidily(ctx, w.start, func() error {
+	err = w.tidily(ctx, func() error {
 		refused, err = w.checkRuns(ctx)
 		return err
 	})
@@ -96,7 +98,7 @@ func (w *worker) checkApplies(ctx context.Context) (refusal, error) {
 	if err = cmp.Or(err, g.err); err != nil || patch == "" {
 		return refusal{}, err
 	}
-	if err := writeFile(path, patch); err != nil {
+	if err := bench.WriteFile(path, []byte(patch)); err != nil {
 		return refusal{}, err
 	}
 	if g.run("apply", "--cached", "--check", "--whitespace=nowarn", path); g.err == nil {

@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -16,9 +15,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"twa/internal/batch/jobfile"
+	"twa/internal/bench"
 	"twa/internal/config"
 	"twa/internal/runlog"
-	"twa/internal/workspace/disk"
 )
 
 const (
@@ -136,7 +135,7 @@ func (r *record) path(names ...string) string {
 
 func (r *record) inOutput(name string) string { return filepath.Join(r.output, name) }
 
-func (r *record) save() error { return writeJSON(r.path(recordFile), r) }
+func (r *record) save() error { return bench.WriteJSON(r.path(recordFile), r) }
 
 // leave removes the job's checkout, if it has one.
 func (r *record) leave() error {
@@ -156,7 +155,7 @@ func (r *record) collect() (current agentRun, err error) {
 	if r.Site != nil {
 		if path := r.Site.logPath(); path != "" {
 			data, err := os.ReadFile(path)
-			if err = cmp.Or(err, writeFile(r.path(runPrefix+filepath.Base(path)), string(data))); err != nil {
+			if err = cmp.Or(err, bench.WriteFile(r.path(runPrefix+filepath.Base(path)), data)); err != nil {
 				return current, err
 			}
 			current = readRun(path)
@@ -207,23 +206,4 @@ func filesIn(dir, prefix string) (paths []string) {
 		}
 	}
 	return paths
-}
-
-func writeJSON(path string, value any) error {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	return writeFile(path, data.String())
-}
-
-// writeFile leaves the old file or the whole new one.
-func writeFile(path, text string) error {
-	if err := disk.Put(path, disk.State{Exists: true, Mode: 0o644, Data: text}); err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	return nil
 }

@@ -3,6 +3,8 @@ package batch
 import (
 	"path/filepath"
 	"strings"
+
+	"twa/internal/bench"
 )
 
 // ResultsFile is the file in the output folder that lists every job's Result.
@@ -72,7 +74,7 @@ func Count(results []Result) map[Status]int {
 
 // SaveResults writes the ResultsFile.
 func SaveResults(dir string, results []Result) error {
-	return writeJSON(filepath.Join(dir, ResultsFile), results)
+	return bench.WriteJSON(filepath.Join(dir, ResultsFile), results)
 }
 
 // firstLine is the start of a text, short enough for a table or a title.

@@ -76,7 +76,7 @@ func TestAKillDuringTheChecksCostsNoCall(t *testing.T) {
 jobs:
   - id: a
     task: Mend a0.txt
-    verify: [grep -q mended a0.txt, "if mkdir %s/checking; then sleep 60; fi"]
+    verify: [grep -q mended a0.txt, "touch litter; if mkdir %s/checking; then sleep 600; fi"]
 `, signals), mend)
 	first := p.start("--allow-write", signals)
 	for entries := []os.DirEntry{}; len(entries) == 0; entries, _ = os.ReadDir(signals) {
@@ -89,6 +89,9 @@ jobs:
 	first.Wait()
 	p.batch("--allow-write", signals).Expect(0, "1 validated; 1 model call")
 	p.expectCalls(1)
+	if patch := p.read("a.patch"); strings.Contains(patch, "litter") {
+		t.Errorf("the patch has what the check left:\n%s", patch)
+	}
 }
 
 func TestTheBudgetHoldsAcrossJobsAndReruns(t *testing.T) {

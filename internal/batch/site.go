@@ -18,6 +18,8 @@ type site struct {
 	Snapshot string `json:"snapshot,omitempty"`
 	// Judged counts the attempts here whose checks have run.
 	Judged int `json:"judged"`
+	// BeforeChecks are the new files that the running checks did not make. It is nil between checks.
+	BeforeChecks map[string]bool `json:"before_checks"`
 }
 
 func (m Machine) newSite() (*site, error) {
@@ -70,22 +72,38 @@ func added(ctx context.Context, start *snapshot.Snapshot) (map[string]bool, erro
 }
 
 // tidily runs checks, and then removes the files that they made, which are no part of the change.
-func tidily(ctx context.Context, start *snapshot.Snapshot, checks func() error) error {
-	before, err := added(ctx, start)
-	if err != nil {
+func (w *worker) tidily(ctx context.Context, checks func() error) (err error) {
+	before := map[string]bool{}
+	if w.Opening != nil { // else nothing has happened since the snapshot
+		if before, err = added(ctx, w.start); err != nil {
+			return err
+		}
+	}
+	w.Site.BeforeChecks = before
+	if err := w.save(); err != nil {
 		return err
 	}
-	checksErr := checks()
-	after, err := added(context.WithoutCancel(ctx), start)
-	root, rootErr := os.OpenRoot(start.Root())
+	return errors.Join(checks(), w.tidy(context.WithoutCancel(ctx)))
+}
+
+// tidy cleans up after the checks, also those of a process that was killed.
+func (w *worker) tidy(ctx context.Context) error {
+	if w.Site.BeforeChecks == nil {
+		return nil
+	}
+	after, err := added(ctx, w.start)
+	root, rootErr := os.OpenRoot(w.start.Root())
 	if rootErr != nil {
 		return rootErr
 	}
 	defer root.Close()
 	for name := range after {
-		if !before[name] {
+		if !w.Site.BeforeChecks[name] {
 			err = errors.Join(err, root.Remove(name))
 		}
 	}
-	return errors.Join(checksErr, err)
+	if err == nil {
+		w.Site.BeforeChecks = nil
+	}
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 
+	"twa/internal/bench"
 	"twa/internal/ui"
 	"twa/internal/workspace/snapshot"
 )
@@ -52,7 +53,7 @@ func (w *worker) step(ctx context.Context) error {
 	case w.console == nil:
 		return w.enter(ctx)
 	case w.Opening == nil:
-		return tidily(ctx, w.start, func() error { return w.survey(ctx) })
+		return w.tidily(ctx, func() error { return w.survey(ctx) })
 	}
 	run, err := w.collect()
 	switch {
@@ -92,8 +93,10 @@ func (w *worker) enter(ctx context.Context) (err error) {
 		return err
 	}
 	if w.Site.Snapshot != "" {
-		w.start, err = w.Site.store().Open(w.Site.Snapshot)
-		return err
+		if w.start, err = w.Site.store().Open(w.Site.Snapshot); err != nil {
+			return err
+		}
+		return w.tidy(ctx)
 	}
 	if err := w.console.setUp(ctx, w.job, w.Result.Commit); err != nil {
 		return err
@@ -145,8 +148,8 @@ func (w *worker) accept(ctx context.Context, attempts []Attempt) error {
 		result.Status, result.Reason = Validated, ""
 		result.Patch, result.Description = w.job.ID+".patch", w.job.ID+".md"
 		err = cmp.Or(
-			writeFile(w.inOutput(result.Description), w.Machine.mask(describe(w.job, result, omitted))),
-			writeFile(w.inOutput(result.Patch), patch),
+			bench.WriteFile(w.inOutput(result.Description), []byte(w.Machine.mask(describe(w.job, result, omitted)))),
+			bench.WriteFile(w.inOutput(result.Patch), []byte(patch)),
 		)
 	}
 	if err == nil {
@@ -159,7 +162,7 @@ func (w *worker) accept(ctx context.Context, attempts []Attempt) error {
 func (w *worker) fail(ctx context.Context, reason string) error {
 	patch, _, err := w.start.Patch(ctx)
 	if err == nil && patch != "" {
-		err = writeFile(w.path("refused.diff"), patch)
+		err = bench.WriteFile(w.path("refused.diff"), []byte(patch))
 	}
 	if err == nil {
 		w.finish(Failed, reason)

@@ -97,7 +97,7 @@ func (a *attempt) patch(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", environmentError{err}
 		}
-		return patch, writeFile(a.path(PatchFile), []byte(patch))
+		return patch, WriteFile(a.path(PatchFile), []byte(patch))
 	}
 	if saved, err := os.ReadFile(a.path(PatchFile)); !errors.Is(err, fs.ErrNotExist) {
 		return string(saved), errors.Join(err, a.leave())
@@ -125,11 +125,11 @@ func (a *attempt) solve(ctx context.Context) (string, error) {
 		return "", environmentError{fmt.Errorf("read the agent's changes: %w", err)}
 	}
 	if trajectory, err := os.ReadFile(s.Place.Aside(trajectoryFile)); err == nil {
-		if err := writeFile(a.path(trajectoryFile), trajectory); err != nil {
+		if err := WriteFile(a.path(trajectoryFile), trajectory); err != nil {
 			return "", err
 		}
 	}
-	if err := writeFile(a.path(PatchFile), []byte(patch)); err != nil {
+	if err := WriteFile(a.path(PatchFile), []byte(patch)); err != nil {
 		return "", err
 	}
 	return patch, a.leave()

@@ -35,7 +35,7 @@ func (a *attempt) newSite(ctx context.Context) (site, error) {
 	start, err := s.store().Take(ctx)
 	if err == nil {
 		s.Snapshot = start.ID
-		err = errors.Join(os.WriteFile(place.Aside(taskFile), []byte(a.task.Statement()), 0o644), writeJSON(a.path(siteFile), s))
+		err = errors.Join(os.WriteFile(place.Aside(taskFile), []byte(a.task.Statement()), 0o644), WriteJSON(a.path(siteFile), s))
 	}
 	if err != nil {
 		return s, environmentError{errors.Join(err, place.Remove())}

@@ -114,7 +114,7 @@ func (s *store) claim() (err error) {
 		s.plan.Display.Warn("a workspace was left behind: " + err.Error())
 	}
 	s.Finished, s.Process = false, os.Getpid()
-	return writeJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest)
+	return WriteJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest)
 }
 
 // attempts yields what the plan asks for, in order.
@@ -169,7 +169,7 @@ func (s *store) save() error {
 	if s.savedAt = time.Now(); s.plan.Save == "" {
 		return nil
 	}
-	return writeJSON(s.plan.Save, s.results())
+	return WriteJSON(s.plan.Save, s.results())
 }
 
 func (s *store) close() error {
@@ -184,7 +184,7 @@ func (s *store) close() error {
 	all, err := ReadResults(filepath.Join(s.plan.Dir, ResultsFile))
 	return errors.Join(
 		err, s.lines.Close(), s.save(), writeDerived(s.plan.Dir, all),
-		writeJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest),
+		WriteJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest),
 	)
 }
 
@@ -196,12 +196,12 @@ func Assemble(dir string, results []Result) error {
 			return err
 		}
 	}
-	return errors.Join(writeFile(filepath.Join(dir, ResultsFile), lines.Bytes()), writeDerived(dir, results))
+	return errors.Join(WriteFile(filepath.Join(dir, ResultsFile), lines.Bytes()), writeDerived(dir, results))
 }
 
 // writeDerived writes the results as an array, and predictions for each arm and repeat.
 func writeDerived(dir string, all []Result) error {
-	err := writeJSON(filepath.Join(dir, "results.json"), append([]Result{}, all...))
+	err := WriteJSON(filepath.Join(dir, "results.json"), append([]Result{}, all...))
 	files := map[string][]byte{}
 	for _, result := range all {
 		patch, absent := os.ReadFile(filepath.Join(result.key().folder(dir), PatchFile))
@@ -217,12 +217,13 @@ func writeDerived(dir string, all []Result) error {
 		files[path] = append(append(files[path], line...), '\n')
 	}
 	for path, data := range files {
-		err = errors.Join(err, writeFile(path, data))
+		err = errors.Join(err, WriteFile(path, data))
 	}
 	return err
 }
 
-func writeJSON(path string, value any) error {
+// WriteJSON writes a value for people to read, as WriteFile does.
+func WriteJSON(path string, value any) error {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
@@ -230,11 +231,11 @@ func writeJSON(path string, value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	return writeFile(path, data.Bytes())
+	return WriteFile(path, data.Bytes())
 }
 
-// writeFile leaves the old file or the whole new one.
-func writeFile(path string, data []byte) error {
+// WriteFile leaves the old file or the whole new one.
+func WriteFile(path string, data []byte) error {
 	if err := disk.Put(path, disk.State{Exists: true, Mode: 0o644, Data: string(data)}); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}

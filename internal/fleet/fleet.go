@@ -9,13 +9,12 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
+	"slices"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
 	"golang.org/x/sync/errgroup"
 
 	"twa/internal/secret"
@@ -43,9 +42,9 @@ type Fleet struct {
 	secrets *secret.Masker
 }
 
-// Dial connects to a server.
-func Dial(ctx context.Context, server Server, secrets []string, logger *slog.Logger) (*Fleet, error) {
-	options := client.Options{HostPort: server.Address, Namespace: server.Namespace, Logger: log.NewStructuredLogger(logger)}
+// Dial connects to a server. Warn is told of its troubles, from several goroutines.
+func Dial(ctx context.Context, server Server, secrets []string, warn func(string)) (*Fleet, error) {
+	options := client.Options{HostPort: server.Address, Namespace: server.Namespace, Logger: logger(warn)}
 	var err error
 	if options.ConnectionOptions.TLS, err = server.tlsConfig(); err != nil {
 		return nil, err
@@ -94,6 +93,23 @@ func (s Server) tlsConfig() (*tls.Config, error) {
 		config.Certificates = []tls.Certificate{pair}
 	}
 	return config, nil
+}
+
+// logger passes on the SDK's warnings, but for those about a job, whose outcome tells of them.
+type logger func(string)
+
+func (logger) Debug(string, ...any)               {}
+func (logger) Info(string, ...any)                {}
+func (l logger) Error(text string, fields ...any) { l.Warn(text, fields...) }
+
+func (l logger) Warn(text string, fields ...any) {
+	if slices.Contains(fields, any("ActivityType")) {
+		return
+	}
+	if at := slices.Index(fields, any("Error")); at >= 0 && at+1 < len(fields) {
+		text += fmt.Sprint(" (", fields[at+1], ")")
+	}
+	l("Temporal: " + text)
 }
 
 // inParallel calls do for each number below n, a few at a time, until one fails.

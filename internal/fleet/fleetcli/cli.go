@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -91,9 +90,9 @@ func (g *globals) rootCommand() *cobra.Command {
 }
 
 // connected runs work with a connection. An error from here on is no fault of the usage.
-func (g *globals) connected(ctx context.Context, level slog.Level, work func(*fleet.Fleet) error) error {
+func (g *globals) connected(ctx context.Context, work func(*fleet.Fleet) error) error {
 	g.server.APIKey = os.Getenv(fleet.KeyVariable)
-	f, err := fleet.Dial(ctx, g.server, g.settings.Secrets, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})))
+	f, err := fleet.Dial(ctx, g.server, g.settings.Secrets, func(text string) { warn("%s", text) })
 	if err == nil {
 		defer f.Close()
 		err = work(f)

@@ -3,7 +3,6 @@ package fleetcli
 import (
 	"cmp"
 	"fmt"
-	"log/slog"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +17,7 @@ func (g *globals) statusCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&wait, "wait", false, "show the jobs as they end, until all have")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each job")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return g.connected(cmd.Context(), slog.LevelError, func(f *fleet.Fleet) error {
+		return g.connected(cmd.Context(), func(f *fleet.Fleet) error {
 			var ended func(fleet.Outcome)
 			if wait {
 				ended = newTable(cmd.OutOrStdout(), asJSON, nil).row
@@ -46,7 +45,7 @@ func (g *globals) cancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "cancel NAME [ID...]", Short: "Stop the unfinished jobs of a batch, or some of them", Args: takes(1, -1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return g.connected(cmd.Context(), slog.LevelError, func(f *fleet.Fleet) error {
+			return g.connected(cmd.Context(), func(f *fleet.Fleet) error {
 				stopped, err := f.Cancel(cmd.Context(), args[0], args[1:])
 				if err == nil {
 					fmt.Fprintf(cmd.OutOrStdout(), "Cancelled %s; submit again to go on\n", ui.Plural(stopped, "job"))
@@ -62,7 +61,7 @@ func (g *globals) fetchCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "fetch NAME", Short: "Download the patches, results and logs of the jobs that have ended", Args: takes(1, 1)}
 	cmd.Flags().StringVar(&dir, "output-dir", "", "write them to `DIR` (default: NAME)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return g.connected(cmd.Context(), slog.LevelError, func(f *fleet.Fleet) error {
+		return g.connected(cmd.Context(), func(f *fleet.Fleet) error {
 			dir = cmp.Or(dir, args[0])
 			fetched, err := f.Fetch(cmd.Context(), args[0], dir)
 			if err == nil && len(fetched.Attempts) > 0 {

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -114,7 +113,7 @@ func (f *submitFlags) run(cmd *cobra.Command, args []string) error {
 	if host, _, _ := net.SplitHostPort(f.server.Address); len(b.LocalRepos) > 0 && host != "localhost" && !net.ParseIP(host).IsLoopback() {
 		warn("every worker needs the commit at %s; a URL under repo: spares that", strings.Join(b.LocalRepos, ", "))
 	}
-	return f.connected(ctx, slog.LevelError, func(connection *fleet.Fleet) error {
+	return f.connected(ctx, func(connection *fleet.Fleet) error {
 		receipt, err := connection.Submit(ctx, b, f.Submission)
 		if err != nil {
 			return err

@@ -3,7 +3,6 @@ package fleetcli
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -57,7 +56,7 @@ func (g *globals) workerCommand() *cobra.Command {
 			return err
 		}
 		w.Show = newTable(cmd.OutOrStdout(), false, nil).row
-		return g.connected(cmd.Context(), slog.LevelWarn, func(f *fleet.Fleet) error {
+		return g.connected(cmd.Context(), func(f *fleet.Fleet) error {
 			fmt.Fprintf(cmd.OutOrStdout(), "Taking %s at a time from the queue %s at %s\n", ui.Plural(w.Parallel, "job"), w.Queue, g.server.Address)
 			return f.Work(cmd.Context(), w)
 		})
