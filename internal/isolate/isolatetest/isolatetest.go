@@ -39,7 +39,7 @@ func Image(t testing.TB, c Contents) string {
 		c.Name = "localhost/twa-test-" + strings.ToLower(rand.Text()[:10])
 	}
 	root := testenv.Dir(t, map[string]string{"tmp/.keep": "", "root/.keep": "", "opt/bin/.keep": ""})
-	var files []string
+	files := []string{"/bin/sh"} // where every real image has it
 	install := func(name, path string) {
 		files = append(append(files, path), libraries(path)...)
 		testenv.Write(t, filepath.Join(root, "opt/bin", name), "#!"+testenv.Program(t, "sh")+"\nexec "+path+" \"$@\"\n")
