@@ -34,12 +34,17 @@ def read_tensors(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def add_tensors(writer: gguf.GGUFWriter, folder: Path, config: Config) -> None:
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH[writer.arch.upper()], config["num_hidden_layers"])
-    rotated = {"q_proj": config["num_attention_heads"], "k_proj": config.get("num_key_value_heads")}
+    architecture = gguf.MODEL_ARCH[writer.arch.upper()]
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
+    rotated = {
+        "q_proj": config["num_attention_heads"],
+        "k_proj": config.get("num_key_value_heads"),
+    }
     for name, tensor in read_tensors(folder / "model.safetensors"):
         # llama.cpp rotates neighbouring dimensions; Transformers rotates the two halves of a head.
         if heads := rotated.get(name.split(".")[-2]):
-            tensor = tensor.reshape(heads, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
+            halves = tensor.reshape(heads, 2, -1, tensor.shape[1])
+            tensor = halves.swapaxes(1, 2).reshape(tensor.shape)
         target = names.get_name(name, try_suffixes=(".weight", ".bias"))
         if target is None:
             sys.exit(f"GGUF has no name for {name}")
@@ -61,7 +66,8 @@ def read_vocabulary(folder: Path) -> tuple[list[str], list[gguf.TokenType]]:
     vocabulary = tokenizer["model"]["vocab"]
     special = {token["content"] for token in tokenizer["added_tokens"]}
     tokens = sorted(vocabulary, key=vocabulary.get)
-    return tokens, [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
+    control, normal = gguf.TokenType.CONTROL, gguf.TokenType.NORMAL
+    return tokens, [control if t in special else normal for t in tokens]
 
 
 def add_smollm(writer: gguf.GGUFWriter, folder: Path, config: Config) -> None:
@@ -83,9 +89,10 @@ def add_minilm(writer: gguf.GGUFWriter, folder: Path, config: Config) -> None:
     writer.add_pooling_type(gguf.PoolingType.MEAN)
     writer.add_token_type_count(config["type_vocab_size"])
     tokens, types = read_vocabulary(folder)
-    writer.add_tokenizer_model("bert")  # which implies the ids of [CLS], [SEP] and the like
+    writer.add_tokenizer_model("bert")  # which implies the ids of [CLS] and [SEP]
     # WordPiece marks the pieces that go on with a word; llama.cpp marks those that begin one.
-    writer.add_token_list([t[2:] if t.startswith("##") else "\u2581" + t for t in tokens])
+    pieces = [t[2:] if t.startswith("##") else "\u2581" + t for t in tokens]
+    writer.add_token_list(pieces)
     writer.add_token_types(types)
 
 
