@@ -90,6 +90,9 @@ func (r reader) interpret(reply model.Reply) model.Reply {
 		reply.Message.Text = joinText(prose, strings.TrimSpace(text[from:]))
 	case r.inventedTool(text) != "":
 		calls, prefix = []model.Call{brokenCall(r.inventedTool(text), doubtInText)}, doubtID
+	case r.onlyDescribesChange(box, text) && len(passages) > 0 && strings.Count(text, fence) <= 2*len(passages):
+		// All its code is commands, so the edit block would be the wrong lesson.
+		calls, prefix = []model.Call{r.question(passages[0].calls[0].Name)}, doubtID
 	case r.onlyDescribesChange(box, text):
 		editor, _ := box.find(editorTool)
 		calls, prefix = []model.Call{brokenCall(editorTool, nothingAsked+editor.block(editExample))}, doubtID

@@ -117,13 +117,15 @@ func TestADoubtIsRaisedOnce(t *testing.T) {
 	}
 }
 
-// The first two are after replies of SmolLM2-360M-Instruct.
+// Those that are told are after replies of SmolLM2 models.
 func TestAFirstReplyThatOnlyPretendsToActIsTold(t *testing.T) {
 	for text, want := range map[string]string{
-		"The issue is resolved by adding a check of the timeout.": "smart_editor!",
-		"<python>\nimport time\n</python>":                        "python!",
-		"<answer>It parses durations.</answer>":                   "",
-		"It parses durations.":                                    "",
+		"The issue is resolved by adding a check of the timeout.":                  "smart_editor!",
+		"<python>\nimport time\n</python>":                                         "python!",
+		"You can run your tests using:\n```bash\npytest\n```":                      "bash!",
+		"Use:\n```python\nx = 1\n```\nYou can test it with:\n```bash\npytest\n```": "smart_editor!",
+		"<answer>It parses durations.</answer>":                                    "",
+		"It parses durations.":                                                     "",
 	} {
 		d := converse(Options{Always: true}, modeltest.Say(text), modeltest.Say(text))
 		if first, second := d.step(t), d.step(t); first != want || second != "" {
