@@ -82,6 +82,7 @@ func (p *pool) round(ctx context.Context, code message, samples int) error {
 	if best, _ := elect(p.candidates); best != nil {
 		first = first.and(say(p.failedAttempt(best.patch, best.checked.Feedback+best.unresolved)))
 	}
+	first = first.and(say(prompt("repair-now"))) // a small model answers what it read last
 	for range samples {
 		if samples > 1 {
 			sampler.Params.Temperature, sampler.Params.Seed = new(laterTemperature), nil
