@@ -254,6 +254,22 @@ func TestKeysReachNeitherTheModelNorAnyRecord(t *testing.T) {
 	}
 }
 
+func TestTheFileToolsDoNotShowTheConfigFolder(t *testing.T) {
+	t.Parallel()
+	user := clitest.NewUser(t)
+	testenv.Write(t, user.Config(".env"), "PIN=4711\n")
+	dir := testenv.Dir(t, map[string]string{"notes": "PIN=none\n"})
+	if err := os.Symlink(user.Config(".env"), filepath.Join(dir, "link")); err != nil {
+		t.Fatal(err)
+	}
+	user.Run(dir, "tool", "smart_reader", `{"path": "~/.config/token-wise-agent/.env"}`).Expect(1, "holds keys")
+	user.Run(dir, "tool", "smart_reader", `{"path": "link"}`).Expect(1, "holds keys")
+	user.Run(dir, "tool", "smart_reader", `{"path": "notes"}`).Expect(0, "PIN=none")
+	if found := user.Run(user.Home, "tool", "grep", `{"pattern": "PIN", "path": ".config"}`); strings.Contains(found.Stdout, "4711") {
+		t.Errorf("grep shows the file: %s", found.Stdout)
+	}
+}
+
 func TestInstructionsOfTheUserTheRepositoryAndAFolder(t *testing.T) {
 	t.Parallel()
 	user, server := userOf(t, modeltest.Use("smart_reader", map[string]string{"path": "web/a.txt"}), modeltest.Say("Read."))

@@ -52,6 +52,7 @@ func OpenDoors(settings config.Settings, dir string, approval Approval) (*Doors,
 		return nil, SetupError{err}
 	}
 	files.Approve = approval.Change
+	files.Hide(settings.Folders.Config)
 	d := &Doors{
 		Workspace: files,
 		Index:     index.Open(files.Root(), settings.Folders.Cache),

@@ -78,6 +78,9 @@ func (e *editing) write(ctx context.Context, mustBeNew bool) (workspace.Change, 
 func (e *editing) mayOverwrite(text string, first, last int) error {
 	v := e.memory.view(e.target.path, text)
 	if !e.Blind && !e.memory.knows(v, first, last) {
+		if v.shownRun(first, last) == last-first+1 {
+			return errors.New("not changed: you wrote this before you saw the text that it replaces; send it again if it is still right")
+		}
 		current := e.excerpt(v, e.target.path, "", first, last, e.limit(rangeCap)).Text
 		return fmt.Errorf("not changed: you had not seen the current text, so nothing may replace it whole. It is:\n%s", current)
 	}

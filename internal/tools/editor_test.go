@@ -66,7 +66,7 @@ func TestOverwritingNeedsTheCurrentText(t *testing.T) {
 	for _, shows := range []string{read, `bash {"command":"cat a"}`} {
 		b := fresh()
 		b.Shown("a", 1, 2)
-		if results := b.reply(shows, write); !results[1].IsError {
+		if results := b.reply(shows, write); !results[1].IsError || strings.Contains(results[1].Text, "unchanged since") {
 			t.Errorf("the model wrote that reply before it saw the result of %s", shows)
 		}
 	}

@@ -99,9 +99,12 @@ func (w *Workspace) confine(abs string) (place, error) {
 
 // resolve follows every link in an absolute path. Unlike filepath.EvalSymlinks
 // it also answers for a path, or a link's target, that does not exist yet.
-func resolve(path string) (string, error) {
+func resolve(path string) (string, error) { return resolveFrom("/", path) }
+
+// resolveFrom resolves a path that starts at a folder which is free of links.
+func resolveFrom(resolved, path string) (string, error) {
 	const maxLinks = 40
-	resolved, rest := "/", strings.Split(path, "/")
+	rest := strings.Split(path, "/")
 	for links := 0; len(rest) > 0; {
 		next := filepath.Join(resolved, rest[0])
 		rest = rest[1:]

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"twa/internal/workspace/disk"
@@ -18,16 +19,39 @@ var (
 	ErrSpecial  = disk.ErrSpecial
 	ErrTooLarge = disk.ErrTooLarge
 	ErrBinary   = errors.New("is binary")
+	ErrHidden   = errors.New("is in twa's config folder, which holds keys and is not shown")
 )
 
 // Read returns a file's bytes, less a UTF-8 byte order mark. They need not be
 // valid UTF-8: pass them through Display before showing them.
 func (w *Workspace) Read(path string) (string, error) {
+	if w.hides(w.Abs(path)) {
+		return "", named(w.Name(path), ErrHidden)
+	}
 	text, err := readText(w.Abs(path))
 	if err != nil {
 		return "", named(w.Name(path), err)
 	}
 	return text, nil
+}
+
+// Hide keeps Read from the files of dir, which holds the keys.
+func (w *Workspace) Hide(dir string) {
+	if resolved, err := resolve(dir); dir != "" && err == nil {
+		w.hidden = []string{dir, resolved}
+	}
+}
+
+// hides reports whether abs lies in the hidden folder, or leads there through a link.
+func (w *Workspace) hides(abs string) bool {
+	from, rest := "/", abs
+	if name, ok := below(w.root, abs); ok {
+		from, rest = w.root, name // a search asks this of every file, and the root has no links
+	}
+	resolved, _ := resolveFrom(from, rest) // what cannot be resolved cannot be read
+	return slices.ContainsFunc(w.hidden, func(dir string) bool {
+		return strings.HasPrefix(abs, dir+"/") || strings.HasPrefix(resolved, dir+"/")
+	})
 }
 
 func readText(abs string) (string, error) {

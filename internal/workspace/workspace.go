@@ -25,7 +25,8 @@ type Workspace struct {
 	// so that a snapshot can cover it even if it is ignored.
 	BeforeWrite func(name string) error
 
-	root string
+	root   string
+	hidden []string // the folder that is never read, as named and as resolved
 
 	mu      sync.Mutex // held for the whole of a change
 	history []step
