@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"twa/internal/workspace/disk"
 	"twa/internal/workspace/git"
@@ -17,20 +18,30 @@ import (
 // Patch returns the changes to source files since the snapshot in the form that
 // git apply takes, with paths relative to the workspace. It names what it left out.
 func (s *Snapshot) Patch(ctx context.Context) (patch string, omitted []Omission, err error) {
+	return s.patch(ctx, func(string) bool { return true })
+}
+
+// UTF8Patch is Patch for where only UTF-8 survives, as in JSON. A change that
+// shows other bytes is written as one to a binary file.
+func (s *Snapshot) UTF8Patch(ctx context.Context) (patch string, omitted []Omission, err error) {
+	return s.patch(ctx, utf8.ValidString)
+}
+
+func (s *Snapshot) patch(ctx context.Context, fitsText func(hunks string) bool) (patch string, omitted []Omission, err error) {
 	deltas, omitted, err := s.Source(ctx)
 	var out strings.Builder
 	for _, d := range deltas {
 		if d.Before.Exists && d.After.Exists && d.Before.IsLink() != d.After.IsLink() {
 			// To git, a file that becomes a link is one deletion and one addition.
-			writeDelta(&out, Delta{Path: d.Path, Before: d.Before})
+			writeDelta(&out, Delta{Path: d.Path, Before: d.Before}, fitsText)
 			d.Before = disk.State{}
 		}
-		writeDelta(&out, d)
+		writeDelta(&out, d, fitsText)
 	}
 	return out.String(), omitted, err
 }
 
-func writeDelta(out *strings.Builder, d Delta) {
+func writeDelta(out *strings.Builder, d Delta, fitsText func(hunks string) bool) {
 	oldMode, newMode := git.Mode(d.Before), git.Mode(d.After)
 	sameData := d.Before.Data == d.After.Data
 	if sameData && oldMode == newMode {
@@ -56,15 +67,18 @@ func writeDelta(out *strings.Builder, d Delta) {
 		fmt.Fprintf(out, " %s", newMode)
 	}
 	out.WriteByte('\n')
-	switch {
-	case sameData: // an empty file comes or goes
-	case d.Before.IsBinary() || d.After.IsBinary():
-		out.WriteString("GIT binary patch\n")
-		writeLiteral(out, d.After.Data)
-		writeLiteral(out, d.Before.Data)
-	default:
-		fmt.Fprintf(out, "--- %s\n+++ %s\n%s", endName(from), endName(to), disk.Hunks(d.Before.Data, d.After.Data))
+	if sameData {
+		return // an empty file comes or goes
 	}
+	if !d.Before.IsBinary() && !d.After.IsBinary() {
+		if hunks := disk.Hunks(d.Before.Data, d.After.Data); fitsText(hunks) {
+			fmt.Fprintf(out, "--- %s\n+++ %s\n%s", endName(from), endName(to), hunks)
+			return
+		}
+	}
+	out.WriteString("GIT binary patch\n")
+	writeLiteral(out, d.After.Data)
+	writeLiteral(out, d.Before.Data)
 }
 
 func patchID(s disk.State) string {
