@@ -24,11 +24,11 @@ type containerFlags struct {
 
 func (f *containerFlags) add(set *pflag.FlagSet) {
 	set.BoolVar(&f.on, "docker", false, "run the agent and the tests in containers, with Docker or Podman")
-	set.StringVar(&f.container.Image, "docker-image", "", "the `IMAGE` (default: "+isolate.DefaultImage+", or an instance's own)")
+	set.StringVar(&f.container.Image, "docker-image", "", "run in `IMAGE` (default: "+isolate.DefaultImage+", or an instance's own)")
 	set.BoolVar(&f.build, "docker-build", false, "build the default image even if it exists")
-	set.StringVar(&f.engine, "docker-engine", "", "docker or podman (default: the first `PROGRAM` that works)")
-	set.StringVar(&f.binary, "docker-binary", "", "a static Linux build of twa for the containers (default: this `FILE`)")
-	set.StringVar(&f.container.Memory, "docker-memory", isolate.DefaultMemory, "the most memory for one container (`SIZE`)")
+	set.StringVar(&f.engine, "docker-engine", "", "use this `PROGRAM`: docker or podman (default: the first that works)")
+	set.StringVar(&f.binary, "docker-binary", "", "mount `FILE`, a static Linux build of twa (default: the running twa)")
+	set.StringVar(&f.container.Memory, "docker-memory", isolate.DefaultMemory, "allow one container `SIZE` of memory")
 	set.IntVar(&f.container.Processes, "docker-processes", isolate.DefaultProcesses, "allow `N` processes and threads in one container")
 }
 
