@@ -26,21 +26,32 @@ func Checkout(ctx context.Context, gitDir, commit, dir string) error {
 	return ctx.Err()
 }
 
-// Forget replaces the history of the repository at dir by its current commit
-// alone. Its files, tracked or not, stay as they are.
+// Forget replaces the history of the repository at dir, and of its submodules,
+// by the current commit alone. Files, tracked or not, stay as they are.
 func Forget(ctx context.Context, dir string) error {
-	old, err := os.MkdirTemp(filepath.Dir(dir), "history-")
+	// Submodules go first: their history lies inside that of dir.
+	staged, err := runGit(ctx, dir, "", "ls-files", "--stage", "-z")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(old)
-	gitDir := filepath.Join(old, ".git")
-	if err := os.Rename(filepath.Join(dir, ".git"), gitDir); err != nil {
+	for _, record := range git.Records(staged) {
+		_, name, _ := strings.Cut(record, "\t")
+		if inner := filepath.Join(dir, name); strings.HasPrefix(record, submoduleMode) && isGitDir(filepath.Join(inner, ".git")) {
+			if err := Forget(ctx, inner); err != nil {
+				return err
+			}
+		}
+	}
+	// Beside the old name, a .git file's relative pointer still holds.
+	old := filepath.Join(dir, ".git-history")
+	if err := os.Rename(filepath.Join(dir, ".git"), old); err != nil {
 		return err
 	}
-	_, err = graft(ctx, gitDir, "HEAD", dir)
-	return err
+	_, err = graft(ctx, old, "HEAD", dir)
+	return errors.Join(err, os.RemoveAll(old))
 }
+
+const submoduleMode = "160000 "
 
 // graft makes dir a shallow repository of one commit, and writes no files. It
 // reports whether the source lacks some of them.

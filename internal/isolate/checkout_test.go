@@ -83,6 +83,21 @@ func TestForgetKeepsFilesAndDropsHistory(t *testing.T) {
 	}
 }
 
+func TestForgetKeepsSubmodulesWorkingAndDropsTheirHistory(t *testing.T) {
+	inner, base := withFuture(t)
+	repo := testenv.Repo(t, map[string]string{"a.txt": ""})
+	testenv.Git(t, repo, "-c", "protocol.file.allow=always", "submodule", "add", inner, "lib")
+	testenv.Git(t, filepath.Join(repo, "lib"), "checkout", "--detach", base)
+	testenv.Git(t, repo, "commit", "-am", "Add lib")
+	if err := Forget(t.Context(), repo); err != nil {
+		t.Fatal(err)
+	}
+	expectOnly(t, filepath.Join(repo, "lib"), base)
+	if status := testenv.Git(t, repo, "status", "--porcelain"); status != "" {
+		t.Errorf("status = %q", status)
+	}
+}
+
 func TestMirrorFetchesOnlyWhatItLacks(t *testing.T) {
 	repo, base := withFuture(t)
 	mirror := filepath.Join(t.TempDir(), "owner__name")
