@@ -2,18 +2,12 @@
 package swebench
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
-	"os"
-	"slices"
 	"strings"
 
 	"twa/internal/bench"
-	"twa/internal/runlog/formats/parquet"
 )
 
 // Instance is a row of a data set.
@@ -87,7 +81,7 @@ func Load(path string) (instances []Instance, skipped []error, err error) {
 	seen := map[string]bool{}
 	for i, row := range rows {
 		var in Instance
-		err := json.Unmarshal(row, &in)
+		err := decodeRow(row, &in)
 		if err == nil {
 			err = in.validate()
 		}
@@ -102,56 +96,4 @@ func Load(path string) (instances []Instance, skipped []error, err error) {
 		instances = append(instances, in)
 	}
 	return instances, skipped, nil
-}
-
-const parquetMark = "PAR1"
-
-// readRows splits a file into one JSON text for each row, valid or not.
-func readRows(path string) ([]json.RawMessage, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	if bytes.HasPrefix(data, []byte(parquetMark)) {
-		var lines bytes.Buffer
-		if err := parquet.WriteLines(&lines, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		data = lines.Bytes()
-	}
-	var rows []json.RawMessage
-	switch data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); {
-	case bytes.HasPrefix(data, []byte("[")):
-		if err := json.Unmarshal(data, &rows); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		return rows, nil
-	case json.Valid(data):
-		return objectRows(data), nil
-	case !bytes.HasPrefix(data, []byte("{")):
-		return nil, fmt.Errorf("%s is not JSON, JSON Lines or Parquet", path)
-	}
-	for line := range bytes.Lines(data) {
-		if len(bytes.TrimSpace(line)) > 0 {
-			rows = append(rows, line)
-		}
-	}
-	return rows, nil
-}
-
-// objectRows reads a file that is one object: a single row, or rows by their ids.
-func objectRows(data []byte) []json.RawMessage {
-	var byID map[string]map[string]json.RawMessage
-	if json.Unmarshal(data, &byID) != nil {
-		return []json.RawMessage{data}
-	}
-	var rows []json.RawMessage
-	for _, id := range slices.Sorted(maps.Keys(byID)) {
-		quoted, _ := json.Marshal(id) // a string always encodes
-		fields := map[string]json.RawMessage{"instance_id": quoted}
-		maps.Copy(fields, byID[id])
-		row, _ := json.Marshal(fields) // it came from JSON
-		rows = append(rows, row)
-	}
-	return rows
 }

@@ -16,7 +16,7 @@ func LoadPredictions(path string) (map[string]string, error) {
 	patches := map[string]string{}
 	for i, row := range rows {
 		var prediction bench.Prediction
-		if err := json.Unmarshal(row, &prediction); err != nil {
+		if err := decodeRow(row, &prediction); err != nil {
 			return nil, fmt.Errorf("%s row %d: %w", path, i+1, err)
 		}
 		var keys map[string]json.RawMessage

@@ -42,7 +42,11 @@ func TestLoadReadsEveryLayout(t *testing.T) {
 	common := columns{"o__r-1", "o/r", "3.10", "abc", "It broke"}
 	want := []Instance{{ID: "o__r-1", Repo: "o/r", Version: "3.10", Commit: "abc", Statement: "It broke", FailToPass: Names{"a", "b"}}}
 	for name, text := range map[string]string{
-		"lines": "\ufeff" + row + "\r\n\r\n",
+		"lines":   "\ufeff" + row + "\r\n\r\n",
+		"UTF-16":  "\xff\xfe" + strings.Join(strings.Split(row, ""), "\x00") + "\x00",
+		"wrapped": `{"count":1,"instances":[` + row + `]}`,
+		"pandas": `{"instance_id":{"0":"o__r-1"},"repo":{"0":"o/r"},"base_commit":{"0":"abc"},"problem_statement":{"0":"It broke"},
+			"version":{"0":"3.10"},"FAIL_TO_PASS":{"0":["a","b"]}}`,
 		"array": "[\n" + row + "\n]",
 		"by id": `{"o__r-1":{` + fields + `"FAIL_TO_PASS":["a","b"]}}`,
 		"Parquet": parquetOf(t, struct {
@@ -64,18 +68,21 @@ func TestLoadNamesAndSkipsBadRows(t *testing.T) {
 	const good = `{"instance_id":"ok","repo":"o/r","base_commit":"c","problem_statement":"p"}`
 	got, skipped, err := Load(fileWith(t, strings.Join([]string{
 		`{"instance_id":"half`, good, good, `{"instance_id":"bare"}`, strings.Replace(good, "ok", "../up", 1), strings.Replace(good, `"ok"`, `"x","FAIL_TO_PASS":"a, b"`, 1),
+		strings.Replace(good, `"ok"`, "\"latin\",\"patch\":\"caf\xe9\"", 1),
 	}, "\n")))
-	if err != nil || len(got) != 1 || len(skipped) != 5 {
+	if err != nil || len(got) != 1 || len(skipped) != 6 {
 		t.Fatal(got, skipped, err)
 	}
-	for i, want := range []string{"row 1:", "row 3 ok: an earlier row", "row 4 bare: repo is missing", "cannot name a folder", "lists of names"} {
+	for i, want := range []string{"row 1:", "row 3 ok: an earlier row", "row 4 bare: repo is missing", "cannot name a folder", "lists of names", "latin: it is not UTF-8"} {
 		if !strings.Contains(skipped[i].Error(), want) {
 			t.Errorf("%v lacks %q", skipped[i], want)
 		}
 	}
-	for _, text := range []string{"", "id,repo\n", "[{", "PAR1 cut off"} {
-		if _, _, err := Load(fileWith(t, text)); err == nil {
-			t.Errorf("%q was accepted", text)
+	for text, want := range map[string]string{
+		"": "empty", "id,repo\n": "not JSON", "[{": "EOF", "PAR1 cut off": "set: ", "[\n" + good + ",\n]": "line 3", "{\n\"a\": 1,\n}": "line 3",
+	} {
+		if _, _, err := Load(fileWith(t, text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", text, err)
 		}
 	}
 }
@@ -83,6 +90,7 @@ func TestLoadNamesAndSkipsBadRows(t *testing.T) {
 func TestLoadPredictions(t *testing.T) {
 	for _, text := range []string{
 		`{"instance_id":"a","model_patch":"p"}` + "\n" + `{"instance_id":"b","model_patch":null}`,
+		"{\r\"instance_id\":\"a\",\n\"model_patch\":\"p\"\n}\r" + `{"instance_id":"b","model_patch":null}`,
 		`{"a":{"model_patch":"p"},"b":{"instance_id":"b","model_patch":""}}`,
 	} {
 		if got, err := LoadPredictions(fileWith(t, text)); err != nil || !reflect.DeepEqual(got, map[string]string{"a": "p", "b": ""}) {
