@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"twa/internal/isolate"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
 )
@@ -19,7 +20,8 @@ import (
 const (
 	journalFile = "run.jsonl"
 	outputFile  = "agent.log"
-	PatchFile   = "patch.diff" // there once the agent's work is safe
+	PatchFile   = "patch.diff"  // there once the agent's work is safe
+	omittedFile = "omitted.txt" // what changed, but is not in the patch
 	testsFile   = "tests.log"
 	siteFile    = "workspace.json" // there while a workspace is
 )
@@ -73,9 +75,32 @@ func (a *attempt) solveAndGrade(ctx context.Context) error {
 		}
 	}
 	patch, err := a.patch(ctx)
-	if err != nil || a.NoGrade || a.journal != nil && !a.journal.ended() {
+	switch {
+	case err != nil || a.journal != nil && !a.journal.ended():
 		return err
+	case a.NoGrade:
+		return a.tryPatch(ctx, patch)
 	}
+	return a.grade(ctx, patch)
+}
+
+// tryPatch finds a prediction that the official harness could not apply.
+func (a *attempt) tryPatch(ctx context.Context, patch string) error {
+	if patch == "" {
+		return nil
+	}
+	place, err := a.task.Prepare(ctx)
+	if err != nil {
+		return environmentError{err}
+	}
+	defer place.Discard()
+	if err := isolate.Apply(ctx, place.Dir, patch); err != nil {
+		a.result.Problem = "the patch does not apply: " + err.Error()
+	}
+	return nil
+}
+
+func (a *attempt) grade(ctx context.Context, patch string) error {
 	log, err := os.Create(a.path(testsFile))
 	if err != nil {
 		return err
@@ -115,24 +140,37 @@ func (a *attempt) solve(ctx context.Context) (string, error) {
 		return "", errors.Join(err, a.leave())
 	}
 	// What was paid for is kept, even after Ctrl+C.
-	ctx = context.WithoutCancel(ctx)
+	patch, err := a.keepWork(context.WithoutCancel(ctx), s)
+	if err != nil {
+		return "", err
+	}
+	return patch, a.leave()
+}
+
+// keepWork saves what the workspace holds of the agent's. The patch comes last, since it marks the stage as done.
+func (a *attempt) keepWork(ctx context.Context, s site) (string, error) {
 	start, err := s.store().Open(s.Snapshot)
 	if err != nil {
 		return "", environmentError{err}
 	}
-	patch, _, err := start.Patch(ctx)
+	patch, omitted, err := start.UTF8Patch(ctx)
 	if err != nil {
 		return "", environmentError{fmt.Errorf("read the agent's changes: %w", err)}
 	}
-	if trajectory, err := os.ReadFile(s.Place.Aside(trajectoryFile)); err == nil {
-		if err := WriteFile(a.path(trajectoryFile), trajectory); err != nil {
+	var omissions []byte
+	for _, file := range omitted {
+		omissions = fmt.Appendf(omissions, "%s: %s\n", file.Path, file.Reason)
+	}
+	trajectory, _ := os.ReadFile(s.Place.Aside(trajectoryFile)) // an agent need not leave one
+	for name, data := range map[string][]byte{omittedFile: omissions, trajectoryFile: trajectory} {
+		if len(data) == 0 {
+			continue
+		}
+		if err := WriteFile(a.path(name), data); err != nil {
 			return "", err
 		}
 	}
-	if err := WriteFile(a.path(PatchFile), []byte(patch)); err != nil {
-		return "", err
-	}
-	return patch, a.leave()
+	return patch, WriteFile(a.path(PatchFile), []byte(patch))
 }
 
 // finishWork takes up what an earlier process left, and starts anew only if it must.

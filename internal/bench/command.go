@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 	"time"
 
@@ -39,11 +38,14 @@ func (c Command) Solve(ctx context.Context, job Job) error {
 	var output Tail
 	limited, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	exit, outage, err := c.run(limited, job, &allowance{Budget: c.Budget, broke: job.Broke, stop: stop}, io.MultiWriter(job.Output, &output))
+	allowed := &allowance{Budget: c.Budget, broke: job.Broke, stop: stop}
+	exit, outage, err := c.run(limited, job, allowed, io.MultiWriter(job.Output, &output))
+	answered := allowed.spent.Calls > 0
 
 	const cannotExecute, notFound = 126, 127
 	switch limit, reached := errors.AsType[*meter.LimitError](context.Cause(limited)); {
-	case err == nil && exit.OK() && !reached:
+	// Some agents exit with 0 even if their model never answered.
+	case err == nil && exit.OK() && !reached && (answered || outage == ""):
 		job.end(runlog.Submitted, "")
 	case ctx.Err() != nil:
 		job.end(runlog.Interrupted, "")
@@ -55,8 +57,8 @@ func (c Command) Solve(ctx context.Context, job Job) error {
 		job.end(runlog.Errored, outage)
 	case exit.TimedOut:
 		job.end(runlog.TimeLimit, fmt.Sprintf("killed after %s", c.Timeout))
-	case exit.Code == cannotExecute || exit.Code == notFound:
-		return fmt.Errorf("the command did not start: %s", output.Cause())
+	case !answered && (exit.Code == cannotExecute || exit.Code == notFound):
+		return fmt.Errorf("the command did not start in the task's workspace: %s", output.Cause())
 	default:
 		job.end(crashed, fmt.Sprintf("status %d: %s", exit.Code, output.Cause()))
 	}
@@ -64,12 +66,12 @@ func (c Command) Solve(ctx context.Context, job Job) error {
 }
 
 func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io.Writer) (exit isolate.Exit, outage string, err error) {
-	placeholders := []string{
-		"{workspace}", script.Quote(job.Place.Workspace()),
-		"{task_file}", script.Quote(job.TaskFile),
-		"{task_id}", script.Quote(job.TaskID),
-		"{task}", `"$(cat ` + script.Quote(job.TaskFile) + `)"`,
-		"{trajectory}", script.Quote(job.Place.Aside(trajectoryFile)),
+	words := map[string]string{
+		"{workspace}":  script.Quote(job.Place.Workspace()),
+		"{task_file}":  script.Quote(job.TaskFile),
+		"{task_id}":    script.Quote(job.TaskID),
+		"{task}":       `"$(cat ` + script.Quote(job.TaskFile) + `)"`,
+		"{trajectory}": script.Quote(job.Place.Aside(trajectoryFile)),
 	}
 	process := isolate.Process{Stdout: output, Stderr: output, Timeout: c.Timeout}
 	if c.Upstream != nil {
@@ -84,9 +86,13 @@ func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io
 			outage = server.Outage()
 		}()
 		process.Env, process.DropEnv, process.Network = server.Env(), config.KeyVariables(), isolate.HostNetwork
-		placeholders = append(placeholders, "{base_url}", server.URL, "{model}", script.Quote(c.Upstream.Model))
+		words["{base_url}"], words["{model}"] = server.URL, script.Quote(c.Upstream.Model)
 	}
-	process.Args = isolate.Script(strings.NewReplacer(placeholders...).Replace(c.Script)).Args
+	text, err := fill(c.Script, words)
+	if err != nil {
+		return exit, "", err
+	}
+	process.Args = isolate.Script(text).Args
 	exit, err = job.Place.Run(ctx, process)
 	return exit, "", err
 }

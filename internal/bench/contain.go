@@ -1,10 +1,8 @@
 package bench
 
 import (
-	"io/fs"
 	"net/netip"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,26 +52,4 @@ func providerVariables(settings config.Settings) (env []string) {
 		}
 	}
 	return env
-}
-
-// agentFiles lists the agent's YAML, its plan and the templates that its prompt may
-// include. Their whole folder could hold the tasks too.
-func agentFiles(settings config.Settings) (paths []string) {
-	prompt := settings.System.Path
-	if prompt != "" && strings.Contains(settings.System.Text, "{%") {
-		_ = filepath.WalkDir(filepath.Dir(prompt), func(path string, _ fs.DirEntry, _ error) error {
-			if filepath.Ext(path) == filepath.Ext(prompt) {
-				paths = append(paths, path)
-			}
-			return nil // twa reports an include that is missing
-		})
-	}
-	paths = append(paths, settings.AgentFile, settings.Plan, prompt)
-	slices.Sort(paths)
-	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !filepath.IsAbs(path) || !isFile(path) })
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }

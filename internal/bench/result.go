@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
@@ -106,6 +107,7 @@ func ReadResults(path string) ([]Result, error) {
 		var result Result
 		// A killed run may have left half a line.
 		if err := decoder.Decode(&result); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			sortByArm(filepath.Dir(path), results)
 			return results, nil
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)

@@ -21,37 +21,11 @@ import (
 // ResultsFile is the file in a run's folder that gains a line as each attempt ends.
 const ResultsFile = "results.jsonl"
 
-const manifestFile = "run.json"
-
 // Prediction is a line of a predictions file for SWE-bench's harness.
 type Prediction struct {
 	ID    string `json:"instance_id"`
 	Model string `json:"model_name_or_path"`
 	Patch string `json:"model_patch"`
-}
-
-// manifest says what a run's folder holds.
-type manifest struct {
-	RunID string            `json:"run_id"`
-	Arms  map[string]string `json:"arms"`
-	// Process is the id of the process that has the folder. One that is killed leaves it here.
-	Process int `json:"process,omitempty"`
-	// Finished says that the latest plan left nothing to retry.
-	Finished bool `json:"finished"`
-}
-
-func readManifest(dir string) (m manifest, err error) {
-	data, err := os.ReadFile(filepath.Join(dir, manifestFile))
-	if err == nil {
-		err = json.Unmarshal(data, &m)
-	}
-	return m, err
-}
-
-// Finished reports whether dir holds a run that came to its end.
-func Finished(dir string) bool {
-	m, err := readManifest(dir)
-	return err == nil && m.Finished
 }
 
 // store is a run's folder. One process has it at a time.
@@ -96,19 +70,14 @@ func openStore(plan Plan) (_ *store, err error) {
 	return s, err
 }
 
-// claim refuses to mix the results of two arms that only share a name.
+// claim takes the folder over from the process that had it last.
 func (s *store) claim() (err error) {
 	if s.manifest, err = readManifest(s.plan.Dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: %w", filepath.Join(s.plan.Dir, manifestFile), err)
 	}
-	if s.Arms == nil {
-		s.RunID, s.Arms = time.Now().Format("run_2006-01-02_15-04-05"), map[string]string{}
-	}
-	for _, arm := range s.plan.Arms {
-		if about, ok := s.Arms[arm.Name]; ok && about != arm.About {
-			return fmt.Errorf("%s holds results of another arm named %s; choose another name or folder\n  then: %s\n  now:  %s", s.plan.Dir, arm.Name, about, arm.About)
-		}
-		s.Arms[arm.Name] = arm.About
+	s.RunID = cmp.Or(s.RunID, time.Now().Format("run_2006-01-02_15-04-05"))
+	if err := s.admit(s.plan); err != nil {
+		return err
 	}
 	if err := sweep(s.plan.Dir, s.Process); err != nil {
 		s.plan.Display.Warn("a workspace was left behind: " + err.Error())

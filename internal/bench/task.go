@@ -38,6 +38,19 @@ type Grade struct {
 	Problem string `json:"grading_problem,omitempty"`
 }
 
+// RequirePass grades a patch that is known to be right. An error begins with subject.
+func RequirePass(ctx context.Context, task Task, patch, subject string) error {
+	var output Tail
+	grade, err := task.Grade(ctx, patch, &output)
+	switch {
+	case err != nil || grade.Passed:
+		return err
+	case grade.Problem != "":
+		return fmt.Errorf("%s, %s", subject, grade.Problem)
+	}
+	return fmt.Errorf("%s, %d of %d tests do not pass, such as %s: %s", subject, len(grade.Failures), grade.Total, grade.Failures[0], output.Cause())
+}
+
 // Matches reports whether id contains one of the filters. No filter keeps all.
 func Matches(id string, filters []string) bool {
 	for _, filter := range filters {

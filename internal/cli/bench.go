@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"twa/internal/bench"
@@ -35,28 +37,35 @@ func benchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench [FILTER...]",
 		Short: "Measure agents on graded tasks",
-		Long: "Measure agents on graded tasks: those whose names contain a FILTER, or all.\n" +
-			"Results are saved as each task ends, and the same command resumes a run that was stopped.",
+		Long: "Give tasks to one or more agents, grade each patch with hidden tests, and report what was resolved and\n" +
+			"what it cost. A FILTER keeps the tasks whose names contain it. Results are saved as each task ends,\n" +
+			"and the same command resumes a run that was stopped.",
 		Example: `  twa bench task_001 task_002 --save results.json
+  twa bench --tasks my-tasks/ --predictions empty
   twa bench --instances verified --docker -j 4 --budget 50 --out runs/verified
   twa bench --arm twa= --arm no-brief=--no-brief --agent 'other=my-agent {task}' --repeats 3`,
 		Args: cobra.ArbitraryArgs,
 		RunE: f.run,
 	}
-	set := cmd.Flags()
-	set.SortFlags = false
-	f.source.add(set)
-	f.arms.add(set)
-	f.containers.add(set)
+	addFlagGroups(cmd, []flagGroup{
+		{"Tasks", f.source.add},
+		{"Arms, each repeatable (default: twa alone)", f.arms.add},
+		{"The run", f.addRunFlags},
+		{"Containers", f.containers.add},
+		{"For every arm (another agent gets only the model and the limits)", f.arms.addShared},
+	})
+	cmd.AddCommand(benchMakeCommand(), benchCompareCommand(), benchLocateCommand())
+	return cmd
+}
+
+func (f *benchFlags) addRunFlags(set *pflag.FlagSet) {
 	set.IntVar(&f.repeats, "repeats", 1, "try each task `N` times with each arm")
 	set.IntVarP(&f.jobs, "jobs", "j", 1, "run `N` tasks at once")
 	set.Var(optional[float64]{&f.budget, parseDollars}, "budget", "stop once the whole run has spent `USD`")
-	set.BoolVar(&f.noGrade, "no-grade", false, "only write predictions")
+	set.BoolVar(&f.noGrade, "no-grade", false, "write predictions for the official harness, and run no tests")
 	set.StringVar(&f.out, "out", "", "keep results, patches and logs in `DIR`, and skip what it holds")
 	set.StringVar(&f.save, "save", "", "write the results to `FILE` as a JSON array")
 	set.BoolVar(&f.quiet, "quiet", false, "hide the agent's output")
-	cmd.AddCommand(benchMakeCommand(), benchCompareCommand(), benchLocateCommand())
-	return cmd
 }
 
 func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
@@ -117,8 +126,11 @@ func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAg
 	for _, fault := range skipped {
 		screen.Warn("skipped " + fault.Error())
 	}
+	unmatched := noTaskMatches(f.arms.unmatched(tasks, filters))
 	if plan.Tasks = f.arms.predicted(tasks); len(plan.Tasks) == 0 {
-		return plan, errors.New(strings.TrimSpace("no task matches " + strings.Join(filters, ", ")))
+		return plan, errors.New(cmp.Or(unmatched, "there is no task to run"))
+	} else if unmatched != "" {
+		screen.Warn(unmatched)
 	}
 	if plan.Dir == "" {
 		plan.Dir = benchFolder(config.FindFolders(os.Getenv), plan)
@@ -126,6 +138,17 @@ func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAg
 	plan.Dir, err = filepath.Abs(plan.Dir)
 	plan.Hidden = append(f.source.paths(), plan.Dir)
 	return plan, err
+}
+
+func noTaskMatches(names []string) string {
+	const shown = 5
+	switch {
+	case len(names) == 0:
+		return ""
+	case len(names) > shown:
+		names = append(names[:shown:shown], fmt.Sprintf("and %d more", len(names)-shown))
+	}
+	return "no task matches " + strings.Join(names, ", ")
 }
 
 // benchFolder returns the folder of an unfinished run of the same plan, or else a new one.

@@ -116,12 +116,13 @@ func (a *benchAgents) twa(ctx context.Context, flags string) (arm bench.Arm, err
 	if agent.Binary, err = a.containers.twaBinary(); a.containers.on {
 		agent.Contain(child.Settings, endpoint.Server.BaseURL)
 	}
-	return bench.Arm{Agent: agent, About: "twa on " + endpoint.ID + " " + strings.Join(child.args, " ")}, err
+	about := "twa on " + endpoint.ID + " " + strings.Join(child.args, " ") + bench.DescribeAgentFiles(child.Settings)
+	return bench.Arm{Agent: agent, About: about}, err
 }
 
 func (a *benchAgents) command(ctx context.Context, script string) (arm bench.Arm, err error) {
-	if strings.TrimSpace(script) == "" {
-		return arm, errors.New("the command is empty")
+	if err := bench.CheckScript(script); err != nil {
+		return arm, err
 	}
 	child, err := settle(a.shared)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,15 +25,26 @@ type benchArms struct {
 	covered []map[string]string // the patches of each predictions file
 }
 
-func (a *benchArms) add(set *pflag.FlagSet) {
+func (a *benchArms) addShared(set *pflag.FlagSet) {
 	twaFlags(&config.Flags{}).VisitAll(func(flag *pflag.Flag) {
 		flag.Value = forwarded{flag.Value, flag.Name, &a.shared}
 		flag.DefValue = flag.Value.String()
+		switch flag.Name {
+		case "max-steps":
+			flag.Usage = "stop an agent after `N` replies (default: 30 for twa on task folders)"
+		case "max-cost":
+			flag.Usage = "stop an agent before one task's bill passes `USD`"
+		case "timeout":
+			flag.Usage = "stop an agent after `TIME`: seconds, or like 10m (default: 30m)"
+		}
 		set.AddFlag(flag)
 	})
-	set.StringArrayVar(&a.twa, "arm", nil, "run twa with further flags, as `NAME=FLAGS` (repeatable)")
-	set.StringArrayVar(&a.commands, "agent", nil, "run another agent, as `NAME=COMMAND` with {task}, {task_file} and {workspace} (repeatable)")
-	set.StringArrayVar(&a.predictions, "predictions", nil, "grade the patches in `FILE`, or gold or empty, without an agent (repeatable)")
+}
+
+func (a *benchArms) add(set *pflag.FlagSet) {
+	set.StringArrayVar(&a.twa, "arm", nil, "twa with further flags, as `NAME=FLAGS`")
+	set.StringArrayVar(&a.commands, "agent", nil, "another agent, as `NAME=COMMAND` with {task}, {task_file}, {model}, {base_url}")
+	set.StringArrayVar(&a.predictions, "predictions", nil, "grade the patches in `[NAME=]FILE`, or gold or empty")
 }
 
 // twaFlags declares the flags of `twa TASK` that a benchmark passes on.
@@ -119,19 +131,52 @@ func (a *benchArms) predictionsArm(spec string) (bench.Arm, error) {
 			return patch, err
 		}
 	default:
-		patches, err := swebench.LoadPredictions(spec)
+		name, path := predictionsName(spec)
+		patches, err := swebench.LoadPredictions(path)
 		if err != nil {
 			return arm, fmt.Errorf("--predictions: %w", err)
 		}
-		a.covered = append(a.covered, patches)
-		arm.Name = strings.TrimSuffix(filepath.Base(spec), filepath.Ext(spec))
-		if path, err := filepath.Abs(spec); err == nil && arm.Name == "predictions" {
-			arm.Name = filepath.Base(filepath.Dir(path)) + "-predictions" // as a run's folder has them
-		}
+		a.covered, arm.Name = append(a.covered, patches), name
 		arm.About = fmt.Sprintf("patches with digest %.6x", sha256.Sum256(fmt.Append(nil, patches)))
 		arm.Patches = func(_ context.Context, task bench.Task) (string, error) { return patches[task.ID()], nil }
 	}
 	return arm, nil
+}
+
+// predictionsName reads [NAME=]FILE. Without a name, the arm is called after the file.
+func predictionsName(spec string) (name, path string) {
+	if _, err := os.Stat(spec); err != nil {
+		if name, path, named := strings.Cut(spec, "="); named {
+			return name, path
+		}
+	}
+	name = strings.TrimSuffix(filepath.Base(spec), filepath.Ext(spec))
+	if absolute, err := filepath.Abs(spec); err == nil && slices.Contains([]string{"predictions", "preds", "all_preds"}, name) {
+		name = filepath.Base(filepath.Dir(absolute)) + "-" + name // every run's folder has such a file
+	}
+	return name, spec
+}
+
+// unmatched names the filters, and the predictions that they keep, for which there is no task.
+func (a *benchArms) unmatched(tasks []bench.Task, filters []string) (names []string) {
+	ids := make([]string, len(tasks))
+	for i, task := range tasks {
+		ids[i] = task.ID()
+	}
+	for _, filter := range filters {
+		if !slices.ContainsFunc(ids, func(id string) bool { return strings.Contains(id, filter) }) {
+			names = append(names, filter)
+		}
+	}
+	for _, patches := range a.covered {
+		for id := range patches {
+			if bench.Matches(id, filters) && !slices.Contains(ids, id) {
+				names = append(names, id)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // predicted keeps to the tasks that predictions files name, as the official harness does.

@@ -24,12 +24,12 @@ type benchSource struct {
 }
 
 func (s *benchSource) add(set *pflag.FlagSet) {
-	set.StringVar(&s.tasks, "tasks", "", "`DIR` of task folders (default: the bundled tasks)")
+	set.StringVar(&s.tasks, "tasks", "", "task folders in `DIR`, each with issue.md and gold_tests/ (default: twelve bundled)")
 	set.StringVar(&s.instances, "instances", "", "SWE-bench instances: a JSON, JSON Lines or Parquet `FILE`, or verified or lite")
-	set.StringVar(&s.repos, "repos", "", "`DIR` of clones named OWNER__NAME, OWNER/NAME or NAME (default: fetch from GitHub)")
+	set.StringVar(&s.repos, "repos", "", "clones in `DIR`, named OWNER__NAME, OWNER/NAME or NAME (default: from GitHub)")
 	set.StringVar(&s.python, "python", "", "the `INTERPRETER` for the agent's commands and the tests")
 	set.StringVar(&s.environments, "environments", "", "YAML `FILE` with each repository's interpreter, paths, set-up and test command")
-	set.Var(optional[time.Duration]{&s.testTimeout, config.ParseDuration}, "test-timeout", "`TIME` for one task's tests (default: 60s; 30m for an instance)")
+	set.Var(optional[time.Duration]{&s.testTimeout, config.ParseDuration}, "test-timeout", "stop one task's tests after `TIME` (default: 60s; 30m for an instance)")
 }
 
 // load returns the tasks that match, and names those that are malformed.

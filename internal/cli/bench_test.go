@@ -120,6 +120,7 @@ func TestBenchRefusesWhatCannotWork(t *testing.T) {
 		{2, "start with a name", "--arm=--no-brief"},
 		{2, "a: unknown flag: --fast", "--arm a=--fast"},
 		{2, "two arms are named a", "--arm a= --agent a=true"},
+		{2, "closing quote", `--agent a="`},
 		{2, "cannot name a folder", "--arm ../a="},
 		{2, "absent.yaml", "--agent-config absent.yaml"},
 		{2, "not a plain file", "--save tasks"},
@@ -135,6 +136,7 @@ func TestBenchRefusesWhatCannotWork(t *testing.T) {
 	user.Run(dir, "bench", "--tasks", "tasks").Expect(1, "3 attempts in a row got no reply")
 	// Nor is another agent to blame for a server that turns it away.
 	user.Run(dir, "bench", "t000", "--tasks", "tasks", "--agent", "a="+user.Command(dir).Path+" {task}").Expect(0, "1/1 ERROR", "answered 401")
+	user.Run(dir, "bench", "t000", "--tasks", "tasks", "--agent", "a="+user.Command(dir).Path+" {task}; true").Expect(0, "1/1 ERROR")
 }
 
 func TestBenchComparesArmsAndMetersOtherAgents(t *testing.T) {
@@ -158,6 +160,55 @@ func TestBenchComparesArmsAndMetersOtherAgents(t *testing.T) {
 
 	args[len(args)-1] = "lean=--no-distill"
 	user.Run(dir, args...).Expect(1, "another arm named lean")
+}
+
+func TestBenchGoesOnWhenAnAgentThatWorkedLacksAProgram(t *testing.T) {
+	dir := trivialTasks(t, 1, nil)
+	user, _ := benchUser(t, solvingTrivial)
+	user.Run(dir, "bench", "--tasks", "tasks", "--agent", "a="+user.Command(dir).Path+` "{task}"; no-such-program`).Expect(0, "NO SUB", "status 127")
+}
+
+func TestBenchKeepsTheOrderOfArmsThatEndOutOfTurn(t *testing.T) {
+	dir := trivialTasks(t, 1, nil)
+	user := clitest.NewUser(t)
+	last := fmt.Sprintf("first=until test -s %s/out/results.jsonl; do sleep 0.05; done", dir)
+	user.Run(dir, "bench", "--tasks", "tasks", "--out", "out", "-j", "2", "--agent", last, "--agent", "second=true").Expect(0)
+	for _, source := range []string{"out", "out/results.json"} {
+		user.Run(dir, "bench", "compare", source).Expect(0, "Change from first")
+	}
+}
+
+func TestBenchDoesNotResumeWhatWasEdited(t *testing.T) {
+	dir := trivialTasks(t, 1, map[string]string{"agent.yaml": "agent:\n  system_template: prompt.j2\n", "prompt.j2": "One."})
+	user, _ := benchUser(t, solvingTrivial)
+	args := []string{"bench", "--tasks", "tasks", "--out", "out", "--agent-config", "agent.yaml"}
+	user.Run(dir, args...).Expect(0, allPass(1))
+	testenv.Write(t, filepath.Join(dir, "tasks/t000/issue.md"), "Another task")
+	user.Run(dir, args...).Expect(1, "t000 from when its text was different")
+	testenv.Write(t, filepath.Join(dir, "prompt.j2"), "Two.")
+	user.Run(dir, args...).Expect(1, "another arm named twa")
+}
+
+func TestBenchPredictionsKeepTheBytesOfThePatch(t *testing.T) {
+	dir := trivialTasks(t, 1, map[string]string{
+		"tasks/t000/answer.txt":        "caf\xe9\r\nno",
+		"tasks/t000/gold_tests/run.sh": `printf 'caf\351\r\nyes' | cmp - answer.txt && test -f new.c && test ! -e new.o`,
+		"stale/preds.json":             `{"t000": {"model_patch": "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n"}, "t999": {"model_patch": ""}}`,
+	})
+	user := clitest.NewUser(t)
+	user.Run(dir, "bench", "--tasks", "tasks", "--out", "out", "--no-grade", "--agent", `a=printf 'caf\351\r\nyes' > answer.txt; echo | tee new.c new.o`).Expect(0, "DONE")
+	if omitted := testenv.Read(t, filepath.Join(dir, "out/a/t000/1/omitted.txt")); omitted != "new.o: build product\n" {
+		t.Errorf("omitted: %s", omitted)
+	}
+	user.Run(dir, "bench", "--tasks", "tasks", "--predictions", "mine=out/a/predictions.jsonl").Expect(0, "PASS t000 (mine)")
+	user.Run(dir, "bench", "t", "typo", "--tasks", "tasks", "--no-grade", "--predictions", "stale/preds.json").
+		Expect(0, "(stale-preds)", "the patch does not apply", "no task matches t999, typo")
+}
+
+func TestBenchHelpGroupsItsFlags(t *testing.T) {
+	user := clitest.NewUser(t)
+	user.Run(t.TempDir(), "bench", "--help").Expect(0, "\nTasks:\n      --tasks DIR", "\nContainers:\n      --docker ", "  compare ")
+	user.Run(t.TempDir(), "bench", "compare", "--help").Expect(0, "--baseline ARM")
 }
 
 func TestBenchLimitsKeepTheCost(t *testing.T) {

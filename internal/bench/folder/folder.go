@@ -69,7 +69,7 @@ func (s *Set) Load(dir string, filters []string) (found []bench.Task, skipped []
 	}
 	var names []string
 	for _, entry := range entries {
-		if entry.Name() == goldTests {
+		if entry.Name() == goldTests || entry.Name() == issueFile {
 			dir, names = filepath.Dir(dir), []string{filepath.Base(dir)}
 			break
 		}
@@ -102,6 +102,11 @@ func (s *Set) open(names, filters []string, files func(name string) (fs.FS, erro
 }
 
 func (t *Task) read() error {
+	for _, name := range []string{issueFile, goldTests} {
+		if _, err := fs.Stat(t.files, name); errors.Is(err, fs.ErrNotExist) {
+			return errors.New("it has no " + name)
+		}
+	}
 	issue, err := fs.ReadFile(t.files, issueFile)
 	if err != nil {
 		return err
@@ -132,8 +137,17 @@ func (t *Task) Reference(context.Context) (string, error) {
 	return string(patch), err
 }
 
-// Check makes sure that the task's test runner works. Tasks of one language share the answer.
+// Check makes sure that the task's test runner works, and that its reference fix, if it has one, passes.
 func (t *Task) Check(ctx context.Context) error {
+	patch, err := t.Reference(ctx)
+	if err = errors.Join(err, t.probe(ctx)); err != nil || patch == "" {
+		return err
+	}
+	return bench.RequirePass(ctx, t, patch, "with "+referenceFile)
+}
+
+// probe tries the test runner. Tasks of one language share the answer.
+func (t *Task) probe(ctx context.Context) error {
 	probe, _ := t.set.probes.LoadOrStore(t.runner.name, sync.OnceValue(func() error {
 		place, err := t.newPlace()
 		if err != nil {

@@ -87,6 +87,13 @@ func TestGrade(t *testing.T) {
 		},
 		"an early exit":                 {edits: map[string]string{"src/calc.py": "import os\nos._exit(0)\n"}, problem: "no test in gold_tests ran"},
 		"an import that the agent adds": {edits: map[string]string{"src/calc.py": "import absent_package\n"}, total: 1},
+		"an import that only the gold tests need": {
+			task: map[string]string{"gold_tests/test_more.py": "import absent_package\n"}, total: 1, fail: "No module named 'absent_package'",
+		},
+		"a wrong import of the task's own module": {task: map[string]string{"src/calc.py": "import util\n", "src/util.py": ""}, total: 1},
+		"a gold test that does not parse": {
+			task: map[string]string{"gold_tests/test_more.py": "def (\n"}, total: 1, fail: "gold_tests/test_more.py:1: SyntaxError",
+		},
 		"an import that the task needs": {task: map[string]string{"src/calc.py": "import absent_package\n"}, total: 1, fail: "No module named 'absent_package'"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -115,6 +122,17 @@ func TestAMissingRunnerIsTheEnvironmentsFault(t *testing.T) {
 	}
 	if err := loadTask(t, &Set{Python: python}, nil).Check(t.Context()); err == nil || !strings.Contains(err.Error(), "No module named pytest") {
 		t.Errorf("err = %v", err)
+	}
+}
+
+func TestAReferenceFixThatFailsIsFoundBeforeTheAgentStarts(t *testing.T) {
+	for word, want := range map[string]bool{"right": true, "wrong": false} {
+		task := loadTask(t, &Set{}, map[string]string{
+			"gold_tests/run.sh": "grep right word", "word": "old\n", "reference.patch": "--- a/word\n+++ b/word\n@@ -1 +1 @@\n-old\n+" + word + "\n",
+		})
+		if err := task.Check(t.Context()); (err == nil) != want {
+			t.Errorf("%s: %v", word, err)
+		}
 	}
 }
 

@@ -6,13 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 
 	"twa/internal/bench"
 	"twa/internal/isolate"
@@ -33,14 +29,15 @@ func (t *Task) Grade(ctx context.Context, patch string, output io.Writer) (bench
 	if err := t.restoreTests(place.Dir); err != nil {
 		return bench.Grade{Problem: "the patch is in the way of the tests: " + err.Error()}, ctx.Err()
 	}
-	grade, err := t.test(ctx, place, goldTests, output)
+	var tail bench.Tail
+	grade, err := t.test(ctx, place, goldTests, io.MultiWriter(output, &tail))
 	switch {
-	case err != nil || !t.hasVisibleTests():
+	case err != nil:
 		return grade, err
-	case grade.Passed:
+	case !grade.Passed:
+		return grade, t.diagnose(ctx, tail.String())
+	case t.hasVisibleTests():
 		return t.withRegressions(ctx, place, grade, output)
-	case grade.PassedCount == 0:
-		return grade, t.diagnose(ctx)
 	}
 	return grade, nil
 }
@@ -99,14 +96,17 @@ func (t *Task) test(ctx context.Context, place isolate.Place, tests string, outp
 	return grade, err
 }
 
-// atStart runs the visible tests on the task as it was given.
-func (t *Task) atStart(ctx context.Context, output io.Writer) (bench.Grade, error) {
+// atStart runs tests on the task as it was given.
+func (t *Task) atStart(ctx context.Context, tests string, output io.Writer) (bench.Grade, error) {
 	place, err := t.Prepare(ctx)
 	if err != nil {
 		return bench.Grade{}, err
 	}
 	defer place.Discard()
-	return t.test(ctx, place, visibleTests, output)
+	if err := t.restoreTests(place.Dir); err != nil {
+		return bench.Grade{}, err
+	}
+	return t.test(ctx, place, tests, output)
 }
 
 func (t *Task) withRegressions(ctx context.Context, place isolate.Place, grade bench.Grade, output io.Writer) (bench.Grade, error) {
@@ -114,7 +114,7 @@ func (t *Task) withRegressions(ctx context.Context, place isolate.Place, grade b
 	if err != nil || after.Passed {
 		return grade, err
 	}
-	before, err := t.atStart(ctx, io.Discard)
+	before, err := t.atStart(ctx, visibleTests, io.Discard)
 	grade.Failures = slices.DeleteFunc(after.Failures, func(name string) bool { return slices.Contains(before.Failures, name) })
 	if len(grade.Failures) > 0 {
 		grade.Passed, grade.Problem = false, "the patch breaks the visible test "+grade.Failures[0]
@@ -122,28 +122,4 @@ func (t *Task) withRegressions(ctx context.Context, place isolate.Place, grade b
 		grade.Passed, grade.Problem = false, after.Problem
 	}
 	return grade, err
-}
-
-// diagnose blames the environment if the untouched task cannot import what it needs.
-func (t *Task) diagnose(ctx context.Context) error {
-	var output bench.Tail
-	before, err := t.atStart(ctx, &output)
-	if err != nil || before.PassedCount > 0 {
-		return err
-	}
-	if missing := missingDependency().FindStringSubmatch(output.String()); missing != nil && !t.provides(missing[1]) {
-		return fmt.Errorf("the tests cannot run here, even without the patch: %s", missing[0])
-	}
-	return nil
-}
-
-// missingDependency matches what Python, Node.js and Go say, up to the first part of the name.
-var missingDependency = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:No module named '|Cannot find (?:module|package) '|no required module provides package |go\.mod requires )([\w@-]+).*`)
-})
-
-// provides reports whether a module is the task's own, which the agent may be asked to write.
-func (t *Task) provides(module string) bool {
-	_, err := fs.Stat(t.files, module)
-	return err == nil || strings.Contains(t.statement, module+".py")
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"path/filepath"
 	"strings"
@@ -61,15 +60,7 @@ func (t *Task) Check(ctx context.Context) error {
 	if t.in.Patch == "" {
 		probe.in.FailToPass, subject = nil, "with no patch"
 	}
-	var output bench.Tail
-	grade, err := probe.Grade(ctx, t.in.Patch, &output)
-	switch {
-	case err != nil || grade.Passed:
-		return err
-	case grade.Problem != "":
-		return fmt.Errorf("%s, %s", subject, grade.Problem)
-	}
-	return fmt.Errorf("%s, %d of %d tests do not pass, such as %s: %s", subject, len(grade.Failures), grade.Total, grade.Failures[0], output.Cause())
+	return bench.RequirePass(ctx, &probe, t.in.Patch, subject)
 }
 
 // Prepare implements bench.Task.
