@@ -23,6 +23,9 @@ var originalFlags = []string{
 // would: a flag may be shortened, and text with a space in it is no flag even if
 // it starts with a dash.
 func likeArgparse(root *cobra.Command, args []string) ([]string, error) {
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		return args, nil // a shell wants the last word completed, not guessed at
+	}
 	cmd, _, _ := root.Find(args) // on failure it returns the root, and running that reports it
 	cmd.InitDefaultHelpFlag()
 	cmd.InitDefaultVersionFlag()

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -51,6 +52,10 @@ func runDemo(cmd *cobra.Command, flags config.Flags, output outputFlags) error {
 		out = cmd.ErrOrStderr()
 	}
 	fmt.Fprintf(out, "A small project with a bug is now in %s.\n", job.Dir)
+	if _, err := exec.LookPath("go"); err != nil {
+		fmt.Fprintln(out, "It is in Go, which is not on PATH, so twa will fix it but cannot run its tests.")
+		job.Settings.RequireVerified = false
+	}
 	if job.Settings.Model == "" {
 		fmt.Fprintln(out, "No model is named, so the model's replies come from a file; the edits and the tests are real.")
 		fmt.Fprintln(out, "To watch a model do it: twa demo --model ID")
