@@ -16,7 +16,7 @@ import (
 // to the row of its nearest listed ancestor.
 var layers = [][]string{
 	{"cli"},
-	{"chat", "bench", "batch", "fleet", "demo", "mcp/server"},
+	{"chat", "bench", "batch", "fleet", "demo", "doctor", "mcp/server"},
 	{"ui", "report", "replay"},
 	{"run", "isolate"},
 	{"strategy"},

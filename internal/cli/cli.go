@@ -19,6 +19,7 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		demoCommand(),
+		doctorCommand(),
 		runsCommand(),
 		undoCommand(),
 		toolCommand(),
@@ -37,16 +38,22 @@ func commands() []*cobra.Command {
 	}
 }
 
+// Tree returns the commands and flags of the program with this name.
+func Tree(program string) *cobra.Command {
+	if program == busyProgram {
+		return busyCommand(busyProgram)
+	}
+	root := rootCommand()
+	root.AddCommand(commands()...)
+	return root
+}
+
 // Main runs the command line in args, program name first, and returns the exit code.
 func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()
 
-	root := rootCommand()
-	root.AddCommand(commands()...)
-	if filepath.Base(args[0]) == busyProgram {
-		root = busyCommand(busyProgram)
-	}
+	root := Tree(filepath.Base(args[0]))
 	root.SetFlagErrorFunc(flagError)
 	args, err := likeArgparse(root, args[1:])
 	if err == nil {

@@ -32,6 +32,8 @@ type Doors struct {
 
 	// Warning says what the sandbox cannot enforce here, if anything.
 	Warning string
+	// Mechanism is what confines commands, if anything does.
+	Mechanism string
 
 	savings   config.Savings
 	outputDir string
@@ -115,7 +117,7 @@ func (d *Doors) openSandbox(settings config.Settings) (*sandbox.Sandbox, error) 
 	}
 	box, err := sandbox.New(policy)
 	if err == nil {
-		d.Warning = box.Status().Warning()
+		d.Warning, d.Mechanism = box.Status().Warning(), box.Status().Mechanism
 	}
 	return box, err
 }

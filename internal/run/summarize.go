@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/agent"
 	"twa/internal/code/index"
 	"twa/internal/code/summary"
 	"twa/internal/model"
@@ -49,13 +48,7 @@ func Summarize(ctx context.Context, options Options, paths []string, accept func
 	if len(quote.Calls) == 0 {
 		return Result{}, errors.Join(err, s.discard(options))
 	}
-	end := runlog.End{Stop: runlog.Answered}
-	if err != nil {
-		end = agent.Ending(ctx, err)
-	}
-	s.end(end)
-	err = s.Close()
-	return Result{Summary: s.summary, Accepted: end.Stop.Done(), Log: s.logPath}, err
+	return s.conclude(ctx, err)
 }
 
 func (s *Session) planSummaries(ctx context.Context, paths []string) (*summary.Plan, error) {
@@ -98,16 +91,10 @@ func (s *Session) quote(estimate summary.Estimate) Quote {
 
 // askAbout holds a conversation of one exchange, named after a path. Of a reply that is not whole, only whole lines count.
 func (s *Session) askAbout(ctx context.Context, client model.Client, path, prompt, text string) (string, error) {
-	question := model.Message{Role: model.User, Text: s.Secrets.Mask(text)}
-	s.log.Append(runlog.Event{Type: runlog.TypeOpen, Conversation: path, Open: &runlog.Open{System: prompt}})
-	s.log.Append(runlog.Event{Type: runlog.TypeMessage, Conversation: path, Message: &question})
-	reply, err := client.Complete(ctx, model.Request{
-		System: prompt, Messages: []model.Message{question}, Params: params(s.settings.LLM), Conversation: path, Purpose: summarizing,
-	})
+	reply, err := s.askOnce(ctx, client, path, summarizing, prompt, text)
 	if err != nil {
 		return "", err
 	}
-	s.log.Append(runlog.Event{Type: runlog.TypeReply, Conversation: path, Message: &reply.Message})
 	answer := reply.Message.Text
 	if reply.Finish != model.Finished {
 		answer = answer[:strings.LastIndexByte(answer, '\n')+1]

@@ -25,12 +25,25 @@ func (c Client) Complete(ctx context.Context, req model.Request) (model.Reply, e
 	if err != nil {
 		return model.Reply{}, err
 	}
+	c.sign(exchange)
+	reader := reader{server: c.Server, exchange: exchange}
+	reply, err := reader.reply(exchange.Receive(ctx, reader.take))
+	return exchange.Conclude(ctx, reply, err)
+}
+
+// Models lists what the server offers, at no cost.
+func (c Client) Models(ctx context.Context) ([]string, error) {
+	address := transport.AnthropicURL(c.Server.BaseURL)
+	query := address.Query()
+	query.Set("limit", "1000") // the default page has 20
+	address.RawQuery = query.Encode()
+	return c.Server.Models(ctx, address, "/messages", c.sign)
+}
+
+func (c Client) sign(exchange *transport.Exchange) {
 	exchange.Header.Set("Anthropic-Version", apiVersion)
 	if c.Server.Key != "" {
 		exchange.Header.Del("Authorization")
 		exchange.Header.Set("X-Api-Key", c.Server.Key)
 	}
-	reader := reader{server: c.Server, exchange: exchange}
-	reply, err := reader.reply(exchange.Receive(ctx, reader.take))
-	return exchange.Conclude(ctx, reply, err)
 }

@@ -51,6 +51,9 @@ type Endpoint struct {
 	// Server is where Client sends its requests. It holds the key.
 	Server *transport.Server
 
+	// Models lists what the server offers, at no cost.
+	Models func(context.Context) ([]string, error)
+
 	local *local.Server
 }
 
@@ -78,11 +81,12 @@ func Open(ctx context.Context, o Options) (*Endpoint, error) {
 	e.Server = server
 	switch r.protocol {
 	case viaAnthropic:
-		e.Client = anthropic.Client{Server: server, Info: e.Info}
+		client := anthropic.Client{Server: server, Info: e.Info}
+		e.Client, e.Models = client, client.Models
 	case viaResponses:
-		e.Client = responses.Client{Server: server, Info: e.Info}
+		e.Client, e.Models = responses.Client{Server: server, Info: e.Info}, server.OpenAIModels("/responses")
 	case viaCompletions:
-		e.Client = completions.Client{Server: server, Info: e.Info}
+		e.Client, e.Models = completions.Client{Server: server, Info: e.Info}, server.OpenAIModels("/chat/completions")
 	}
 	return e, nil
 }

@@ -36,13 +36,9 @@ type Server struct {
 // Start serves a model, which is the path of a GGUF file or a Hugging Face
 // OWNER/REPO, and returns once it is loaded. A zero window leaves the size to the server.
 func Start(ctx context.Context, name string, window int) (*Server, error) {
-	args, err := modelArguments(name)
+	program, args, err := Command(name)
 	if err != nil {
 		return nil, err
-	}
-	program, err := exec.LookPath("llama-server")
-	if err != nil {
-		return nil, errors.New("a local/ model needs llama-server on PATH; install llama.cpp (https://github.com/ggml-org/llama.cpp)")
 	}
 	port, err := freePort()
 	if err != nil {
@@ -69,6 +65,17 @@ func Start(ctx context.Context, name string, window int) (*Server, error) {
 
 // Close stops the server and waits until it has gone.
 func (s *Server) Close() { s.process.Kill() }
+
+// Command finds the program and the model that Start needs, and starts nothing.
+func Command(name string) (program string, args []string, err error) {
+	if args, err = modelArguments(name); err != nil {
+		return "", nil, err
+	}
+	if program, err = exec.LookPath("llama-server"); err != nil {
+		return "", nil, errors.New("a local/ model needs llama-server on PATH; install llama.cpp (https://github.com/ggml-org/llama.cpp)")
+	}
+	return program, args, nil
+}
 
 func modelArguments(name string) ([]string, error) {
 	if !strings.EqualFold(filepath.Ext(name), ".gguf") {

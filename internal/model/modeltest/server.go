@@ -35,6 +35,9 @@ func Protocols() []Protocol { return []Protocol{Anthropic, Responses, Completion
 type Server struct {
 	URL string // the base URL for every protocol
 
+	// Models, if set, answers a request for the list of models.
+	Models func(*http.Request) Reply
+
 	mu       sync.Mutex
 	requests []Request
 }
@@ -54,6 +57,10 @@ func Serve(t testing.TB, replies ...Reply) *Server {
 func ServeFunc(t testing.TB, answer func(Request) Reply) *Server {
 	s := &Server{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet && r.URL.Path == "/v1/models" && s.Models != nil {
+			respond(r.Context(), w, Request{}, s.Models(r))
+			return
+		}
 		body, err := io.ReadAll(r.Body)
 		req, known := parseRequest(r, body)
 		if err != nil || !known {

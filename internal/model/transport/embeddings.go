@@ -20,7 +20,7 @@ func (s *Server) Embed(ctx context.Context, req model.Request) ([][]float32, mod
 	if err != nil {
 		return nil, model.Reply{}, err
 	}
-	answer, err := e.post(ctx)
+	answer, err := e.whole(ctx)
 	var vectors [][]float32
 	if err == nil {
 		vectors, err = e.vectorsIn(answer, len(texts))
@@ -29,8 +29,8 @@ func (s *Server) Embed(ctx context.Context, req model.Request) ([][]float32, mod
 	return vectors, reply, err
 }
 
-// post sends the exchange's body, and reads an answer that is one JSON value.
-func (e *Exchange) post(ctx context.Context) (gjson.Result, error) {
+// whole sends the request, and reads an answer that is one JSON value.
+func (e *Exchange) whole(ctx context.Context) (gjson.Result, error) {
 	res, err := e.send(ctx)
 	if err != nil {
 		return gjson.Result{}, err

@@ -31,10 +31,14 @@ type Exchange struct {
 	generated int // bytes of text, reasoning and arguments that have arrived
 }
 
-// send posts the body. It returns a response only if its status is good, and
-// that is read under the server's limits.
+// send posts the body, or with none gets the URL. It returns a response only if
+// its status is good, and that is read under the server's limits.
 func (e *Exchange) send(ctx context.Context) (*http.Response, error) {
-	req, err := http.NewRequest(http.MethodPost, e.url.String(), bytes.NewReader(e.Body))
+	method := http.MethodPost
+	if e.Body == nil {
+		method = http.MethodGet
+	}
+	req, err := http.NewRequest(method, e.url.String(), bytes.NewReader(e.Body))
 	if err != nil {
 		return nil, err
 	}
