@@ -3,10 +3,11 @@ package version
 
 import "runtime/debug"
 
-// release may be set at link time, with -X twa/internal/version.release=VERSION.
-var release = "0.1.0-dev"
+// release is the only place that holds the number: scripts/release asks the binary.
+const release = "0.1.0"
 
-// String is the release, and the commit if the build recorded one.
+// String is the release, and the commit if the build recorded one. The builds of
+// scripts/release record none.
 func String() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range info.Settings {
