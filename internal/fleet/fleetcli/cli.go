@@ -58,6 +58,9 @@ func Main(args []string) int {
 	}
 }
 
+// Tree returns the commands and flags, to be described and not run.
+func Tree() *cobra.Command { return new(globals).rootCommand() }
+
 func warn(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, "twa-fleet:", plain.Text(fmt.Sprintf(format, args...)))
 }
