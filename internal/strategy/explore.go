@@ -38,11 +38,12 @@ func (a *attempt) explore(ctx context.Context) (runlog.End, error) {
 	if len(good) == 0 {
 		return a.search(ctx)
 	}
-	plan, err := a.play(ctx, role{name: "plan", system: prompt("summary"), steps: 2}, a.task().and(a.show(good, a.room())))
+	found := a.task().and(a.show(good, a.room()))
+	plan, err := a.play(ctx, role{name: "plan", system: prompt("summary"), steps: 2}, found)
 	if err != nil {
 		return runlog.End{}, err
 	}
-	return a.searchAndPatch(ctx, say(tagged("plan", paragraphs(labels(good), plan.Answer))))
+	return a.searchAndPatch(ctx, found.and(say(tagged("plan", plan.Answer))))
 }
 
 type explorer struct {

@@ -139,7 +139,7 @@ func TestExploreFollowsCallEdges(t *testing.T) {
 			has(t, r.Text(), "return -x", "!step_")
 			return say("Drop the minus.")
 		case len(r.Tools) == 2:
-			has(t, r.Text(), "<plan>\nzz/deep.py::fold\napp/invoice.py::invoice_total", "Drop the minus.")
+			has(t, r.Text(), "return -x", "!step_", "<plan>\nDrop the minus.")
 			return say("zz/deep.py::fold")
 		}
 		return submitting(editing("zz/deep.py", "-x", "x"))

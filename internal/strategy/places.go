@@ -36,14 +36,6 @@ func label(p place) string {
 	return p.Path
 }
 
-func labels(places []place) string {
-	var lines []string
-	for _, p := range places {
-		lines = append(lines, label(p))
-	}
-	return strings.Join(lines, "\n")
-}
-
 func pattern(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

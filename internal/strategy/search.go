@@ -14,11 +14,10 @@ const (
 // search is after AutoCodeRover: read-only rounds of lookups, helped by coverage
 // where a test fails, and then a patch step that gets only what they found.
 func (a *attempt) search(ctx context.Context) (runlog.End, error) {
-	return a.searchAndPatch(ctx, message{})
+	return a.searchAndPatch(ctx, a.briefed())
 }
 
-func (a *attempt) searchAndPatch(ctx context.Context, hints message) (runlog.End, error) {
-	first := a.briefed().and(hints)
+func (a *attempt) searchAndPatch(ctx context.Context, first message) (runlog.End, error) {
 	suspects, err := a.suspects(ctx, first)
 	if err != nil {
 		return runlog.End{}, err
