@@ -111,6 +111,23 @@ func TestRelatedTests(t *testing.T) {
 	}
 }
 
+func TestATestOfANamesakeIsNotRelated(t *testing.T) {
+	snapshot := snapshotOf(t, Open(testenv.Dir(t, map[string]string{
+		"lint/config/utils.py":         "def convert(): pass\n",
+		"lint/checkers/utils.py":       "def infer(): pass\n",
+		"tests/checkers/test_utils.py": "def test_it(): infer()\n",
+		"tests/config/test_options.py": "def test_it(): convert()\n",
+	}), t.TempDir()))
+	for change, want := range map[*Change]string{
+		{"lint/config/utils.py", []string{"convert"}}: "tests/config/test_options.py",
+		{"lint/checkers/utils.py", nil}:               "tests/checkers/test_utils.py",
+	} {
+		if related := snapshot.RelatedTests(*change); len(related) == 0 || related[0].Path != want {
+			t.Errorf("%s: got %v, want %s first", change.Path, related, want)
+		}
+	}
+}
+
 func TestRoleOf(t *testing.T) {
 	for role, paths := range map[Role]string{
 		Source:    "main.go pkg/test/client.py src/main/java/com/example/App.java lib/contest.rb src/Latest.java app/docs/views.py Program.cs",

@@ -78,7 +78,7 @@ func (s *Snapshot) relatedness(tests []*File, change Change) []float64 {
 			continue
 		}
 		score := 0.3*byPath[i] + 0.4*byNames[i] + 0.2*byModule[i]
-		if sameWord(TestSubject(test.Path), module) {
+		if sameWord(TestSubject(test.Path), module) && !s.belongsToAnother(test.Path, change.Path) {
 			score++
 		}
 		if path.Dir(test.Path) == path.Dir(change.Path) {
@@ -87,6 +87,27 @@ func (s *Snapshot) relatedness(tests []*File, change Change) []float64 {
 		scores[i] = score
 	}
 	return scores
+}
+
+// belongsToAnother reports whether a test that is named like a source file is
+// nearer to a namesake, as tests/checkers/test_utils.py is to checkers/utils.py.
+func (s *Snapshot) belongsToAnother(test, source string) bool {
+	subject, own := TestSubject(test), sharedFolders(test, source)
+	return slices.ContainsFunc(s.Files, func(other *File) bool {
+		return other.Role == Source && moduleName(other.Path) == subject && family(other.Path) == family(test) &&
+			sharedFolders(test, other.Path) > own
+	})
+}
+
+// sharedFolders counts the folders of a whose name a folder of b has too.
+func sharedFolders(a, b string) (count int) {
+	others := strings.Split(path.Dir(ModulePath(b)), "/")
+	for folder := range strings.SplitSeq(path.Dir(a), "/") {
+		if folder != "." && slices.Contains(others, folder) {
+			count++
+		}
+	}
+	return count
 }
 
 // overlap returns, for each file, a share between 0 and 1 of the wanted terms
