@@ -74,6 +74,23 @@ type point struct {
 	Arm  int
 	Name string
 	X, Y span
+	// Drop is how many pixels the name stands below the point.
+	Drop int
+}
+
+// nameDrop stacks the names of points that lie close together, away from the nearer edge.
+func (p point) nameDrop(earlier []point) int {
+	const above, line, nearX, nearY = -8, 16, 0.2, 0.1
+	crowd := 0
+	for _, other := range earlier {
+		if math.Abs(float64(other.X.At-p.X.At)) < nearX && math.Abs(float64(other.Y.At-p.Y.At)) < nearY {
+			crowd++
+		}
+	}
+	if crowd > 0 && p.Y.At < 0.5 {
+		return crowd * line
+	}
+	return above - crowd*line
 }
 
 // scatter uses the first of cost, calls and time that every arm has.
@@ -97,7 +114,9 @@ func (c *Comparison) scatter() scatter {
 		s.Y.Ticks = append(s.Y.Ticks, tick{s.Y.place(rate), fmt.Sprintf("%.0f%%", 100*rate)})
 	}
 	for i, arm := range c.arms {
-		s.Points = append(s.Points, point{i, arm.name, s.X.span(arm.spent[chosen].own), s.Y.span(arm.resolved.own)})
+		p := point{Arm: i, Name: arm.name, X: s.X.span(arm.spent[chosen].own), Y: s.Y.span(arm.resolved.own)}
+		p.Drop = p.nameDrop(s.Points)
+		s.Points = append(s.Points, p)
 	}
 	return s
 }

@@ -100,6 +100,19 @@ func TestPage(t *testing.T) {
 	contains(t, compared(t, hostile, "").Markdown(), `| &lt;script>\| |`)
 }
 
+func TestArmsThatTieKeepTheirNamesApart(t *testing.T) {
+	for _, status := range []bench.Status{bench.Pass, bench.Fail} {
+		results := []bench.Result{{Task: "t", Status: status, Latency: 1}}
+		drops := map[int]bool{}
+		for _, p := range compared(t, []Arm{{"a", results}, {"b", results}, {"c", results}}, "").scatter().Points {
+			drops[p.Drop] = true
+		}
+		if len(drops) != 3 {
+			t.Errorf("%s: the names stand at %v", status, drops)
+		}
+	}
+}
+
 func TestLoad(t *testing.T) {
 	row := func(arm string) string { return `{"task":"t","arm":"` + arm + `","repeat":1,"status":"pass"}` + "\n" }
 	t.Chdir(testenv.Dir(t, map[string]string{
