@@ -27,18 +27,22 @@ var (
 	diffMark   = pattern(`(?m)^\s*(@@ -\d|diff --git |` + "```diff)")
 	dottedName = pattern(`^[\pL\pN_.:]+(\(\))?$`)
 	testName   = pattern(`\b(test_\w+|Test[A-Z_]\w*)`)
+	// squashed matches the title of one commit in a squashed pull request, if it states its kind.
+	squashed = pattern(`^\* ([a-z]+)(\([^)]*\))?!?: `)
+	// remedy matches a paragraph's sentences from the first that announces the fix or its test.
+	remedy     = pattern(`(?i)(^|[.!?]\s+)(the (fix|solution)\b|(to )?(fix|solve)(e?[sd])? (this|that|it)\b|this is (fixed|solved) by\b|(a )?regression tests?\b)(?s:.*)`)
 	blankLines = pattern(`\n{3,}`)
 	word       = pattern(`\pL+`)
 )
 
 // statement words the task from the commit's message and release notes, without
-// what would lead to the fix or quote it. Prose that explains the fix stays: no
-// rule can tell it from prose that explains the problem.
+// what would lead to the fix, quote it or announce it. Other prose that explains
+// the fix stays: no rule can tell it from prose that explains the problem.
 func (c Candidate) statement(signatures []string) (string, error) {
 	if strings.HasPrefix(c.Message, "Revert ") {
 		return "", errors.New("it reverts another commit, so its message describes the opposite change")
 	}
-	text := c.redact(c.Message + "\n\n" + strings.Join(c.noted, "\n"))
+	text := c.redact(withoutRemedy(c.Message) + "\n\n" + strings.Join(c.noted, "\n"))
 	if len(word().FindAllString(strings.ReplaceAll(text, omitted, ""), minWords)) < minWords {
 		return "", errors.New("its message says too little to work from")
 	}
@@ -46,6 +50,21 @@ func (c Candidate) statement(signatures []string) (string, error) {
 		text += "\n\nThe change is expected to define:\n- " + strings.Join(signatures, "\n- ")
 	}
 	return text + "\n", nil
+}
+
+// withoutRemedy drops what a message's body says of how the work was done.
+func withoutRemedy(message string) string {
+	paragraphs := strings.Split(strings.ReplaceAll(message, "\r", ""), "\n\n")
+	kept, inChore := paragraphs[:1], false
+	for _, paragraph := range paragraphs[1:] {
+		if title := squashed().FindStringSubmatch(paragraph); title != nil {
+			inChore = slices.Contains([]string{"build", "chore", "ci", "docs", "refactor", "style", "test", "tests"}, title[1])
+		}
+		if !inChore {
+			kept = append(kept, strings.TrimRight(remedy().ReplaceAllString(paragraph, "$1"), " \n"))
+		}
+	}
+	return strings.Join(kept, "\n\n")
 }
 
 func (c Candidate) redact(text string) string {
