@@ -163,6 +163,16 @@ func TestBenchRunsAnInstanceInItsOwnImage(t *testing.T) {
 	expectCleanSolution(t, dir, server)
 }
 
+func TestBenchDoesNotBuildItsImageUnderAnothersName(t *testing.T) {
+	engine := filepath.Join(t.TempDir(), "engine")
+	if err := os.WriteFile(engine, []byte("#!/bin/sh\ntest $1 = ps"), 0o755); err != nil { // it answers, and has no image
+		t.Fatal(err)
+	}
+	for image, want := range map[string]string{"acme/env:1": "pull acme/env:1", "mine": "Building the default image as mine"} {
+		clitest.NewUser(t).Run(t.TempDir(), "bench", "--predictions", "empty", "--docker", "--docker-engine", engine, "--docker-image", image).Expect(1, want)
+	}
+}
+
 func TestBenchLeavesNoContainer(t *testing.T) {
 	user := clitest.NewUser(t)
 	image := isolatetest.Image(t, isolatetest.Contents{})

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -52,6 +53,10 @@ func (f *containerFlags) open(ctx context.Context, ownImages bool, output io.Wri
 	}
 	c.Image = cmp.Or(c.Image, isolate.DefaultImage)
 	if f.build || !c.Engine.Has(ctx, c.Image) {
+		// Built under this name, twa's image would stand in for someone else's from now on.
+		if !f.build && strings.Contains(strings.TrimPrefix(c.Image, "localhost/"), "/") {
+			return nil, fmt.Errorf("%s is not on this machine: run %s pull %[1]s", c.Image, c.Engine)
+		}
 		fmt.Fprintf(output, "Building the default image as %s\n", c.Image)
 		err = c.Engine.BuildDefault(ctx, c.Image, output)
 	}
