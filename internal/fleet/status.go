@@ -60,17 +60,17 @@ func (f *Fleet) Outcomes(ctx context.Context, name string, ended func(Outcome)) 
 }
 
 func (f *Fleet) state(ctx context.Context, workflowID string, wait bool) (s state, err error) {
-	described, err := f.temporal.DescribeWorkflowExecution(ctx, workflowID, "")
+	described, err := f.temporal.DescribeWorkflow(ctx, workflowID, "")
 	if isGone(err) {
 		s.Status, s.Reason = Missing, "never started, or older than the namespace's retention"
 		return s, nil
 	} else if err != nil {
 		return s, err
 	}
-	info := described.GetWorkflowExecutionInfo()
+	info := described.RawResponse.GetWorkflowExecutionInfo()
 	s.runID = info.GetExecution().GetRunId()
 	if info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING && !wait {
-		s.Outcome = underWay(described.GetPendingActivities())
+		s.Outcome = underWay(described.RawResponse.GetPendingActivities())
 		return s, nil
 	}
 	err = f.temporal.GetWorkflow(ctx, workflowID, s.runID).Get(ctx, &s.report)
