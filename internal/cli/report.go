@@ -16,6 +16,7 @@ import (
 	"twa/internal/model/catalog"
 	"twa/internal/plain"
 	"twa/internal/report"
+	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
 	"twa/internal/ui"
 )
@@ -99,7 +100,7 @@ type recordedRuns struct {
 
 // findRuns refuses an output that would take the place of a run.
 func findRuns(cmd *cobra.Command, folders config.Folders, names []string, output string) (*recordedRuns, error) {
-	files, err := formats.Finder{Logs: folders.Runs(), Trajectories: folders.Trajectories}.Find(names...)
+	files, err := formats.Finder{Logs: runlog.Folder(folders.Runs()), Trajectories: folders.Trajectories}.Find(names...)
 	if err != nil {
 		return nil, err
 	}

@@ -5,17 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-	"time"
 
 	"twa/internal/config"
 	"twa/internal/runlog"
 )
-
-const logSuffix = ".jsonl"
 
 // Past is an earlier run, as far as its log tells.
 type Past struct {
@@ -32,7 +25,7 @@ type Past struct {
 // Unless root is empty, they are those of the workspace there.
 func History(folders config.Folders, root string) iter.Seq[*Past] {
 	return func(yield func(*Past) bool) {
-		for _, path := range logPaths(folders) {
+		for _, path := range runlog.Folder(folders.Runs()).List() {
 			// One damaged log must not hide the others. Resuming it names the damage.
 			if past, _ := readPast(path, root); past != nil && past.Subject != "" && !yield(past) {
 				return
@@ -41,39 +34,17 @@ func History(folders config.Folders, root string) iter.Seq[*Past] {
 	}
 }
 
-// FindPast returns the run whose id is, starts with or ends with id.
+// FindPast returns the one run that id names.
 func FindPast(folders config.Folders, id string) (*Past, error) {
-	id = idOf(id)
-	paths := slices.DeleteFunc(logPaths(folders), func(path string) bool {
-		return !strings.HasPrefix(idOf(path), id) && !strings.HasSuffix(idOf(path), id)
-	})
-	switch {
-	case len(paths) == 0:
-		return nil, fmt.Errorf("no run has the id %q; `twa runs` lists them", id)
-	case len(paths) > 1:
-		return nil, fmt.Errorf("%q fits %d runs, such as %s and %s", id, len(paths), idOf(paths[0]), idOf(paths[1]))
+	path, err := runlog.Folder(folders.Runs()).FindOne(id)
+	if err != nil {
+		return nil, err
 	}
-	past, err := readPast(paths[0], "")
+	past, err := readPast(path, "")
 	if past == nil && err == nil {
-		err = fmt.Errorf("%s holds no run", paths[0])
+		err = fmt.Errorf("%s holds no run", path)
 	}
 	return past, err
-}
-
-func idOf(path string) string { return strings.TrimSuffix(filepath.Base(path), logSuffix) }
-
-func logPaths(folders config.Folders) []string {
-	entries, _ := os.ReadDir(folders.Runs()) // there may be none yet
-	var paths []string
-	used := map[string]time.Time{}
-	for _, entry := range slices.Backward(entries) {
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && strings.HasSuffix(entry.Name(), logSuffix) {
-			path := filepath.Join(folders.Runs(), entry.Name())
-			paths, used[path] = append(paths, path), info.ModTime()
-		}
-	}
-	slices.SortStableFunc(paths, func(a, b string) int { return used[b].Compare(used[a]) })
-	return paths
 }
 
 // readPast returns nil for a log that does not start as a run in root.
@@ -88,7 +59,7 @@ func readPast(path, root string) (past *Past, _ error) {
 			if event.Start == nil || root != "" && event.Start.Workspace != root {
 				return nil, nil
 			}
-			past = &Past{ID: idOf(path), Path: path, Subject: subject(event.Start.Task), firstModel: event.Start.Model}
+			past = &Past{ID: runlog.IDOf(path), Path: path, Subject: subject(event.Start.Task), firstModel: event.Start.Model}
 		}
 		past.Apply(event)
 		if event.Type == runlog.TypeMessage && past.Subject == "" {

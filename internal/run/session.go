@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"twa/internal/brief"
@@ -148,7 +147,7 @@ func (s *Session) startLog(options Options, start runlog.Start) error {
 	if options.Resume != nil {
 		id = options.Resume.ID
 	} else {
-		s.logPath = filepath.Join(s.settings.Folders.Runs(), id+logSuffix)
+		s.logPath = runlog.Folder(s.settings.Folders.Runs()).Path(id)
 		if err := s.log.Create(s.logPath); err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ import (
 
 // Finder knows where runs are kept.
 type Finder struct {
-	Logs         string // twa's run logs, as ID.jsonl
+	Logs         runlog.Folder
 	Trajectories string // token-wise-agent's last run, and its folders by run id
 }
 
@@ -52,24 +52,14 @@ func (f Finder) find(name string) ([]string, error) {
 	case !errors.Is(err, fs.ErrNotExist) || !filepath.IsLocal(name):
 		return nil, err
 	}
-	logs := list(f.Logs, ".jsonl")
-	if found := keep(logs, func(path string) bool { return runID(path) == name }); len(found) > 0 {
-		return found, nil
+	logs, err := f.Logs.Find(name)
+	if err == nil {
+		return logs, nil
 	}
 	if found, err := filesIn(filepath.Join(f.Trajectories, name)); err == nil {
 		return found, nil
 	}
-	found := keep(logs, func(path string) bool {
-		return strings.Contains(Stem(path), name)
-	})
-	switch len(found) {
-	case 0:
-		return nil, fmt.Errorf("%s is no file, folder or id of a run in %s", name, f.Logs)
-	case 1:
-		return found, nil
-	default:
-		return nil, fmt.Errorf("%s is part of %d logs' ids, from %s to %s", name, len(found), filepath.Base(found[0]), filepath.Base(found[len(found)-1]))
-	}
+	return nil, fmt.Errorf("%s is no file or folder, and %w", name, err)
 }
 
 // Stem is a file's name without the endings that formats give it.
@@ -81,34 +71,35 @@ func Stem(path string) string {
 	return name
 }
 
-// last goes by when a log was written to, since a resumed run keeps its name.
 func (f Finder) last() ([]string, error) {
-	if log := newest(list(f.Logs, ".jsonl")); log != "" {
-		return []string{log}, nil
+	for _, log := range f.Logs.List() {
+		if hasMessage(log) {
+			return []string{log}, nil
+		}
 	}
 	if last := list(f.Trajectories, "last_twa_run.traj.json"); len(last) > 0 {
 		return last[:1], nil
 	}
-	folders := keep(list(f.Trajectories, ""), func(path string) bool { return len(list(path, ".traj.json")) > 0 })
+	folders := slices.DeleteFunc(list(f.Trajectories, ""), func(path string) bool { return len(list(path, ".traj.json")) == 0 })
 	if len(folders) == 0 {
 		return nil, fmt.Errorf("there is no run in %s yet: name a file or a folder", f.Logs)
 	}
 	return list(newest(folders), ".traj.json"), nil
 }
 
-// filesIn lists a folder and those below it, but for hidden ones.
+// filesIn lists a folder and those below it, but for what is hidden.
 func filesIn(folder string) ([]string, error) {
 	var files []string
 	root := folder + string(filepath.Separator) // so that a link to a folder is followed
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
+		switch hidden := strings.HasPrefix(filepath.Base(path), "."); {
 		case path == root:
 			return err
 		case err != nil:
 			files = append(files, path) // reading it will name it and say why it is skipped
-		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
+		case hidden && entry.IsDir():
 			return filepath.SkipDir
-		case !entry.IsDir():
+		case !hidden && !entry.IsDir():
 			if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
 				files = append(files, path)
 			}
@@ -132,27 +123,23 @@ func list(folder, suffix string) []string {
 	return paths
 }
 
-func keep(paths []string, wanted func(string) bool) []string {
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !wanted(path) })
-}
-
 func newest(paths []string) string {
 	var best string
 	var latest time.Time
 	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && info.Size() > 0 && !info.ModTime().Before(latest) {
+		if info, err := os.Stat(path); err == nil && !info.ModTime().Before(latest) {
 			best, latest = path, info.ModTime()
 		}
 	}
 	return best
 }
 
-func runID(log string) string {
-	for event := range runlog.ReadFile(log) {
-		if event.Start != nil {
-			return cmp.Or(event.Start.RunID, event.Start.ID)
+// hasMessage is false for a chat that was left before anything was asked.
+func hasMessage(log string) bool {
+	for event, err := range runlog.ReadFile(log) {
+		if err != nil || event.Message != nil || event.Spend != nil {
+			return true // reading a damaged log will name the damage
 		}
-		break
 	}
-	return ""
+	return false
 }
