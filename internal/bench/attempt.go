@@ -65,6 +65,9 @@ func (a *attempt) run(ctx context.Context) (Result, error) {
 	if _, ok := errors.AsType[environmentError](err); ok {
 		a.result.Status, a.result.Error, err = Environment, err.Error(), nil
 	}
+	if err == nil && a.journal != nil && a.journal.ended() {
+		err = a.journal.grade(a.result.Status)
+	}
 	return a.result, err
 }
 

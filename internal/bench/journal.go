@@ -40,7 +40,7 @@ func openJournal(path string, audit audit) (*journal, error) {
 }
 
 func (j *journal) apply(event runlog.Event) {
-	if event.Type != runlog.TypeStart && !j.summary.Latest.IsZero() {
+	if event.Type != runlog.TypeStart && event.Type != runlog.TypeGrade && !j.summary.Latest.IsZero() {
 		j.worked += event.Time.Sub(j.summary.Latest)
 	}
 	if event.Type == runlog.TypeCall {
@@ -63,6 +63,16 @@ func (j *journal) record(event runlog.Event) {
 	if err := j.lines.append(event); j.err == nil {
 		j.err = err
 	}
+}
+
+// grade tells reports and exports what the hidden tests found, which may not be what the agent's own checks did.
+func (j *journal) grade(status Status) error {
+	var grade runlog.Grade
+	if status == Pass || status == Fail {
+		grade.Resolved = new(status == Pass)
+	}
+	j.record(runlog.Event{Type: runlog.TypeGrade, Time: time.Now(), Grade: &grade})
+	return j.err
 }
 
 // ended reports whether the agent has had its chance.

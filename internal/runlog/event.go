@@ -35,6 +35,7 @@ const (
 	TypeMode       Type = "mode"       // Text: what a chat may now do unasked
 	TypeModel      Type = "model"      // Model: the one that answers from now on
 	TypeEnd        Type = "end"        // End of a run, or of one turn of a chat
+	TypeGrade      Type = "grade"      // Grade: added by a benchmark once the run is over
 )
 
 // The events that reach listeners but are not stored.
@@ -62,6 +63,7 @@ type Event struct {
 	Verification *Verification  `json:"verification,omitempty"`
 	End          *End           `json:"end,omitempty"`
 	Model        *Model         `json:"model,omitempty"`
+	Grade        *Grade         `json:"grade,omitempty"`
 	Text         string         `json:"text,omitempty"`
 }
 
@@ -169,6 +171,11 @@ type Check struct {
 	Seconds     float64  `json:"seconds"`
 	Failures    []string `json:"failures,omitempty"`     // those that block
 	OldFailures []string `json:"old_failures,omitempty"` // those that the change did not cause
+}
+
+// Grade marks a run as an attempt at a benchmark's task.
+type Grade struct {
+	Resolved *bool `json:"resolved"` // by the hidden tests; nil if they did not run
 }
 
 // Stop names the way in which a run ended.

@@ -96,6 +96,8 @@ func (e Event) hasPayload() bool {
 		return e.Verification != nil
 	case TypeModel:
 		return e.Model != nil
+	case TypeGrade:
+		return e.Grade != nil
 	case TypeEnd:
 		return e.End != nil
 	default:

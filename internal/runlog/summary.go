@@ -11,6 +11,7 @@ type Summary struct {
 	Start        Start
 	End          End
 	Verification *Verification // the latest; nil if the gate has not run
+	Grade        *Grade        // nil unless a benchmark made the run
 
 	Began, Latest time.Time
 	paused        time.Duration // between an exit and a resume
@@ -25,6 +26,10 @@ type Summary struct {
 
 // Apply adds one event to the totals.
 func (s *Summary) Apply(event Event) {
+	if event.Type == TypeGrade { // it may come days later, and is no part of the run's time
+		s.Grade = event.Grade
+		return
+	}
 	if s.Began.IsZero() {
 		s.Began = event.Time
 	} else if event.Type == TypeStart {

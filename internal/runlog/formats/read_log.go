@@ -15,6 +15,9 @@ func readLog(in *input, out *builder) error {
 		if err != nil {
 			return cutOff(err)
 		}
+		if event.Type == runlog.TypeGrade {
+			out.record.Resolved = event.Grade.Resolved
+		}
 		if out.send(event); out.stopped {
 			break
 		}
