@@ -10,6 +10,7 @@ import (
 	"twa/internal/plain"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
+	"twa/internal/ui"
 )
 
 // Play shows a recorded run, then its true figures. Unless whole is set, a long
@@ -123,7 +124,11 @@ func (r *recital) figures(run *formats.Run) {
 	if run.Format == formats.ReAct {
 		r.Print(r.Style.Faint(fmt.Sprintf("%d steps. A ReAct trace records no tokens, time or cost.", r.steps)))
 	} else {
-		r.write(r.Style.Summary(record.Summary))
+		var graded []ui.Row
+		if record.Resolved != nil {
+			graded = []ui.Row{{Label: "Benchmark", Value: map[bool]string{true: "resolved", false: "not resolved"}[*record.Resolved]}}
+		}
+		r.write(r.Style.Summary(record.Summary, graded...))
 	}
 	for _, warning := range record.Warnings {
 		r.Print(r.Style.Notice(warning)...)

@@ -68,6 +68,37 @@ func TestARunIsRetoldAsText(t *testing.T) {
 	}
 }
 
+func TestAChatIsRetoldWithItsTurns(t *testing.T) {
+	shown, _ := play(t, `{"type":"start","start":{"agent":"twa","chat":true,"task":"Fix it."}}
+{"type":"turn"}
+{"type":"message","conversation":"main","message":{},"text":"Wrapped."}
+{"type":"end","end":{"stop":"interrupted"}}
+{"type":"undo"}
+{"type":"model","model":{"id":"dearer"}}
+{"type":"turn"}
+{"type":"message","conversation":"main","message":{},"text":"Try again."}
+{"type":"reply","conversation":"role","message":{"text":"A patch."}}
+{"type":"message","conversation":"role","message":{},"text":"Wrapped."}
+{"type":"grade","grade":{"resolved":false}}
+`, Options{}, false)
+	for _, want := range []string{"stopped: interrupted", "undid a turn", "model is now dearer", "Request: Try again.", "not resolved"} {
+		if !strings.Contains(shown, want) || strings.Contains(shown, "Wrapped.") {
+			t.Errorf("want %q and no prompt in:\n%s", want, shown)
+		}
+	}
+}
+
+func TestAnotherAgentsRunClaimsOnlyWhatItRecorded(t *testing.T) {
+	shown, _ := play(t, `{"info":{"mini_version":"2"},"messages":[{"role":"user","content":"Fix it."},
+{"role":"assistant","tool_calls":[{"id":"a","function":{"name":"bash","arguments":"{}"}}],"extra":{"cost":0,"response":{"usage":{"prompt_tokens":7}}}},
+{"role":"tool","tool_call_id":"a","extra":{"returncode":-1,"exception_info":"action was not executed"}}]}`, Options{}, false)
+	for _, untrue := range []string{"$0.0", "pricing.yaml", "Verdict", "errors    1"} {
+		if strings.Contains(shown, untrue) || !strings.Contains(shown, "total cost unknown") {
+			t.Errorf("want an unknown cost and no %q in:\n%s", untrue, shown)
+		}
+	}
+}
+
 func TestSpeedScalesEveryWait(t *testing.T) {
 	log := sampleLog("Edited.")
 	shown, normal := play(t, log, Options{}, false)

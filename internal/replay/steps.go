@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"iter"
 	"strconv"
 	"strings"
@@ -48,6 +49,7 @@ type narrator struct {
 	total   runlog.Summary
 	replies map[string]int // by conversation
 	task    string         // as it was told
+	turns   int
 }
 
 // tell returns the zero Step for an event that is not worth telling.
@@ -60,9 +62,12 @@ func (n *narrator) tell(event runlog.Event) (step Step) {
 			n.task = event.Start.Task
 			step.Kind, step.Text = Request, n.task
 		}
+	case runlog.TypeTurn:
+		n.turns++
 	case runlog.TypeMessage:
-		// Before the first reply, a message only wraps the task in a prompt.
-		if n.task == "" || n.replies[event.Conversation] > 0 {
+		// Until the first reply a message only wraps the task in a prompt, and no person speaks to a role or a sub-agent.
+		wrapsTask := n.task != "" && n.turns < 2 && n.replies[event.Conversation] == 0
+		if event.Conversation == runlog.Main && !wrapsTask {
 			step.Kind, step.Text = Request, event.Text
 		}
 	case runlog.TypeSpend:
@@ -85,6 +90,12 @@ func (n *narrator) tell(event runlog.Event) (step Step) {
 		step.Kind, step.Text = Remark, "Compacted the conversation: "+event.Compaction.Reason+"."
 	case runlog.TypeNotice:
 		step.Kind, step.Text = Remark, event.Text
+	case runlog.TypeEnd:
+		if end := event.End; n.total.Start.Chat && !end.Stop.Done() { // the closing figures tell only of the last turn
+			step.Kind, step.Text, step.Failed = Remark, "The turn stopped: "+cmp.Or(end.Reason, string(end.Stop)), true
+		}
+	default:
+		step.Kind, step.Text = Remark, ui.Change(event)
 	}
 	return step
 }

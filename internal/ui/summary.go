@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"twa/internal/plain"
@@ -30,6 +31,10 @@ func (s Style) Summary(run runlog.Summary, extra ...Row) string {
 		{"Output tokens", Count(run.Usage.Output) + estimated(run.Usage)},
 		{"Cache", cacheFigures(run)},
 		{"Cost", s.Bold(Cost(run)) + priceHint(run)},
+	}
+	if agent := run.Start.Agent; agent != "" && agent != "twa" { // another agent has neither twa's gate nor its prices
+		rows[len(rows)-1].Value = s.Bold(Cost(run))
+		rows = slices.DeleteFunc(rows, func(row Row) bool { return row.Label == "Verdict" })
 	}
 	for _, row := range extra {
 		rows = append(rows, Row{row.Label, plain.Visible(row.Value)})

@@ -62,6 +62,8 @@ func miniMessage(out *builder, m gjson.Result) {
 	default:
 		failed := extra.Get("returncode").Int() != 0 ||
 			strings.HasPrefix(text, "<returncode>") && !strings.HasPrefix(text, "<returncode>0<")
+		// Version 2 gives this error to the command that submits, and to those after it.
+		failed = failed && extra.Get("exception_info").Str != "action was not executed"
 		t.answer(result{callID: first(m, "tool_call_id", "call_id").Str, text: text, failed: failed})
 	}
 }

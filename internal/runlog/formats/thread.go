@@ -155,6 +155,9 @@ func (t *thread) add(event runlog.Event) {
 
 func (t *thread) flush() {
 	if r := t.reply; r != nil {
+		if cost := r.spend.CostUSD; cost != nil && *cost == 0 && !r.spend.Usage.Zero() && t.out.start.Agent != string(Log) {
+			r.spend.CostUSD = nil // other agents write zero for a model whose price they do not know
+		}
 		if !r.unbilled {
 			t.emit(runlog.Event{Type: runlog.TypeSpend, Time: r.time, Spend: &r.spend})
 		}
