@@ -72,6 +72,9 @@ func TestBenchSolvesAnInstance(t *testing.T) {
 		t.Errorf("%d calls: grading later must not run the agent again", n)
 	}
 	expectCleanSolution(t, dir, server)
+	if runs := reportOf(t, user.Run(dir, "report", "out", "--json").Expect(0)).Runs; len(runs) != 1 || runs[0]["resolved"] != true {
+		t.Errorf("the attempt is reported as %v", runs)
+	}
 
 	source = append(source, "--repos", "host")
 	for predictions, want := range map[string]string{"gold": "1/1 PASS", "empty": "1/1 FAIL", "out/twa/predictions.jsonl": "1/1 PASS"} {

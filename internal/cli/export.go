@@ -127,13 +127,16 @@ func (e *exporter) each(ctx context.Context, write func(stem string, run *export
 		if err != nil {
 			return err
 		}
-		run.Benchmark = cmp.Or(e.benchmark, run.Benchmark)
+		run.Benchmark, run.VerifiedOnly = cmp.Or(e.benchmark, run.Benchmark), e.verifiedOnly
 		switch {
-		case ctx.Err() != nil || !e.runs.usable(source):
+		case ctx.Err() != nil:
+		case !run.Empty && !e.format.Takes(run):
+			e.runs.skip(source.Name(), strings.Join(append(run.Warnings, "it holds no reply from a model"), "; "))
+		case !e.runs.usable(source):
 		case e.verifiedOnly && !run.Verified(), e.noBenchmarks && run.Benchmark != "":
 			e.leftOut++
 		default:
-			err = write(formats.Stem(source.Path), run)
+			err = write(strings.TrimLeft(strings.ReplaceAll(formats.Title(source.Path), "/", "_"), "._"), run)
 			e.written++
 		}
 		if err := errors.Join(err, run.Close()); err != nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -96,6 +97,18 @@ type recordedRuns struct {
 	stderr  io.Writer
 	used    int
 	skipped []report.Skipped
+	bills   map[folderBill]origin
+}
+
+// folderBill is shared by the records of one run, such as the log and the trajectory that a benchmark keeps side by side.
+type folderBill struct {
+	folder               string
+	calls, input, output int
+}
+
+type origin struct {
+	path   string
+	format formats.Format
 }
 
 // findRuns refuses an output that would take the place of a run.
@@ -104,7 +117,7 @@ func findRuns(cmd *cobra.Command, folders config.Folders, names []string, output
 	if err != nil {
 		return nil, err
 	}
-	runs := &recordedRuns{files: files, stderr: cmd.ErrOrStderr()}
+	runs := &recordedRuns{files: files, stderr: cmd.ErrOrStderr(), bills: map[folderBill]origin{}}
 	return runs, runs.protect(output)
 }
 
@@ -153,12 +166,21 @@ func (r *recordedRuns) each(ctx context.Context, path string, yield func(*format
 	return true
 }
 
-// usable reports, once a run has been read, whether it held anything.
+// usable reports, once a run has been read, whether it held anything new.
 func (r *recordedRuns) usable(run *formats.Run) bool {
 	record := run.Record()
 	if record.Empty {
 		r.skip(run.Name(), strings.Join(append(record.Warnings, "it holds no messages"), "; "))
 		return false
+	}
+	if run.Index == 0 && !record.Usage.Zero() {
+		bill := folderBill{filepath.Dir(run.Path), record.Calls, record.Usage.Input(), record.Usage.Output}
+		if first, seen := r.bills[bill]; !seen {
+			r.bills[bill] = origin{run.Path, run.Format}
+		} else if first.format != run.Format {
+			r.skip(run.Path, "it is the same run as "+filepath.Base(first.path))
+			return false
+		}
 	}
 	for _, warning := range record.Warnings {
 		r.warn(run.Name() + ": " + warning)

@@ -67,6 +67,21 @@ func TestReportNamesWhatItCannotRead(t *testing.T) {
 	}
 }
 
+func TestARunKeptInTwoFormatsCountsOnce(t *testing.T) {
+	const metered = `{"type":"start","start":{"agent":"command"}}
+{"type":"spend","conversation":"main","spend":{"usage":{"fresh":7,"output":3},"cost_usd":0.5}}`
+	user := clitest.NewUser(t)
+	dir := testenv.Dir(t, map[string]string{"1/run.jsonl": metered, "1/trajectory.json": foreignRun, "2/trajectory.json": foreignRun})
+	if r := reportOf(t, user.Run(dir, "report", ".", "--json").Expect(0, "the same run as run.jsonl")); len(r.Runs) != 2 || r.Runs[0]["cost_usd"] != 0.5 {
+		t.Errorf("%+v", r)
+	}
+	user.Run(dir, "export", "1").Expect(0, "run.jsonl: it holds no reply", "1 of 1", "Done.")
+	user.Run(dir, "export", ".", "-o", "out/").Expect(0)
+	if row := testenv.Read(t, filepath.Join(dir, "out/2.jsonl")); !strings.Contains(row, `"run":"2"`) {
+		t.Error(row)
+	}
+}
+
 func TestExportFiltersAndMasks(t *testing.T) {
 	user, dir := userWithARun(t)
 	user.Env = append(user.Env, "OPENAI_API_KEY=orange-marmalade-jar")

@@ -3,7 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -42,7 +42,7 @@ func (z *Analyzer) Analyze(source *formats.Run) *Run {
 	return a.run
 }
 
-// analysis adds up a run at list prices, which finish scales to the recorded cost.
+// analysis adds up a run at each call's cost, or else at list prices. Finish scales the sums to the run's cost.
 type analysis struct {
 	prices *Prices
 	run    *Run
@@ -52,7 +52,7 @@ type analysis struct {
 	asked    map[string][]model.Call // the calls of each conversation's last reply that await a result
 	cache    meter.CacheWatch
 	calls    seenCalls
-	recorded lines // by purpose
+	started  int // tool calls; a log that a proxy kept has none of their results
 	listUSD  float64
 	unlisted bool // some model has no list price
 }
@@ -74,12 +74,14 @@ func (a *analysis) apply(event runlog.Event) {
 		a.context(name).seen.add(event.Message.Text)
 		a.context(name).add(piece{source: userSource, tokens: float64(event.Message.EstimateTokens())})
 	case runlog.TypeSpend:
-		a.spend(a.context(name), *event.Spend, miss, missed)
+		a.abandon(name, a.sum.Calls-1)
+		a.spend(name, *event.Spend, miss, missed)
 	case runlog.TypeReply:
 		a.asked[name] = slices.Clone(event.Message.Calls)
 		a.run.Characters.Reasoning += utf8.RuneCountInString(event.Message.Text)
 		a.context(name).add(piece{source: replySource, tokens: float64(event.Message.EstimateTokens())})
 	case runlog.TypeCall: // an alias has become its target
+		a.started++
 		a.take(name, event.Call.ID)
 		a.asked[name] = append(a.asked[name], *event.Call)
 	case runlog.TypeResult:
@@ -118,15 +120,29 @@ func (a *analysis) take(conversation, id string) model.Call {
 	return call
 }
 
-func (a *analysis) spend(c *context, spend runlog.Spend, miss meter.CacheMiss, missed bool) {
+// abandon takes in the tool calls that a conversation will have no result for.
+func (a *analysis) abandon(conversation string, calls int) {
+	for _, call := range a.asked[conversation] {
+		a.run.Characters.count(call, "")
+		if a.run.transcript != nil {
+			result := runlog.Event{Type: runlog.TypeResult, Message: &model.Message{Text: "(The log has no result.)"}, Outcome: &runlog.Outcome{}}
+			a.run.transcript.add(result, calls, call, "")
+		}
+	}
+	delete(a.asked, conversation)
+}
+
+func (a *analysis) spend(conversation string, spend runlog.Spend, miss meter.CacheMiss, missed bool) {
 	usage, purpose := spend.Usage, label(cmp.Or(spend.Purpose, runlog.PurposeStep))
 	if spend.Failed {
 		purpose += " (failed)"
 	}
-	r := a.bill(spend.Model, usage, usage.Input(), purpose)
-	a.run.ByPurpose.named(purpose).Count++
-	a.recorded.named(purpose).add(Line{CostUSD: spend.CostUSD})
-	c.send(usage, r)
+	r := a.bill(spend, usage.Input(), purpose, 1)
+	if spend.Purpose == runlog.PurposeEmbedding { // it has no context
+		charge(a.run.ByTool.named(embeddedSource), float64(usage.Input()), r.cost(usage))
+		return
+	}
+	a.context(conversation).send(usage, r)
 	a.run.chart.add(point{a.sum.Calls, usage, missed})
 
 	// token-wise-agent did not record what was cached.
@@ -139,9 +155,15 @@ func (a *analysis) spend(c *context, spend runlog.Spend, miss meter.CacheMiss, m
 	}
 }
 
-// bill charges tokens to their kinds and their purpose.
-func (a *analysis) bill(modelID string, usage model.Usage, prompt int, purpose string) rates {
-	r, known := a.prices.rates(cmp.Or(modelID, a.sum.Start.Model), prompt)
+// bill charges the tokens of so many calls to their kinds, their purpose and their model.
+func (a *analysis) bill(spend runlog.Spend, prompt int, purpose string, calls int) rates {
+	usage, modelID := spend.Usage, cmp.Or(spend.Model, a.sum.Start.Model)
+	r, known := a.prices.rates(modelID, prompt)
+	r = r.fitted(usage, spend.CostUSD)
+	wholes := []*Line{a.run.ByPurpose.named(purpose), a.run.ByModel.named(label(cmp.Or(modelID, "(not recorded)")))}
+	for _, line := range wholes {
+		line.Count += calls
+	}
 	for _, kind := range []struct {
 		name   string
 		tokens int
@@ -156,9 +178,11 @@ func (a *analysis) bill(modelID string, usage model.Usage, prompt int, purpose s
 			line := a.run.ByKind.named(kind.name)
 			charge(line, tokens, tokens*kind.rate)
 			line.Count++
-			charge(a.run.ByPurpose.named(purpose), tokens, tokens*kind.rate)
+			for _, whole := range wholes {
+				charge(whole, tokens, tokens*kind.rate)
+			}
 			a.listUSD += tokens * kind.rate
-			a.unlisted = a.unlisted || !known
+			a.unlisted = a.unlisted || !known && r.cost(usage) > 0
 		}
 	}
 	return r
@@ -183,17 +207,12 @@ func (a *analysis) result(conversation string, call model.Call, message model.Me
 }
 
 func (a *analysis) finish(record formats.Record) {
-	for name, c := range a.contexts {
-		c.close()
-		for _, unanswered := range a.asked[name] {
-			a.run.Characters.count(unanswered, "")
-			if a.run.transcript != nil {
-				result := runlog.Event{Type: runlog.TypeResult, Message: &model.Message{Text: "(The log has no result.)"}, Outcome: &runlog.Outcome{}}
-				a.run.transcript.add(result, a.sum.Calls, unanswered, "")
-			}
-		}
+	for _, name := range slices.Sorted(maps.Keys(a.contexts)) {
+		a.contexts[name].close()
+		a.abandon(name, a.sum.Calls)
 	}
 	a.run.describe(record)
+	a.run.ToolCalls = max(a.run.ToolCalls, a.started)
 	a.run.Repeats = a.calls.list()
 
 	stated, summed := record.Usage, a.sum.Usage
@@ -201,13 +220,10 @@ func (a *analysis) finish(record formats.Record) {
 		Fresh: stated.Fresh - summed.Fresh, CacheRead: stated.CacheRead - summed.CacheRead,
 		CacheWrite: stated.CacheWrite - summed.CacheWrite, Output: stated.Output - summed.Output,
 	}
-	a.bill(record.Start.Model, rest, 0, "(in the totals alone)")
-	a.settle()
-	if !a.sum.Unpriced && rest.Zero() && a.run.CostUSD != nil {
-		for _, line := range a.recorded {
-			a.run.ByPurpose.named(line.Name).CostUSD = line.CostUSD
-		}
+	if max(rest.Fresh, rest.CacheRead, rest.CacheWrite, rest.Output) > 0 {
+		a.bill(runlog.Spend{Model: record.Start.Model, Usage: rest}, 0, "(in the totals alone)", 0)
 	}
+	a.settle()
 	a.run.ByTool = slices.DeleteFunc(a.run.ByTool, func(l Line) bool { return l.Tokens+l.Count == 0 })
 	a.run.rank()
 }
@@ -236,6 +252,7 @@ func (a *analysis) settle() {
 	}
 	settleAll(run.ByKind)
 	settleAll(run.ByPurpose)
+	settleAll(run.ByModel)
 
 	priced = priced && !a.sum.Usage.Zero() // the rest needs the usage of each call
 	settleAll(run.ByTool)
@@ -263,14 +280,12 @@ func (r *Run) describe(record formats.Record) {
 
 // shortName is what tells a run from others in a table. A log's id can be given to a command.
 func shortName(source *formats.Run, taskID string) string {
-	name := formats.Stem(source.Path)
+	name := formats.Title(source.Path)
 	switch {
 	case source.Index > 0:
 		name = cmp.Or(taskID, fmt.Sprintf("%s#%d", name, source.Index))
 	case taskID != "task" && !strings.Contains(name, taskID):
 		name += " " + taskID
-	case name == "trajectory" || name == "output": // the folder names the task
-		name = filepath.Base(filepath.Dir(source.Path)) + "/" + name
 	}
 	return label(name)
 }

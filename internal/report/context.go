@@ -12,6 +12,7 @@ const (
 	systemSource     = "(system prompt and tools)"
 	userSource       = "(task and messages)"
 	replySource      = "(the model's own replies)"
+	embeddedSource   = "(text that was embedded)"
 	keptSource       = "(kept by compaction)"
 	unrecordedSource = "(not in the log: tool definitions and the like)"
 )

@@ -26,6 +26,19 @@ func (r rates) uncached(usage model.Usage) float64 {
 	return (float64(usage.Fresh)*r.fresh + float64(usage.CacheWrite)*r.write) / float64(usage.Fresh+usage.CacheWrite)
 }
 
+func (r rates) cost(usage model.Usage) float64 {
+	return float64(usage.Fresh)*r.fresh + float64(usage.CacheRead)*r.read + float64(usage.CacheWrite)*r.write + float64(usage.Output)*r.output
+}
+
+// fitted keeps the ratios of the rates, and makes usage come to what it is known to have cost.
+func (r rates) fitted(usage model.Usage, usd *float64) rates {
+	if usd == nil || r.cost(usage) == 0 {
+		return r
+	}
+	scale := *usd / r.cost(usage)
+	return rates{r.fresh * scale, r.read * scale, r.write * scale, r.output * scale}
+}
+
 // rates are those of a call whose prompt has so many tokens. A model that is
 // not known gets typical ones, which serve only to divide a recorded cost.
 func (p *Prices) rates(id string, prompt int) (r rates, known bool) {

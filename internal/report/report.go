@@ -60,6 +60,7 @@ type Figures struct {
 	ByKind      lines      `json:"by_kind"`
 	ByTool      lines      `json:"by_tool"`      // input, counting every time that it was sent
 	ByPurpose   lines      `json:"by_purpose"`   // input and output
+	ByModel     lines      `json:"by_model"`     // input and output
 	CacheMisses lines      `json:"cache_misses"` // by likely cause, at what they cost more than a hit
 	ReadTwice   Line       `json:"read_twice"`
 	HeldBack    Line       `json:"held_back_estimate"`
@@ -163,6 +164,7 @@ func (t *Total) Add(run *Run) {
 	t.ByKind.add(run.ByKind)
 	t.ByTool.add(run.ByTool)
 	t.ByPurpose.add(run.ByPurpose)
+	t.ByModel.add(run.ByModel)
 	t.CacheMisses.add(run.CacheMisses)
 	t.ReadTwice.add(run.ReadTwice)
 	t.HeldBack.add(run.HeldBack)
@@ -206,7 +208,7 @@ func (f *Figures) amount() *float64 { return cmp.Or(f.CostUSD, f.ListPriceUSD) }
 
 // rank puts every list in order. An empty one is not nil, so that JSON has a list there.
 func (f *Figures) rank() {
-	for _, ls := range []*lines{&f.ByKind, &f.ByTool, &f.ByPurpose, &f.CacheMisses} {
+	for _, ls := range []*lines{&f.ByKind, &f.ByTool, &f.ByPurpose, &f.ByModel, &f.CacheMisses} {
 		*ls = append(lines{}, *ls...)
 		ls.sort()
 	}

@@ -130,7 +130,7 @@ func checkSums(t testing.TB, run *Run) {
 		}
 		return whole
 	}
-	for _, whole := range []Line{sum(run.ByKind), sum(run.ByPurpose)} {
+	for _, whole := range []Line{sum(run.ByKind), sum(run.ByPurpose), sum(run.ByModel)} {
 		if whole.Tokens != run.InputTokens+run.OutputTokens || math.Abs(value(whole.CostUSD)-value(run.amount())) > 1e-6 {
 			t.Errorf("%s: %d tokens at %v, of a bill of %v", run.Path, whole.Tokens, value(whole.CostUSD), value(run.amount()))
 		}
@@ -155,6 +155,53 @@ func TestOnlyARecordedCostIsACost(t *testing.T) {
 	run := wasteful("unheard-of", true).analyze(t)
 	if checkSums(t, run); !run.TypicalRatios || run.ListPriceUSD != nil {
 		t.Errorf("with a recorded cost alone: %+v", run)
+	}
+}
+
+func TestEachCallKeepsItsOwnCost(t *testing.T) {
+	s := newScript("acme", true)
+	s.add(runlog.Event{Type: runlog.TypeSpend, Spend: &runlog.Spend{
+		Model: "local", Purpose: runlog.PurposeEmbedding, Usage: model.Usage{Fresh: 900_000}, CostUSD: new(0.01),
+	}})
+	s.step("smart_reader", "a.py", file("a", 1000), runlog.Outcome{})
+	s.add(runlog.Event{Type: runlog.TypeUndo})
+	s.step("submit", "", "", runlog.Outcome{})
+	run := s.analyze(t)
+	if checkSums(t, run); !near(run.ByTool.named(embeddedSource).CostUSD, 0.01) || !near(run.ByModel.named("local").CostUSD, 0.01) ||
+		!near(run.Dearest[0].CostUSD, 1) || len(run.chart.points) != 2 {
+		t.Errorf("by tool %+v, by model %+v, dearest %+v", run.ByTool, run.ByModel, run.Dearest)
+	}
+	if !slices.ContainsFunc(run.transcript.Entries, func(e entry) bool { return strings.Contains(e.Text, "undid") }) {
+		t.Error("the transcript does not tell of the undo")
+	}
+}
+
+func TestCallsWithoutResultsStayInTheirPlace(t *testing.T) {
+	s := newScript("acme", true)
+	for range 2 {
+		s.add(runlog.Event{Type: runlog.TypeSpend, Spend: &runlog.Spend{Usage: model.Usage{Fresh: 10}}})
+		s.add(runlog.Event{Type: runlog.TypeCall, Call: &model.Call{ID: "a", Name: "bash", Args: []byte(`{}`)}})
+	}
+	run := s.analyze(t)
+	var kinds []string
+	for _, e := range run.transcript.Entries[2:] {
+		kinds = append(kinds, e.Kind)
+	}
+	if run.ToolCalls != 2 || !slices.Equal(kinds, []string{"call", "fold", "call", "fold"}) {
+		t.Errorf("%d tool calls, shown as %v", run.ToolCalls, kinds)
+	}
+}
+
+func TestARunIsNamedByWhatTellsItFromOthers(t *testing.T) {
+	for path, want := range map[string]string{
+		"/out/mini/shop-1/2/trajectory.traj.json": "mini/shop-1/2",
+		"/out/twa/shop-1/2/run.jsonl":             "twa/shop-1/2",
+		"/out/nightly/output.jsonl":               "nightly shop-1",
+		"/runs/0101-aaa.jsonl":                    "0101-aaa shop-1",
+	} {
+		if got := shortName(&formats.Run{Path: path}, "shop-1"); got != want {
+			t.Errorf("%s is named %q", path, got)
+		}
 	}
 }
 

@@ -66,6 +66,8 @@ func (t *transcript) add(event runlog.Event, calls int, call model.Call, missed 
 		e = entry{Kind: "note", Text: t.keep(event.Text)}
 	case runlog.TypeEnd:
 		e = t.fold("End: "+label(string(event.End.Stop)), cmp.Or(event.End.Answer, event.End.Reason, "No message."))
+	default:
+		e = entry{Kind: "note", Text: t.keep(ui.Change(event))}
 	}
 	if event.Conversation != runlog.Main {
 		e.Conversation = label(event.Conversation)

@@ -129,6 +129,7 @@ func (f *Figures) tables(anchor string) []table {
 		f.ByKind.table("By kind of token", "", "", "kind"),
 		f.ByTool.table("Input by tool", "counting every time that it was sent", "results", "source"),
 		f.ByPurpose.table("By purpose", "", "calls", "purpose"),
+		f.modelsTable(),
 		f.dearestTable(anchor),
 		f.wasteTable(),
 		f.repeatsTable(),
@@ -171,6 +172,13 @@ func (ls lines) table(title, note, counted, named string) table {
 		}
 	}
 	return t
+}
+
+func (f *Figures) modelsTable() table {
+	if len(f.ByModel) < 2 {
+		return table{}
+	}
+	return f.ByModel.table("By model", "", "calls", "model")
 }
 
 func (f *Figures) dearestTable(anchor string) table {

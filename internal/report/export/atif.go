@@ -49,6 +49,8 @@ type atifStep struct {
 		Purpose      string `json:"purpose,omitempty"`
 		Compaction   string `json:"compaction,omitempty"`
 	} `json:"extra,omitzero"`
+
+	awaitsReply bool
 }
 
 type atifCall struct {
@@ -71,7 +73,7 @@ type atifMetrics struct {
 	Extra   map[string]int `json:"extra"`
 }
 
-// atifWriter holds the latest step of each conversation, which gathers a call's bill, reply and results.
+// atifWriter holds a step while it gathers a call's bill, reply and results.
 type atifWriter struct {
 	w       io.Writer
 	err     error
@@ -88,6 +90,9 @@ func writeATIF(w io.Writer, run *Run) error {
 			return err
 		}
 		a.apply(event)
+		if step := a.held[event.Conversation]; step != nil && step.complete() {
+			a.flush(event.Conversation)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.held)) {
 		a.flush(name)
@@ -126,7 +131,7 @@ func (a *atifWriter) apply(event runlog.Event) {
 	case runlog.TypeSpend:
 		a.begin(event, "agent").bill(*event.Spend)
 	case runlog.TypeReply:
-		if step == nil || step.Source != "agent" || step.Message != "" || step.Calls != nil {
+		if step == nil || !step.awaitsReply {
 			step = a.begin(event, "agent")
 		}
 		step.say(*event.Message)
@@ -137,7 +142,12 @@ func (a *atifWriter) apply(event runlog.Event) {
 	}
 }
 
+func (s *atifStep) complete() bool {
+	return !s.awaitsReply && len(s.Observation.Results) >= len(s.Calls)
+}
+
 func (s *atifStep) bill(spend runlog.Spend) {
+	s.awaitsReply = !spend.Failed && spend.Purpose != runlog.PurposeCompaction && spend.Purpose != runlog.PurposeEmbedding
 	if s.Model = spend.Model; spend.Purpose != runlog.PurposeStep {
 		s.Extra.Purpose = spend.Purpose
 	}
@@ -147,7 +157,7 @@ func (s *atifStep) bill(spend runlog.Spend) {
 }
 
 func (s *atifStep) say(reply model.Message) {
-	s.Message = reply.Text
+	s.Message, s.awaitsReply = reply.Text, false
 	for _, call := range reply.Calls {
 		s.Calls = append(s.Calls, atifCall{call.ID, call.Name, call.Args})
 	}
@@ -176,6 +186,7 @@ func (a *atifWriter) flush(conversation string) {
 	if step == nil || a.err != nil {
 		return
 	}
+	delete(a.held, conversation)
 	a.trailer.Totals.Steps++
 	if step.ID = a.trailer.Totals.Steps; step.ID > 1 {
 		_, a.err = io.WriteString(a.w, ",")

@@ -17,7 +17,7 @@ import (
 type chatRow struct {
 	Messages    []chatMessage    `json:"messages"`
 	Tools       []toolDefinition `json:"tools"`
-	ToolSchemas string           `json:"tool_schemas"` // recorded or inferred
+	ToolSchemas string           `json:"tool_schemas"` // recorded, inferred or none
 
 	Run          string `json:"run"`
 	Conversation string `json:"conversation"`
@@ -43,52 +43,76 @@ type chatCall struct {
 	} `json:"function"`
 }
 
+// thread is a conversation on its way to becoming a row.
+type thread struct {
+	runlog.Conversation
+	model    string // that gave the last reply
+	rejected bool   // the run went on without its work
+}
+
 // writeChat writes a row for each conversation, and another after each
 // compaction, so that every reply stands after what the model really saw.
 func writeChat(w io.Writer, run *Run) error {
-	conversations := map[string]*runlog.Conversation{}
+	var threads []*thread // in the order in which they began
+	named := map[string]*thread{}
+	var spoke *thread // last
 	for event, err := range run.events() {
 		if err != nil {
 			return err
 		}
-		c := conversations[event.Conversation]
-		if c == nil {
-			c = &runlog.Conversation{Name: event.Conversation}
-			conversations[c.Name] = c
+		t := named[event.Conversation]
+		if t == nil {
+			t = &thread{Conversation: runlog.Conversation{Name: event.Conversation}}
+			named[t.Name], threads = t, append(threads, t)
 		}
-		if event.Type == runlog.TypeOpen || event.Type == runlog.TypeCompaction && event.Compaction.Replaces > 0 {
-			if err := writeRow(w, run, c); err != nil {
+		switch {
+		case event.Type == runlog.TypeOpen, event.Type == runlog.TypeCompaction && event.Compaction.Replaces > 0:
+			if err := t.write(w, run); err != nil {
 				return err
 			}
+		case event.Type == runlog.TypeSpend && !event.Spend.Failed && event.Spend.Purpose != runlog.PurposeCompaction:
+			t.model = event.Spend.Model
+		case event.Type == runlog.TypeReply:
+			spoke, t.rejected = t, false
+		case event.Type == runlog.TypeVerify && spoke != nil:
+			spoke.rejected = event.Verification.Verdict == runlog.Failed && run.Verdict() != runlog.Failed
+		case event.Type == runlog.TypeModel && !run.Start.Chat: // a dearer model starts afresh
+			for _, earlier := range threads {
+				earlier.rejected = true
+			}
 		}
-		c.Apply(event)
+		t.Apply(event)
 	}
-	for _, name := range slices.Sorted(maps.Keys(conversations)) {
-		if err := writeRow(w, run, conversations[name]); err != nil {
+	for _, t := range threads {
+		if err := t.write(w, run); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func writeRow(w io.Writer, run *Run, c *runlog.Conversation) error {
+func (t *thread) write(w io.Writer, run *Run) error {
 	// What follows the last reply teaches nothing.
-	messages := c.Messages
+	messages := t.Messages
 	for len(messages) > 0 && messages[len(messages)-1].Role != model.Assistant {
 		messages = messages[:len(messages)-1]
 	}
-	if len(messages) == 0 || c.Open == nil {
+	if len(messages) == 0 || t.Open == nil || t.rejected && run.VerifiedOnly {
 		return nil
 	}
 	row := chatRow{
-		Tools: definitions(c.Open.Tools), ToolSchemas: "recorded", outcome: run.outcome(),
-		Run: cmp.Or(run.Start.ID, run.name), Conversation: c.Name, Agent: run.Start.Agent, Model: run.Start.Model,
+		Tools: definitions(t.Open.Tools), ToolSchemas: "recorded", outcome: run.outcome(),
+		Run: cmp.Or(run.Start.ID, run.name), Conversation: t.Name, Agent: run.Start.Agent, Model: cmp.Or(t.model, run.Start.Model),
 	}
+	row.Verified = row.Verified && !t.rejected
 	if len(row.Tools) == 0 {
 		row.Tools, row.ToolSchemas = definitions(inferTools(messages)), "inferred"
 	}
-	if c.Open.System != "" {
-		row.Messages = append(row.Messages, chatMessage{Role: "system", Content: c.Open.System})
+	if len(row.Tools) == 0 {
+		row.ToolSchemas = "none"
+	}
+	if t.Open.System != "" {
+		row.Messages = append(row.Messages, chatMessage{Role: "system", Content: t.Open.System})
 	}
 	for _, m := range messages {
 		message := chatMessage{Role: string(m.Role), Content: m.Text, CallID: m.CallID, Name: m.Tool}

@@ -40,8 +40,13 @@ func Formats() []Format {
 // messages, so it is kept in a temporary file that can be read more than once.
 type Run struct {
 	formats.Record
-	name  string
-	spool *os.File
+
+	// VerifiedOnly leaves out the conversations whose work was thrown away.
+	VerifiedOnly bool
+
+	name   string
+	spool  *os.File
+	counts map[runlog.Type]int
 }
 
 // Load reads a run, and removes the known secrets and all that looks like one.
@@ -50,17 +55,21 @@ func Load(source *formats.Run, known *secret.Masker) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{name: redact(known, formats.Stem(source.Path)), spool: spool}
+	run := &Run{name: redact(known, formats.Title(source.Path)), spool: spool, counts: map[runlog.Type]int{}}
 	if err := errors.Join(os.Remove(spool.Name()), run.fill(source, known)); err != nil {
 		return nil, errors.Join(err, run.Close())
 	}
 	run.Benchmark = cmp.Or(run.Benchmark, benchmarkOf(run.Start.TaskID, run.Start.Workspace, run.name))
+	if run.Grade != nil {
+		run.Benchmark = cmp.Or(run.Benchmark, "twa bench")
+	}
 	return run, nil
 }
 
 func (r *Run) fill(source *formats.Run, known *secret.Masker) error {
 	out := bufio.NewWriter(r.spool)
 	for event := range source.Events {
+		r.counts[event.Type]++
 		if event.Message != nil && event.Message.Native != nil { // no format has a place for signed reasoning
 			event.Message = new(*event.Message)
 			event.Message.Native = nil
@@ -85,12 +94,17 @@ func (r *Run) fill(source *formats.Run, known *secret.Masker) error {
 func (r *Run) Close() error { return r.spool.Close() }
 
 // Verified reports whether the change is known to work: by a benchmark's own
-// tests if they ran, else by twa's gate.
+// tests if they ran, else by twa's gate, unless the user took a turn back.
 func (r *Run) Verified() bool {
 	if r.Resolved != nil {
 		return *r.Resolved
 	}
-	return r.End.Stop.Done() && r.Verdict() == runlog.Passed
+	return r.End.Stop.Done() && r.Verdict() == runlog.Passed && r.counts[runlog.TypeUndo] == 0
+}
+
+// Takes reports whether the run has anything to write in this format. A log that a proxy kept has only the bill.
+func (f Format) Takes(run *Run) bool {
+	return run.counts[runlog.TypeReply] > 0 || !f.Lines && run.counts[runlog.TypeMessage] > 0
 }
 
 func (r *Run) events() iter.Seq2[runlog.Event, error] {

@@ -3,9 +3,13 @@ package export
 import (
 	"bytes"
 	"encoding/json"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"twa/internal/model"
 	"twa/internal/runlog"
@@ -87,13 +91,93 @@ func TestEachFormatKeepsTheRunAndLosesTheSecrets(t *testing.T) {
 	}
 }
 
-func TestABenchmarksJudgementBeatsTheGates(t *testing.T) {
-	run := load(t, compactedRun())
-	if !run.Verified() {
-		t.Error("a run that passed the gate is not verified")
+func TestABenchmarkOrTheUserOverrulesTheGate(t *testing.T) {
+	for last, want := range map[string]bool{
+		"": true,
+		`{"type":"grade","grade":{"resolved":null}}`:  true,
+		`{"type":"grade","grade":{"resolved":false}}`: false,
+		`{"type":"undo"}`: false,
+	} {
+		if run := load(t, append(compactedRun(), last...)); run.Verified() != want {
+			t.Errorf("after %s, verified is %t", last, !want)
+		}
 	}
-	if run.Resolved = new(false); run.Verified() {
-		t.Error("a run that failed its benchmark is verified")
+}
+
+// escalatedRun has a cheap model that gets stuck, and a dear one whose second patch passes.
+func escalatedRun() []byte {
+	log := `{"type":"start","start":{"agent":"twa","model":"cheap"}}
+{"type":"spend","conversation":"embedding","spend":{"purpose":"embedding"}}
+`
+	talk := func(name, modelID, after string) {
+		log += strings.NewReplacer("NAME", name, "MODEL", modelID).Replace(`{"type":"open","conversation":"NAME","open":{}}
+{"type":"message","conversation":"NAME","message":{"role":"user","text":"Fix it."}}
+{"type":"spend","conversation":"NAME","spend":{"model":"MODEL"}}
+{"type":"reply","conversation":"NAME","message":{"role":"assistant","text":"A patch."}}
+`) + after + "\n"
+	}
+	talk("stuck", "cheap", `{"type":"model","model":{"id":"dear"}}`)
+	talk("repair", "dear", `{"type":"verify","verification":{"verdict":"failed"}}`)
+	talk("again", "dear", `{"type":"verify","verification":{"verdict":"passed"}}`)
+	return []byte(log + `{"type":"end","end":{"stop":"submitted"}}` + "\n" + `{"type":"grade","grade":{}}`)
+}
+
+func TestWorkThatWasThrownAwayIsNotVerified(t *testing.T) {
+	run := load(t, escalatedRun())
+	const last = `["again","dear",true,"none","twa bench"]`
+	for only, want := range map[bool]string{
+		false: `["stuck","cheap",false,"none","twa bench"]["repair","dear",false,"none","twa bench"]` + last,
+		true:  last,
+	} {
+		var out, got strings.Builder
+		run.VerifiedOnly = only
+		if err := writeChat(&out, run); err != nil {
+			t.Fatal(err)
+		}
+		for row := range strings.Lines(out.String()) {
+			got.WriteString(gjson.Get(row, "[conversation,model,verified,tool_schemas,benchmark]").Raw)
+		}
+		if got.String() != want {
+			t.Errorf("verified only %t: %s", only, &got)
+		}
+	}
+}
+
+func TestStepsOfSeveralConversationsKeepTheirOrder(t *testing.T) {
+	var out strings.Builder
+	if err := writeATIF(&out, load(t, escalatedRun())); err != nil {
+		t.Fatal(err)
+	}
+	if got := gjson.Get(out.String(), "steps.#.extra.conversation").Raw; got != `["embedding","stuck","stuck","repair","repair","again","again"]` {
+		t.Error(got)
+	}
+}
+
+// The real loader reads rows of several shapes from one file, and Qwen3's chat template, which trl ships, renders them.
+func TestTheToolsOfFineTuningTakeTheRows(t *testing.T) {
+	python := os.Getenv("TWA_TEST_TUNING_PYTHON")
+	if python == "" {
+		testenv.Skip(t, "TWA_TEST_TUNING_PYTHON names no interpreter with datasets, transformers and trl")
+	}
+	var rows strings.Builder
+	for _, log := range [][]byte{escalatedRun(), compactedRun()} {
+		if err := writeChat(&rows, load(t, log)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const render = `import datasets, importlib.metadata, tokenizers, transformers
+template = importlib.metadata.distribution("trl").locate_file("trl/chat_templates/qwen3.jinja").read_text()
+tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizers.Tokenizer(tokenizers.models.BPE()), chat_template=template)
+for row in datasets.load_dataset("json", data_files="train.jsonl", split="train"):
+    print(tokenizer.apply_chat_template(row["messages"], tools=row["tools"], tokenize=False))`
+	cmd := exec.Command(python, "-c", render)
+	cmd.Dir = testenv.Dir(t, map[string]string{"train.jsonl": rows.String()})
+	cmd.Env = []string{"HOME=" + t.TempDir(), "HF_HUB_OFFLINE=1"}
+	out, err := cmd.CombinedOutput()
+	for _, want := range []string{"A patch.", `{"name": "bash", "arguments": {"command": "echo\n[secret]"}}`, `"parameters": {"type": "object"}`, "Done."} {
+		if err != nil || !strings.Contains(string(out), want) {
+			t.Fatalf("%v; want %s in:\n%s", err, want, out)
+		}
 	}
 }
 

@@ -62,8 +62,22 @@ func (f Finder) find(name string) ([]string, error) {
 	return nil, fmt.Errorf("%s is no file or folder, and %w", name, err)
 }
 
-// Stem is a file's name without the endings that formats give it.
-func Stem(path string) string {
+// Title is what tells a file from those of other runs: its name or, where that
+// says nothing, its folder. A benchmark's folders are ARM/TASK/REPEAT.
+func Title(path string) string {
+	name, folder := stem(path), filepath.Dir(path)
+	if folder == "." || !slices.Contains([]string{"run", "trajectory", "output"}, name) {
+		return name
+	}
+	folders, depth := strings.Split(filepath.ToSlash(folder), "/"), 1
+	if last := filepath.Base(folder); strings.Trim(last, "0123456789") == "" || last == "agent" {
+		depth = 3
+	}
+	return strings.Join(folders[max(len(folders)-depth, 0):], "/")
+}
+
+// stem is a file's name without the endings that formats give it.
+func stem(path string) string {
 	name := filepath.Base(path)
 	for _, ending := range []string{".gz", ".parquet", ".jsonl", ".json", ".traj", ".trajectory", ".output"} {
 		name = cmp.Or(strings.TrimSuffix(name, ending), name)
