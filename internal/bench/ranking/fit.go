@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"hash/crc32"
 	"math"
+	"runtime"
 	"slices"
 	"strconv"
+
+	"golang.org/x/sync/errgroup"
 
 	"twa/internal/code/locate"
 	"twa/internal/code/syntax"
@@ -67,19 +70,25 @@ func byRepo(in Instance) string { return in.Repo }
 // crossValidate scores each result again, with weights fitted on the results of
 // the other folds. fitted is the fit of them all.
 func crossValidate(results []Result, fitted locate.Weights, foldOf func(Instance) string) []Result {
-	weights := map[string]locate.Weights{}
-	held := slices.Clone(results)
-	for i, result := range held {
-		if result.Err != nil {
-			continue
+	folds := map[string][]int{}
+	for i, result := range results {
+		if result.Err == nil {
+			folds[foldOf(result.Instance)] = append(folds[foldOf(result.Instance)], i)
 		}
-		fold := foldOf(result.Instance)
-		if _, done := weights[fold]; !done {
-			others := slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return foldOf(r.Instance) == fold })
-			weights[fold] = fit(others, fitted)
-		}
-		held[i].score(rankedUnder(result, weights[fold]))
 	}
+	held := slices.Clone(results)
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for fold, members := range folds {
+		workers.Go(func() error {
+			weights := fit(slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return foldOf(r.Instance) == fold }), fitted)
+			for _, i := range members {
+				held[i].score(rankedUnder(results[i], weights))
+			}
+			return nil
+		})
+	}
+	_ = workers.Wait() // none fails
 	return held
 }
 

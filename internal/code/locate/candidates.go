@@ -20,9 +20,16 @@ type candidate struct {
 	phrases      []phrase
 	// uses holds the hashes of the names that its lines seem to refer to.
 	uses     []uint32
+	calls    []call
 	named    bool
 	features []float32
 	score    float64
+}
+
+// call is a reference to a candidate. share is the chance that the name means this one.
+type call struct {
+	to    *candidate
+	share float32
 }
 
 // Parsing is the slow step, so it covers only the files that are likely enough.

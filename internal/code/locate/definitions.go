@@ -18,9 +18,10 @@ const (
 const (
 	defName = defRest + iota // rare words of the task in its name
 	defTitleName
-	defRarest  // words that few other candidates have
-	defPassage // its best few lines
-	defQuoted  // runs of words that the task quotes
+	defRarest      // words that few other candidates have
+	defPassage     // its best few lines
+	defBodyPassage // the same, below its header and docstring
+	defQuoted      // runs of words that the task quotes
 	defScaled
 )
 
@@ -47,6 +48,9 @@ const (
 	defCalledByNamed
 	defCalledByBest
 	defUsesNamed
+	defUsesNames     // the task's identifiers among those that it refers to
+	defLikelyCallers // the chances of related definitions, from a first round
+	defLikelyCallees
 	defOwnerUsed // relevant code uses its class
 	defSiblings  // the best relevance of the others in its class
 	defNamesake  // and of the others with its name
@@ -96,6 +100,10 @@ var definitionFeatures = [definitionFeatureCount]feature{
 	defCalledByNamed:     {name: "called.named"},
 	defCalledByBest:      {name: "called.best"},
 	defUsesNamed:         {name: "calls.named"},
+	defUsesNames:         {name: "uses.names"},
+	defBodyPassage:       {name: "passage.body"},
+	defLikelyCallers:     {name: "likely.callers"},
+	defLikelyCallees:     {name: "likely.callees"},
 	defSiblings:          {name: "siblings"},
 	defNamesake:          {name: "namesake"},
 	defBranches:          {name: "branches"},
@@ -133,6 +141,7 @@ func (s *search) describeDefinitions(candidates []*candidate) {
 		c.describeKind()
 	}
 	scoreFrames(candidates, s.places)
+	s.scoreUsedNames(candidates)
 	scoreCalls(candidates)
 	scoreSurroundings(candidates)
 }
@@ -141,6 +150,7 @@ func (s *search) describeDefinitions(candidates []*candidate) {
 func (c *candidate) gather() {
 	text := c.file.text
 	var branches, documentation int32
+	body := max(c.HeaderEnd, c.Doc.End) + 1
 	for _, own := range c.spans {
 		before, after := text.bounds(own)
 		c.hits = append(c.hits, text.hits[before.hits:after.hits]...)
@@ -148,6 +158,9 @@ func (c *candidate) gather() {
 		c.uses = append(c.uses, text.uses[before.uses:after.uses]...)
 		c.length += after.length - before.length
 		c.features[defPassage] = max(c.features[defPassage], text.bestPassage(own))
+		if body <= own.last {
+			c.features[defBodyPassage] = max(c.features[defBodyPassage], text.bestPassage(span{max(body, own.first), own.last}))
+		}
 		branches += after.branches - before.branches
 		if own.first <= c.Doc.Start && c.Doc.End <= own.last {
 			before, after = text.bounds(span{c.Doc.Start, c.Doc.End})

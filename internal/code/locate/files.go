@@ -20,6 +20,7 @@ const (
 
 const (
 	fileSpread     = fileRest + iota // words that recur in many sections
+	fileDensity                      // words that it has far more often than other files do
 	fileChurn                        // recent commits
 	fileBestCommit                   // the commit most like the title
 	fileCommits                      // all commits, by their likeness to the task
@@ -68,6 +69,7 @@ var fileFeatures = [fileFeatureCount]feature{
 	fileLanguage:         {name: "language"},
 	fileBranchDensity:    {name: "branches.density"},
 	fileSpread:           {name: "spread", prior: somewhat},
+	fileDensity:          {name: "density", prior: somewhat},
 	fileChurn:            {name: "churn", prior: somewhat},
 	fileBestCommit:       {name: "commits.best", prior: somewhat},
 	fileCommits:          {name: "commits", prior: somewhat},
@@ -161,12 +163,26 @@ func (s *search) scoreText() {
 		}
 		relativeLength := float32(m.length) / s.fileLength
 		m.features[fileBranchDensity] = min(1, 20*text.counts[s.branch]/float32(m.length+200))
+		m.features[fileDensity] = s.density(text, inFile, m.length)
 		*m.view(fileWords) = text.score(inFile, damping(relativeLength))
 		*m.view(fileNames) = names.score(inName, damping(0.7+0.3*relativeLength))
 		across := spread.score(inFile, 3)
 		m.features[fileSpread] = across[viewProse] + across[viewTitle]
 		m.features[fileSections] = log1p(len(m.sections)) / 4
 	}
+}
+
+// density scores a file by how far its share of each word exceeds the usual one.
+// Unlike BM25 it does not saturate, so it tells a file's subject from what it mentions.
+func (s *search) density(text *tally, weights []byView, length int) (score float32) {
+	// padding keeps a word of a short file from counting as its subject.
+	const padding, gain = 1500, 10
+	for _, term := range text.terms {
+		share := text.counts[term] / float32(length+padding)
+		usual := float32(s.inFiles[term]+1) / float32(s.sources+1)
+		score += (weights[term][viewTitle] + weights[term][viewProse]) * log1p(gain*share/usual)
+	}
+	return score
 }
 
 // exactNames returns the task's names by the number of their exact term.

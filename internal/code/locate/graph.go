@@ -21,11 +21,6 @@ func scoreCalls(candidates []*candidate) {
 		name := hashOf([]byte(c.short))
 		byName[name] = append(byName[name], c)
 	}
-	type call struct {
-		from, to []float32
-		share    float32
-	}
-	var calls []call
 	for _, caller := range candidates {
 		from, own := caller.features, hashOf([]byte(caller.short))
 		for _, used := range caller.uses {
@@ -36,20 +31,65 @@ func scoreCalls(candidates []*candidate) {
 			share := 1 / float32(max(1, len(callees)))
 			for _, callee := range callees {
 				to := callee.features
-				calls = append(calls, call{from, to, share})
+				caller.calls = append(caller.calls, call{callee, share})
 				to[defCalledByNamed] = max(to[defCalledByNamed], share*max(from[defNamedProse], from[defNamedTitle], from[defNamed]/2, from[defInnerFrame]))
 				to[defCalledByBest] = max(to[defCalledByBest], share*caller.relevance())
 				from[defUsesNamed] = max(from[defUsesNamed], share*max(to[defNamedProse], to[defNamedTitle]))
 			}
 		}
 	}
-	for _, c := range calls {
-		c.to[defCalledAtOneRemove] = max(c.to[defCalledAtOneRemove], c.share*max(c.from[defCalledByNamed], c.from[defCalledByBest]))
+	for _, caller := range candidates {
+		for _, c := range caller.calls {
+			from, to := caller.features, c.to.features
+			to[defCalledAtOneRemove] = max(to[defCalledAtOneRemove], c.share*max(from[defCalledByNamed], from[defCalledByBest]))
+		}
 	}
 	for _, namesakes := range byName {
 		first, second := topTwo(namesakes)
 		for _, c := range namesakes {
 			c.features[defNamesake] = bestOther(c, first, second)
+		}
+	}
+}
+
+// scoreUsedNames credits the candidates that refer to the task's identifiers, the more the fewer do.
+func (s *search) scoreUsedNames(candidates []*candidate) {
+	certainty, users := map[uint32]float32{}, map[uint32]float32{}
+	for _, n := range s.names {
+		if n.certainty >= capitalised {
+			certainty[hashOf([]byte(n.text))] = n.certainty
+		}
+	}
+	for _, c := range candidates {
+		for _, used := range c.uses {
+			if certainty[used] > 0 {
+				users[used]++
+			}
+		}
+	}
+	for _, c := range candidates {
+		own, sum := hashOf([]byte(c.short)), float32(0)
+		for _, used := range c.uses {
+			if used != own && users[used] > 0 {
+				sum += certainty[used] / sqrt(users[used])
+			}
+		}
+		c.features[defUsesNames] = log1p(sum) / 2
+	}
+}
+
+// scoreCompanions passes each candidate's chance on to those that it calls or
+// is called by: a fix often changes several of them together.
+func scoreCompanions(candidates []*candidate) {
+	for _, c := range candidates {
+		for _, call := range c.calls {
+			call.to.features[defLikelyCallers] += call.share * float32(c.score)
+			c.features[defLikelyCallees] += call.share * float32(call.to.score)
+		}
+	}
+	for _, c := range candidates {
+		for _, sum := range []int{defLikelyCallers, defLikelyCallees} {
+			c.features[sum] = sqrt(c.features[sum])
 		}
 	}
 }

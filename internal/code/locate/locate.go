@@ -211,7 +211,7 @@ func (s *search) rankedFiles(symbols []Symbol) []File {
 
 // Blend lets definitions have a say in the scores of their files, and sorts files again.
 func Blend(files []File, symbols []Symbol) {
-	const say = 0.3
+	const say = 0.5
 	shares := map[string]float64{}
 	for _, symbol := range symbols {
 		shares[symbol.Path] += symbol.Score
@@ -229,7 +229,7 @@ func Blend(files []File, symbols []Symbol) {
 	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(b.Score, a.Score) })
 }
 
-func (s *search) rankedSymbols(candidates []*candidate, weights []float64) []Symbol {
+func scoreCandidates(candidates []*candidate, weights []float64) {
 	scores := make([]float64, len(candidates))
 	for i, c := range candidates {
 		scores[i] = Score(weights, c.features)
@@ -238,6 +238,12 @@ func (s *search) rankedSymbols(candidates []*candidate, weights []float64) []Sym
 	for i, c := range candidates {
 		c.score = scores[i]
 	}
+}
+
+func (s *search) rankedSymbols(candidates []*candidate, weights []float64) []Symbol {
+	scoreCandidates(candidates, weights)
+	scoreCompanions(candidates)
+	scoreCandidates(candidates, weights)
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
 	symbols := make([]Symbol, len(candidates))
 	for i, c := range candidates {

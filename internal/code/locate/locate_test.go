@@ -84,6 +84,19 @@ func TestFindsTheDefinition(t *testing.T) {
 	}
 }
 
+func TestLikelyDefinitionRaisesItsCompanions(t *testing.T) {
+	file := "def helper():\n    pass\n\ndef stranger():\n    pass\n\ndef main():\n    export_rows()\n\ndef export_rows():\n    helper()\n"
+	features := map[string][]float32{}
+	for _, symbol := range rank(t, map[string]string{"a.py": file}, "export_rows drops a row").Symbols {
+		features[symbol.Name] = symbol.Features
+	}
+	for name, feature := range map[string]int{"helper": defLikelyCallers, "main": defLikelyCallees} {
+		if features[name][feature] <= features["stranger"][feature] {
+			t.Errorf("%s gains nothing from export_rows", name)
+		}
+	}
+}
+
 func TestReasonsQuoteOnlyWhatMatches(t *testing.T) {
 	files := map[string]string{"a.py": "def count(bits):\n    if bits:\n        return 1\n"}
 	if got := rank(t, files, "sixteen_bits overflows").Files[0].Reasons; !slices.Equal(got, []string{"matches bits"}) {
