@@ -85,6 +85,21 @@ func TestSearchCannotWrite(t *testing.T) {
 }
 
 // In both projects one test fails and one passes. Both run price, and only the failing one runs rebate.
+func TestOverlappingPlacesAreShownOnce(t *testing.T) {
+	var code strings.Builder
+	for i := range 60 {
+		fmt.Fprintf(&code, "step%d=on\n", i+1)
+	}
+	s := newScene(t, map[string]string{"steps.sh": code.String()},
+		say("steps.sh:25-30\nsteps.sh:35-40\nsteps.sh:15-20"), submitting(editing("steps.sh", "step30=on", "step30=off")))
+	s.solve("switch one off", "--strategy", "search").Expect(0)
+	for line := 7; line <= 48; line++ {
+		if times := strings.Count(s.request(1).Text(), fmt.Sprintf("step%d=", line)); times != 1 {
+			t.Errorf("line %d is shown %d times", line, times)
+		}
+	}
+}
+
 func TestSearchLocalisesByCoverage(t *testing.T) {
 	t.Run("python", func(t *testing.T) {
 		t.Parallel()

@@ -177,6 +177,7 @@ func (a *attempt) show(places []place, budget int) (m message) {
 		if len(lines) == 0 || slices.ContainsFunc(m.shown, covering(p)) {
 			continue
 		}
+		lines = withoutOverlap(&p, lines, m.shown)
 		// Earlier places matter more, but must leave something for the later ones.
 		share := (budget - model.EstimateTokens(m.text)) * 2 / (len(places) - i + 1)
 		if whole && linesWithin(lines, share) < len(lines) {
@@ -207,6 +208,21 @@ func excerpt(p place, lines []string, tokens int) message {
 		m.text += fmt.Sprintf("[lines %d-%d not shown]", next, p.End)
 	}
 	return m
+}
+
+// withoutOverlap drops the lines at either end of a place that are shown already:
+// text that stands twice looks as if an edit could not single it out.
+func withoutOverlap(p *place, lines []string, shown []brief.Excerpt) []string {
+	for _, e := range shown {
+		switch {
+		case e.Path != p.Path:
+		case e.Start <= p.Start && p.Start <= e.End && e.End < p.End:
+			lines, *p = lines[e.End+1-p.Start:], span(p.Path, e.End+1, p.End)
+		case p.Start < e.Start && e.Start <= p.End && p.End <= e.End:
+			lines, *p = lines[:e.Start-p.Start], span(p.Path, p.Start, e.Start-1)
+		}
+	}
+	return lines
 }
 
 func covering(p place) func(brief.Excerpt) bool {
