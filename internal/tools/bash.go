@@ -14,7 +14,7 @@ import (
 
 var bashTool = define(Command, model.Tool{
 	Name:        "bash",
-	Description: "Run a command in the repository root.",
+	Description: "Run a command in the repository root, with pipefail.",
 	Schema:      []byte(`{"type":"object","properties":{"command":{"type":"string"},"timeout":{"type":"integer","description":"seconds"}},"required":["command"]}`),
 }, (*Set).bash)
 
