@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -20,6 +21,10 @@ func findBubblewrap(r *rules) (string, error) {
 	if err != nil {
 		return "", errors.New("bubblewrap is not installed")
 	}
+	use := [2]any{program, r.noNetwork}
+	if _, ok := bubblewrapWorks.Load(use); ok {
+		return program, nil
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
 	probe := exec.CommandContext(ctx, program, append(r.bubblewrapArgs(), "/bin/sh", "-c", ":")...)
@@ -28,8 +33,12 @@ func findBubblewrap(r *rules) (string, error) {
 		reason, _, _ := strings.Cut(strings.TrimPrefix(string(out), "bwrap: "), "\n")
 		return "", fmt.Errorf("bubblewrap cannot run here (%s)", cmp.Or(reason, err.Error()))
 	}
+	bubblewrapWorks.Store(use, true)
 	return program, nil
 }
+
+// bubblewrapWorks holds the trials that passed, since a batch opens many sandboxes.
+var bubblewrapWorks sync.Map
 
 func (r *rules) startUnderBubblewrap(cmd *exec.Cmd, program string) error {
 	cmd.Args = slices.Concat([]string{program}, r.bubblewrapArgs(), []string{cmd.Path}, cmd.Args[1:])
