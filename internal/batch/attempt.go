@@ -22,17 +22,17 @@ import (
 type agentError struct{ error }
 
 // attempt has the agent work until it hands in a change or meets a limit.
-func (w *worker) attempt(ctx context.Context, run agentRun) error {
+func (w *worker) attempt(ctx context.Context, run agentRun) (agentRun, error) {
 	limit := cmp.Or(w.job.MaxCostUSD, w.Machine.Settings.CostLimit, math.Inf(1))
 	short := 0.0
 	for {
 		allowed := limit - w.Result.CostUSD
 		if allowed <= short {
-			return w.fail(ctx, "another call would pass the job's cost limit of "+ui.Limit(limit))
+			return run, w.fail(ctx, "another call would pass the job's cost limit of "+ui.Limit(limit))
 		}
 		loan, err := w.purse.borrow(allowed, short)
 		if err != nil {
-			return err
+			return run, err
 		}
 		before := run.CostUSD
 		end, err := w.runAgent(ctx, run, loan)
@@ -43,21 +43,21 @@ func (w *worker) attempt(ctx context.Context, run agentRun) error {
 
 		switch err = errors.Join(err, collectErr, ctx.Err()); {
 		case err != nil:
-			return err
+			return run, err
 		case run.Unpriced && w.BudgetUSD > 0:
 			w.halt(fmt.Errorf("the budget cannot be kept: %s has no known price; add it to pricing.yaml", run.Start.Model))
 		}
 		switch {
 		case run.handedIn > w.Site.Judged:
-			return nil
+			return run, nil
 		case end.Stop == runlog.CostLimit && loan < allowed:
 			short = max(short, 0) // the loan ran out, and not the job's own limit
 		case end.Stop == runlog.CostLimit:
 			short = math.Inf(1)
 		case slices.Contains([]runlog.Stop{runlog.StepLimit, runlog.TimeLimit, runlog.Stuck, runlog.VerifyFailed}, end.Stop):
-			return w.fail(ctx, "the agent stopped: "+cmp.Or(end.Reason, string(end.Stop)))
+			return run, w.fail(ctx, "the agent stopped: "+cmp.Or(end.Reason, string(end.Stop)))
 		default:
-			return agentError{errors.New(cmp.Or(end.Reason, "the agent stopped: "+string(end.Stop)))}
+			return run, agentError{errors.New(cmp.Or(end.Reason, "the agent stopped: "+string(end.Stop)))}
 		}
 	}
 }
@@ -110,7 +110,7 @@ func (w *worker) gateFlags() []string {
 	flags, settings := []string{"--no-verify"}, w.Machine.Settings
 	if cmp.Or(w.job.Strategy, settings.Strategy, strategy.Default) != strategy.Default || settings.Escalate != "" {
 		for _, command := range w.job.Verify {
-			flags = append(flags, "--verify="+command)
+			flags = append(flags, "--verify="+strict(command))
 		}
 	}
 	return flags

@@ -7,10 +7,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 
 	"twa/internal/batch/jobfile"
 	"twa/internal/bench"
+	"twa/internal/isolate"
 )
 
 // ErrBudget says that the budget stopped a batch. A rerun with a larger one goes on from there.
@@ -47,6 +49,7 @@ type Display interface {
 type batch struct {
 	Plan
 	purse *purse
+	seeds *isolate.Seeds
 	// halt keeps further jobs from starting.
 	halt context.CancelCauseFunc
 
@@ -64,7 +67,8 @@ func Run(ctx context.Context, plan Plan) ([]Result, error) {
 	defer unlock()
 	starting, halt := context.WithCancelCause(ctx)
 	defer halt(nil)
-	b := &batch{Plan: plan, halt: halt}
+	b := &batch{Plan: plan, halt: halt, seeds: &isolate.Seeds{Dir: filepath.Join(plan.Dir, logsFolder, ".seeds")}}
+	defer b.seeds.Discard()
 	records, err := b.recall(ctx)
 	if err != nil {
 		return nil, err

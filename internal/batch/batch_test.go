@@ -63,7 +63,7 @@ jobs:
 
 func TestAJobFailsAtItsLimitsAndIsRetriedOnlyOnRequest(t *testing.T) {
 	t.Parallel()
-	stray := modeltest.Use("bash", map[string]any{"command": "echo mended | tee a0.txt > stray"}).And("submit", map[string]any{"explanation": "Done."})
+	stray := running("echo mended | tee a0.txt > stray")
 	p := newProject(t, brokenFiles(1), mendEach+"    max_iterations: 2\n", inTurn(stray, modeltest.Say("No."), replace("a0.txt", "broken", "mended", "Done.")))
 	p.batch().Expect(4, "changed paths outside its scope: stray (after 2 attempts)")
 	p.batch().Expect(4, "1 failed")
@@ -73,13 +73,6 @@ func TestAJobFailsAtItsLimitsAndIsRetriedOnlyOnRequest(t *testing.T) {
 	}
 	expectAll(t, p.read("logs/mend-a0-txt/refused.diff"), "b/stray")
 	p.batch("--retry-failed").Expect(0, "1 validated")
-}
-
-func TestAChangeToWhatSetUpWroteIsRefused(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, brokenFiles(1), "jobs: [{id: a, task: Mend it, setup: cp a0.txt generated.txt, verify: grep -q mended generated.txt, max_iterations: 1}]",
-		inTurn(replace("generated.txt", "broken", "mended", "Done.")))
-	p.batch().Expect(4, "changed what set-up wrote", "generated.txt")
 }
 
 func TestAGuardThatPassesStillGetsTheAgent(t *testing.T) {
@@ -160,11 +153,11 @@ jobs:
   - {id: sound, with: {test: "true"}}
   - {id: broken, with: {test: "false"}}
 `, inTurn(replace("test.sh", "n % 3", "n % 9", "Made it rarer."), replace("test.sh", "n % 3 == 0", "0", "Removed the race.")))
-	p.batch("-j", "3").Expect(4, "passed 100 times in a row", "broken, not flaky")
+	p.batch("-j", "3", "--sandbox=off").Expect(4, "passed 100 times in a row", "broken, not flaky")
 	p.expectCalls(2)
 	requests := p.model.Requests()
 	expectAll(t, requests[0].Last(), "A run that passed:\n$ bash test.sh\nwon the race", "A run that failed:\n$ bash test.sh\nlost the race")
-	expectAll(t, requests[1].Last(), "- Made it rarer.", "run 6 of 10")
+	expectAll(t, requests[1].Last(), "- Made it rarer.", "run 9 of 10")
 	if status := p.results()[0].Status; status != batch.Validated {
 		t.Fatalf("the job is %s", status)
 	}
@@ -200,7 +193,7 @@ jobs:
     task: Mend {item}
     verify: echo "checked in $PWD"; grep -q mended {item}
 `, inTurn(replace("a0.txt", "broken", "worse", "First."),
-		modeltest.Use("bash", map[string]any{"command": `echo "mended in $PWD" > a0.txt`}).And("submit", map[string]any{"explanation": "Second."})))
+		running(`echo "mended in $PWD" > a0.txt`)))
 	image := isolatetest.Image(t, isolatetest.Contents{Programs: []string{p.Command("").Path}, Env: p.Env[:1]})
 	p.batch("--docker", "--docker-engine", "podman", "--docker-image", image).Expect(0, "1 validated; 2 model calls")
 	expectAll(t, p.read("a0-txt.patch"), "-broken\n+mended in /testbed\n")

@@ -39,22 +39,25 @@ func (m Machine) output(ctx context.Context, job jobfile.Job, command string) (_
 		return "", err
 	}
 	defer func() { err = errors.Join(err, s.Place.Remove()) }()
+	if err := isolate.Checkout(ctx, job.GitDir, job.Commit, s.Place.Dir); err != nil {
+		return "", err
+	}
 	c, err := m.open(s.Place, job, io.Discard)
 	if err != nil {
 		return "", err
 	}
 	defer c.close()
-	if err := c.setUp(ctx, job, job.Commit); err != nil {
+	if err := c.setUp(ctx, job); err != nil {
 		return "", err
 	}
 	const itemsFile = ".git/twa-items" // where any confinement lets it write
-	listed, err := c.run(ctx, "{\n"+command+"\n} >"+itemsFile)
+	listed, err := c.run(ctx, command, "{\n"+command+"\n} >"+itemsFile)
 	if err != nil {
 		return "", err
 	}
 	items, _ := os.ReadFile(s.Place.Dir + "/" + itemsFile) // a command that did not start has failed
 	// Searches and linters use status 1 to say what they found.
-	if listed.command = command; listed.timedOut || listed.code > 1 || listed.code == 1 && len(items) == 0 && listed.output != "" {
+	if listed.timedOut || listed.code > 1 || listed.code == 1 && len(items) == 0 && listed.output != "" {
 		return "", errors.New(listed.problem())
 	}
 	return string(items), nil
@@ -121,22 +124,39 @@ func (o outcome) String() string {
 	return strings.TrimSpace(fmt.Sprintf("$ %s\n%s", o.command, o.output)) + "\n[" + o.ending() + "]"
 }
 
+func (c *console) setUp(ctx context.Context, job jobfile.Job) error {
+	last, err := c.runAll(ctx, job.Setup)
+	if err == nil && !last.passed() {
+		err = errors.New("setup: " + last.problem())
+	}
+	return err
+}
+
 // runAll runs commands up to the first that fails, and returns how the last one ended.
 func (c *console) runAll(ctx context.Context, commands []string) (last outcome, err error) {
 	for _, command := range commands {
-		if last, err = c.run(ctx, command); err != nil || !last.passed() {
+		if last, err = c.run(ctx, command, strict(command)); err != nil || !last.passed() {
 			break
 		}
 	}
 	return last, err
 }
 
-func (c *console) run(ctx context.Context, command string) (outcome, error) {
+// strict stops a command of several lines at the first that fails, or the last line alone would decide.
+func strict(command string) string {
+	if strings.Contains(strings.TrimSpace(command), "\n") {
+		return "set -e; " + command
+	}
+	return command
+}
+
+// run runs script, and shows it as the command that the user wrote.
+func (c *console) run(ctx context.Context, command, script string) (outcome, error) {
 	execute := c.runSandboxed
 	if c.doors == nil {
 		execute = c.runContained
 	}
-	o, whole, err := execute(ctx, command)
+	o, whole, err := execute(ctx, script)
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return o, err
 	}

@@ -70,6 +70,11 @@ func replace(path, old, updated, explanation string) modeltest.Reply {
 	return modeltest.Use("smart_editor", map[string]any{"path": path, "old": old, "new": updated}).And("submit", map[string]any{"explanation": explanation})
 }
 
+// running is a reply that runs a command and submits.
+func running(command string) modeltest.Reply {
+	return modeltest.Use("bash", map[string]any{"command": command}).And("submit", map[string]any{"explanation": "Done."})
+}
+
 // inTurn answers with each reply once, and then with the last.
 func inTurn(replies ...modeltest.Reply) func(modeltest.Request) modeltest.Reply {
 	queue := make(chan modeltest.Reply, len(replies))

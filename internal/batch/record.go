@@ -26,6 +26,9 @@ const (
 	recordFile = "job.json"
 	runPrefix  = "run-"
 
+	patchSuffix       = ".patch"
+	descriptionSuffix = ".md"
+
 	titleLength = 72
 )
 
@@ -38,8 +41,10 @@ type record struct {
 	EarlierUSD float64 `json:"earlier_usd,omitempty"`
 
 	Site *site `json:"site,omitempty"`
-	// Opening is what the checks showed before any change. It is nil until they have run.
-	Opening *string `json:"opening,omitempty"`
+	// Opening is what the checks showed before any change. It is empty until they have run.
+	Opening string `json:"opening,omitempty"`
+	// Protected are the files of the checks, which the agent may not change.
+	Protected []string `json:"protected,omitempty"`
 	// Feedback says why the latest attempt was refused.
 	Feedback string `json:"feedback,omitempty"`
 
@@ -76,7 +81,7 @@ func openRecord(ctx context.Context, output string, job jobfile.Job, retryFailed
 	data, err := os.ReadFile(r.path(recordFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		r.reset()
-		return r, nil
+		return r, r.checkNamesAreFree()
 	} else if err = cmp.Or(err, json.Unmarshal(data, r)); err != nil {
 		return nil, fmt.Errorf("%s: %w; remove its folder to run the job again", r.path(recordFile), err)
 	}
@@ -97,6 +102,17 @@ func openRecord(ctx context.Context, output string, job jobfile.Job, retryFailed
 		return r, r.leave()
 	}
 	return r, nil
+}
+
+// checkNamesAreFree keeps a new job from replacing a file that is not its own, such as a README.md.
+func (r *record) checkNamesAreFree() error {
+	for _, suffix := range []string{patchSuffix, descriptionSuffix} {
+		path := r.inOutput(r.job.ID + suffix)
+		if _, err := os.Lstat(path); err == nil {
+			return r.job.Errorf("id", "the job would replace %s; move that, or give another --output-dir", path)
+		}
+	}
+	return nil
 }
 
 func (r *record) reset() {

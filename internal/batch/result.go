@@ -42,6 +42,8 @@ type Result struct {
 	Branch      string    `json:"branch,omitempty"`
 	Files       []string  `json:"files,omitempty"`
 	Attempts    []Attempt `json:"attempts,omitempty"`
+	// ChangedChecks are the tests and check scripts among Files, which deserve a closer look.
+	ChangedChecks []string `json:"changed_checks,omitempty"`
 
 	Bill
 }

@@ -27,11 +27,12 @@ func TestFiftyJobsSurviveAKill(t *testing.T) {
 			return modeltest.Reply{Stall: true}
 		}
 		if request.Get("messages.#").Int() > 1 && strings.Contains(request.Text(), "It was broken.") {
-			return modeltest.Use("bash", map[string]any{"command": "echo mended > " + fileOf(request)}).And("submit", map[string]any{"explanation": "Resumed."})
+			return running("echo mended > " + fileOf(request))
 		}
 		return mend(request)
 	})
-	first := p.start("-j", fmt.Sprint(parallel), "--branches")
+	flags := []string{"-j", fmt.Sprint(parallel), "--branches", "--sandbox=off", "--no-brief"} // the last two only save time
+	first := p.start(flags...)
 	<-midway
 	if err := first.Cmd.Process.Kill(); err != nil {
 		t.Fatal(err)
@@ -42,7 +43,7 @@ func TestFiftyJobsSurviveAKill(t *testing.T) {
 		t.Fatalf("%d jobs had finished at the kill", len(finished))
 	}
 
-	p.batch("-j", fmt.Sprint(parallel), "--branches").Expect(0, "50 jobs: 50 validated")
+	p.batch(flags...).Expect(0, "50 jobs: 50 validated")
 	asked := map[string]int{}
 	for _, request := range p.model.Requests() {
 		asked["mend-"+strings.Replace(fileOf(request), ".", "-", 1)]++
@@ -55,12 +56,14 @@ func TestFiftyJobsSurviveAKill(t *testing.T) {
 	if got := int(calls.Load()); got > jobs+parallel {
 		t.Errorf("%d calls: more were repeated than the kill cut off", got)
 	}
+	apply := []string{"apply"}
 	for _, result := range p.results() {
 		if len(result.Attempts) != 1 {
 			t.Errorf("%s has %d attempts", result.ID, len(result.Attempts))
 		}
-		testenv.Git(t, p.repo, "apply", filepath.Join(p.out, result.Patch)) // fails if two patches do one job
+		apply = append(apply, filepath.Join(p.out, result.Patch))
 	}
+	testenv.Git(t, p.repo, apply...) // fails if two patches do one job
 	if left := testenv.Git(t, p.repo, "diff", "--shortstat"); !strings.Contains(left, "50 files changed") {
 		t.Errorf("the patches come to: %s", left)
 	}

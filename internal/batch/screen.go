@@ -64,6 +64,9 @@ func (s *Screen) Ended(result Result, earlier bool) {
 	if result.Status == Validated {
 		remark = strings.TrimSuffix(result.Patch+", "+result.Branch, ", ")
 	}
+	if result.ChangedChecks != nil {
+		remark += "; changes its checks: " + listSome(result.ChangedChecks)
+	}
 	s.draw(s.row(result.ID, paint, string(result.Status), result.Cost(), plain.Text(remark)) + "\n")
 }
 

@@ -3,36 +3,39 @@ package batch
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
 
-	"twa/internal/batch/jobfile"
 	"twa/internal/bench"
 	"twa/internal/isolate"
+	"twa/internal/workspace/disk"
 	"twa/internal/workspace/snapshot"
 )
 
-// site is a job's checkout.
+// site is the checkout in which a job's agent works.
 type site struct {
 	Place isolate.Place `json:"place"`
-	// Snapshot is the state after set-up. It is empty until that has succeeded.
+	// Snapshot is the state that the agent starts from. It is empty until the site is ready.
 	Snapshot string `json:"snapshot,omitempty"`
-	// Judged counts the attempts here whose checks have run.
+	// Judged counts the attempts here that were refused.
 	Judged int `json:"judged"`
-	// BeforeChecks are the new files that the running checks did not make. It is nil between checks.
-	BeforeChecks map[string]bool `json:"before_checks"`
 }
 
 func (m Machine) newSite() (*site, error) {
 	place, err := isolate.New("repo")
+	if err != nil {
+		return nil, err
+	}
 	place.Container = m.Container
-	return &site{Place: place}, err
+	return &site{Place: place}, nil
 }
 
 func (s *site) store() *snapshot.Store {
 	return snapshot.NewStore(s.Place.Private("snapshots"), s.Place.Dir)
 }
 
-// stands reports whether the site was set up and has not been cleared away since, as by a reboot.
+// stands reports whether the site was ready and has not been cleared away since, as by a reboot.
 func (s *site) stands() bool {
 	_, err := os.Stat(s.Place.Aside())
 	return err == nil && s.Snapshot != ""
@@ -47,63 +50,36 @@ func (s *site) logPath() string {
 	return logs[len(logs)-1]
 }
 
-// setUp checks out the job's commit and runs its set-up commands.
-func (c *console) setUp(ctx context.Context, job jobfile.Job, commit string) error {
-	if err := isolate.Checkout(ctx, job.GitDir, commit, c.place.Dir); err != nil {
+func (s *site) shelf() string { return s.Place.Private("shelf") }
+
+// shelve moves the agent's checkout out of the way of a fresh one. The two share
+// a path, since build caches and editable installs remember it.
+func (s *site) shelve() error {
+	if err := os.Rename(s.Place.Dir, s.shelf()); err != nil {
 		return err
 	}
-	last, err := c.runAll(ctx, job.Setup)
-	if err == nil && !last.passed() {
-		err = errors.New("setup: " + last.problem())
-	}
-	return err
+	return os.Mkdir(s.Place.Dir, 0o755)
 }
 
-// added returns the names of the files that are new since the snapshot.
-func added(ctx context.Context, start *snapshot.Snapshot) (map[string]bool, error) {
-	changes, err := start.Changes(ctx)
-	names := map[string]bool{}
-	for _, change := range changes {
-		if change.Kind() == snapshot.Added && !change.Product {
-			names[change.Path] = true
-		}
-	}
-	return names, err
-}
-
-// tidily runs checks, and then removes the files that they made, which are no part of the change.
-func (w *worker) tidily(ctx context.Context, checks func() error) (err error) {
-	before := map[string]bool{}
-	if w.Opening != nil { // else nothing has happened since the snapshot
-		if before, err = added(ctx, w.start); err != nil {
-			return err
-		}
-	}
-	w.Site.BeforeChecks = before
-	if err := w.save(); err != nil {
-		return err
-	}
-	return errors.Join(checks(), w.tidy(context.WithoutCancel(ctx)))
-}
-
-// tidy cleans up after the checks, also those of a process that was killed.
-func (w *worker) tidy(ctx context.Context) error {
-	if w.Site.BeforeChecks == nil {
+// unshelve brings the agent's checkout back, if it is away.
+func (s *site) unshelve() error {
+	if _, err := os.Stat(s.shelf()); err != nil {
 		return nil
 	}
-	after, err := added(ctx, w.start)
-	root, rootErr := os.OpenRoot(w.start.Root())
-	if rootErr != nil {
-		return rootErr
+	// A rename succeeds even where the checks left folders that forbid deleting their files.
+	spent := disk.TemporaryBeside(s.shelf())
+	if err := os.Rename(s.Place.Dir, spent); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	defer root.Close()
-	for name := range after {
-		if !w.Site.BeforeChecks[name] {
-			err = errors.Join(err, root.Remove(name))
-		}
-	}
-	if err == nil {
-		w.Site.BeforeChecks = nil
+	_ = os.RemoveAll(spent) // the rest goes with the site
+	return os.Rename(s.shelf(), s.Place.Dir)
+}
+
+// revert takes back what has happened to source files since the snapshot.
+func revert(ctx context.Context, start *snapshot.Snapshot) error {
+	deltas, _, err := start.Source(ctx)
+	for _, delta := range deltas {
+		err = errors.Join(err, disk.Put(filepath.Join(start.Root(), delta.Path), delta.Before))
 	}
 	return err
 }

@@ -20,13 +20,13 @@ var (
 
 // opening is the task as the agent gets it at the start of a conversation.
 func opening(r *record) string {
-	return render(openingTemplate, map[string]any{"Job": r.job, "Opening": *r.Opening, "Attempts": r.Result.Attempts, "Feedback": r.Feedback})
+	return render(openingTemplate, map[string]any{"Job": r.job, "Protected": r.Protected, "Opening": r.Opening, "Attempts": r.Result.Attempts, "Feedback": r.Feedback})
 }
 
 // describe writes what a pull request for a validated job should say.
 func describe(job jobfile.Job, result Result, omitted []snapshot.Omission) string {
 	return render(descriptionTemplate, map[string]any{
-		"Job": job, "Title": result.Title, "Commit": result.Commit, "Files": result.Files, "Omitted": omitted,
+		"Job": job, "Title": result.Title, "Commit": result.Commit, "Files": result.Files, "Omitted": omitted, "ChangedChecks": result.ChangedChecks,
 		"Explanation": strings.TrimSpace(result.Attempts[len(result.Attempts)-1].Explanation),
 		"Cost": fmt.Sprintf("%s for %s to %s (%s tokens in, %s out) in %s.", result.Cost(), ui.Plural(result.Calls, "call"), result.Model,
 			ui.Count(result.InputTokens), ui.Count(result.OutputTokens), ui.Plural(len(result.Attempts), "attempt")),

@@ -1,14 +1,11 @@
 package batch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 
-	"twa/internal/bench"
-	"twa/internal/ui"
 	"twa/internal/workspace/snapshot"
 )
 
@@ -20,14 +17,14 @@ type worker struct {
 	*record
 
 	log     *os.File
-	console *console
-	start   *snapshot.Snapshot
+	console *console           // nil unless something may be running in the checkout
+	start   *snapshot.Snapshot // nil until the site is entered
 }
 
 // run returns nil once the job is finished. After an error, a rerun goes on from the same point.
 func (w *worker) run(ctx context.Context) (err error) {
 	w.Result.Status, w.Result.Reason = Unfinished, ""
-	if err := w.save(); err != nil {
+	if err := os.MkdirAll(w.path(), 0o755); err != nil {
 		return err
 	}
 	if w.log, err = os.OpenFile(w.path(checksFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644); err != nil {
@@ -35,9 +32,7 @@ func (w *worker) run(ctx context.Context) (err error) {
 	}
 	defer w.log.Close()
 	for err == nil && !w.Result.Status.Finished() {
-		if err = w.step(ctx); err == nil {
-			err = w.save()
-		}
+		err = w.step(ctx)
 	}
 	w.closeConsole()
 	// A checkout is kept only for the sake of work that was paid for.
@@ -47,23 +42,26 @@ func (w *worker) run(ctx context.Context) (err error) {
 	return err
 }
 
-// step does the next thing that the record lacks.
+// step does the next thing that the record lacks, and saves it. An attempt is kept by the agent's own log.
 func (w *worker) step(ctx context.Context) error {
-	switch {
-	case w.console == nil:
-		return w.enter(ctx)
-	case w.Opening == nil:
-		return w.tidily(ctx, func() error { return w.survey(ctx) })
+	if w.start == nil {
+		return w.saving(w.enter(ctx))
 	}
 	run, err := w.collect()
-	switch {
-	case err != nil:
-		return err
-	case run.handedIn > w.Site.Judged:
-		return w.judge(ctx, run.End.Answer)
-	default:
-		return w.attempt(ctx, run)
+	if err == nil && run.handedIn <= w.Site.Judged {
+		run, err = w.attempt(ctx, run)
 	}
+	if err == nil && run.handedIn > w.Site.Judged {
+		err = w.judge(ctx, run.End.Answer)
+	}
+	return w.saving(err)
+}
+
+func (w *worker) saving(err error) error {
+	if err != nil {
+		return err
+	}
+	return w.save()
 }
 
 func (w *worker) say(format string, args ...any) {
@@ -74,35 +72,47 @@ func (w *worker) finish(status Status, reason string) {
 	w.Result.Status, w.Result.Reason = status, reason
 }
 
-// enter opens the job's checkout, and makes one if none stands.
+// enter opens the job's site, and makes one if none stands.
 func (w *worker) enter(ctx context.Context) (err error) {
 	w.say("setting up")
-	if w.Site == nil || !w.Site.stands() {
-		if err := w.leave(); err != nil {
-			return err
-		}
-		if w.Site, err = w.Machine.newSite(); err != nil {
-			w.Site = nil
-			return err
-		}
-		if err := w.save(); err != nil {
-			return err
-		}
+	if w.Site != nil && w.Site.stands() {
+		w.start, err = w.Site.store().Open(w.Site.Snapshot)
+		return errors.Join(err, w.Site.unshelve())
 	}
-	if w.console, err = w.Machine.open(w.Site.Place, w.job, w.log); err != nil {
+	if err := w.leave(); err != nil {
 		return err
 	}
-	if w.Site.Snapshot != "" {
-		if w.start, err = w.Site.store().Open(w.Site.Snapshot); err != nil {
-			return err
-		}
-		return w.tidy(ctx)
-	}
-	if err := w.console.setUp(ctx, w.job, w.Result.Commit); err != nil {
+	w.Site, err = w.Machine.newSite()
+	if err := w.saving(err); err != nil {
 		return err
 	}
-	if w.start, err = w.Site.store().Take(ctx); err == nil {
-		w.Site.Snapshot = w.start.ID
+	if err := w.checkOut(ctx); err != nil {
+		return err
+	}
+	w.Protected = protectedChecks(w.job, w.Site.Place.Dir)
+	if err := w.console.setUp(ctx, w.job); err != nil {
+		return err
+	}
+	if w.start, err = w.Site.store().Take(ctx); err != nil {
+		return err
+	}
+	if w.Opening == "" {
+		if err := w.survey(ctx); err != nil || w.Result.Status.Finished() {
+			return err
+		}
+		// What the checks wrote is no part of the change.
+		if err := revert(ctx, w.start); err != nil {
+			return err
+		}
+	}
+	w.Site.Snapshot = w.start.ID
+	return nil
+}
+
+// checkOut fills the site's empty folder with the commit, and opens a console there.
+func (w *worker) checkOut(ctx context.Context) (err error) {
+	if err = w.seeds.Checkout(ctx, w.job.GitDir, w.Result.Commit, w.Site.Place.Dir); err == nil {
+		w.console, err = w.Machine.open(w.Site.Place, w.job, w.log)
 	}
 	return err
 }
@@ -112,60 +122,4 @@ func (w *worker) closeConsole() {
 		w.console.close()
 		w.console = nil
 	}
-}
-
-// judge checks the change that the agent handed in, and decides what comes next.
-func (w *worker) judge(ctx context.Context, explanation string) error {
-	refused, err := w.validate(ctx)
-	if err != nil {
-		return err
-	}
-	attempts := append(w.Result.Attempts, Attempt{Explanation: explanation, Problem: refused.problem})
-	if refused.problem == "" {
-		return w.accept(ctx, attempts)
-	}
-	w.Site.Judged++
-	w.Result.Attempts, w.Feedback = attempts, refused.feedback
-	if len(attempts) >= w.job.MaxIterations {
-		return w.fail(ctx, fmt.Sprintf("%s (after %s)", refused.problem, ui.Plural(len(attempts), "attempt")))
-	}
-	if w.job.Flaky {
-		// A wrong guess at the cause should leave nothing behind but its notes.
-		w.closeConsole()
-		return w.leave()
-	}
-	return nil
-}
-
-func (w *worker) accept(ctx context.Context, attempts []Attempt) error {
-	patch, omitted, err := w.start.Patch(ctx)
-	if err != nil {
-		return err
-	}
-	result := w.Result
-	result.Attempts, result.Status, result.Reason = attempts, Unchanged, "the agent found nothing to change"
-	if patch != "" {
-		result.Status, result.Reason = Validated, ""
-		result.Patch, result.Description = w.job.ID+".patch", w.job.ID+".md"
-		err = cmp.Or(
-			bench.WriteFile(w.inOutput(result.Description), []byte(w.Machine.mask(describe(w.job, result, omitted)))),
-			bench.WriteFile(w.inOutput(result.Patch), []byte(patch)),
-		)
-	}
-	if err == nil {
-		w.Result = result
-	}
-	return err
-}
-
-// fail keeps the refused change among the logs, for a person to look at.
-func (w *worker) fail(ctx context.Context, reason string) error {
-	patch, _, err := w.start.Patch(ctx)
-	if err == nil && patch != "" {
-		err = bench.WriteFile(w.path("refused.diff"), []byte(patch))
-	}
-	if err == nil {
-		w.finish(Failed, reason)
-	}
-	return err
 }

@@ -20,6 +20,10 @@ func Checkout(ctx context.Context, gitDir, commit, dir string) error {
 	if err != nil {
 		return err
 	}
+	return writeFiles(ctx, commit, dir, partial)
+}
+
+func writeFiles(ctx context.Context, commit, dir string, partial bool) error {
 	if _, err := runGit(ctx, dir, "", "checkout-index", "--all", "--force", "--index"); err != nil && !partial {
 		return fmt.Errorf("check out %s: %w", commit, err)
 	}
