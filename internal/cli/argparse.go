@@ -1,15 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"twa/internal/ui/help"
 )
 
 // originalFlags are token-wise-agent's. A prefix that was unambiguous there keeps
@@ -71,7 +71,7 @@ func findFlag(set *pflag.FlagSet, prefix string) (*pflag.Flag, error) {
 	}
 	var names, originals []string
 	set.VisitAll(func(flag *pflag.Flag) {
-		if strings.HasPrefix(flag.Name, prefix) {
+		if !flag.Hidden && strings.HasPrefix(flag.Name, prefix) {
 			names = append(names, flag.Name)
 			if slices.Contains(originalFlags, flag.Name) {
 				originals = append(originals, flag.Name)
@@ -97,11 +97,7 @@ func flagError(cmd *cobra.Command, err error) error {
 			return slip
 		}
 	}
-	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && errors.As(err, new(*strconv.NumError)) {
-		wanted := cmp.Or(map[string]string{"bool": "true or false", "float64": "a number"}[invalid.GetFlag().Value.Type()], "a whole number")
-		return usageErrorf("--%s: want %s, not %q", invalid.GetFlag().Name, wanted, invalid.GetValue())
-	}
-	return usageErrorf("%w (see %s --help)", err, cmd.CommandPath())
+	return usageError(help.FlagError(cmd, err))
 }
 
 // expandHome does for --flag=~/path what a shell does only for --flag ~/path.

@@ -39,8 +39,8 @@ func batchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "batch FILE",
 		Short: "Run many small jobs whose success a command can check",
-		Long: `Run the jobs of a YAML file, each in a checkout of its own. A change that passes
-the job's checks becomes a patch. The same command goes on with what is unfinished.
+		Long: `Run the jobs of a YAML file, each in a checkout of its own. A change that passes the job's checks becomes a patch. ` +
+			`The same command goes on with what is unfinished.
 
   defaults: {max_cost: 0.25}
   jobs:
@@ -49,21 +49,22 @@ the job's checks becomes a patch. The same command goes on with what is unfinish
       verify: [pytest tests/test_totals.py]
       paths: [billing/]
     - id: lint
-      runbook: lint    # one of ` + strings.Join(jobfile.Runbooks(), ", ") + `
+      runbook: lint
       with: {linter: ruff check}
-      for_each: {files: "src/**/*.py"}`,
+      for_each: {files: "src/**/*.py"}
+
+The runbooks: ` + strings.Join(jobfile.Runbooks(), ", ") + ".",
 		Example: `  twa batch jobs.yaml --dry-run
   twa batch jobs.yaml -j 4 --budget 20 --output-dir patches --branches`,
-		Args: usageArgs(cobra.ExactArgs(1)),
+		Args: takes(1, 1),
 		RunE: f.run,
 	}
 	set := cmd.Flags()
-	set.SortFlags = false
 	set.BoolVar(&f.dryRun, "dry-run", false, "list the jobs, and run none")
 	set.StringVar(&f.plan.Dir, "output-dir", "", "keep patches, results and logs in `DIR` (default: one for FILE in twa's state folder)")
 	set.BoolVar(&f.plan.Branches, "branches", false, "also commit each patch on a local branch twa/ID")
 	set.IntVarP(&f.plan.Parallel, "jobs", "j", 1, "run `N` jobs at once")
-	set.Var(optional[float64]{&f.budget, parseDollars}, "budget", "spend at most `USD` on all jobs together")
+	set.Var(optional[float64]{&f.budget, parseDollars}, "budget", "spend at most `USD` on all jobs together; --max-cost is for each")
 	set.BoolVar(&f.plan.RetryFailed, "retry-failed", false, "start again the jobs that failed earlier")
 	set.BoolVar(&f.json, "json", false, "print a line of JSON for each job")
 	twaFlags(&config.Flags{}).VisitAll(func(flag *pflag.Flag) {

@@ -19,6 +19,7 @@ import (
 	"twa/internal/config"
 	"twa/internal/shell/script"
 	"twa/internal/ui"
+	"twa/internal/ui/help"
 )
 
 type benchFlags struct {
@@ -26,10 +27,11 @@ type benchFlags struct {
 	arms       benchArms
 	containers containerFlags
 
-	repeats, jobs  int
-	budget         *float64
-	noGrade, quiet bool
-	out, save      string
+	repeats, jobs int
+	budget        *float64
+	noGrade       bool
+	quiet, json   bool
+	out, save     string
 }
 
 func benchCommand() *cobra.Command {
@@ -37,23 +39,23 @@ func benchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench [FILTER...]",
 		Short: "Measure agents on graded tasks",
-		Long: "Give tasks to one or more agents, grade each patch with hidden tests, and report what was resolved and\n" +
-			"what it cost. A FILTER keeps the tasks whose names contain it. Results are saved as each task ends,\n" +
-			"and the same command resumes a run that was stopped.",
+		Long: "Give tasks to one or more agents, grade each patch with hidden tests, and report what was resolved and what it cost. " +
+			"A FILTER keeps the tasks whose names contain it. Results are saved as each task ends, and the same command resumes a run that was stopped.\n\n" +
+			"The flags from Model down go to every arm. An --agent gets only the model and the limits.",
 		Example: `  twa bench task_001 task_002 --save results.json
   twa bench --tasks my-tasks/ --predictions empty
-  twa bench --instances verified --docker -j 4 --budget 50 --out runs/verified
-  twa bench --arm twa= --arm no-brief=--no-brief --agent 'other=my-agent {task}' --repeats 3`,
+  twa bench --instances verified --docker -j 4 --budget 50 --output-dir runs/v
+  twa bench --arm twa= --arm no-brief=--no-brief --repeats 3
+  twa bench --arm twa= --agent 'other=my-agent {task}'`,
 		Args: cobra.ArbitraryArgs,
 		RunE: f.run,
 	}
-	addFlagGroups(cmd, []flagGroup{
-		{"Tasks", f.source.add},
-		{"Arms, each repeatable (default: twa alone)", f.arms.add},
-		{"The run", f.addRunFlags},
-		{"Containers", f.containers.add},
-		{"For every arm (another agent gets only the model and the limits)", f.arms.addShared},
-	})
+	set := cmd.Flags()
+	f.addRunFlags(set)
+	help.Group(set, "Tasks", f.source.add)
+	help.Group(set, "Arms, each repeatable (default: twa alone)", f.arms.add)
+	f.containers.add(set)
+	f.arms.addShared(set)
 	cmd.AddCommand(benchMakeCommand(), benchCompareCommand(), benchLocateCommand())
 	return cmd
 }
@@ -61,11 +63,13 @@ func benchCommand() *cobra.Command {
 func (f *benchFlags) addRunFlags(set *pflag.FlagSet) {
 	set.IntVar(&f.repeats, "repeats", 1, "try each task `N` times with each arm")
 	set.IntVarP(&f.jobs, "jobs", "j", 1, "run `N` tasks at once")
-	set.Var(optional[float64]{&f.budget, parseDollars}, "budget", "stop once the whole run has spent `USD`")
+	set.Var(optional[float64]{&f.budget, parseDollars}, "budget", "spend at most `USD` on all tasks together; --max-cost is for each")
 	set.BoolVar(&f.noGrade, "no-grade", false, "write predictions for the official harness, and run no tests")
-	set.StringVar(&f.out, "out", "", "keep results, patches and logs in `DIR`, and skip what it holds")
+	set.StringVar(&f.out, "output-dir", "", "keep results, patches and logs in `DIR`, and skip what it holds (default: one in twa's state folder)")
+	help.Alias(set, "output-dir", "out")
 	set.StringVar(&f.save, "save", "", "write the results to `FILE` as a JSON array")
-	set.BoolVar(&f.quiet, "quiet", false, "hide the agent's output")
+	set.BoolVarP(&f.quiet, "quiet", "q", false, "hide the agent's output")
+	set.BoolVar(&f.json, "json", false, "print a line of JSON for each attempt")
 }
 
 func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
@@ -83,10 +87,14 @@ func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
 	results, err := bench.Run(cmd.Context(), plan)
 	screen.Close()
 	if len(results) > 0 {
-		err = errors.Join(err, bench.WriteTables(cmd.OutOrStdout(), results))
-		fmt.Fprintf(cmd.OutOrStdout(), "\nResults, patches and logs: %s\n", plan.Dir)
+		out := cmd.OutOrStdout()
+		if f.json {
+			err, out = errors.Join(err, printJSONLines(out, results)), cmd.ErrOrStderr()
+		}
+		err = errors.Join(err, bench.WriteTables(out, results))
+		fmt.Fprintf(out, "\nResults, patches and logs: %s\n", plan.Dir)
 		if len(plan.Arms) > 1 {
-			fmt.Fprintf(cmd.OutOrStdout(), "Compare the arms: twa bench compare %s\n", script.Quote(plan.Dir))
+			fmt.Fprintf(out, "Compare the arms: twa bench compare %s\n", script.Quote(plan.Dir))
 		}
 	}
 	switch {

@@ -28,7 +28,6 @@ type benchArms struct {
 func (a *benchArms) addShared(set *pflag.FlagSet) {
 	twaFlags(&config.Flags{}).VisitAll(func(flag *pflag.Flag) {
 		flag.Value = forwarded{flag.Value, flag.Name, &a.shared}
-		flag.DefValue = flag.Value.String()
 		switch flag.Name {
 		case "max-steps":
 			flag.Usage = "stop an agent after `N` replies (default: 30 for twa on task folders)"
@@ -68,13 +67,6 @@ type forwarded struct {
 func (f forwarded) Set(text string) error {
 	*f.args = append(*f.args, "--"+f.name+"="+text)
 	return f.Value.Set(text)
-}
-
-func (f forwarded) String() string {
-	if text := f.Value.String(); !slices.Contains([]string{"0", "false", "[]"}, text) {
-		return text
-	}
-	return "" // help would show these as defaults
 }
 
 func (a *benchArms) build(ctx context.Context, agents *benchAgents) (arms []bench.Arm, err error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/bench/compare"
+	"twa/internal/ui/help"
 )
 
 type benchCompareFlags struct {
@@ -20,11 +21,11 @@ func benchCompareCommand() *cobra.Command {
 	var f benchCompareFlags
 	cmd := &cobra.Command{
 		Use:   "compare [NAME=]RESULTS...",
-		Short: "Compare the results of several arms, with confidence intervals",
-		Long: "Compare arms on the tasks that all of them have. RESULTS is a run's folder or a results file,\n" +
+		Short: "Compare the results of arms, with confidence intervals",
+		Long: "Compare arms on the tasks that all of them have. RESULTS is a run's folder or a results file, " +
 			"token-wise-agent's included. Several with one NAME are repeats of one arm.",
 		Example: "  twa bench compare runs/ablation --html ablation.html\n  twa bench compare old=results.json new=runs/today --markdown",
-		Args:    usageArgs(cobra.MinimumNArgs(1)),
+		Args:    takes(1, help.Any),
 		RunE:    f.run,
 	}
 	cmd.Flags().StringVar(&f.baseline, "baseline", "", "measure changes from `ARM` (default: the first)")

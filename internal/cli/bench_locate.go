@@ -31,16 +31,17 @@ func benchLocateCommand() *cobra.Command {
 	var flags benchLocateFlags
 	cmd := &cobra.Command{
 		Use:   "locate --instances FILE --repos DIR",
-		Short: "Score the ranker on issues whose fixes are known, beside plain BM25",
-		Long: "Score the ranker on issues whose fixes are known, beside plain BM25. It needs no key,\n" +
+		Short: "Score the ranker on issues whose fixes are known",
+		Long: "Score the ranker on issues whose fixes are known, beside plain BM25. It needs no key, " +
 			"and reads each base commit from git's objects, so the clones are never changed.",
-		Args: usageArgs(cobra.NoArgs),
-		RunE: func(cmd *cobra.Command, _ []string) error { return runBenchLocate(cmd, flags) },
+		Example: "  twa bench locate --instances lite.jsonl --repos ~/clones",
+		Args:    takes(0, 0),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runBenchLocate(cmd, flags) },
 	}
-	cmd.Flags().StringArrayVar(&flags.instances, "instances", nil, "a JSON or JSON Lines `file` of SWE-bench instances; may be repeated")
-	cmd.Flags().StringVar(&flags.repos, "repos", "", "the `folder` of clones, bare or not, named OWNER__NAME, OWNER/NAME or NAME")
-	cmd.Flags().StringVar(&flags.fit, "fit", "", "fit weights, cross-validate them and write them to a `file`")
-	cmd.Flags().StringVar(&flags.weights, "weights", "", "rank with the weights in a `file` that --fit wrote")
+	cmd.Flags().StringArrayVar(&flags.instances, "instances", nil, "a JSON or JSON Lines `FILE` of SWE-bench instances (repeatable)")
+	cmd.Flags().StringVar(&flags.repos, "repos", "", "the `DIR` of clones, bare or not, named OWNER__NAME, OWNER/NAME or NAME")
+	cmd.Flags().StringVar(&flags.fit, "fit", "", "fit weights, cross-validate them and write them to a `FILE`")
+	cmd.Flags().StringVar(&flags.weights, "weights", "", "rank with the weights in a `FILE` that --fit wrote")
 	cmd.Flags().BoolVar(&flags.embeddings, "embeddings", false, "add the second ranking, by the embedding model of config.yaml")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON, with the ranks of each instance")
 	return cmd

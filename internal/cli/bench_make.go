@@ -19,6 +19,7 @@ import (
 	"twa/internal/config"
 	"twa/internal/plain"
 	"twa/internal/shell/script"
+	"twa/internal/ui/help"
 )
 
 // maxUnrunnable ends a search that has gone back beyond what the installed packages can test.
@@ -35,20 +36,21 @@ func benchMakeCommand() *cobra.Command {
 	var f benchMakeFlags
 	cmd := &cobra.Command{
 		Use:   "make [REPOSITORY]",
-		Short: "Make instances of a repository's history",
-		Long: "Make SWE-bench instances of the commits whose tests fail before them and pass after them.\n" +
+		Short: "Make tasks from a repository's history",
+		Long: "Make SWE-bench instances of the commits whose tests fail before them and pass after them. " +
 			"The tests run on this machine, in scratch checkouts. The repository is only read.",
-		Example: "  twa bench make ~/src/app --out app.jsonl\n  twa bench --instances app.jsonl --repos ~/src/app",
-		Args:    usageArgs(cobra.MaximumNArgs(1)),
+		Example: "  twa bench make ~/src/app -o app.jsonl\n  twa bench --instances app.jsonl --repos ~/src/app",
+		Args:    takes(0, 1),
 		RunE:    f.run,
 	}
 	set := cmd.Flags()
-	set.SortFlags = false
-	set.StringVar(&f.out, "out", "", "add to the JSON Lines `FILE`, and skip what it holds (default: standard output)")
+	set.StringVarP(&f.out, "output", "o", "", "add to the JSON Lines `FILE`, and skip what it holds (default: standard output)")
+	help.Alias(set, "output", "out")
 	set.StringVar(&f.revisions, "revisions", "HEAD", "the branch, commit or `RANGE` to search, newest first")
-	set.IntVar(&f.limit, "limit", 20, "stop at `N` instances, those in the file included")
+	set.IntVarP(&f.limit, "limit", "n", 20, "stop at `N` instances, those in the file included")
 	set.IntVar(&f.commits, "commits", 1000, "look at no more than `N` commits")
-	set.IntVar(&f.runs, "runs", 2, "run the tests `N` times on each side, to drop flaky ones")
+	set.IntVar(&f.runs, "repeats", 2, "run the tests `N` times on each side, to drop flaky ones")
+	help.Alias(set, "repeats", "runs")
 	set.StringVar(&f.name, "name", "", "the repository's `OWNER/NAME` (default: from its origin or folder)")
 	set.StringVar(&f.python, "python", "", "the `INTERPRETER` for the tests")
 	set.StringVar(&f.environments, "environments", "", "YAML `FILE` with the interpreter, paths, set-up and test command")
@@ -69,7 +71,7 @@ func (f *benchMakeFlags) run(cmd *cobra.Command, args []string) error {
 	if f.out != "" {
 		file, held, err := openInstances(f.out)
 		if err != nil {
-			return usageErrorf("--out: %w", err)
+			return usageErrorf("--output: %w", err)
 		}
 		defer file.Close()
 		search.out, search.held = file, held
@@ -85,7 +87,7 @@ func (f *benchMakeFlags) run(cmd *cobra.Command, args []string) error {
 
 func (f *benchMakeFlags) maker(ctx context.Context, dir string) (maker history.Maker, err error) {
 	if min(f.limit, f.commits, f.runs) < 1 {
-		return maker, errors.New("--limit, --commits and --runs must be at least 1")
+		return maker, errors.New("--limit, --commits and --repeats must be at least 1")
 	}
 	maker.Runs = f.runs
 	if f.testTimeout != nil {

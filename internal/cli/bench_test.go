@@ -201,6 +201,8 @@ func TestBenchPredictionsKeepTheBytesOfThePatch(t *testing.T) {
 		t.Errorf("omitted: %s", omitted)
 	}
 	user.Run(dir, "bench", "--tasks", "tasks", "--predictions", "mine=out/a/predictions.jsonl").Expect(0, "PASS t000 (mine)")
+	asJSON := user.Run(dir, "bench", "--tasks", "tasks", "--predictions", "mine=out/a/predictions.jsonl", "--json").Expect(0).Stdout
+	jsonHas(t, asJSON, map[string]string{"task": "t000", "arm": "mine", "status": "pass"})
 	user.Run(dir, "bench", "t", "typo", "--tasks", "tasks", "--no-grade", "--predictions", "stale/preds.json").
 		Expect(0, "(stale-preds)", "the patch does not apply", "no task matches t999, typo")
 }

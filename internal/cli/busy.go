@@ -17,6 +17,7 @@ import (
 	"twa/internal/replay"
 	"twa/internal/replay/busy"
 	"twa/internal/runlog/formats"
+	"twa/internal/ui/help"
 )
 
 // busyProgram is the name under which twa's binary is `twa busy` and nothing else.
@@ -34,26 +35,29 @@ type busyFlags struct {
 
 func busyCommand(name string) *cobra.Command {
 	var f busyFlags
+	called := name
+	if name != busyProgram {
+		called = "twa " + name
+	}
 	cmd := &cobra.Command{
 		Use:   name,
 		Short: "Look busy: play stored traces as if an agent were at work",
-		Long: "Look busy: play stored traces as if an agent were at work. No model is called.\n" +
+		Long: "Look busy: play stored traces as if an agent were at work. No model is called. " +
 			"Incidents, wrong answers and scores are simulated, and never reach a log, a report or an export.\n\nKeys: " + replay.KeyHelp,
-		Args:          usageArgs(cobra.NoArgs),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		RunE:          f.run,
+		Example: fmt.Sprintf("  %s\n  %[1]s --loop --language zh\n  %[1]s --dataset fix.traj.json --speed 2", called),
+		Args:    takes(0, 0),
+		RunE:    f.run,
 	}
 	set := cmd.Flags()
-	set.SortFlags = false
 	set.IntVar(&f.index, "index", 0, "play trace `N`, from 0; a negative N counts from the end (default: a random one)")
 	set.BoolVar(&f.loop, "loop", false, "go on with random traces until Ctrl+C")
 	set.BoolVar(&f.once, "once", false, "play one trace (the default)")
 	set.Float64Var(&f.delay, "delay", 3, "`SECONDS` between the traces of a loop")
 	f.add(set)
 	set.StringVar(&f.model, "model", "", "the model `ID` to show: qwen-flash, qwen-plus or qwen-max (default: the config's)")
-	set.StringVar(&f.language, "language", "", "`zh|en`; --lang for short (default: the config's, else the locale's)")
-	set.StringVar(&f.config, "config", "", "busy-agent's config.json, whole or in part (`FILE`)")
+	set.StringVar(&f.language, "language", "", "`LANG` of the labels: zh or en (default: the config's, else the locale's)")
+	help.Alias(set, "language", "lang")
+	set.StringVar(&f.config, "config", "", "a `FILE` like busy-agent's config.json, whole or in part")
 	set.StringVar(&f.dataset, "dataset", "", "a `FILE` of traces or a run, or "+busy.ReactLlama+" to download it (default: the bundled traces)")
 	set.BoolVar(&f.list, "list", false, "list the traces")
 	set.Int64Var(&f.seed, "seed", 0, "the same `N` gives the same show")

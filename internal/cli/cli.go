@@ -1,5 +1,5 @@
 // Package cli is twa's command line: flags in, exit code out. Each command has
-// a file of its own and registers itself in commands.
+// a file of its own and is listed in addCommands.
 package cli
 
 import (
@@ -13,38 +13,33 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/plain"
+	"twa/internal/ui/help"
 )
 
-// commands lists the subcommands, in the order in which help shows them.
-func commands() []*cobra.Command {
-	return []*cobra.Command{
-		demoCommand(),
-		doctorCommand(),
-		runsCommand(),
-		undoCommand(),
-		toolCommand(),
-		editCommand(),
-		trustCommand(),
-		locateCommand(),
-		outlineCommand(),
-		summarizeCommand(),
-		mcpCommand(),
-		reportCommand(),
-		exportCommand(),
-		replayCommand(),
-		busyCommand("busy"),
-		benchCommand(),
-		batchCommand(),
+// addCommands lists the subcommands, under the headings of the help.
+func addCommands(root *cobra.Command) {
+	add := func(heading string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: heading, Title: heading})
+		for _, cmd := range commands {
+			cmd.GroupID = heading
+			root.AddCommand(cmd)
+		}
 	}
+	add("Set up", demoCommand(), doctorCommand(), editCommand(), trustCommand())
+	add("After a run", runsCommand(), undoCommand(), reportCommand(), exportCommand(), replayCommand(), busyCommand("busy"))
+	add("Explore code", locateCommand(), outlineCommand(), summarizeCommand(), toolCommand(), mcpCommand())
+	add("Many tasks", batchCommand(), benchCommand())
 }
 
 // Tree returns the commands and flags of the program with this name.
 func Tree(program string) *cobra.Command {
-	if program == busyProgram {
-		return busyCommand(busyProgram)
+	root := busyCommand(busyProgram)
+	if program != busyProgram {
+		root = rootCommand()
+		addCommands(root)
 	}
-	root := rootCommand()
-	root.AddCommand(commands()...)
+	help.Install(root)
+	root.SetFlagErrorFunc(flagError)
 	return root
 }
 
@@ -54,7 +49,6 @@ func Main(args []string) int {
 	defer stop()
 
 	root := Tree(filepath.Base(args[0]))
-	root.SetFlagErrorFunc(flagError)
 	args, err := likeArgparse(root, args[1:])
 	if err == nil {
 		root.SetArgs(args)

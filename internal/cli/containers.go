@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"twa/internal/isolate"
+	"twa/internal/ui/help"
 )
 
 // containerFlags put a command's jobs in containers.
@@ -23,7 +24,9 @@ type containerFlags struct {
 	container      isolate.Container
 }
 
-func (f *containerFlags) add(set *pflag.FlagSet) {
+func (f *containerFlags) add(set *pflag.FlagSet) { help.Group(set, "Containers", f.declare) }
+
+func (f *containerFlags) declare(set *pflag.FlagSet) {
 	set.BoolVar(&f.on, "docker", false, "run the agent and the tests in containers, with Docker or Podman")
 	set.StringVar(&f.container.Image, "docker-image", "", "run in `IMAGE` (default: "+isolate.DefaultImage+", or an instance's own)")
 	set.BoolVar(&f.build, "docker-build", false, "build the default image even if it exists")

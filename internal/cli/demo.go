@@ -19,10 +19,10 @@ func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Fix and verify a small bundled project",
-		Long: "Copy a small Go project with a bug to a temporary folder, fix it and verify the fix.\n" +
+		Long: "Copy a small Go project with a bug to a temporary folder, fix it and verify the fix. " +
 			"It uses the model that --model or AGENT_MODEL names. With none named, the replies come from a file and no key is used.",
 		Example: "  twa demo\n  twa demo --model anthropic/claude-haiku-4-5",
-		Args:    usageArgs(cobra.NoArgs),
+		Args:    takes(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, flags, output) },
 	}
 	addModelFlags(cmd.Flags(), &flags)

@@ -16,15 +16,15 @@ func doctorCommand() *cobra.Command {
 	var options doctor.Options
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the config, the model, the sandbox and the optional programs",
-		Long: "Check what a run here would need, and say how to mend what is wrong. It asks the server for its list\n" +
+		Short: "Check the config, the model, the sandbox and the programs",
+		Long: "Check what a run here would need, and say how to mend what is wrong. It asks the server for its list " +
 			"of models, which is free, and calls the model only with --call. It exits with 1 if it finds a fault.",
 		Example: "  twa doctor\n  twa doctor --call --model anthropic/claude-haiku-4-5\n  twa doctor --no-network",
-		Args:    usageArgs(cobra.NoArgs),
+		Args:    takes(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd, options) },
 	}
 	cmd.Flags().BoolVar(&options.Call, "call", false, "pay for one short model call, and show its cost")
-	cmd.Flags().StringVar(&options.Dir, "working-dir", ".", "the workspace `DIR`")
+	addWorkingDir(cmd.Flags(), &options.Dir)
 	addModelFlags(cmd.Flags(), &options.Flags)
 	addSandboxFlags(cmd.Flags(), &options.Flags)
 	return cmd

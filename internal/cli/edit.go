@@ -17,9 +17,10 @@ import (
 func editCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "edit [env|config]",
-		Short: "Open your keys (env) or the chat's agent YAML (config) in an editor",
-		Long: "Open .env, or with \"config\" agent_config_user.yaml, from ~/.config/token-wise-agent.\n" +
+		Short: "Open your keys, or the chat's agent YAML, in an editor",
+		Long: "Open .env, or with \"config\" agent_config_user.yaml, from ~/.config/token-wise-agent. " +
 			"The editor is $EDITOR, else $VISUAL, else nano, else vi.",
+		Example:   "  twa edit\n  EDITOR='code -w' twa edit config",
 		ValidArgs: []string{"env", "config"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			folders := config.FindFolders(os.Getenv)

@@ -9,6 +9,7 @@ import (
 
 	"twa/internal/run"
 	"twa/internal/runlog"
+	"twa/internal/ui/help"
 )
 
 // The exit codes. Scripts depend on them.
@@ -46,13 +47,10 @@ func usageError(err error) error {
 
 func usageErrorf(format string, args ...any) error { return usageError(fmt.Errorf(format, args...)) }
 
-// usageArgs makes a wrong number of arguments a usage error.
-func usageArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
+// takes makes a wrong number of arguments a usage error.
+func takes(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if err := check(cmd, args); err != nil {
-			return usageErrorf("%w\nUsage: %s", err, cmd.UseLine())
-		}
-		return nil
+		return usageError(help.CheckArgs(cmd, args, least, most))
 	}
 }
 

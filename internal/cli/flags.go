@@ -10,47 +10,73 @@ import (
 	"github.com/spf13/pflag"
 
 	"twa/internal/config"
+	"twa/internal/ui/help"
 )
+
+const (
+	methodHeading = "Method"
+	taskFileUsage = "read the task from `FILE`; - is standard input"
+)
+
+func addWorkingDir(set *pflag.FlagSet, dir *string) {
+	set.StringVar(dir, "working-dir", ".", "the workspace `DIR`")
+}
 
 // addModelFlags declares the flags that choose the model.
 func addModelFlags(set *pflag.FlagSet, f *config.Flags) {
-	set.StringVar(&f.Model, "model", "", "model `ID`, such as anthropic/claude-sonnet-4-6, ollama/NAME or local/FILE.gguf")
-	set.StringVar(&f.BaseURL, "base-url", "", "`URL` of the model's server")
-	set.StringVar(&f.APIKey, "api-key", "", "`KEY` for that server; safer in AGENT_API_KEY")
-	set.StringVar(&f.Effort, "effort", "", "reasoning effort, such as low, medium or high (`LEVEL`)")
+	help.Group(set, "Model", func(set *pflag.FlagSet) {
+		set.StringVar(&f.Model, "model", "", "model `ID`, such as anthropic/claude-sonnet-4-6, ollama/NAME or local/FILE.gguf")
+		set.StringVar(&f.BaseURL, "base-url", "", "`URL` of the model's server")
+		set.StringVar(&f.APIKey, "api-key", "", "`KEY` for that server; safer in AGENT_API_KEY")
+		set.StringVar(&f.Effort, "effort", "", "`LEVEL` of reasoning, such as low, medium or high")
+	})
 }
 
 // addAgentFlags declares the flags that choose the agent and its limits.
 func addAgentFlags(set *pflag.FlagSet, f *config.Flags) {
-	set.StringVar(&f.AgentConfig, "agent-config", "", "agent `YAML` file, or baseline for a plain shell-only agent")
-	set.IntVar(&f.MaxSteps, "max-steps", 0, "stop after `N` replies of the model (default: the agent's step_limit, or the strategy's)")
-	set.Var(optional[float64]{&f.MaxCost, parseDollars}, "max-cost", "stop before the bill passes `USD`")
-	set.Var(optional[time.Duration]{&f.Timeout, config.ParseDuration}, "timeout", "stop after this `TIME`: seconds, or like 10m")
-	addSavingFlags(set, f)
+	help.Group(set, methodHeading, func(set *pflag.FlagSet) {
+		set.StringVar(&f.AgentConfig, "agent-config", "", "the agent's YAML `FILE`, or baseline for a plain shell-only agent")
+	})
+	help.Group(set, "Limits of one task", func(set *pflag.FlagSet) {
+		set.IntVar(&f.MaxSteps, "max-steps", 0, "stop after `N` replies of the model (default: the agent's step_limit, or the strategy's)")
+		set.Var(optional[float64]{&f.MaxCost, parseDollars}, "max-cost", "stop before the bill passes `USD`")
+		set.Var(optional[time.Duration]{&f.Timeout, config.ParseDuration}, "timeout", "stop after this `TIME`: seconds, or like 10m")
+	})
 	addSandboxFlags(set, f)
+	addSavingFlags(set, f)
 }
 
 // addStrategyFlags declares the flags that choose how a one-shot run goes about its task.
 func addStrategyFlags(set *pflag.FlagSet, f *config.Flags) {
-	set.StringVar(&f.Strategy, "strategy", "", "`NAME` of the method: "+strings.Join(config.Strategies(), ", ")+" (default: loop)")
-	set.StringVar(&f.Plan, "plan", "", "run the team strategy on the roles in this `YAML` file")
-	set.StringVar(&f.Escalate, "escalate", "", "hand the task to `MODEL` if the first model's work fails verification")
+	help.Group(set, methodHeading, func(set *pflag.FlagSet) {
+		set.StringVar(&f.Strategy, "strategy", "", "`NAME` of the method: "+strings.Join(config.Strategies(), ", ")+" (default: loop)")
+		set.StringVar(&f.Plan, "plan", "", "run the team strategy on the roles in a YAML `FILE`")
+		set.StringVar(&f.Escalate, "escalate", "", "hand the task to `MODEL` if the first model's work fails verification")
+	})
 }
 
 // addVerifyFlags declares the flags that say when work counts as done.
 func addVerifyFlags(set *pflag.FlagSet, f *config.Flags) {
-	set.StringArrayVar(&f.Verify, "verify", nil, "`CMD` that must pass before the run counts as done (repeatable)")
-	set.BoolVar(&f.RequireVerified, "require-verified", false, "exit 4 unless a check has passed")
+	help.Group(set, "Checks", func(set *pflag.FlagSet) {
+		set.StringArrayVar(&f.Verify, "verify", nil, "`CMD` that must pass before the run counts as done (repeatable)")
+		set.BoolVar(&f.RequireVerified, "require-verified", false, "exit 4 unless a check has passed")
+	})
 }
 
 func addSandboxFlags(set *pflag.FlagSet, f *config.Flags) {
-	set.StringVar(&f.Sandbox, "sandbox", "", "sandbox `MODE` for commands: "+strings.Join(config.SandboxModes(), ", "))
-	set.StringArrayVar(&f.AllowWrite, "allow-write", nil, "let commands write to `DIR` too (repeatable)")
-	set.BoolVar(&f.NoNetwork, "no-network", false, "cut commands off from the network")
+	help.Group(set, "Sandbox", func(set *pflag.FlagSet) {
+		set.StringVar(&f.Sandbox, "sandbox", "", "`MODE` for commands: "+strings.Join(config.SandboxModes(), ", "))
+		set.StringArrayVar(&f.AllowWrite, "allow-write", nil, "let commands write to `DIR` too (repeatable)")
+		set.BoolVar(&f.NoNetwork, "no-network", false, "cut commands off from the network")
+	})
 }
 
 // addSavingFlags declares a switch for each saving, so that its worth can be measured.
 func addSavingFlags(set *pflag.FlagSet, f *config.Flags) {
+	help.Group(set, "Turning a saving off", func(set *pflag.FlagSet) { addSavingSwitches(set, f) })
+}
+
+func addSavingSwitches(set *pflag.FlagSet, f *config.Flags) {
 	for _, s := range []struct {
 		flag, saving, usage string
 		list                *[]string

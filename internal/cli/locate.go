@@ -34,11 +34,11 @@ func locateCommand() *cobra.Command {
 			"  twa locate --task-file issue.md --working-dir ../project --json",
 		RunE: func(cmd *cobra.Command, args []string) error { return runLocate(cmd, args, flags) },
 	}
-	cmd.Flags().StringVar(&flags.taskFile, "task-file", "", "read the task from a `file`; - is standard input")
-	cmd.Flags().StringVar(&flags.dir, "working-dir", ".", "the `folder` to search")
+	cmd.Flags().StringVar(&flags.taskFile, "task-file", "", taskFileUsage)
+	addWorkingDir(cmd.Flags(), &flags.dir)
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&flags.brief, "brief", false, "print the brief, as the model would get it")
-	cmd.Flags().IntVarP(&flags.limit, "limit", "n", 10, "how many files, and how many definitions, to print")
+	cmd.Flags().IntVarP(&flags.limit, "limit", "n", 10, "print `N` files and N definitions")
 	return cmd
 }
 

@@ -16,12 +16,14 @@ func mcpCommand() *cobra.Command {
 		Use:   "mcp",
 		Short: "Serve locate, read, grep and edit to another agent",
 		Long:  "Serve locate, read, grep and edit to another agent, as an MCP server on stdin and stdout. It needs no key.",
-		Example: `  In that agent's configuration:
+		Example: `  twa mcp --working-dir ~/src/app
+
+  # In the other agent's configuration:
   {"mcpServers": {"twa": {"command": "twa", "args": ["mcp"]}}}`,
-		Args: usageArgs(cobra.NoArgs),
+		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return serveMCP(cmd, workingDir) },
 	}
-	cmd.Flags().StringVar(&workingDir, "working-dir", ".", "the workspace `DIR`")
+	addWorkingDir(cmd.Flags(), &workingDir)
 	return cmd
 }
 

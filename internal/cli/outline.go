@@ -11,14 +11,17 @@ import (
 
 	"twa/internal/code/syntax"
 	"twa/internal/plain"
+	"twa/internal/ui/help"
 )
 
 func outlineCommand() *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
-		Use:   "outline PATH[::NAME]...",
-		Short: "Print the definitions of a file or class, with their line ranges",
-		Args:  usageArgs(cobra.MinimumNArgs(1)),
+		Use:     "outline PATH[::NAME]...",
+		Short:   "Print the definitions of a file or class",
+		Long:    "Print the definitions of a file or class, with their line ranges. It needs no key.",
+		Example: "  twa outline src/shapes.py\n  twa outline src/shapes.py::Circle server.go",
+		Args:    takes(1, help.Any),
 		RunE: func(cmd *cobra.Command, targets []string) error {
 			for _, target := range targets {
 				text, err := outline(dir, target)
@@ -33,7 +36,7 @@ func outlineCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&dir, "working-dir", "", "the folder that paths are relative to")
+	addWorkingDir(cmd.Flags(), &dir)
 	return cmd
 }
 

@@ -23,7 +23,7 @@ import (
 type outputFlags struct{ quiet, json bool }
 
 func (o *outputFlags) add(set *pflag.FlagSet) {
-	set.BoolVar(&o.quiet, "quiet", false, "show only the answer and the summary")
+	set.BoolVarP(&o.quiet, "quiet", "q", false, "show only the answer and the summary")
 	set.BoolVar(&o.json, "json", false, "print events as JSON lines, and the result last")
 }
 

@@ -72,7 +72,7 @@ func replayCommand() *cobra.Command {
 		Long: "Play a run back as Thought, Action and Observation, and end with its true figures.\n\n" +
 			runsHelp + "\n\nKeys: " + replay.KeyHelp,
 		Example: "  twa replay\n  twa replay fix.traj.json --speed 4\n  twa replay traces.parquet --index 7",
-		Args:    usageArgs(cobra.MaximumNArgs(1)),
+		Args:    takes(0, 1),
 		RunE:    f.run,
 	}
 	f.add(cmd.Flags())

@@ -22,7 +22,7 @@ import (
 	"twa/internal/ui"
 )
 
-const runsHelp = "RUN is a file, a folder, a run id or a log's id, and by default the last run. A file may be gzipped, and may\n" +
+const runsHelp = "RUN is a file, a folder, a run id or a log's id, and by default the last run. A file may be gzipped, and may " +
 	"come from twa, token-wise-agent, mini-swe-agent, SWE-agent, OpenHands, Claude Code, Codex, Harbor or a ReAct data set."
 
 func reportCommand() *cobra.Command {

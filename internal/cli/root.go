@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"twa/internal/config"
 	"twa/internal/run"
 	"twa/internal/strategy"
 	"twa/internal/tools"
+	"twa/internal/ui/help"
 	"twa/internal/version"
 )
 
@@ -41,39 +43,44 @@ func rootCommand() *cobra.Command {
 	var f rootFlags
 	cmd := &cobra.Command{
 		Use:   "twa [TASK]",
-		Short: "A coding agent that solves tasks for the fewest model calls and the smallest bill",
-		Example: `  twa                     # chat
-  twa "area() adds the sides; it should multiply them"
+		Short: "A coding agent that solves tasks for the fewest calls and the smallest bill",
+		Long: "twa is a coding agent that solves tasks for the fewest model calls and the smallest bill. " +
+			"Given a TASK, it changes the code, runs the project's checks and exits. Given none, it opens a chat.",
+		Example: `  twa "area() adds the sides; it should multiply them"
   twa "fix the failing tests in tests/" --max-cost 0.25 --commit
-  twa --task-file issue.md --verify "make check" --model ollama/qwen3-coder`,
-		Version:       version.String(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		Args:          cobra.ArbitraryArgs,
-		RunE:          f.run,
+  twa --task-file issue.md --verify "make check" --model ollama/qwen3-coder
+  twa --continue "now add a test for it"`,
+		Version: version.String(),
+		Args:    cobra.ArbitraryArgs,
+		RunE:    f.run,
 	}
 	set := cmd.Flags()
-	set.SortFlags = false
-	set.StringVar(&f.taskFile, "task-file", "", "read the task from `FILE` (- for stdin), after any TASK")
-	set.StringVar(&f.workingDir, "working-dir", ".", "the workspace `DIR`")
+	set.StringVar(&f.taskFile, "task-file", "", taskFileUsage)
+	addWorkingDir(set, &f.workingDir)
+	set.BoolVar(&f.commit, "commit", false, "commit twa's own change once it is done")
 	set.BoolVarP(&f.interactive, "interactive", "i", false, "chat, with TASK as the first message")
 	set.BoolVar(&f.confirm, "confirm", false, "start the chat in confirm mode")
 	set.BoolVarP(&f.latest, "continue", "c", false, "go on with the workspace's last run or chat")
 	set.StringVar(&f.resume, "resume", "", "go on with the run or chat that has this `ID`")
+	f.output.add(set)
+	set.BoolVar(&f.listTools, "list-tools", false, "print the agent's tools")
+	set.BoolP("version", "v", false, "print twa's version")
 	addModelFlags(set, &f.Flags)
 	addVerifyFlags(set, &f.Flags)
-	set.BoolVar(&f.commit, "commit", false, "commit twa's own change once it is done")
 	addStrategyFlags(set, &f.Flags)
 	addAgentFlags(set, &f.Flags)
-	f.output.add(set)
-	set.StringVar(&f.outputDir, "output-dir", "", "write METRICS.json and SUBMISSION.json to `DIR`, not the workspace")
-	set.StringVar(&f.trajectory, "traj-output", "", "write the trajectory to `PATH`")
+	help.Alias(set, "max-cost", "budget")
+	help.Group(set, "Records", f.addRecordFlags)
+	return cmd
+}
+
+func (f *rootFlags) addRecordFlags(set *pflag.FlagSet) {
+	set.StringVar(&f.outputDir, "output-dir", "", "write METRICS.json and SUBMISSION.json to `DIR`, not to the workspace")
+	set.StringVar(&f.trajectory, "traj-output", "", "write the trajectory to `FILE`")
 	addSwitch(set, "save-only-last-traj", "overwrite last_twa_run.traj.json (the default)", func(on bool) { f.keepTrajectory = !on })
 	addSwitch(set, "no-save-only-last-traj", "keep the trajectory as RUN-ID/TASK-ID.traj.json", func(on bool) { f.keepTrajectory = on })
 	set.StringVar(&f.runID, "run-id", "", "`ID` of the run in the trajectory (default: run_DATE_TIME)")
 	set.StringVar(&f.taskID, "task-id", "", "`ID` of the task in the trajectory (default: task)")
-	set.BoolVar(&f.listTools, "list-tools", false, "print the agent's tools")
-	return cmd
 }
 
 func (f *rootFlags) run(cmd *cobra.Command, args []string) error {

@@ -15,6 +15,7 @@ import (
 	"twa/internal/run"
 	"twa/internal/runlog"
 	"twa/internal/ui"
+	"twa/internal/ui/help"
 )
 
 type summarizeFlags struct {
@@ -27,15 +28,16 @@ func summarizeCommand() *cobra.Command {
 	var flags summarizeFlags
 	cmd := &cobra.Command{
 		Use:   "summarize [PATH...]",
-		Short: "Have a model summarise files and folders, for later runs to find code by",
-		Long: "Have a model write one line about each source file and folder. Later runs in this workspace use\n" +
+		Short: "Have a model summarise the code, for later runs to search",
+		Long: "Have a model write one line about each source file and folder. Later runs in this workspace use " +
 			"the lines to rank and list code. It shows the cost and asks first, and redoes only what has changed.",
 		Example: "  twa summarize --dry-run\n  twa summarize src --model anthropic/claude-haiku-4-5 --max-cost 1 --yes",
 		RunE:    flags.summarize,
 	}
 	addModelFlags(cmd.Flags(), &flags.Flags)
 	cmd.Flags().Var(optional[float64]{&flags.MaxCost, parseDollars}, "max-cost", "stop when the bill reaches `USD`")
-	cmd.Flags().StringVar(&flags.dir, "working-dir", ".", "the workspace `DIR`")
+	help.Alias(cmd.Flags(), "max-cost", "budget")
+	addWorkingDir(cmd.Flags(), &flags.dir)
 	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before spending")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show the estimate, and stop")
 	return cmd

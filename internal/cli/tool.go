@@ -18,12 +18,12 @@ func toolCommand() *cobra.Command {
 	var workingDir string
 	cmd := &cobra.Command{
 		Use:   "tool NAME JSON",
-		Short: "Run one tool with no model, and print what the model would get",
-		Long: "Run one tool with no model, and print what the model would get. JSON may be - for stdin.\nThe tools: " +
+		Short: "Run one tool, and print what the model would get",
+		Long: "Run one tool with no model, and print what the model would get. JSON may be - for stdin.\n\nThe tools: " +
 			strings.Join(tools.Names(), ", ") + ".",
 		Example: `  twa tool smart_reader '{"path": "src/shapes.py::area"}'
   twa tool grep '{"pattern": "def area"}' --working-dir ../shapes`,
-		Args: usageArgs(cobra.ExactArgs(2)),
+		Args: takes(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			call, err := readCall(cmd, args[0], args[1])
 			if err != nil {
@@ -32,8 +32,8 @@ func toolCommand() *cobra.Command {
 			return runTool(cmd, flags, workingDir, call)
 		},
 	}
-	cmd.Flags().StringVar(&workingDir, "working-dir", ".", "the workspace `DIR`")
-	cmd.Flags().StringVar(&flags.AgentConfig, "agent-config", "", "agent `YAML` file whose switches apply")
+	addWorkingDir(cmd.Flags(), &workingDir)
+	cmd.Flags().StringVar(&flags.AgentConfig, "agent-config", "", "the agent's YAML `FILE`, whose switches apply")
 	addSavingFlags(cmd.Flags(), &flags)
 	addSandboxFlags(cmd.Flags(), &flags)
 	return cmd

@@ -19,9 +19,10 @@ func trustCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "trust",
 		Short: "Let this repository's .twa.yaml apply",
-		Long: "A .twa.yaml can run commands, loosen the sandbox and choose where your key is sent,\n" +
+		Long: "A .twa.yaml can run commands, loosen the sandbox and choose where your key is sent, " +
 			"so twa ignores it until you have read and trusted it. Any change to it ends the trust.",
-		Args: usageArgs(cobra.NoArgs),
+		Example: "  twa trust\n  twa trust --revoke",
+		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			project, err := config.ReadProject(dir)
 			if errors.Is(err, fs.ErrNotExist) {
@@ -46,7 +47,7 @@ func trustCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&dir, "working-dir", ".", "the `folder` that holds .twa.yaml")
+	addWorkingDir(cmd.Flags(), &dir)
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "stop trusting the file")
 	return cmd
 }

@@ -23,9 +23,10 @@ func undoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "undo [TURN]",
 		Short: "Take back the last run or chat turn in this workspace",
-		Long: "Take back what the last run or chat turn did to the files, shell commands included.\n" +
+		Long: "Take back what the last run or chat turn did to the files, shell commands included. " +
 			"A file that you have changed since is left alone. Repeat it to step further back.",
-		Args: usageArgs(cobra.MaximumNArgs(1)),
+		Example: "  twa undo\n  twa undo --list    # and then twa undo TURN",
+		Args:    takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			files, err := workspace.Open(dir)
 			if err != nil {
@@ -39,7 +40,7 @@ func undoCommand() *cobra.Command {
 			return undo(cmd, store, options)
 		},
 	}
-	cmd.Flags().StringVar(&dir, "working-dir", ".", "the workspace `DIR`")
+	addWorkingDir(cmd.Flags(), &dir)
 	cmd.Flags().BoolVar(&list, "list", false, "list the turns, newest first, and undo nothing")
 	cmd.Flags().BoolVar(&options.Unclaimed, "unclaimed", false, "after a kill, also take back changes that may be yours")
 	return cmd

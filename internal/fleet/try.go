@@ -49,8 +49,8 @@ func (t *try) run(ctx context.Context) error {
 	}
 	command, known := map[Kind][]string{
 		JobFile:     {"batch", filepath.Join(input, inputFile), "--output-dir", t.output(), "--retry-failed=" + fmt.Sprint(t.Try == 1)},
-		TaskFolders: {"bench", "--tasks", input, "--out", t.output(), "--quiet"},
-		Instances:   {"bench", "--instances", filepath.Join(input, inputFile), "--out", t.output(), "--quiet"},
+		TaskFolders: {"bench", "--tasks", input, "--output-dir", t.output(), "--quiet"},
+		Instances:   {"bench", "--instances", filepath.Join(input, inputFile), "--output-dir", t.output(), "--quiet"},
 	}[t.order.Kind]
 	if !known {
 		return fmt.Errorf("this worker is too old for a job of the kind %q", t.order.Kind)

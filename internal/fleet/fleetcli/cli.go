@@ -13,10 +13,12 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"twa/internal/config"
 	"twa/internal/fleet"
 	"twa/internal/plain"
+	"twa/internal/ui/help"
 	"twa/internal/version"
 )
 
@@ -74,22 +76,29 @@ func (g *globals) rootCommand() *cobra.Command {
   twa-fleet submit jobs.yaml --name lint
   twa-fleet status lint --wait
   twa-fleet fetch lint --output-dir patches`,
-		Version: version.String(), SilenceErrors: true, SilenceUsage: true,
+		Version: version.String(),
 		PersistentPreRunE: func(*cobra.Command, []string) (err error) {
 			g.settings, err = config.Load(config.OneShot, config.Flags{}, os.TempDir(), os.Getenv)
 			return err
 		},
 	}
-	set, s := root.PersistentFlags(), &g.server
+	root.Flags().BoolP("version", "v", false, "print twa-fleet's version")
+	help.Group(root.PersistentFlags(), "Temporal", g.addServerFlags)
+	root.AddCommand(g.workerCommand(), g.submitCommand(), g.statusCommand(), g.cancelCommand(), g.fetchCommand())
+	help.Install(root)
+	root.SetFlagErrorFunc(help.FlagError)
+	return root
+}
+
+func (g *globals) addServerFlags(set *pflag.FlagSet) {
+	s := &g.server
 	set.StringVar(&s.Address, "address", cmp.Or(os.Getenv("TEMPORAL_ADDRESS"), "127.0.0.1:7233"), "Temporal's `HOST:PORT`, or TEMPORAL_ADDRESS")
-	set.StringVar(&s.Namespace, "namespace", cmp.Or(os.Getenv("TEMPORAL_NAMESPACE"), "default"), "Temporal's namespace (`NAME`), or TEMPORAL_NAMESPACE")
+	set.StringVar(&s.Namespace, "namespace", cmp.Or(os.Getenv("TEMPORAL_NAMESPACE"), "default"), "`NAME` of Temporal's namespace, or TEMPORAL_NAMESPACE")
 	set.BoolVar(&s.TLS, "tls", false, "use TLS; "+fleet.KeyVariable+" and the flags below imply it")
 	set.StringVar(&s.CAFile, "tls-ca", "", "trust the authorities in this PEM `FILE`, and not the system's")
 	set.StringVar(&s.CertFile, "tls-cert", "", "PEM `FILE` with this machine's certificate")
 	set.StringVar(&s.KeyFile, "tls-key", "", "PEM `FILE` with that certificate's key")
 	set.StringVar(&s.ServerName, "tls-server-name", "", "the `NAME` on the server's certificate, if it is not the host's")
-	root.AddCommand(g.workerCommand(), g.submitCommand(), g.statusCommand(), g.cancelCommand(), g.fetchCommand())
-	return root
 }
 
 // connected runs work with a connection. An error from here on is no fault of the usage.
@@ -113,7 +122,6 @@ func (g *globals) connected(ctx context.Context, work func(*fleet.Fleet) error) 
 type machineFlags struct{ queue, twa string }
 
 func (m *machineFlags) add(cmd *cobra.Command) {
-	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVar(&m.queue, "queue", "twa", "`NAME` of the task queue")
 	cmd.Flags().StringVar(&m.twa, "twa", "", "the twa `PROGRAM` (default: the one beside twa-fleet, or on PATH)")
 }
@@ -146,12 +154,10 @@ func checkBenchFlags(ctx context.Context, twa fleet.Twa, flags []string) error {
 	return err
 }
 
-// takes checks the number of a command's arguments. A negative most is no limit.
+// takes checks the number of a command's arguments before --.
 func takes(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if own, _ := splitAtDash(cmd, args); len(own) < least || most >= 0 && len(own) > most {
-			return fmt.Errorf("usage: %s", cmd.UseLine())
-		}
-		return nil
+		own, _ := splitAtDash(cmd, args)
+		return help.CheckArgs(cmd, own, least, most)
 	}
 }

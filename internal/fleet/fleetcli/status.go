@@ -9,11 +9,15 @@ import (
 	"twa/internal/bench"
 	"twa/internal/fleet"
 	"twa/internal/ui"
+	"twa/internal/ui/help"
 )
 
 func (g *globals) statusCommand() *cobra.Command {
 	var wait, asJSON bool
-	cmd := &cobra.Command{Use: "status NAME", Short: "Show how each job of a batch stands", Args: takes(1, 1)}
+	cmd := &cobra.Command{
+		Use: "status NAME", Short: "Show how each job of a batch stands", Args: takes(1, 1),
+		Example: "  twa-fleet status lint\n  twa-fleet status lint --wait --json",
+	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "show the jobs as they end, until all have")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each job")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -43,7 +47,8 @@ func (g *globals) statusCommand() *cobra.Command {
 
 func (g *globals) cancelCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "cancel NAME [ID...]", Short: "Stop the unfinished jobs of a batch, or some of them", Args: takes(1, -1),
+		Use: "cancel NAME [ID...]", Short: "Stop the unfinished jobs of a batch, or some of them", Args: takes(1, help.Any),
+		Example: "  twa-fleet cancel lint\n  twa-fleet cancel lint rounding",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return g.connected(cmd.Context(), func(f *fleet.Fleet) error {
 				stopped, err := f.Cancel(cmd.Context(), args[0], args[1:])
@@ -58,7 +63,10 @@ func (g *globals) cancelCommand() *cobra.Command {
 
 func (g *globals) fetchCommand() *cobra.Command {
 	var dir string
-	cmd := &cobra.Command{Use: "fetch NAME", Short: "Download the patches, results and logs of the jobs that have ended", Args: takes(1, 1)}
+	cmd := &cobra.Command{
+		Use: "fetch NAME", Short: "Download the patches, results and logs of finished jobs", Args: takes(1, 1),
+		Example: "  twa-fleet fetch lint --output-dir patches",
+	}
 	cmd.Flags().StringVar(&dir, "output-dir", "", "write them to `DIR` (default: NAME)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return g.connected(cmd.Context(), func(f *fleet.Fleet) error {

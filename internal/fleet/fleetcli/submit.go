@@ -50,11 +50,11 @@ func (g *globals) submitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "submit (FILE | --bench [FILTER...])",
 		Short: "Queue the jobs of a file, or the tasks of a benchmark",
-		Long: "Queue the jobs of a file for twa batch, or the tasks of twa bench. The same command later starts\n" +
-			"only what was edited, was cancelled or ended in an error. Flags after -- go to the twa that\n" +
+		Long: "Queue the jobs of a file for twa batch, or the tasks of twa bench. The same command later starts " +
+			"only what was edited, was cancelled or ended in an error. Flags after -- go to the twa that " +
 			"expands for_each on this machine.",
 		Example: `  twa-fleet submit jobs.yaml --name lint --max-cost 0.25
-  twa-fleet submit --instances verified --name verified --arm twa= --arm no-brief=--no-brief`,
+  twa-fleet submit --instances verified --arm twa= --arm no-brief=--no-brief`,
 		RunE: f.run,
 	}
 	f.add(cmd)
@@ -70,7 +70,7 @@ func (g *globals) submitCommand() *cobra.Command {
 	}
 	pass(&f.sent,
 		[2]string{"model", "model `ID` (default: each worker's)"},
-		[2]string{"effort", "reasoning effort (`LEVEL`)"},
+		[2]string{"effort", "`LEVEL` of reasoning"},
 		[2]string{"strategy", "`NAME` of the method"},
 		[2]string{"escalate", "hand a task to `MODEL` if the first model's work fails"},
 		[2]string{"max-cost", "spend at most `USD` on a job"},
@@ -96,8 +96,10 @@ func (f *submitFlags) run(cmd *cobra.Command, args []string) error {
 	f.bench = f.bench || f.tasks != "" || f.instances != "" || len(f.sentToBench) > 0
 	f.Queue, f.Name = f.queue, cmp.Or(f.Name, f.defaultName(args))
 	switch {
-	case !f.bench && len(args) != 1, f.bench && len(local) > 0:
-		return fmt.Errorf("usage: %s", cmd.UseLine())
+	case !f.bench && len(args) != 1:
+		return fmt.Errorf("give one job file, or --bench\nUsage: %s", cmd.UseLine())
+	case f.bench && len(local) > 0:
+		return errors.New("flags after -- are for a job file; for a benchmark, use --arm NAME=FLAGS")
 	case f.tasks != "" && f.instances != "":
 		return errors.New("give --tasks or --instances, not both")
 	case f.Tries < 1 || f.Heartbeat < 5*time.Second:

@@ -20,7 +20,7 @@ func (g *globals) workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker [-- TWA_FLAGS]",
 		Short: "Take jobs, and run them on this machine",
-		Long: "Take jobs, and run them with this machine's twa, settings and keys. Flags after -- go to\n" +
+		Long: "Take jobs, and run them with this machine's twa, settings and keys. Flags after -- go to " +
 			"twa batch and twa bench, for every job.",
 		Example: "  twa-fleet worker -j 8 -- --docker --max-cost 2",
 		Args:    takes(0, 0),
