@@ -13,6 +13,10 @@ type LanguageServer struct {
 	Extensions []string       // with their dots
 	Options    map[string]any // its initializationOptions
 
+	// Loaded, if set, matches the log line that says it has found the workspace's
+	// files. Until then it would answer with the uses in open files alone.
+	Loaded string
+
 	// Configured says that the user asked for it, and so wants to hear if it is missing.
 	Configured bool
 }
@@ -24,7 +28,7 @@ func (l LanguageServer) Takes(file string) bool { return slices.Contains(l.Exten
 func BuiltinLanguageServers() []LanguageServer {
 	return []LanguageServer{
 		{Name: "gopls", Command: []string{"gopls"}, Extensions: []string{".go"}, Options: map[string]any{"pullDiagnostics": true}},
-		{Name: "pyright", Command: []string{"pyright-langserver", "--stdio"}, Extensions: []string{".py", ".pyi"}},
+		{Name: "pyright", Command: []string{"pyright-langserver", "--stdio"}, Extensions: []string{".py", ".pyi"}, Loaded: `^(Found \d+|No) source file`},
 	}
 }
 

@@ -11,8 +11,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -38,6 +40,9 @@ type client struct {
 	pulls     atomic.Bool // it answers requests for diagnostics
 	published published
 
+	loaded     <-chan struct{} // closed once it knows all of the workspace's files
+	markLoaded func()
+
 	known   map[string]*index.File // the files as it last heard of them
 	version int                    // of the last text sent
 }
@@ -62,6 +67,11 @@ func startClient(ctx context.Context, spec config.LanguageServer, options Option
 	c := &client{spec: spec, root: options.Root, process: process, ready: make(chan struct{})}
 	c.published.news = make(chan struct{}, 1)
 	c.published.reset()
+	loaded := make(chan struct{})
+	c.loaded, c.markLoaded = loaded, sync.OnceFunc(func() { close(loaded) })
+	if spec.Loaded == "" {
+		c.markLoaded()
+	}
 	// The handshake outlives the question that began it, so that the next may find the server ready.
 	ctx = context.WithoutCancel(ctx)
 	c.conn = jsonrpc2.NewConn(ctx, jsonrpc2.NewBufferedStream(stream, jsonrpc2.VSCodeObjectCodec{}),
@@ -122,6 +132,10 @@ func (c *client) handle(_ context.Context, _ *jsonrpc2.Conn, req *jsonrpc2.Reque
 	switch req.Method {
 	case "textDocument/publishDiagnostics":
 		c.published.add(c.path(params.Get("uri").Str), params)
+	case "window/logMessage":
+		if found, _ := regexp.MatchString(c.spec.Loaded, params.Get("message").Str); found {
+			c.markLoaded()
+		}
 	case "client/registerCapability":
 		if params.Get(`registrations.#(method=="textDocument/diagnostic")`).Exists() {
 			c.pulls.Store(true)

@@ -65,6 +65,13 @@ func (n *Navigator) find(ctx context.Context, method string, from Place, name st
 }
 
 func (c *client) locations(ctx context.Context, method, file string, position object) (places []Place, err error) {
+	select {
+	case <-c.loaded:
+	case <-c.conn.DisconnectNotify():
+		return nil, errNoServer
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	params := c.document(file)
 	params["position"], params["context"] = position, object{"includeDeclaration": false}
 	result, err := c.call(ctx, method, params)
