@@ -29,14 +29,11 @@ func main() {
 	}
 }
 
-// programs returns the trees with what cobra adds to them only when they run.
+// programs returns the trees with --version, which cobra adds only when they run.
 func programs() []*cobra.Command {
 	roots := []*cobra.Command{cli.Tree("twa"), fleetcli.Tree(), cli.Tree("busy-agent")}
 	for _, root := range roots {
 		root.InitDefaultVersionFlag()
-		if root.HasSubCommands() {
-			root.InitDefaultCompletionCmd()
-		}
 	}
 	return roots
 }
