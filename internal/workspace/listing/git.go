@@ -24,17 +24,20 @@ func governedByGit(ctx context.Context, root string) bool {
 // askGit lists dir, which is empty or ends in a slash. It reports false if git
 // is missing or refuses the repository.
 func (l *lister) askGit(ctx context.Context, dir string) bool {
-	// Each of these takes a pass over the tree, so they run side by side.
-	var others, ignored []string
-	var othersErr, ignoredErr error
+	var ignored []string
+	var ignoredErr error
 	var group sync.WaitGroup
 	limited, cancel := context.WithDeadline(ctx, l.deadline)
 	defer cancel()
-	group.Go(func() { others, othersErr = l.lsFiles(limited, dir, othersArgs()...) })
 	if l.survey {
 		group.Go(func() { ignored, ignoredErr = l.lsFiles(limited, dir, othersArgs("--ignored", "--directory")...) })
 	}
-	tracked, err := l.lsFiles(ctx, dir, "-t", "--stage", "--cached", "--deleted")
+	var othersErr, err error
+	tracked, others, ok := l.askOnce(limited, dir)
+	if !ok { // each takes a pass over the tree, so they run side by side
+		group.Go(func() { others, othersErr = l.lsFiles(limited, dir, othersArgs()...) })
+		tracked, err = l.lsFiles(ctx, dir, trackedArgs()...)
+	}
 	group.Wait()
 	failed := othersErr != nil || ignoredErr != nil
 	if err != nil || failed && limited.Err() == nil {
@@ -55,6 +58,25 @@ func (l *lister) askGit(ctx context.Context, dir string) bool {
 	}
 	return true
 }
+
+// askOnce lists a small repository with one process, since starting git costs more there than its work.
+func (l *lister) askOnce(ctx context.Context, dir string) (tracked, others []string, ok bool) {
+	const smallIndex = 64 << 10 // some 600 files
+	if index, err := os.Stat(filepath.Join(l.root, dir, ".git", "index")); err != nil || index.Size() > smallIndex {
+		return nil, nil, false
+	}
+	records, err := l.lsFiles(ctx, dir, othersArgs(trackedArgs()...)...)
+	for _, record := range records {
+		if name, untracked := strings.CutPrefix(record, "? "); untracked {
+			others = append(others, name)
+		} else {
+			tracked = append(tracked, record)
+		}
+	}
+	return tracked, others, err == nil
+}
+
+func trackedArgs() []string { return []string{"-t", "--stage", "--cached", "--deleted"} }
 
 func othersArgs(more ...string) []string {
 	args := append(more, "--others", "--exclude-standard")
