@@ -146,16 +146,19 @@ func TestARateLimitHoldsBackOtherJobs(t *testing.T) {
 func BenchmarkFourJobs(b *testing.B) {
 	for _, replies := range []int{1, 2, 4} {
 		b.Run(fmt.Sprint("replies=", replies), func(b *testing.B) {
-			var serial, parallel time.Duration
+			var serial, parallel, cpu time.Duration
 			for b.Loop() {
-				serial, parallel = serial+timeFourJobs(b, replies, "1"), parallel+timeFourJobs(b, replies, "4")
+				one, _ := timeFourJobs(b, replies, "1")
+				four, used := timeFourJobs(b, replies, "4")
+				serial, parallel, cpu = serial+one, parallel+four, cpu+used
 			}
 			b.ReportMetric(serial.Seconds()/parallel.Seconds(), "speed-up")
+			b.ReportMetric(cpu.Seconds()/float64(4*b.N), "CPU-s/job")
 		})
 	}
 }
 
-func timeFourJobs(b *testing.B, replies int, parallel string) time.Duration {
+func timeFourJobs(b *testing.B, replies int, parallel string) (wall, cpu time.Duration) {
 	p := newProject(b, brokenFiles(4), mendEach, func(request modeltest.Request) modeltest.Reply {
 		reply := mend(request)
 		if step := int(request.Get("messages.#").Int()+1) / 2; step < replies {
@@ -165,6 +168,6 @@ func timeFourJobs(b *testing.B, replies int, parallel string) time.Duration {
 		return reply
 	})
 	began := time.Now()
-	p.batch("-j", parallel).Expect(0, fmt.Sprintf("4 validated; %d model calls", 4*replies))
-	return time.Since(began)
+	ended := p.batch("-j", parallel).Expect(0, fmt.Sprintf("4 validated; %d model calls", 4*replies)).Cmd.ProcessState
+	return time.Since(began), ended.UserTime() + ended.SystemTime()
 }
