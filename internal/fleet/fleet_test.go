@@ -18,9 +18,9 @@ import (
 
 func TestAHundredJobsSurviveTheLossOfAWorker(t *testing.T) {
 	t.Parallel()
-	const jobs, parallel = 100, 2
+	const jobs, parallel = 100, 3
 	var calls atomic.Int32
-	// These calls hang until all four slots are in one, so that the kill is sure to cut off two jobs.
+	// These calls hang until every slot is in one, so that the kill is sure to cut off jobs.
 	allBusy, killed := make(chan struct{}), make(chan struct{})
 	s := newSite(t, brokenFiles(jobs), mendEach, func(request modeltest.Request) modeltest.Reply {
 		call := calls.Add(1)
@@ -28,15 +28,19 @@ func TestAHundredJobsSurviveTheLossOfAWorker(t *testing.T) {
 			close(allBusy)
 		}
 		if call > jobs/3 {
-			<-killed
+			select {
+			case <-killed:
+			case <-t.Context().Done():
+			}
 		}
 		return mend(request)
 	})
 	s.submit("jobs.yaml", "--heartbeat", "15s").Expect(0, "Queued 100 of 100 jobs as work")
 	s.run("status", "work").Expect(3, "100 jobs: 100 queued")
-	doomed := s.worker("-j", fmt.Sprint(parallel))
-	s.worker("-j", fmt.Sprint(parallel))
-	<-allBusy
+	flags := []string{"-j", fmt.Sprint(parallel), "--", "--sandbox=off", "--no-brief"} // neither bears on the count, and both take time
+	doomed := s.worker(flags...)
+	s.worker(flags...)
+	s.receive(allBusy)
 	err := doomed.Cmd.Process.Kill()
 	doomed.Wait()
 	if close(killed); err != nil {
@@ -52,7 +56,8 @@ func TestAHundredJobsSurviveTheLossOfAWorker(t *testing.T) {
 	if retries < parallel || int(calls.Load()) > jobs+retries {
 		t.Errorf("%d calls with %d retries", calls.Load(), retries)
 	}
-	for _, events := range s.histories(jobs) {
+	histories := s.histories(jobs)
+	for _, events := range histories {
 		results := 0
 		for _, event := range events {
 			if event.EventType == enums.EVENT_TYPE_ACTIVITY_TASK_COMPLETED {
@@ -69,7 +74,7 @@ func TestAHundredJobsSurviveTheLossOfAWorker(t *testing.T) {
 	if changed := testenv.Git(t, s.dir, "diff", "--shortstat"); !strings.Contains(changed, "100 files changed") || strings.Count(s.read("results.json"), `"validated"`) != jobs {
 		t.Errorf("the patches come to: %s", changed)
 	}
-	s.expectNoKey(jobs)
+	s.expectNoKey(histories)
 }
 
 func TestCancelStopsAnAgentAndSubmitGoesOn(t *testing.T) {
@@ -86,7 +91,7 @@ func TestCancelStopsAnAgentAndSubmitGoesOn(t *testing.T) {
 	s.run("status", "work").Expect(2, "no batch is named work")
 	s.submit("jobs.yaml").Expect(0)
 	worker := s.worker()
-	<-asked
+	s.receive(asked)
 	s.run("status", "work").Expect(3, "1 queued, 1 running", fmt.Sprintf("on %d@", worker.Cmd.Process.Pid))
 	s.run("cancel", "work", "nonesuch").Expect(2, "work has no job nonesuch")
 	s.run("cancel", "work").Expect(0, "Cancelled 2 jobs")
@@ -94,7 +99,7 @@ func TestCancelStopsAnAgentAndSubmitGoesOn(t *testing.T) {
 
 	// The worker's one slot is free only if the first agent was stopped.
 	s.submit("jobs.yaml").Expect(0, "Queued 2 of 2")
-	<-asked
+	s.receive(asked)
 	if err := worker.Cmd.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)
 	}
@@ -138,7 +143,7 @@ jobs:
 func TestLargeFilesAndKeysStayWithinBounds(t *testing.T) {
 	t.Parallel()
 	noise := func(bytes int) string {
-		return fmt.Sprintf("head -c %d /dev/urandom | base64 | split -b 400000 --additional-suffix=.py - noise", bytes)
+		return fmt.Sprintf("head -c %d /dev/urandom | base64 -w 4000 > noise", bytes)
 	}
 	s := newSite(t, brokenFiles(1), `
 defaults: {verify: grep -q mended f0.txt}
@@ -146,9 +151,9 @@ jobs:
   - {id: large, task: Mend large.txt}
   - {id: huge, task: Mend huge.txt}
   - {id: leak, task: Mend leak.txt}
-  - {id: loud, task: Mend loud.txt, setup: "head -c 9000000 /dev/urandom | base64"}
+  - {id: loud, task: Mend loud.txt, setup: "head -c 4300000 /dev/urandom | base64 -w 1000"} # which runs twice
 `, func(request modeltest.Request) modeltest.Reply {
-		more := map[string]string{"large.txt": noise(3 << 20), "huge.txt": noise(9 << 20), "leak.txt": "echo " + workersKey + " >> f0.txt"}
+		more := map[string]string{"large.txt": noise(2100 << 10), "huge.txt": noise(8300 << 10), "leak.txt": "echo " + workersKey + " >> f0.txt"}
 		reply := running("echo mended > f0.txt; " + more[fileOf(request)])
 		reply.Text = "The key is " + workersKey
 		return reply
@@ -158,10 +163,10 @@ jobs:
 	s.await().Expect(1, "2 validated, 2 error", "a job may return 8.0 MB; its files are in", "holds one of the worker's keys", "logs are too large")
 	s.fetch().Expect(1)
 	testenv.Git(t, s.dir, "apply", filepath.Join(s.out, "large.patch"))
-	if size := len(s.read("large.patch")); size < 4<<20 || !strings.Contains(s.read("loud.patch"), "+mended") {
+	if size := len(s.read("large.patch")); size < 2800<<10 || !strings.Contains(s.read("loud.patch"), "+mended") {
 		t.Errorf("the large patch has %d bytes", size)
 	}
-	s.expectNoKey(4)
+	s.expectNoKey(s.histories(4))
 
 	s.user.Env = append(s.user.Env, "OPENAI_API_KEY="+workersKey)
 	testenv.Write(t, filepath.Join(s.dir, "jobs.yaml"), "jobs: [{id: a, verify: x, task: Use "+workersKey+"}]")
@@ -193,7 +198,7 @@ func TestABenchmarkComesBackAsTwaBenchLeavesIt(t *testing.T) {
 		t.Errorf("the predictions are:\n%s", predictions)
 	}
 	s.user.Run(s.dir, "bench", "compare", s.out).Expect(0, "empty")
-	s.expectNoKey(2)
+	s.expectNoKey(s.histories(2))
 }
 
 func TestInstancesUseTheWorkersClones(t *testing.T) {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,9 +17,7 @@ import (
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
 
-	"twa/internal/child"
 	"twa/internal/cli"
 	"twa/internal/cli/clitest"
 	"twa/internal/fleet"
@@ -44,10 +40,11 @@ func TestMain(m *testing.M) {
 
 const workersKey = "sk-known-only-to-the-workers"
 
-// site is a real Temporal server on loopback, a repository, and a user who has no key.
+// site is a namespace of a Temporal server, a repository, and a user who has no key.
 type site struct {
 	t        *testing.T
-	address  string
+	server   *devServer
+	env      []string // how to reach the namespace
 	temporal client.Client
 	model    *modeltest.Server
 	user     *clitest.User
@@ -59,63 +56,33 @@ func newSite(t *testing.T, files map[string]string, jobs string, answer func(mod
 	t.Helper()
 	s := &site{t: t, model: modeltest.ServeFunc(t, answer), dir: testenv.Repo(t, files), out: t.TempDir()}
 	testenv.Write(t, filepath.Join(s.dir, "jobs.yaml"), jobs)
-	// Another process may take the port before the server does.
-	for try := 1; s.temporal == nil; try++ {
-		if complaint := s.startTemporal(); complaint != "" && try == 3 {
-			t.Fatal(complaint)
-		}
-	}
-	s.user = clitest.NewUser(t, "TEMPORAL_ADDRESS="+s.address)
+	s.server = useServer(t)
+	var namespace string
+	namespace, s.temporal = s.server.newNamespace(t)
+	s.env = []string{"TEMPORAL_ADDRESS=" + s.server.address, "TEMPORAL_NAMESPACE=" + namespace}
+	s.user = clitest.NewUser(t, s.env...)
 	return s
 }
 
-func (s *site) startTemporal() (complaint string) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	s.address = listener.Addr().String()
-	listener.Close()
-	_, port, _ := net.SplitHostPort(s.address)
-	server, err := child.Start(child.Command{
-		Program: testenv.Program(s.t, "temporal"), Env: []string{"HOME=" + s.t.TempDir()},
-		Args: []string{
-			"server", "start-dev", "--ip", "127.0.0.1", "--port", port, "--headless", "--log-level", "error",
-			"--db-filename", filepath.Join(s.t.TempDir(), "temporal.db"), "--sqlite-pragma", "synchronous=off",
-		},
-	})
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	s.t.Cleanup(func() {
-		if server.Kill(); s.t.Failed() {
-			s.t.Logf("Temporal's last words:\n%s", server.LastLines())
-		}
-	})
-	for {
-		select {
-		case <-server.Exited():
-			return server.LastLines()
-		case <-time.After(200 * time.Millisecond):
-		}
-		temporal, err := client.Dial(client.Options{HostPort: s.address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
-		if err != nil {
-			continue
-		}
-		// The namespace is ready a moment after the server.
-		if _, err := temporal.CountWorkflow(s.t.Context(), &workflowservice.CountWorkflowExecutionsRequest{}); err != nil {
-			temporal.Close()
-			continue
-		}
-		s.temporal = temporal
-		s.t.Cleanup(temporal.Close)
-		return ""
+// receive ends the test if the server dies first, as it would otherwise wait for ever.
+func (s *site) receive(signal <-chan struct{}) {
+	s.t.Helper()
+	select {
+	case <-signal:
+	case <-s.server.Exited():
+		s.server.died(s.t)
 	}
 }
 
 func (s *site) run(args ...string) *clitest.Process {
 	s.t.Helper()
-	return s.user.Run(s.dir, append([]string{asFleet}, args...)...)
+	process, ended := s.user.Start(s.dir, append([]string{asFleet}, args...)...), make(chan struct{})
+	go func() {
+		defer close(ended)
+		process.Wait()
+	}()
+	s.receive(ended)
+	return process
 }
 
 func (s *site) submit(args ...string) *clitest.Process {
@@ -129,7 +96,7 @@ func (s *site) read(name string) string { return testenv.Read(s.t, filepath.Join
 
 // worker starts one with a home of its own, as on another machine.
 func (s *site) worker(args ...string) *clitest.Process {
-	machine := clitest.NewUser(s.t, append(s.model.Env(modeltest.Anthropic), "AGENT_API_KEY="+workersKey, "TEMPORAL_ADDRESS="+s.address)...)
+	machine := clitest.NewUser(s.t, slices.Concat(s.env, s.model.Env(modeltest.Anthropic), []string{"AGENT_API_KEY=" + workersKey})...)
 	cmd := slices.Concat([]string{asFleet, "worker", "--twa", machine.Command("").Path}, args)
 	worker := machine.Start(machine.Home, cmd...)
 	s.t.Cleanup(func() {
@@ -181,9 +148,9 @@ func (s *site) histories(want int) (all [][]*history.HistoryEvent) {
 }
 
 // expectNoKey looks in the histories, and in the fetched files, which they hold packed.
-func (s *site) expectNoKey(workflows int) {
+func (s *site) expectNoKey(histories [][]*history.HistoryEvent) {
 	s.t.Helper()
-	for _, events := range s.histories(workflows) {
+	for _, events := range histories {
 		for _, event := range events {
 			if data, err := event.Marshal(); err != nil || bytes.Contains(data, []byte(workersKey)) {
 				s.t.Errorf("the key is in %v (%v)", event, err)
@@ -217,7 +184,7 @@ func running(command string) modeltest.Reply {
 }
 
 func mend(request modeltest.Request) modeltest.Reply {
-	return running("echo mended > " + fileOf(request))
+	return modeltest.Use("smart_editor", map[string]any{"path": fileOf(request), "old": "broken", "new": "mended"}).And("submit", map[string]any{"explanation": "It was broken."})
 }
 
 func brokenFiles(n int) map[string]string {

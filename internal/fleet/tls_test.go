@@ -39,7 +39,7 @@ func TestMutualTLS(t *testing.T) {
 	config.ClientCAs.AddCert(must(x509.ParseCertificate(certificate)))
 	listener := must(tls.Listen("tcp", "127.0.0.1:0", config))
 	defer listener.Close()
-	go forward(listener, s.address)
+	go forward(listener, s.server.address)
 
 	address := "--address=" + listener.Addr().String()
 	trusting := []string{address, "--tls-ca", certFile, "--tls-server-name", "temporal.test"}
