@@ -104,8 +104,18 @@ func Ending(ctx context.Context, err error) runlog.End {
 	if ctx.Err() != nil {
 		return runlog.End{Stop: runlog.Interrupted}
 	}
-	return runlog.End{Stop: runlog.Errored, Reason: err.Error()}
+	if ended, ok := errors.AsType[EndError](err); ok {
+		return runlog.End{Stop: ended.Stop, Reason: err.Error(), Unable: ended.Unable}
+	}
+	_, overflowed := model.ErrorOfKind(err, model.Overflow)
+	unable := overflowed || errors.Is(err, model.ErrRefused) || errors.Is(err, model.ErrSilent)
+	return runlog.End{Stop: runlog.Errored, Reason: err.Error(), Unable: unable}
 }
+
+// EndError makes the ending of one conversation that of the run.
+type EndError runlog.End
+
+func (e EndError) Error() string { return e.Reason }
 
 // ask gets the next reply into the conversation, making room for it if need be.
 func (a *Agent) ask(ctx context.Context) (model.Reply, error) {
@@ -127,7 +137,7 @@ func (a *Agent) ask(ctx context.Context) (model.Reply, error) {
 	case err != nil:
 		return reply, err
 	case reply.Finish == model.Refused:
-		return reply, errors.New("the model refused to answer")
+		return reply, model.ErrRefused
 	case reply.DroppedReasoning:
 		a.record(runlog.Event{Type: runlog.TypeCompaction, Compaction: &runlog.Compaction{Reason: "the provider rejected earlier reasoning"}})
 	}

@@ -77,8 +77,8 @@ func (j *journal) grade(status Status) error {
 
 // ended reports whether the agent has had its chance.
 func (j *journal) ended() bool {
-	stop := j.summary.End.Stop
-	return stop != "" && stop != runlog.Interrupted && stop != runlog.Errored
+	end := j.summary.End
+	return end.Unable || end.Stop != "" && end.Stop != runlog.Interrupted && end.Stop != runlog.Errored
 }
 
 // lineFile is a JSON Lines file that only grows.

@@ -20,7 +20,7 @@ type Status string
 const (
 	Pass         Status = "pass"          // submitted, and the hidden tests pass
 	Fail         Status = "fail"          // submitted, and they do not
-	NotSubmitted Status = "not_submitted" // the agent hit a limit or crashed
+	NotSubmitted Status = "not_submitted" // the agent hit a limit or crashed, or its model was unable
 	Ungraded     Status = "ungraded"      // grading was switched off
 	Environment  Status = "environment"   // the task cannot be set up or tested here
 	Errored      Status = "error"         // the agent could not start, or its model could not be reached

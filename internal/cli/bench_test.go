@@ -226,6 +226,25 @@ func TestBenchLimitsKeepTheCost(t *testing.T) {
 	}
 }
 
+func TestBenchCountsWhatTheModelIsUnableToDo(t *testing.T) {
+	t.Parallel()
+	replies := []modeltest.Reply{
+		{Raw: "data: " + `{"choices":[{"delta":{},"finish_reason":"content_filter"}]}` + "\n\ndata: [DONE]\n\n"},
+		{Status: 400, Error: "prompt is too long: 900 tokens > 100 maximum"},
+		modeltest.Say(" "),
+		{Status: 401, Error: "no such key"},
+	}
+	dir := trivialTasks(t, len(replies), nil)
+	server := modeltest.ServeFunc(t, func(r modeltest.Request) modeltest.Reply {
+		_, number, _ := strings.Cut(r.Text(), "Task t00")
+		return replies[number[0]-'0']
+	})
+	for _, strategy := range []string{"loop", "pipeline"} {
+		clitest.NewUser(t, server.Env(modeltest.Completions)...).Run(dir, "bench", "--tasks", "tasks", "--strategy", strategy).
+			Expect(0, "NO SUB t000", "NO SUB t001", "NO SUB t002", "ERROR t003", " 0/3 (0.0%)")
+	}
+}
+
 func TestBenchBudgetStopsAndARerunGoesOn(t *testing.T) {
 	dir := trivialTasks(t, 4, nil)
 	user, server := benchUser(t, func(r modeltest.Request) modeltest.Reply { return costingADollar(solvingTrivial(r)) })

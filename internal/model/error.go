@@ -6,6 +6,12 @@ import (
 	"time"
 )
 
+// The ways in which a model that was reached gives no answer.
+var (
+	ErrRefused = errors.New("the model refused to answer")
+	ErrSilent  = errors.New("the model keeps sending empty replies")
+)
+
 // ErrorKind says what can be done about a failed request.
 type ErrorKind int
 

@@ -202,4 +202,8 @@ type End struct {
 	Stop   Stop   `json:"stop"`
 	Answer string `json:"answer,omitempty"` // the explanation submitted, or the final text
 	Reason string `json:"reason,omitempty"` // why a run that is not done stopped
+
+	// Unable marks an error that is the model's own doing: it refused, kept
+	// silent, or had no room for the conversation.
+	Unable bool `json:"unable,omitempty"`
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -167,7 +166,7 @@ func fatal(ctx context.Context, end runlog.End) error {
 	case runlog.StepLimit, runlog.CostLimit:
 		return &meter.LimitError{Stop: end.Stop, Reason: end.Reason}
 	case runlog.Errored:
-		return errors.New(end.Reason)
+		return agent.EndError(end)
 	}
 	return ctx.Err()
 }

@@ -5,7 +5,6 @@ package retry
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -107,7 +106,7 @@ func refuseEmpty(client model.Client, notice func(string)) model.Client {
 				return reply, err
 			}
 			if attempt == emptyRetries {
-				return model.Reply{Usage: reply.Usage}, errors.New("the model keeps sending empty replies")
+				return model.Reply{Usage: reply.Usage}, model.ErrSilent
 			}
 			notice("The reply was empty; asking again.")
 		}
