@@ -15,10 +15,16 @@ import (
 type witness struct {
 	state    string
 	commands []string
+	testRuns []string // those in which tests passed and none was left out
 }
 
-// passesTests matches a summary with at least one test that passed.
-var passesTests = pattern(`(?m)\b[1-9]\d* passed|^ok  \t\S+\t[^[]*$|^Ran [1-9]\d* tests?.*\s+OK$|^\S pass [1-9]`)
+var (
+	// passesTests matches a report of at least one test that passed. Go's "ok" is
+	// none: it says the same if every test skips.
+	passesTests = pattern(`(?m)\b[1-9]\d* passed|^--- PASS: |^Ran [1-9]\d* tests?.*\s+OK$|^\S pass [1-9]`)
+	// skipsTests matches a report of tests that did not run. Only the gate's own run tells whose they are.
+	skipsTests = pattern(`(?m)\b[1-9]\d* (skipped|deselected|ignored|todo|pending)|--- SKIP: |^\S (skipped|todo) [1-9]`)
+)
 
 // Observe tells the gate of a command that the model has run, so that a check
 // that has just passed is not run again.
@@ -29,10 +35,9 @@ func (g *Gate) Observe(ctx context.Context, command string, result shell.Result)
 	maps.DeleteFunc(g.runs, func(key runKey, _ execution) bool { return key.state == oldState })
 
 	command = strings.TrimPrefix(strings.TrimSpace(command), "cd "+script.Quote(g.opts.Shell.Dir())+" && ")
-	isTestRun := func(r runner.Runner) bool {
-		return strings.HasPrefix(command, r.Usage()) && passesTests().MatchString(result.Output)
-	}
-	if result.ExitCode != 0 || result.TimedOut || !slices.Contains(g.opts.Commands, command) && !slices.ContainsFunc(g.runners, isTestRun) {
+	isTestRun := slices.ContainsFunc(g.runners, func(r runner.Runner) bool { return strings.HasPrefix(command, r.Usage()) }) &&
+		passesTests().MatchString(result.Output) && !skipsTests().MatchString(result.Output)
+	if result.ExitCode != 0 || result.TimedOut || !slices.Contains(g.opts.Commands, command) && !isTestRun {
 		return
 	}
 	_, state, err := g.readChanges(ctx)
@@ -43,6 +48,9 @@ func (g *Gate) Observe(ctx context.Context, command string, result shell.Result)
 		g.witness = witness{state: state}
 	}
 	g.witness.commands = append(g.witness.commands, command)
+	if isTestRun {
+		g.witness.testRuns = append(g.witness.testRuns, command)
+	}
 }
 
 func (w witness) sawCommand(state, command string) bool {
@@ -51,7 +59,7 @@ func (w witness) sawCommand(state, command string) bool {
 
 // sawJob reports whether the model has run at least the tests of a job.
 func (w witness) sawJob(state string, r runner.Runner, job runner.Job) bool {
-	return state == w.state && slices.ContainsFunc(w.commands, func(command string) bool {
+	return state == w.state && slices.ContainsFunc(w.testRuns, func(command string) bool {
 		rest, ok := strings.CutPrefix(command+" ", r.Usage()+" ")
 		return ok && covers(strings.Fields(rest), job.Targets)
 	})

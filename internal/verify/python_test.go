@@ -171,6 +171,33 @@ func TestTestsThatTheModelRanAreNotRunAgain(t *testing.T) {
 	b.expect("", failed)
 }
 
+func TestSkipsInTheModelsOwnRunAreNoProof(t *testing.T) {
+	for program, c := range map[string]struct{ project, change files }{
+		"pytest": {
+			with(calcProject, with(mendedHalf, files{
+				".gitignore": "__pycache__\n", "extra.py": "", "tests/test_extra.py": "import pytest\npytest.importorskip('extra')\ndef test_extra(): pass\n",
+			})),
+			files{"extra.py": "import absent_module\n"},
+		},
+		"go": {
+			files{
+				"go.mod": "module m\n\ngo 1.22\n", "m.go": "package m\n\nvar off = false\n",
+				"m_test.go": "package m\n\nimport \"testing\"\n\nfunc TestOn(t *testing.T) { if off { t.Skip() } }\n",
+			},
+			files{"m.go": "package m\n\nvar off = true\n"},
+		},
+	} {
+		t.Run(program, func(t *testing.T) {
+			need(t, program)
+			b := newBench(t, c.project, Options{})
+			usage := b.prepare().TestCommand
+			b.edit(c.change)
+			b.modelRuns(usage)
+			b.expect("", notVerified, "no test ran")
+		})
+	}
+}
+
 func TestFlakyTestDoesNotBlockOrPass(t *testing.T) {
 	need(t, "pytest")
 	mark := filepath.Join(t.TempDir(), "mark")
