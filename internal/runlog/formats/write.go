@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"twa/internal/workspace/disk"
 )
 
 // Float keeps its decimal point in JSON, so that Python reads 0.0 and not the int 0.
@@ -86,7 +88,7 @@ func replaceFile(path string, mode fs.FileMode, write func(io.Writer) error) (er
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".twa-*")
+	file, err := os.OpenFile(disk.TemporaryBeside(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}

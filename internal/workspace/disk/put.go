@@ -1,23 +1,11 @@
 package disk
 
 import (
-	"crypto/rand"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 )
-
-const temporaryPrefix = ".twa-tmp-"
-
-// IsTemporary reports whether name is that of a file that Put had not finished.
-func IsTemporary(name string) bool { return strings.HasPrefix(name, temporaryPrefix) }
-
-// TemporaryBeside returns an unused path in the folder of path.
-func TemporaryBeside(path string) string {
-	return filepath.Join(filepath.Dir(path), temporaryPrefix+rand.Text())
-}
 
 // Put makes s the state of path in one step: a crash leaves the old state or
 // the new one. Missing folders are created, and a replaced file keeps its owner.

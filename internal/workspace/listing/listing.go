@@ -24,6 +24,8 @@ type Listing struct {
 	// Ignored holds what was left out, a folder as one path that ends in a
 	// slash. Only Survey fills it.
 	Ignored []string
+	// Temporary holds the files that a twa is writing, or was when it was killed.
+	Temporary []string
 }
 
 // Files lists the files under root. It leaves out what git would ignore,
@@ -64,6 +66,11 @@ func (l *lister) list(ctx context.Context) (Listing, error) {
 		return Listing{}, err
 	}
 	found := l.found
+	for _, name := range slices.Concat(found.Paths, found.Ignored) {
+		if disk.IsTemporary(path.Base(name)) {
+			found.Temporary = append(found.Temporary, name)
+		}
+	}
 	found.Paths = sorted(slices.DeleteFunc(found.Paths, IsOwn))
 	found.Untracked = sorted(slices.DeleteFunc(found.Untracked, IsOwn))
 	found.Ignored = sorted(found.Ignored)

@@ -56,6 +56,7 @@ func (s *Store) take(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.sweep(files)
 	m.Ignored, m.Partial = files.Ignored, files.Partial
 	if m.Entries, err = s.scan(ctx, files.Paths, nil); err != nil {
 		return nil, err
