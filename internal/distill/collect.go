@@ -79,6 +79,12 @@ func (c *collector) add(l line) {
 		return
 	}
 	c.positions++
+	if p := c.previous; p.kind == plain && p.repeats >= maxEntries && p.text == l.text {
+		// One line may come millions of times. The last stands for those before it.
+		p.line, p.position = l, c.positions
+		c.logged++
+		return
+	}
 	k, capture := classify(text)
 	e := &entry{line: l, position: c.positions, kind: c.traceback.adjust(c.pytest.adjust(c.list.adjust(k, text), text), text)}
 	if k == summary {

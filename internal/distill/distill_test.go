@@ -268,3 +268,19 @@ func BenchmarkOutput(b *testing.B) {
 		_, _ = Output(strings.NewReader(output), Options{})
 	}
 }
+
+func TestAFloodOfOneLineCostsLittleAndHidesNothing(t *testing.T) {
+	const lines = 200_000
+	flood := strings.Repeat("again\n", lines)
+	c := newCollector("", false)
+	for n := range lines {
+		c.add(line{text: "again", number: n + 1})
+	}
+	if c.previous.repeats > maxEntries || c.previous.number != lines {
+		t.Errorf("%d repeats were weighed, up to line %d", c.previous.repeats, c.previous.number)
+	}
+	got, err := Output(strings.NewReader(flood+"ERROR: the disk is full\n"+flood+"the end\n"), Options{Command: "./serve"})
+	if err != nil || got.Lines != 2*lines+2 || !strings.Contains(got.Text, "the disk is full") || !strings.HasSuffix(got.Text, "again\nthe end\n") {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
