@@ -27,8 +27,13 @@ func (s *Set) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
 	if strings.TrimSpace(args.Command) == "" {
 		return required("command")
 	}
-	ran, err := s.Shell.Run(ctx, shell.Command{Text: args.Command, Timeout: time.Duration(args.Timeout) * time.Second})
+	ran, err := s.Shell.Run(ctx, shell.Command{Text: args.Command, Timeout: commandTimeout(args.Timeout)})
 	return s.commandResult(ctx, args.Command, ran, err)
+}
+
+// commandTimeout is at most an hour: a model that counts in milliseconds asks for days.
+func commandTimeout(seconds int) time.Duration {
+	return time.Duration(min(seconds, int(time.Hour.Seconds()))) * time.Second
 }
 
 // commandResult words how a command went, under a line that names it.

@@ -53,15 +53,18 @@ func (s *Set) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
 			return failure("%s: %v.", heading, err)
 		}
 	}
-	found := s.search(ctx, scope.paths, pattern)
+	found, tooLarge := s.search(ctx, scope.paths, pattern)
 	if either, err := compilePattern(strings.ReplaceAll(args.Pattern, `\|`, "|"), args.IgnoreCase); err == nil &&
 		len(found) == 0 && strings.Contains(args.Pattern, `\|`) {
-		found = s.search(ctx, scope.paths, either) // as grep itself spells "or"
+		found, _ = s.search(ctx, scope.paths, either) // as grep itself spells "or"
 	}
 	if err := ctx.Err(); err != nil {
 		return failure("%s: interrupted.", heading)
 	}
-	text := joinLines(heading+": "+s.wordMatches(found, args.ContextLines), scope.note)
+	text := joinLines(heading+": "+s.wordMatches(found, min(args.ContextLines, workspace.MaxFileSize)), scope.note)
+	if len(tooLarge) > 0 {
+		text += fmt.Sprintf("\n[too large to search, except from bash: %s%s]", tooLarge[0], andMore(len(tooLarge)-1))
+	}
 	return agent.Result{Text: text, IsError: invalid != nil}, nil
 }
 

@@ -1,13 +1,16 @@
 package tools
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"twa/internal/testenv"
+	"twa/internal/workspace"
 )
 
 // functions is Python source of n functions, of three lines each.
@@ -162,4 +165,27 @@ func TestGlob(t *testing.T) {
 		testenv.Write(t, b.path(fmt.Sprint("many/", i)), "")
 	}
 	b.ok(`glob {"pattern":"many/*"}`, "30 older files")
+}
+
+func TestGrepNamesWhatItCouldNotSearch(t *testing.T) {
+	b := newBench(t, map[string]string{"huge.log": "needle\n", "a": "hay\nstraw\n"})
+	if err := os.Truncate(b.path("huge.log"), workspace.MaxFileSize+1); err != nil {
+		t.Fatal(err)
+	}
+	b.ok(`grep {"pattern":"needle"}`, "no match", "too large to search", "huge.log")
+	b.ok(`grep {"pattern":"hay","context_lines":9223372036854775807}`, "1:hay\n2-straw")
+}
+
+func TestAnInterruptedSearchIsNotTakenForAnEmptyOne(t *testing.T) {
+	b := newBench(t, map[string]string{"a": "needle\n"})
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	if found, _ := b.search(ctx, []string{"a"}, regexp.MustCompile("needle")); len(found) > 0 {
+		t.Error("the search went on")
+	}
+	for _, path := range []string{"a", "."} {
+		if result, err := b.grep(ctx, grepArgs{Pattern: "needle", Path: path}); err == nil && !result.IsError {
+			t.Errorf("grep in %s: %s", path, result.Text)
+		}
+	}
 }

@@ -53,9 +53,9 @@ func (s *Set) searchScope(ctx context.Context, where, include string) (folder, e
 }
 
 // search returns the text files with a matching line: source before tests, and
-// within each role those with most matches first.
-func (s *Set) search(ctx context.Context, paths []string, pattern *regexp.Regexp) []fileMatches {
-	found := make([]fileMatches, len(paths))
+// within each role those with most matches first. It names those that are too large to search.
+func (s *Set) search(ctx context.Context, paths []string, pattern *regexp.Regexp) (found []fileMatches, tooLarge []string) {
+	found, tooLarge = make([]fileMatches, len(paths)), make([]string, len(paths))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, name := range paths {
@@ -65,6 +65,8 @@ func (s *Set) search(ctx context.Context, paths []string, pattern *regexp.Regexp
 		workers.Go(func() error {
 			if text, err := s.Workspace.Read(name); err == nil {
 				found[i] = searchText(name, text, pattern)
+			} else if errors.Is(err, workspace.ErrTooLarge) {
+				tooLarge[i] = name
 			}
 			return nil
 		})
@@ -79,7 +81,7 @@ func (s *Set) search(ctx context.Context, paths []string, pattern *regexp.Regexp
 	slices.SortStableFunc(found, func(a, b fileMatches) int {
 		return cmp.Or(cmp.Compare(roles[a.path], roles[b.path]), cmp.Compare(b.count, a.count))
 	})
-	return found
+	return found, slices.DeleteFunc(tooLarge, func(name string) bool { return name == "" })
 }
 
 func searchText(name, text string, pattern *regexp.Regexp) fileMatches {

@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"twa/internal/agent"
 	"twa/internal/model"
@@ -28,7 +27,7 @@ func (s *Set) session(ctx context.Context, args sessionArgs) (agent.Result, erro
 		s.terminal = s.Shell.Session()
 	}
 	reply, err := s.terminal.Send(ctx, shell.Input{
-		Text: args.Command, IsInput: args.IsInput, Reset: args.Reset, Timeout: time.Duration(args.Timeout) * time.Second,
+		Text: args.Command, IsInput: args.IsInput, Reset: args.Reset, Timeout: commandTimeout(args.Timeout),
 	})
 	result, err := s.commandResult(ctx, cmp.Or(args.Command, "(more output)"), reply.Result, err)
 	if err == nil && reply.StateLost {

@@ -2,9 +2,11 @@ package tools
 
 import (
 	"encoding/json"
+	"math"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"twa/internal/agent"
 	"twa/internal/code/index"
@@ -219,6 +221,15 @@ func TestCommands(t *testing.T) {
 
 	b.ok(`bash_session {"command":"mkdir d; cd d; export X=kept"}`)
 	b.ok(`bash_session {"command":"echo $X ${PWD##*/}"}`, "kept d")
+	b.fails(`bash_session {"command":"exit 3"}`, "the shell ended", "without its variables")
+}
+
+func TestATimeoutAlwaysApplies(t *testing.T) {
+	for seconds, want := range map[int]time.Duration{90: 90 * time.Second, 120_000: time.Hour, math.MaxInt: time.Hour} {
+		if got := commandTimeout(seconds); got != want {
+			t.Errorf("%d seconds give %v, want %v", seconds, got, want)
+		}
+	}
 }
 
 func TestSecretsStayHiddenAndWhole(t *testing.T) {

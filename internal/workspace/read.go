@@ -10,7 +10,7 @@ import (
 	"twa/internal/workspace/disk"
 )
 
-// MaxFileSize is the size of the largest file that is read, edited or deleted.
+// MaxFileSize is the size of the largest file that is read, written or deleted.
 const MaxFileSize = 16 << 20
 
 // Reasons why a path has no text. A missing file gives fs.ErrNotExist.

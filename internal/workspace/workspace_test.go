@@ -102,6 +102,18 @@ func TestReadTellsUnreadableFilesApart(t *testing.T) {
 	}
 }
 
+func TestNoWriteMakesAFileTooLargeToRead(t *testing.T) {
+	w, full := open(t, "printf a >file"), strings.Repeat("x", MaxFileSize)
+	_, created := w.Create(t.Context(), "new", full+"x")
+	_, edited := w.Edit(t.Context(), "file", replace("a", full+"x"))
+	if !errors.Is(created, ErrTooLarge) || !errors.Is(edited, ErrTooLarge) {
+		t.Errorf("got %v and %v", created, edited)
+	}
+	wantBytes(t, w, "file", "a")
+	succeeds(t)(w.Edit(t.Context(), "file", replace("a", full)))
+	succeeds(t)(w.Undo(t.Context(), ""))
+}
+
 func TestWritesStayInside(t *testing.T) {
 	outside := testenv.Dir(t, map[string]string{"file": "theirs"})
 	w := open(t, fmt.Sprintf(`mkdir -p .git/hooks sub/.git src; ln -s %[1]s out; ln -s %[1]s/file link

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 	"syscall"
@@ -35,7 +36,7 @@ func (w *Workspace) Write(ctx context.Context, path, text string, allow func(cur
 	}
 	return w.apply(ctx, path, w.target, func(at place, before disk.State) (disk.State, error) {
 		if !before.Exists {
-			return disk.State{Exists: true, Mode: disk.NewFileMode(disk.ExistingParent(at.abs)), Data: text}, nil
+			return disk.State{Exists: true, Mode: disk.NewFileMode(disk.ExistingParent(at.abs)), Data: text}, fits(at, text)
 		}
 		return rewrite(at, before, func(current string) (string, error) {
 			return edit.MatchEndings(current, text), allow(current)
@@ -90,7 +91,15 @@ func rewrite(at place, before disk.State, change func(string) (string, error)) (
 	if after.Data, err = encode(before.Data, text); err != nil {
 		return before, named(at.name, err)
 	}
-	return after, nil
+	return after, fits(at, after.Data)
+}
+
+// fits refuses to make a file that could not be read, or its edit undone, afterwards.
+func fits(at place, data string) error {
+	if len(data) <= MaxFileSize {
+		return nil
+	}
+	return named(at.name, fmt.Errorf("the new text %w", disk.TooLarge(int64(len(data)), MaxFileSize)))
 }
 
 type (

@@ -19,6 +19,11 @@ var (
 	ErrTooLarge = errors.New("is too large")
 )
 
+// TooLarge is ErrTooLarge with the figures.
+func TooLarge(size, limit int64) error {
+	return fmt.Errorf("%w (%d bytes; the limit is %d MiB)", ErrTooLarge, size, limit>>20)
+}
+
 // State is what stands at a path: a file, a symbolic link, or nothing.
 type State struct {
 	Exists bool
@@ -53,7 +58,7 @@ func Load(path string, limit int64) (State, error) {
 	case !info.Mode().IsRegular():
 		return State{}, ErrSpecial
 	case info.Size() > limit:
-		return State{}, fmt.Errorf("%w (%.1f MB; the limit is %d)", ErrTooLarge, float64(info.Size())/(1<<20), limit>>20)
+		return State{}, TooLarge(info.Size(), limit)
 	}
 	data, err := read(path, info.Size(), limit)
 	return State{Exists: true, Mode: info.Mode(), Data: data}, err
