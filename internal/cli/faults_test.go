@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"twa/internal/cli/clitest"
+	"twa/internal/model"
 	"twa/internal/model/modeltest"
 	"twa/internal/testenv"
 )
@@ -94,5 +96,27 @@ func TestControlCodesAndStrayBytesReachNeitherTheModelNorTheScreen(t *testing.T)
 		if strings.Contains(text, "\x1b") || !utf8.ValidString(text) || !strings.Contains(text, "visible") {
 			t.Errorf("got %q", text)
 		}
+	}
+}
+
+func TestTheCostLimitHoldsWhenNoUsageIsReported(t *testing.T) {
+	t.Parallel()
+	server := modeltest.ServeFunc(t, func(r modeltest.Request) modeltest.Reply {
+		reply := running(fmt.Sprint("echo ", r.N))
+		reply.Text, reply.Usage = strings.Repeat("word ", 4000), &model.Usage{}
+		return reply
+	})
+	dir := t.TempDir()
+	clitest.NewUser(t, server.Env(modeltest.Completions)...).Run(dir, "count", "--max-cost", "0.2", "--max-steps", "20").Expect(3)
+	jsonHas(t, testenv.Read(t, filepath.Join(dir, "METRICS.json")), map[string]string{"exit_status": "cost_limit", "usage_estimated": "true"})
+}
+
+func TestACallThatWasCutOffDoesNotRun(t *testing.T) {
+	t.Parallel()
+	user, server := userOf(t, modeltest.Use("bash", `{"command":"touch ran`), modeltest.Say("Done."))
+	dir := t.TempDir()
+	user.Run(dir, "touch it").Expect(0)
+	if _, err := os.Stat(filepath.Join(dir, "ran")); err == nil || !strings.Contains(server.Requests()[1].Last(), "smaller") {
+		t.Errorf("the model was told %q; the file: %v", server.Requests()[1].Last(), err)
 	}
 }

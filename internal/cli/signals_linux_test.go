@@ -14,9 +14,15 @@ import (
 	"twa/internal/testenv"
 )
 
-// Each process holds a FIFO open for as long as it lives.
 func TestCommandsDoNotOutliveAKilledTwa(t *testing.T) {
 	t.Parallel()
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		t.Run(signal.String(), func(t *testing.T) { expectCommandsToEndWith(t, signal) })
+	}
+}
+
+// Each process holds a FIFO open for as long as it lives.
+func expectCommandsToEndWith(t *testing.T, signal syscall.Signal) {
 	const hold = "sh -c 'trap \"\" TERM HUP; exec 3>alive; touch %s; exec sleep 600'"
 	reply := running(fmt.Sprintf(hold+" &", "background")).
 		And("bash", map[string]string{"command": "env -i PATH=\"$PATH\" " + fmt.Sprintf(hold, "foreground")})
@@ -35,7 +41,7 @@ func TestCommandsDoNotOutliveAKilledTwa(t *testing.T) {
 	waitForFile(t, filepath.Join(dir, "background"))
 	waitForFile(t, filepath.Join(dir, "foreground"))
 
-	if err := errors.Join(twa.Cmd.Process.Kill(), alive.SetReadDeadline(time.Now().Add(time.Minute))); err != nil {
+	if err := errors.Join(twa.Cmd.Process.Signal(signal), alive.SetReadDeadline(time.Now().Add(time.Minute))); err != nil {
 		t.Fatal(err)
 	}
 	twa.Wait()

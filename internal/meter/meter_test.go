@@ -119,6 +119,15 @@ func TestUnknownPriceIsNotZero(t *testing.T) {
 	}
 }
 
+func TestZeroIsAPrice(t *testing.T) {
+	free := Tariff{Model: "m", Cost: func(model.Usage) (float64, bool) { return 0, true }}
+	r := newRig(Budget{CostUSD: 1}, free, model.Usage{Fresh: 100, Output: 100}, nil)
+	stop := r.exhaust(t)
+	if cost := r.summary.Cost(); stop != "" || cost == nil || *cost != 0 || len(r.notices) > 0 {
+		t.Errorf("stop = %q, cost = %v, notices = %q", stop, cost, r.notices)
+	}
+}
+
 func TestFailedAttemptsAreBilledButAreNotSteps(t *testing.T) {
 	r := newRig(Budget{Steps: 1}, perToken, model.Usage{Fresh: 100}, errors.New("cut"))
 	if stop := r.exhaust(t); stop != "" || r.summary.Usage.Fresh != 1000 {

@@ -83,6 +83,9 @@ func TestNothingEmptyIsSent(t *testing.T) {
 		)
 		r.step()
 		equal(t, r.last().Last(), "(no output)")
+		equal(t, r.last().System, r.request.System) // which, among messages, is the first of that role
+		equal(t, strings.Count(r.last().Body, r.request.System), 1)
+		lacks(t, r.last().Get("messages.#.role").Raw, `,"system"`)
 		lacks(t, r.last().Body, `""`, `"\n"`, `" \n"`)
 		if p != modeltest.Responses { // which has no need of turns
 			lacks(t, r.last().Get("messages.#.role").Raw, `"user","user"`)

@@ -3,6 +3,7 @@ package conformance
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -75,6 +76,18 @@ func TestEachWaitHasItsOwnLimit(t *testing.T) {
 		}
 		limited(transport.Limits{Silence: short * 5}, reply{Text: "slow to start", Delay: short * 6}).step()
 	})
+}
+
+func TestConnectingHasItsOwnLimit(t *testing.T) {
+	mute := httptest.NewUnstartedServer(nil) // it listens, and never shakes hands
+	defer mute.Close()
+	options := connect.Options{
+		Model: string(modeltest.Completions), BaseURL: "https://" + mute.Listener.Addr().String(),
+		Limits: transport.Limits{Connect: 200 * time.Millisecond, FirstByte: time.Minute},
+	}
+	r := newRig(t, modeltest.Completions).connect(options)
+	_, err := r.client.Complete(t.Context(), r.request)
+	contains(t, fmt.Sprint(err), options.BaseURL, "timeout")
 }
 
 func TestCancellation(t *testing.T) {

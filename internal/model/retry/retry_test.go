@@ -3,6 +3,7 @@ package retry
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -30,6 +31,9 @@ func TestWaitsDoubleUnlessTheServerNamesOne(t *testing.T) {
 			_, err := Wrap(client, Options{MaxWait: 5 * time.Second}).Complete(t.Context(), model.Request{})
 			if err == nil || len(*waits) != len(want) {
 				t.Fatalf("got %v after %v", err, *waits)
+			}
+			if !slices.ContainsFunc(*waits, func(wait time.Duration) bool { return wait%time.Second != 0 }) {
+				t.Errorf("the waits %v have no jitter", *waits)
 			}
 			for i, wait := range *waits {
 				if least := want[i] * time.Second; wait < least || wait > least*5/4 {
