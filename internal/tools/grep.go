@@ -97,8 +97,13 @@ func (s *Set) wordMatches(found []fileMatches, context int) string {
 	budget := s.limit(resultCap)
 	if total <= maxMatchesShown {
 		groups := s.groupMatches(found)
-		for _, context := range slices.Compact([]int{context, min(context, 2), 0}) {
-			if text := showGroups(groups, context); distill.Tokens(text) <= budget {
+		for lines := max(context, 0); lines >= 0; lines = min(lines/2, lines-1) {
+			text := showGroups(groups, lines)
+			switch {
+			case distill.Tokens(text) > budget:
+			case lines < context:
+				return fmt.Sprintf("%d matching; %d lines of context fit\n%s", total, lines, text)
+			default:
 				return fmt.Sprintf("%d matching\n%s", total, text)
 			}
 		}

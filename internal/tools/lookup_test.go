@@ -132,6 +132,12 @@ tests/test_a.py::test_area
 	b.fails(`grep {"pattern":"area","path":"lib"}`, "does not exist")
 }
 
+func TestGrepSaysHowMuchContextFits(t *testing.T) {
+	hay := strings.Repeat("a line of hay that is of no interest to anyone at all\n", 400)
+	b := newBench(t, map[string]string{"stack": hay + "needle\n" + hay})
+	b.ok(`grep {"pattern":"needle","context_lines":320}`, "1 matching; 40 lines of context fit", "361-", "401:needle", "441-")
+}
+
 func TestTooManyMatchesGiveCounts(t *testing.T) {
 	b := newBench(t, map[string]string{"a.py": functions(70), "b.py": "def transform(value, n):\n    pass\n"})
 	equal(t, b.ok(`grep {"pattern":"transform"}`), `grep transform: 71 matching in 2 files, too many to show; narrow the pattern or path.
