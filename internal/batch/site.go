@@ -63,7 +63,7 @@ func (s *site) shelve() error {
 
 // unshelve brings the agent's checkout back, if it is away.
 func (s *site) unshelve() error {
-	if _, err := os.Stat(s.shelf()); err != nil {
+	if _, err := os.Stat(s.shelf()); disk.IsAbsent(err) {
 		return nil
 	}
 	// A rename succeeds even where the checks left folders that forbid deleting their files.

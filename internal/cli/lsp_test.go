@@ -12,8 +12,8 @@ import (
 
 func TestTheLoopHearsFromALanguageServer(t *testing.T) {
 	testenv.Program(t, "pyright-langserver")
-	edit := func(old, new string) map[string]string {
-		return map[string]string{"path": "b.py", "old": old, "new": new}
+	edit := func(old, with string) map[string]string {
+		return map[string]string{"path": "b.py", "old": old, "new": with}
 	}
 	user, server := userOf(t,
 		modeltest.Use("smart_editor", edit("size()", "size(UNIT, 2)")).And("smart_editor", edit("import size", "import size\nUNIT = 1")),

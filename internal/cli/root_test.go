@@ -25,7 +25,7 @@ func TestASlipCostsNothing(t *testing.T) {
 		"Login":                      "`twa edit`",
 		"fix the bug":                `twa "fix the bug"`,
 		"fix --frobnicate":           "unknown flag",
-		"fix --modle m":              "did you mean --model?",
+		"fix --mdoel m":              "did you mean --model?",
 		"fix -model m":               "did you mean --model?",
 		"batch":                      "FILE is missing",
 		"demo now":                   `unexpected argument "now"`,

@@ -27,8 +27,8 @@ func areaRepo(t testing.TB) string {
 	return testenv.Repo(t, map[string]string{"shapes.sh": "area() {\n  echo $(($1 + $2))\n}\n", "notes.txt": "notes\n"})
 }
 
-func replacing(old, new string) modeltest.Reply {
-	return modeltest.Use("smart_editor", map[string]string{"path": "shapes.sh", "old": old, "new": new})
+func replacing(old, with string) modeltest.Reply {
+	return modeltest.Use("smart_editor", map[string]string{"path": "shapes.sh", "old": old, "new": with})
 }
 
 func running(command string) modeltest.Reply {

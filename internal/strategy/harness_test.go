@@ -31,21 +31,21 @@ func areaFiles() map[string]string {
 
 var say = modeltest.Say
 
-func block(path, old, new string) modeltest.Reply {
-	return say(fmt.Sprintf("It is wrong.\n%s\n<<<<<<< SEARCH\n%s\n=======\n%s\n>>>>>>> REPLACE\n", path, old, new))
+func block(path, old, with string) modeltest.Reply {
+	return say(fmt.Sprintf("It is wrong.\n%s\n<<<<<<< SEARCH\n%s\n=======\n%s\n>>>>>>> REPLACE\n", path, old, with))
 }
 
 func areaBlock(body string) modeltest.Reply { return block("shapes.sh", "  echo $(($1 + $2))", body) }
 
-func editing(path, old, new string) modeltest.Reply {
-	return modeltest.Use("smart_editor", map[string]string{"path": path, "old": old, "new": new})
+func editing(path, old, with string) modeltest.Reply {
+	return modeltest.Use("smart_editor", map[string]string{"path": path, "old": old, "new": with})
 }
 
 func submitting(reply modeltest.Reply) modeltest.Reply {
 	return reply.And("submit", map[string]string{"explanation": "Mended"})
 }
 
-func areaEdit(old, new string) modeltest.Reply { return submitting(editing("shapes.sh", old, new)) }
+func areaEdit(old, with string) modeltest.Reply { return submitting(editing("shapes.sh", old, with)) }
 
 // scene is a user, a repository and a model.
 type scene struct {

@@ -40,7 +40,7 @@ func (a *attempt) suspects(ctx context.Context, known message) (message, error) 
 	}
 	if lack != nil {
 		a.noticef("No fault localisation: %v.", lack)
-		return message{}, nil
+		return message{}, nil //nolint:nilerr // the search can go on without it
 	}
 
 	places, scores := rankSuspects(code, ranking, coverage.Ochiai(runs))

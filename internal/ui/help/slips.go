@@ -13,7 +13,7 @@ import (
 	"twa/internal/spelling"
 )
 
-// Any, as the most arguments that a command takes, is no limit.
+// Any stands for no limit on how many arguments a command takes.
 const Any = -1
 
 // CheckArgs names the argument that is missing, by its word in cmd.Use, or the first one too many.
