@@ -102,6 +102,9 @@ func (w *worker) accept(c change, attempts []Attempt) (err error) {
 	result.Attempts, result.Status, result.Reason = attempts, Unchanged, "the agent found nothing to change"
 	if c.Patch != "" {
 		result.Status, result.Reason, result.ChangedChecks = Validated, "", checksAmong(c.Files)
+		if result.ChangedChecks != nil {
+			result.Reason = "changes its checks: " + listSome(result.ChangedChecks)
+		}
 		result.Patch, result.Description = w.job.ID+patchSuffix, w.job.ID+descriptionSuffix
 		err = cmp.Or(
 			bench.WriteFile(w.inOutput(result.Description), []byte(w.Machine.mask(describe(w.job, result, c.omitted)))),

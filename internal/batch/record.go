@@ -81,7 +81,10 @@ func openRecord(ctx context.Context, output string, job jobfile.Job, retryFailed
 	data, err := os.ReadFile(r.path(recordFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		r.reset()
-		return r, r.checkNamesAreFree()
+		if err := ClaimNames(output, job.ID); err != nil {
+			return nil, job.Errorf("id", "%w", err)
+		}
+		return r, nil
 	} else if err = cmp.Or(err, json.Unmarshal(data, r)); err != nil {
 		return nil, fmt.Errorf("%s: %w; remove its folder to run the job again", r.path(recordFile), err)
 	}
@@ -104,15 +107,20 @@ func openRecord(ctx context.Context, output string, job jobfile.Job, retryFailed
 	return r, nil
 }
 
-// checkNamesAreFree keeps a new job from replacing a file that is not its own, such as a README.md.
-func (r *record) checkNamesAreFree() error {
+// ClaimNames makes a job's folder of logs, which marks the files named after the job
+// as its own. It keeps a new job from replacing one of the user's, such as a README.md.
+func ClaimNames(output, id string) error {
+	logs := filepath.Join(output, logsFolder, id)
+	if _, err := os.Stat(logs); err == nil {
+		return nil
+	}
 	for _, suffix := range []string{patchSuffix, descriptionSuffix} {
-		path := r.inOutput(r.job.ID + suffix)
+		path := filepath.Join(output, id+suffix)
 		if _, err := os.Lstat(path); err == nil {
-			return r.job.Errorf("id", "the job would replace %s; move that, or give another --output-dir", path)
+			return fmt.Errorf("the job would replace %s; move that, or give another --output-dir", path)
 		}
 	}
-	return nil
+	return os.MkdirAll(logs, 0o755)
 }
 
 func (r *record) reset() {

@@ -62,10 +62,7 @@ func (s *Screen) Ended(result Result, earlier bool) {
 		paint = s.Style.Good
 	}
 	if result.Status == Validated {
-		remark = strings.TrimSuffix(result.Patch+", "+result.Branch, ", ")
-	}
-	if result.ChangedChecks != nil {
-		remark += "; changes its checks: " + listSome(result.ChangedChecks)
+		remark = strings.TrimSuffix(strings.TrimSuffix(result.Patch+", "+result.Branch, ", ")+"; "+result.Reason, "; ")
 	}
 	s.draw(s.row(result.ID, paint, string(result.Status), result.Cost(), plain.Text(remark)) + "\n")
 }

@@ -24,9 +24,6 @@ type worker struct {
 // run returns nil once the job is finished. After an error, a rerun goes on from the same point.
 func (w *worker) run(ctx context.Context) (err error) {
 	w.Result.Status, w.Result.Reason = Unfinished, ""
-	if err := os.MkdirAll(w.path(), 0o755); err != nil {
-		return err
-	}
 	if w.log, err = os.OpenFile(w.path(checksFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644); err != nil {
 		return err
 	}

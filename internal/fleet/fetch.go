@@ -35,6 +35,13 @@ func (f *Fleet) Fetch(ctx context.Context, name, dir string) (fetched Fetched, e
 	if err != nil {
 		return fetched, err
 	}
+	for _, e := range l.Jobs {
+		if l.Kind == JobFile {
+			if err := batch.ClaimNames(dir, e.ID); err != nil {
+				return fetched, RefusedError{fmt.Errorf("%s: %w", e.ID, err)}
+			}
+		}
+	}
 	fetched.Outcomes = make([]Outcome, len(l.Jobs))
 	results := make([][]byte, len(l.Jobs))
 	err = inParallel(ctx, len(l.Jobs), func(ctx context.Context, i int) (err error) {

@@ -124,6 +124,7 @@ jobs:
 	s.submit("jobs.yaml", "--tries", "2").Expect(0)
 	s.await().Expect(1, "1 validated, 1 failed, 1 error; 2 model calls", "try 2, setup:", "no such package")
 	s.fetch().Expect(1)
+	s.run("fetch", "work", "--output-dir", testenv.Dir(t, map[string]string{"hard.md": "Mine."})).Expect(2, "hard: the job would replace")
 	for name, want := range map[string]string{"good.md": "It was broken.", "logs/hard/refused.diff": "+mended", "logs/unready/checks.log": "no such package"} {
 		if !strings.Contains(s.read(name), want) {
 			t.Errorf("%s lacks %q", name, want)

@@ -29,7 +29,7 @@ type Receipt struct {
 	Moved bool
 }
 
-// RefusedError is a fault of a batch that was found before any of it was sent.
+// RefusedError is a fault of a request that was found before anything was changed.
 type RefusedError struct{ error }
 
 // Submit starts the jobs that are neither under way nor finished, so it can be repeated after any stop.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -58,6 +59,9 @@ func (e *entry) expand(ctx context.Context, options Options) ([]Job, error) {
 		v := maps.Clone(e.with)
 		v[item] = name
 		jobs[i] = e.job(v)
+		if slices.ContainsFunc(jobs[i].Paths, func(glob string) bool { return !filepath.IsLocal(glob) }) {
+			return nil, e.Errorf("paths", "the item %q must be relative to the repository's root, and inside it", name)
+		}
 		if jobs[i].ID = (values{item: slugs[i]}).text(e.ID); jobs[i].ID == e.ID {
 			jobs[i].ID = strings.TrimPrefix(e.ID+"-"+slugs[i], "-")
 		}

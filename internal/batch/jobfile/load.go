@@ -108,7 +108,7 @@ func (e *entry) check() error {
 	case e.forEach == nil && e.with[item] == "" && strings.Contains(strings.ReplaceAll(fmt.Sprint(e.ID, e.Verify, e.Paths), "${", ""), "{item}"):
 		return e.Errorf(wholeJob, "the job uses {item}, but has no for_each")
 	}
-	return nil
+	return e.checkCommands()
 }
 
 const maxIDLength = 120
