@@ -219,9 +219,9 @@ func TestWhatIsTypedDuringATurn(t *testing.T) {
 
 // The budget is 100 ms in a repository of Django's size.
 func BenchmarkPrompt(b *testing.B) {
-	dir := os.Getenv("TWA_BENCH_REPO")
+	dir := os.Getenv("TWA_BENCH_TREE")
 	if dir == "" {
-		b.Skip("set TWA_BENCH_REPO to a checkout")
+		b.Skip("set TWA_BENCH_TREE to a checkout")
 	}
 	user := clitest.NewUser(b, append(modeltest.Serve(b).Env(modeltest.Anthropic), "TERM=xterm")...)
 	for b.Loop() {
