@@ -39,7 +39,7 @@ func (a audit) peek(call model.Call) (string, bool) {
 	for _, name := range []string{"command", "cmd", "path", "file_path", "pattern", "url"} {
 		text := words(args[name])
 		if peeking().MatchString(text) || slices.ContainsFunc(a, func(path string) bool { return namesPath(text, path) }) {
-			return strings.ToValidUTF8(call.Name+": "+text[:min(len(text), 300)], ""), true
+			return call.Name + ": " + quotable(text), true
 		}
 	}
 	return "", false

@@ -80,6 +80,18 @@ func (r Result) Dollars() float64 {
 	return float64(*r.CostUSD)
 }
 
+// ByArm groups results, and names the arms in the order in which they first appear.
+func ByArm(results []Result) (arms []string, byArm map[string][]Result) {
+	byArm = map[string][]Result{}
+	for _, result := range results {
+		if byArm[result.Arm] == nil {
+			arms = append(arms, result.Arm)
+		}
+		byArm[result.Arm] = append(byArm[result.Arm], result)
+	}
+	return arms, byArm
+}
+
 // key identifies an attempt within a run.
 type key struct {
 	arm, task string

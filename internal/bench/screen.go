@@ -73,7 +73,7 @@ func (s *Screen) print(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.Bar {
-		text = "\r\x1b[K" + text + s.bar
+		text = ui.EraseLine + text + s.bar
 	}
 	fmt.Fprint(s.Out, text)
 }

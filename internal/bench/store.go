@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"twa/internal/run"
 	"twa/internal/workspace/disk"
 )
 
@@ -75,7 +76,7 @@ func (s *store) claim() (err error) {
 	if s.manifest, err = readManifest(s.plan.Dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: %w", filepath.Join(s.plan.Dir, manifestFile), err)
 	}
-	s.RunID = cmp.Or(s.RunID, time.Now().Format("run_2006-01-02_15-04-05"))
+	s.RunID = cmp.Or(s.RunID, run.DefaultRunID(time.Now()))
 	if err := s.admit(s.plan); err != nil {
 		return err
 	}
@@ -102,8 +103,8 @@ func (p Plan) attempts() iter.Seq2[key, Arm] {
 }
 
 // folder is the attempt's, in a run's.
-func (k key) folder(run string) string {
-	return filepath.Join(run, k.arm, k.task, strconv.Itoa(k.repeat))
+func (k key) folder(dir string) string {
+	return filepath.Join(dir, k.arm, k.task, strconv.Itoa(k.repeat))
 }
 
 // settled returns the result of an attempt that needs no more work.

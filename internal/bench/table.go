@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -44,14 +43,7 @@ func (r Result) name() string {
 
 // WriteTables writes each arm's results and their summary.
 func WriteTables(w io.Writer, results []Result) error {
-	var arms []string
-	byArm := map[string][]Result{}
-	for _, result := range results {
-		if !slices.Contains(arms, result.Arm) {
-			arms = append(arms, result.Arm)
-		}
-		byArm[result.Arm] = append(byArm[result.Arm], result)
-	}
+	arms, byArm := ByArm(results)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, arm := range arms {
 		if len(arms) > 1 {

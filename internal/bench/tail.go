@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"sync"
@@ -38,8 +39,11 @@ func (t *Tail) Cause() string {
 			named = line
 		}
 	}
-	if named != "" {
-		last = named
-	}
-	return strings.ToValidUTF8(last[:min(len(last), 300)], "")
+	return quotable(cmp.Or(named, last))
+}
+
+// quotable cuts a text to what a result can hold of it.
+func quotable(text string) string {
+	const most = 300 // bytes
+	return strings.ToValidUTF8(text[:min(len(text), most)], "")
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"twa/internal/isolate"
@@ -53,12 +54,7 @@ func RequirePass(ctx context.Context, task Task, patch, subject string) error {
 
 // Matches reports whether id contains one of the filters. No filter keeps all.
 func Matches(id string, filters []string) bool {
-	for _, filter := range filters {
-		if strings.Contains(id, filter) {
-			return true
-		}
-	}
-	return len(filters) == 0
+	return len(filters) == 0 || slices.ContainsFunc(filters, func(filter string) bool { return strings.Contains(id, filter) })
 }
 
 // CheckName refuses a name that cannot be a folder of the results.

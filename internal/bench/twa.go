@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -79,7 +78,7 @@ func (Twa) Folders(place isolate.Place) config.Folders {
 }
 
 func (t Twa) logPath(place isolate.Place, id string) string {
-	return filepath.Join(t.Folders(place).Runs(), id+".jsonl")
+	return runlog.Folder(t.Folders(place).Runs()).Path(id)
 }
 
 // staticHint explains the likeliest reason why a binary does not run in an image.

@@ -3,6 +3,7 @@ package chat
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -54,11 +55,7 @@ func matchPaths(paths []string, typed string) []string {
 			rank[name] = 2
 		}
 	}
-	found := make([]string, 0, len(rank))
-	for name := range rank {
-		found = append(found, name)
-	}
-	slices.SortFunc(found, func(a, b string) int {
+	found := slices.SortedFunc(maps.Keys(rank), func(a, b string) int {
 		return cmp.Or(rank[a]-rank[b], hidden(a)-hidden(b), rank[a]*(len(a)-len(b)), strings.Compare(a, b))
 	})
 	return found[:min(len(found), limit)]

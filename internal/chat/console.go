@@ -5,8 +5,6 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/term"
-
 	"twa/internal/ui"
 )
 
@@ -64,17 +62,8 @@ func (p prompt) label(style ui.Style, m mode) string {
 }
 
 func openConsole(in io.Reader, out io.Writer) (console, error) {
-	keyboard, screen := terminalOf(in), terminalOf(out)
-	if keyboard != nil && screen != nil && os.Getenv("TERM") != "dumb" {
-		return openTerminal(keyboard, screen)
+	if keyboard := ui.TerminalOf(in); keyboard != nil && ui.CanRedraw(out, os.Getenv) {
+		return openTerminal(keyboard, ui.TerminalOf(out))
 	}
 	return newLines(in, out), nil
-}
-
-// terminalOf returns nil unless stream is a terminal.
-func terminalOf(stream any) *os.File {
-	if file, ok := stream.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return file
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -32,10 +33,9 @@ func (t *terminal) draw(lines []string) {
 	below := t.footerRows(style)
 
 	room := max(height-len(above)-len(editor)-len(below), 0)
-	rows := append([]string(nil), t.view.pending[max(len(t.view.pending)-room, 0):]...)
-	rows = append(rows, above...)
+	rows := slices.Concat(t.view.pending[max(len(t.view.pending)-room, 0):], above)
 	cursor.Row += len(rows)
-	t.screen.Draw(lines, append(append(rows, editor...), below...), cursor)
+	t.screen.Draw(lines, slices.Concat(rows, editor, below), cursor)
 }
 
 // activityRows say what twa is doing, and what waits for its attention.

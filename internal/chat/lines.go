@@ -33,7 +33,7 @@ type line struct {
 }
 
 func newLines(in io.Reader, out io.Writer) *lines {
-	return &lines{in: bufio.NewReader(in), out: out, keyboard: terminalOf(in) != nil && terminalOf(out) != nil, look: ui.StyleFor(out, os.Getenv)}
+	return &lines{in: bufio.NewReader(in), out: out, keyboard: ui.TerminalOf(in) != nil && ui.TerminalOf(out) != nil, look: ui.StyleFor(out, os.Getenv)}
 }
 
 func (l *lines) style() ui.Style { return l.look }

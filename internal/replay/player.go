@@ -133,11 +133,11 @@ func (p *Player) Spin(label string, d time.Duration) {
 	const frames = `|/-\`
 	turns := 0
 	p.pass(d, func() {
-		p.write(eraseLine + p.Style.Faint(fmt.Sprintf("%c %s", frames[turns%len(frames)], label)))
+		p.write(ui.EraseLine + p.Style.Faint(fmt.Sprintf("%c %s", frames[turns%len(frames)], label)))
 		turns++
 	})
 	if turns > 0 {
-		p.screen.write(eraseLine)
+		p.screen.write(ui.EraseLine)
 	}
 }
 

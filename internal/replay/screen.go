@@ -3,10 +3,11 @@ package replay
 import (
 	"io"
 	"strings"
+
+	"twa/internal/ui"
 )
 
 const (
-	eraseLine  = "\r\x1b[K"
 	eraseBelow = "\x1b[J"
 
 	// To write a note: make sure of a line below, save the cursor, go there and stop wrapping.
@@ -25,7 +26,7 @@ type screen struct {
 
 func (s *screen) write(text string) {
 	if text != "" {
-		s.midLine = !strings.HasSuffix(text, "\n") && text != eraseLine
+		s.midLine = !strings.HasSuffix(text, "\n") && text != ui.EraseLine
 		s.draw(text, s.note)
 	}
 }

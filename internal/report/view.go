@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"twa/internal/plain"
 	"twa/internal/ui"
@@ -87,7 +86,7 @@ func duration(seconds float64) string {
 	if seconds == 0 {
 		return "-"
 	}
-	return ui.Duration(time.Duration(seconds * float64(time.Second)))
+	return ui.Seconds(seconds)
 }
 
 func dollars(usd *float64) string {

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/clipperhouse/displaywidth"
-
 	"twa/internal/model"
 	"twa/internal/plain"
 	"twa/internal/runlog"
@@ -29,7 +27,7 @@ func (s Style) Call(call model.Call) string {
 	if len(lines) > 1 {
 		more = " (+" + Plural(len(lines)-1, "line") + ")"
 	}
-	used := displaywidth.String("● " + name + " " + more)
+	used := Width("● " + name + " " + more)
 	return "● " + s.Bold(name) + " " + s.clip(lines[0], used) + s.Faint(more)
 }
 
@@ -148,7 +146,7 @@ func (s Style) Spend(spend runlog.Spend, total runlog.Summary) string {
 		about, cached = "~", ""
 	}
 	return s.Faint(fmt.Sprintf("%s · %s%s in%s · %s%s out · %s · total cost %s", label,
-		about, Tokens(spend.Usage.Input()), cached, about, Tokens(spend.Usage.Output), seconds(spend.Seconds), Cost(total)))
+		about, Tokens(spend.Usage.Input()), cached, about, Tokens(spend.Usage.Output), Seconds(spend.Seconds), Cost(total)))
 }
 
 // Remark is twa's word on something that needs no attention.

@@ -70,7 +70,8 @@ func Duration(d time.Duration) string {
 	return d.Round(time.Second).String()
 }
 
-func seconds(s float64) string { return Duration(time.Duration(s * float64(time.Second))) }
+// Seconds is Duration for a time as logs hold it.
+func Seconds(s float64) string { return Duration(time.Duration(s * float64(time.Second))) }
 
 // Plural writes a count with its noun.
 func Plural(n int, noun string) string {

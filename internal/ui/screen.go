@@ -18,6 +18,9 @@ const (
 	plainPatience = 30 * time.Second
 )
 
+// EraseLine empties the cursor's line, and returns to its start.
+const EraseLine = "\r\x1b[K"
+
 // screen writes text, and keeps a waiting indicator on the line below it. It
 // changes no mode of the terminal, so a killed twa leaves nothing to restore.
 type screen struct {
@@ -63,7 +66,7 @@ func (s *screen) wait(what string) {
 
 func (s *screen) erase() {
 	if s.indicated {
-		_, _ = io.WriteString(s.w, "\r\x1b[K")
+		_, _ = io.WriteString(s.w, EraseLine)
 		s.indicated = false
 	}
 }
@@ -92,6 +95,6 @@ func (s *screen) tick() {
 	clock := " " + elapsed.Truncate(time.Second).String()
 	// A line that reached the last column could wrap, and not be erased.
 	label := s.style.clip(s.waitingFor, len(clock)+3)
-	fmt.Fprint(s.w, "\r\x1b[K", s.style.Faint(Spinner(int(elapsed/tickInterval))+" "+label+clock))
+	fmt.Fprint(s.w, EraseLine, s.style.Faint(Spinner(int(elapsed/tickInterval))+" "+label+clock))
 	s.indicated = true
 }

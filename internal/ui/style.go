@@ -23,15 +23,28 @@ type Style struct {
 
 // StyleFor looks at w and the environment. It sends the terminal no query.
 func StyleFor(w io.Writer, getenv func(string) string) Style {
-	file, ok := w.(*os.File)
-	if !ok || !term.IsTerminal(int(file.Fd())) {
+	file := TerminalOf(w)
+	if file == nil {
 		return Style{}
 	}
 	width, _, err := term.GetSize(int(file.Fd()))
 	if err != nil || width <= 0 {
 		width = 80
 	}
-	return Style{Color: getenv("NO_COLOR") == "" && getenv("TERM") != "dumb", Width: width}
+	return Style{Color: getenv("NO_COLOR") == "" && CanRedraw(w, getenv), Width: width}
+}
+
+// CanRedraw reports whether w can erase what it has shown. NO_COLOR has no say in that.
+func CanRedraw(w io.Writer, getenv func(string) string) bool {
+	return TerminalOf(w) != nil && getenv("TERM") != "dumb"
+}
+
+// TerminalOf returns nil unless stream is a terminal.
+func TerminalOf(stream any) *os.File {
+	if file, ok := stream.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return file
+	}
+	return nil
 }
 
 // Bold marks what the eye should find first.

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"github.com/clipperhouse/displaywidth"
-
 	"twa/internal/plain"
 	"twa/internal/runlog"
 )
@@ -22,7 +20,7 @@ func (s Style) Verification(v runlog.Verification) []string {
 }
 
 func (s Style) check(check runlog.Check) []string {
-	mark, detail := "?", seconds(check.Seconds)
+	mark, detail := "?", Seconds(check.Seconds)
 	switch check.Verdict {
 	case runlog.Passed:
 		mark = "✓"
@@ -35,7 +33,7 @@ func (s Style) check(check runlog.Check) []string {
 		detail += ", " + Plural(old, "old failure")
 	}
 	detail = " (" + detail + ")"
-	command := s.clip(firstLine(plain.Visible(check.Command)), displaywidth.String(indent+mark+" "+detail))
+	command := s.clip(firstLine(plain.Visible(check.Command)), Width(indent+mark+" "+detail))
 	lines := []string{s.verdict(check.Verdict, mark) + " " + command + s.Faint(detail)}
 	for i, failure := range check.Failures {
 		if i == failuresShown {

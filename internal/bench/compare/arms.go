@@ -73,14 +73,7 @@ func readSource(source string) ([]part, error) {
 	if err != nil {
 		return nil, err
 	}
-	var arms []string
-	byArm := map[string][]bench.Result{}
-	for _, result := range results {
-		if byArm[result.Arm] == nil {
-			arms = append(arms, result.Arm)
-		}
-		byArm[result.Arm] = append(byArm[result.Arm], result)
-	}
+	arms, byArm := bench.ByArm(results)
 	var parts []part
 	for _, arm := range arms {
 		suffix := ""

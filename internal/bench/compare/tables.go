@@ -33,7 +33,7 @@ type cell struct {
 }
 
 func (c *Comparison) tables() []table {
-	own := table{Title: fmt.Sprintf("Mean per task, on %s", counted(len(c.tasks), "task"))}
+	own := table{Title: fmt.Sprintf("Mean per task, on %s", ui.Plural(len(c.tasks), "task"))}
 	for _, arm := range c.arms {
 		own.addColumn(arm.name, arm.ownCells())
 	}
@@ -143,13 +143,6 @@ func signed(n float64) string {
 	return fmt.Sprintf("%+.1f", n)
 }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return ui.Count(n) + " " + noun
-}
-
 // notes say how to read the tables, and what they leave out.
 func (c *Comparison) notes() []string {
 	notes := []string{"Brackets hold 95% confidence intervals over tasks. The repeats of a task are averaged first."}
@@ -164,7 +157,7 @@ func (c *Comparison) notes() []string {
 		if n > 5 {
 			names += ", ..."
 		}
-		notes = append(notes, fmt.Sprintf("Left out, since not every arm has a graded attempt: %s (%s).", counted(n, "task"), names))
+		notes = append(notes, fmt.Sprintf("Left out, since not every arm has a graded attempt: %s (%s).", ui.Plural(n, "task"), names))
 	}
 	for _, arm := range c.arms {
 		notes = append(notes, arm.notes()...)
@@ -174,7 +167,7 @@ func (c *Comparison) notes() []string {
 
 func (arm column) notes() (notes []string) {
 	if len(arm.uncounted) > 0 {
-		notes = append(notes, fmt.Sprintf("%s: %s not counted (%s).", arm.name, counted(len(arm.uncounted), "attempt"), countStatuses(arm.uncounted)))
+		notes = append(notes, fmt.Sprintf("%s: %s not counted (%s).", arm.name, ui.Plural(len(arm.uncounted), "attempt"), countStatuses(arm.uncounted)))
 	}
 	for _, caveat := range []struct {
 		text string
@@ -186,7 +179,7 @@ func (arm column) notes() (notes []string) {
 		{"a search for the answer", func(r bench.Result) bool { return len(r.Peeks) > 0 }},
 	} {
 		if n := arm.count(caveat.is); n > 0 {
-			notes = append(notes, fmt.Sprintf("%s: %s with %s.", arm.name, counted(n, "attempt"), caveat.text))
+			notes = append(notes, fmt.Sprintf("%s: %s with %s.", arm.name, ui.Plural(n, "attempt"), caveat.text))
 		}
 	}
 	return notes
