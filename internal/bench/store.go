@@ -15,19 +15,11 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"twa/internal/run"
 	"twa/internal/workspace/disk"
 )
 
 // ResultsFile is the file in a run's folder that gains a line as each attempt ends.
 const ResultsFile = "results.jsonl"
-
-// Prediction is a line of a predictions file for SWE-bench's harness.
-type Prediction struct {
-	ID    string `json:"instance_id"`
-	Model string `json:"model_name_or_path"`
-	Patch string `json:"model_patch"`
-}
 
 // store is a run's folder. One process has it at a time.
 type store struct {
@@ -76,7 +68,7 @@ func (s *store) claim() (err error) {
 	if s.manifest, err = readManifest(s.plan.Dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: %w", filepath.Join(s.plan.Dir, manifestFile), err)
 	}
-	s.RunID = cmp.Or(s.RunID, run.DefaultRunID(time.Now()))
+	s.RunID = cmp.Or(s.RunID, time.Now().Format("run_2006-01-02_15-04-05"))
 	if err := s.admit(s.plan); err != nil {
 		return err
 	}
@@ -156,40 +148,6 @@ func (s *store) close() error {
 		err, s.lines.Close(), s.save(), writeDerived(s.plan.Dir, all),
 		WriteJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest),
 	)
-}
-
-// Assemble makes a run's folder of one that holds the folders of attempts that were made elsewhere.
-func Assemble(dir string, results []Result) error {
-	var lines bytes.Buffer
-	for _, result := range results {
-		if err := json.NewEncoder(&lines).Encode(result); err != nil {
-			return err
-		}
-	}
-	return errors.Join(WriteFile(filepath.Join(dir, ResultsFile), lines.Bytes()), writeDerived(dir, results))
-}
-
-// writeDerived writes the results as an array, and predictions for each arm and repeat.
-func writeDerived(dir string, all []Result) error {
-	err := WriteJSON(filepath.Join(dir, "results.json"), append([]Result{}, all...))
-	files := map[string][]byte{}
-	for _, result := range all {
-		patch, absent := os.ReadFile(filepath.Join(result.key().folder(dir), PatchFile))
-		if absent != nil {
-			continue
-		}
-		name := "predictions.jsonl"
-		if result.Repeat > 1 {
-			name = fmt.Sprintf("predictions-%d.jsonl", result.Repeat)
-		}
-		path := filepath.Join(dir, result.Arm, name)
-		line, _ := json.Marshal(Prediction{result.Task, result.Arm, string(patch)}) // strings always encode
-		files[path] = append(append(files[path], line...), '\n')
-	}
-	for path, data := range files {
-		err = errors.Join(err, WriteFile(path, data))
-	}
-	return err
 }
 
 // WriteJSON writes a value for people to read, as WriteFile does.

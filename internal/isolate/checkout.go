@@ -125,24 +125,6 @@ func resolve(ctx context.Context, gitDir, commit string) (string, error) {
 	return strings.TrimSpace(id), nil
 }
 
-// Apply applies a patch to the files in dir, which need not be a repository.
-// Like SWE-bench's harness, it falls back on patch(1) where the context is off.
-func Apply(ctx context.Context, dir, patch string) error {
-	if strings.TrimSpace(patch) == "" {
-		return nil
-	}
-	_, err := runGit(ctx, dir, patch, "apply", "--whitespace=nowarn", "-")
-	if err == nil {
-		return nil
-	}
-	fuzzy := exec.CommandContext(ctx, "patch", "--batch", "--forward", "--fuzz=5", "--no-backup-if-mismatch", "-p1")
-	fuzzy.Dir, fuzzy.Stdin = dir, strings.NewReader(patch)
-	if fuzzy.Run() == nil {
-		return nil
-	}
-	return err
-}
-
 // gitCommand ignores the user's settings and any repository above dir, so that
 // a checkout has the same bytes on every machine.
 func gitCommand(ctx context.Context, dir, input string, args ...string) *exec.Cmd {

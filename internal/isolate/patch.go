@@ -2,6 +2,7 @@ package isolate
 
 import (
 	"context"
+	"os/exec"
 	"strings"
 
 	"twa/internal/workspace/git"
@@ -32,4 +33,22 @@ func ApplyExactly(ctx context.Context, dir, patch string) (Applied, error) {
 	}
 	applied.Patch, err = runGit(ctx, dir, "", "diff-index", "--cached", "--patch", "--binary", "HEAD")
 	return applied, err
+}
+
+// Apply applies a patch to the files in dir, which need not be a repository.
+// Like SWE-bench's harness, it falls back on patch(1) where the context is off.
+func Apply(ctx context.Context, dir, patch string) error {
+	if strings.TrimSpace(patch) == "" {
+		return nil
+	}
+	_, err := runGit(ctx, dir, patch, "apply", "--whitespace=nowarn", "-")
+	if err == nil {
+		return nil
+	}
+	fuzzy := exec.CommandContext(ctx, "patch", "--batch", "--forward", "--fuzz=5", "--no-backup-if-mismatch", "-p1")
+	fuzzy.Dir, fuzzy.Stdin = dir, strings.NewReader(patch)
+	if fuzzy.Run() == nil {
+		return nil
+	}
+	return err
 }

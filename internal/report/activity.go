@@ -1,14 +1,12 @@
 package report
 
 import (
-	"cmp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
 	"twa/internal/model"
-	"twa/internal/plain"
 )
 
 // Characters are the measures of token-wise-agent's analysis script.
@@ -86,24 +84,4 @@ func argument(call model.Call, names ...string) string {
 		}
 	}
 	return ""
-}
-
-// subject says in a few words what a call is about.
-func subject(call model.Call) string {
-	what := argument(call, "command", "cmd", "pattern", "query", "url", "input")
-	where := argument(call, "path", "file_path", "filename")
-	if strings.Count(where, "/") > 3 { // the end of a path says the most
-		parts := strings.Split(where, "/")
-		where = "…/" + strings.Join(parts[len(parts)-3:], "/")
-	}
-	return label(cmp.Or(strings.TrimSpace(what+" "+where), gjson.GetBytes(call.Args, "@ugly").Raw))
-}
-
-// label makes one short, harmless line of a run's text. It is a copy, so it keeps no large string alive.
-func label(text string) string {
-	const longest = 120
-	if len(text) > longest {
-		text = strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return strings.Clone(plain.Visible(strings.Join(strings.Fields(text), " ")))
 }

@@ -2,10 +2,8 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"twa/internal/meter"
@@ -276,16 +274,4 @@ func (r *Run) describe(record formats.Record) {
 	r.FreshTokens, r.CacheReadTokens, r.CacheWriteTokens, r.UsageEstimated = usage.Fresh, usage.CacheRead, usage.CacheWrite, usage.Estimated
 	r.Seconds, r.ToolCalls, r.ToolErrors = max(record.Duration().Seconds(), 0), record.ToolCalls, record.ToolErrors
 	r.Characters.Submission = utf8.RuneCountInString(cmp.Or(record.Patch, record.End.Answer))
-}
-
-// shortName is what tells a run from others in a table. A log's id can be given to a command.
-func shortName(source *formats.Run, taskID string) string {
-	name := formats.Title(source.Path)
-	switch {
-	case source.Index > 0:
-		name = cmp.Or(taskID, fmt.Sprintf("%s#%d", name, source.Index))
-	case taskID != "task" && !strings.Contains(name, taskID):
-		name += " " + taskID
-	}
-	return label(name)
 }

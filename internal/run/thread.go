@@ -53,3 +53,12 @@ func builtinNames(specs []model.Tool) (names []string) {
 	}
 	return names
 }
+
+// tell appends a notice that the model reads at its next call.
+func (s *Session) tell(text string) error {
+	main, err := s.thread()
+	if err == nil {
+		main.Say(s.Secrets.Mask(text), "")
+	}
+	return err
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"twa/internal/agent"
 	"twa/internal/brief"
@@ -65,12 +64,6 @@ func (t *turn) finish(ctx context.Context, end runlog.End) {
 		t.notice("This turn may not be undone in full: " + err.Error())
 	}
 	t.end(end)
-}
-
-func (s *Session) end(end runlog.End) {
-	s.noticeDeadServers()
-	end.Answer, end.Reason = s.Secrets.Mask(end.Answer), s.Secrets.Mask(end.Reason)
-	s.log.Append(runlog.Event{Type: runlog.TypeEnd, End: &end})
 }
 
 // resume goes on with the main conversation of an earlier process, after addition if there is one.
@@ -154,30 +147,4 @@ func (t *turn) progressed(ctx context.Context) bool {
 	isNew := !t.states[state] && (err != nil || len(recorded.Changes) > 0)
 	t.state, t.states[state] = state, true
 	return isNew
-}
-
-// paragraphs joins the texts that are not empty with blank lines.
-func paragraphs(texts ...string) string {
-	var kept []string
-	for _, text := range texts {
-		if text = strings.TrimRight(text, "\n"); text != "" {
-			kept = append(kept, text)
-		}
-	}
-	return strings.Join(kept, "\n\n")
-}
-
-// subject is the start of a text, short enough for a list or a commit's first line.
-func subject(text string) string {
-	const limit = 72
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	runes := []rune(strings.TrimSpace(line))
-	if len(runes) <= limit {
-		return string(runes)
-	}
-	cut := string(runes[:limit-1])
-	if space := strings.LastIndexByte(cut, ' '); space > len(cut)/2 {
-		cut = cut[:space]
-	}
-	return cut + "…"
 }

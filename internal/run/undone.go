@@ -9,15 +9,6 @@ import (
 	"twa/internal/workspace/snapshot"
 )
 
-// tell appends a notice that the model reads at its next call.
-func (s *Session) tell(text string) error {
-	main, err := s.thread()
-	if err == nil {
-		main.Say(s.Secrets.Mask(text), "")
-	}
-	return err
-}
-
 // ownTurns returns those of the run's turns that have not been pruned, newest first.
 func (s *Session) ownTurns() ([]snapshot.Turn, error) {
 	turns, err := s.snapshots.Turns()

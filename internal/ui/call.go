@@ -6,15 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"twa/internal/model"
 	"twa/internal/plain"
 	"twa/internal/runlog"
 )
-
-const indent = "  "
 
 // Call says on one line what a tool call does.
 func (s Style) Call(call model.Call) string {
@@ -29,11 +26,6 @@ func (s Style) Call(call model.Call) string {
 	}
 	used := Width("● " + name + " " + more)
 	return "● " + s.Bold(name) + " " + s.clip(lines[0], used) + s.Faint(more)
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
 }
 
 // subject picks the arguments that tell what a call is about.
@@ -121,46 +113,4 @@ func repeatsCall(tool, line string, outcome runlog.Outcome) bool {
 		return strings.HasPrefix(line, "Edited ") && strings.Count(line, " ") == 1
 	}
 	return strings.HasPrefix(tool, "bash") && strings.HasPrefix(line, "$ ")
-}
-
-func indented(lines []string) []string {
-	for i, line := range lines {
-		if line != "" {
-			lines[i] = indent + line
-		}
-	}
-	return lines
-}
-
-// Spend reports one model call, and the totals of the run that include it.
-func (s Style) Spend(spend runlog.Spend, total runlog.Summary) string {
-	label := "call " + strconv.Itoa(total.Calls)
-	if spend.Purpose != "" && spend.Purpose != runlog.PurposeStep {
-		label += " (" + plain.Visible(spend.Purpose) + ")"
-	}
-	if spend.Failed {
-		label += " failed"
-	}
-	about, cached := "", ", "+Percent(spend.Usage.HitRate())+" cached"
-	if spend.Usage.Estimated { // the server said nothing of its cache either
-		about, cached = "~", ""
-	}
-	return s.Faint(fmt.Sprintf("%s · %s%s in%s · %s%s out · %s · total cost %s", label,
-		about, Tokens(spend.Usage.Input()), cached, about, Tokens(spend.Usage.Output), Seconds(spend.Seconds), Cost(total)))
-}
-
-// Remark is twa's word on something that needs no attention.
-func (s Style) Remark(text string) []string { return s.paragraphs(text, "", "", s.Faint) }
-
-// Notice marks a message from twa itself.
-func (s Style) Notice(text string) []string { return s.paragraphs(text, "! ", indent, s.Warn) }
-
-// paragraphs wraps each line of a text and paints its rows.
-func (s Style) paragraphs(text, lead, hang string, paint func(string) string) (rows []string) {
-	for _, line := range splitLines(plain.Text(text)) {
-		for _, row := range s.Wrap(line, lead, hang) {
-			rows = append(rows, paint(row))
-		}
-	}
-	return rows
 }

@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"twa/internal/model"
@@ -80,3 +81,14 @@ func Plural(n int, noun string) string {
 	}
 	return Count(n) + " " + noun + "s"
 }
+
+// cost is Cost for a place with no label.
+func cost(total runlog.Summary) string {
+	if total.Unpriced && total.CostUSD == 0 {
+		return "cost unknown"
+	}
+	return Cost(total)
+}
+
+// Limit writes a cost limit in cents, unless that would change it.
+func Limit(usd float64) string { return strings.TrimSuffix(Dollars(usd), "00") }

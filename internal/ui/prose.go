@@ -3,34 +3,7 @@ package ui
 import (
 	"strings"
 	"unicode/utf8"
-
-	"github.com/clipperhouse/displaywidth"
 )
-
-// Width is the number of columns that a painted line takes.
-func Width(line string) int { return displaywidth.Options{ControlSequences: true}.String(line) }
-
-// Wrap breaks a painted line between words. Its first row starts with lead, and
-// the others with hang. A word that is too long, such as a URL, stays whole.
-func (s Style) Wrap(line, lead, hang string) []string {
-	if s.Width == 0 {
-		return []string{lead + line}
-	}
-	var rows []string
-	row, used := lead, Width(lead)
-	for i, word := range strings.Split(line, " ") {
-		width := Width(word)
-		switch {
-		case i == 0:
-		case used+1+width >= s.Width && width > 0:
-			rows, row, used = append(rows, row), hang, Width(hang)
-		default:
-			row, used = row+" ", used+1
-		}
-		row, used = row+word, used+width
-	}
-	return append(rows, row)
-}
 
 // inline paints the code, emphasis and links in a line of Markdown, on top of
 // the given codes. Each word is painted alone, so the line can be wrapped.

@@ -6,9 +6,7 @@ package ui
 import (
 	"io"
 	"os"
-	"strings"
 
-	"github.com/clipperhouse/displaywidth"
 	"golang.org/x/term"
 )
 
@@ -70,26 +68,4 @@ func (s Style) paint(code, text string) string {
 		return text
 	}
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
-}
-
-// Even a pipe is spared a line of minified code.
-const widthWithoutEdge = 200
-
-// clip fits one unpainted line into the width that is left after used columns.
-func (s Style) clip(line string, used int) string {
-	width := s.Width
-	if width == 0 {
-		width = widthWithoutEdge
-	}
-	return displaywidth.TruncateString(expandTabs(line), max(width-used, 8), "…")
-}
-
-func expandTabs(line string) string { return strings.ReplaceAll(line, "\t", "    ") }
-
-// splitLines drops the blank lines at either end.
-func splitLines(text string) []string {
-	if strings.TrimSpace(text) == "" {
-		return nil
-	}
-	return strings.Split(strings.TrimLeft(strings.TrimRight(text, " \t\n"), "\n"), "\n")
 }
