@@ -7,6 +7,10 @@ import (
 	"strings"
 )
 
+// reservedPIDs is where the kernel starts again when it runs out of ids. Most
+// of its own threads lie below, and need not be read after every command.
+const reservedPIDs = 300
+
 // processes lists the job's live processes: those in the shell's session, and
 // those that left it (setsid, daemons) but still carry the mark.
 func (j *job) processes() []Process {
@@ -22,7 +26,7 @@ func (j *job) processes() []Process {
 	var found []Process
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
+		if err != nil || pid < min(leader, reservedPIDs) {
 			continue
 		}
 		stat, ok := readStat(entry.Name())
