@@ -95,6 +95,9 @@ func (w *worker) runAgent(ctx context.Context, run agentRun, usd float64) (end r
 		case runlog.TypeCall:
 			w.Display.Working(w.job.ID, label+": "+event.Call.Name, spent)
 		case runlog.TypeWait:
+			if event.Text == "" { // it waits for the model
+				w.yield()
+			}
 			w.Display.Working(w.job.ID, label+": "+cmp.Or(event.Text, "thinking"), spent)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"sync"
 
 	"twa/internal/batch/jobfile"
@@ -76,6 +77,7 @@ func Run(ctx context.Context, plan Plan) ([]Result, error) {
 
 	results := make([]Result, len(records))
 	slots := make(chan struct{}, plan.Parallel)
+	cores := make(starter, runtime.GOMAXPROCS(0))
 	var running sync.WaitGroup
 	for i, r := range records {
 		if r.Result.Status.Finished() {
@@ -92,9 +94,11 @@ func Run(ctx context.Context, plan Plan) ([]Result, error) {
 			<-slots
 			continue
 		}
+		yield := cores.admit()
 		running.Go(func() {
 			defer func() { <-slots }()
-			b.work(ctx, r)
+			defer yield()
+			b.work(ctx, r, yield)
 			results[i] = b.end(ctx, r, false)
 		})
 	}
@@ -124,8 +128,8 @@ func (b *batch) recall(ctx context.Context) ([]*record, error) {
 }
 
 // work takes a job as far as it goes, and sets its status.
-func (b *batch) work(ctx context.Context, r *record) {
-	w := &worker{batch: b, record: r}
+func (b *batch) work(ctx context.Context, r *record, yield func()) {
+	w := &worker{batch: b, record: r, yield: yield}
 	err := w.run(ctx)
 	switch {
 	case err == nil:

@@ -15,6 +15,7 @@ const checksFile = "checks.log"
 type worker struct {
 	*batch
 	*record
+	yield func() // lets another job start
 
 	log     *os.File
 	console *console           // nil unless something may be running in the checkout
