@@ -55,6 +55,7 @@ func (s *Session) newGate(task string) *verify.Gate {
 		Cache:    s.settings.Folders.Cache,
 		Commands: s.settings.Verify,
 		NoDetect: !s.settings.Savings.Gate,
+		Waiting:  s.log.Waiting,
 	})
 }
 

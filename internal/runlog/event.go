@@ -167,6 +167,7 @@ type Verification struct {
 // Check is one command that the gate ran.
 type Check struct {
 	Command     string   `json:"command"`
+	Label       string   `json:"label,omitempty"` // the command without the options that only twa needs
 	Verdict     Verdict  `json:"verdict"`
 	Seconds     float64  `json:"seconds"`
 	Failures    []string `json:"failures,omitempty"`     // those that block

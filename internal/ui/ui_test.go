@@ -71,7 +71,7 @@ func sampleRun() []runlog.Event {
 			Verdict: runlog.Failed, Notes: []string{"tests/test_q.py was edited"},
 			Checks: []runlog.Check{
 				{Command: "ruff check", Verdict: runlog.Passed, Seconds: 0.1},
-				{Command: "pytest tests", Verdict: runlog.Failed, Seconds: 75, Failures: []string{"test_total"}, OldFailures: []string{"test_tax"}},
+				{Command: "pytest -v --tb=short tests", Label: "pytest tests", Verdict: runlog.Failed, Seconds: 75, Failures: []string{"test_total"}, OldFailures: []string{"test_tax"}},
 			},
 		}},
 		{Type: runlog.TypeEnd, End: &runlog.End{Stop: runlog.VerifyFailed, Answer: "Summed gross.", Reason: "test_total fails"}},

@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"cmp"
+
 	"twa/internal/plain"
 	"twa/internal/runlog"
 )
@@ -33,7 +35,7 @@ func (s Style) check(check runlog.Check) []string {
 		detail += ", " + Plural(old, "old failure")
 	}
 	detail = " (" + detail + ")"
-	command := s.clip(firstLine(plain.Visible(check.Command)), Width(indent+mark+" "+detail))
+	command := s.clip(firstLine(plain.Visible(cmp.Or(check.Label, check.Command))), Width(indent+mark+" "+detail))
 	lines := []string{s.verdict(check.Verdict, mark) + " " + command + s.Faint(detail)}
 	for i, failure := range check.Failures {
 		if i == failuresShown {

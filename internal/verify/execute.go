@@ -48,6 +48,12 @@ func (p *pass) execute(ctx context.Context, command shell.Command) execution {
 	return execution{Result: result, command: command.Text, root: command.Dir, err: err}
 }
 
+func (p *pass) announce(what string) {
+	if p.opts.Waiting != nil {
+		p.opts.Waiting("running " + what)
+	}
+}
+
 // started is false if the shell refused the command or could not find its program.
 func (e execution) started() bool { return e.err == nil && e.ExitCode != 126 && e.ExitCode != 127 }
 

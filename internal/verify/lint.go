@@ -49,6 +49,7 @@ func (c change) silencesLint() bool {
 
 // runLinter reports whether the linter did its work.
 func (p *pass) runLinter(ctx context.Context, linter runner.Linter, command string, paths []string) bool {
+	p.announce(linter.Name)
 	run := p.run(ctx, command, p.opts.Budget)
 	all := parse(run, linter.Parse)
 	check := run.check()

@@ -48,6 +48,7 @@ func (p *pass) runOldWithin(ctx context.Context, timeout time.Duration, commandF
 	key := runKey{oldState, command}
 	run, ok := p.runs[key]
 	if !ok {
+		p.announce("the same check on the old code")
 		run = p.execute(ctx, shell.Command{Text: command, Dir: p.old.root, Env: p.old.env, Timeout: timeout})
 	}
 	if run.finished() {

@@ -57,6 +57,7 @@ func (p *pass) testFailures(ctx context.Context) []string {
 	}
 	var texts []string
 	for r, job := range p.goalJobs() {
+		p.announce(jobLabel(r, job))
 		run := p.run(ctx, job.Command, p.opts.Budget)
 		failed := p.goal.failures(parse(run, r.Parse))
 		if run.finished() {

@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"twa/internal/code/index"
@@ -25,8 +26,19 @@ type trial struct {
 }
 
 func (p *pass) try(ctx context.Context, r runner.Runner, job runner.Job) trial {
+	p.announce(jobLabel(r, job))
 	run := p.run(ctx, job.Command, p.opts.Budget)
-	return trial{runner: r, job: job, run: run, log: parse(run, r.Parse), check: run.check()}
+	check := run.check()
+	check.Label = jobLabel(r, job)
+	return trial{runner: r, job: job, run: run, log: parse(run, r.Parse), check: check}
+}
+
+// jobLabel names a job's tests as a person would ask for them.
+func jobLabel(r runner.Runner, job runner.Job) string {
+	if len(job.Targets) == 0 {
+		return r.Usage()
+	}
+	return strings.TrimSuffix(r.Usage(), " ./...") + " " + strings.Join(job.Targets, " ")
 }
 
 // unexplained reports whether the command failed although no test did, as when
@@ -47,13 +59,15 @@ func (p *pass) testChanges(ctx context.Context) {
 	}
 }
 
+const verifyHint = "name a check with --verify CMD"
+
 // doubtUntested keeps the tests of one language from speaking for code in another.
 func (p *pass) doubtUntested() {
 	untested := keep(pathsOf(p.changes), func(file string) bool {
 		return index.RoleOf(file) == index.Source && !slices.ContainsFunc(p.runners, func(r runner.Runner) bool { return r.Owns(file) })
 	})
 	if p.proven && !p.goal.tests && !p.goal.lint && len(untested) > 0 {
-		p.doubt("found no tests to run for %s", list(untested))
+		p.doubt("found no tests to run for %s; %s", list(untested), verifyHint)
 	}
 }
 
@@ -69,7 +83,7 @@ func (p *pass) testRings(ctx context.Context, r runner.Runner, changes []change)
 			continue
 		}
 		if p.witness.sawJob(p.state, r, job) {
-			p.approve(runlog.Check{Command: job.Command})
+			p.approve(runlog.Check{Command: job.Command, Label: jobLabel(r, job)})
 			settled = true
 			continue
 		}

@@ -47,6 +47,8 @@ type Options struct {
 	Budget time.Duration
 	// MaxFailures is the number of failed checks at which Result.Final is set.
 	MaxFailures int
+	// Waiting, if set, is told what is about to run, in words for the user.
+	Waiting func(text string)
 }
 
 // Gate verifies the work on one task. It is safe for concurrent use.
@@ -196,6 +198,7 @@ func (p *pass) runCommands(ctx context.Context) {
 			p.approve(runlog.Check{Command: command})
 			continue
 		}
+		p.announce(command)
 		run := p.run(ctx, command, commandTimeout)
 		switch {
 		case run.err != nil:
@@ -221,7 +224,7 @@ func (p *pass) runDetected(ctx context.Context) {
 	p.testChanges(ctx)
 	p.doubtUntested()
 	if !p.proven && !p.doubted && len(p.feedback) == 0 {
-		p.doubt("found no tests to run for this change")
+		p.doubt("found no tests to run for this change; %s", verifyHint)
 	}
 }
 

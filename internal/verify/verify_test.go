@@ -24,6 +24,29 @@ func TestCommandsMustPassOutright(t *testing.T) {
 	b.expect("", passed)
 }
 
+func TestTheUserIsToldWhatRuns(t *testing.T) {
+	var waits []string
+	b := newBench(t, files{
+		"go.mod":    "module a\n",
+		"a.go":      "package a\n\nconst one = 1\n",
+		"a_test.go": "package a\n\nimport \"testing\"\n\nfunc TestOne(t *testing.T) {\n\tif one != 1 {\n\t\tt.Fail()\n\t}\n}\n",
+	}, Options{Waiting: func(text string) { waits = append(waits, text) }})
+	b.edit(files{"a.go": "package a\n\nconst one = 2\n"})
+	checks := b.expect("", failed).Verification.Checks
+	if got, want := strings.Join(waits, "; "), "running go vet; running go test ./...; running the same check on the old code; running go test ./..."; got != want {
+		t.Errorf("waits: %s\nwant:  %s", got, want)
+	}
+	if got := checks[len(checks)-1].Label; got != "go test ./..." {
+		t.Errorf("label: %q", got)
+	}
+}
+
+func TestAChangeWithNoTestsPointsToVerify(t *testing.T) {
+	b := newBench(t, files{"a.c": "int a;\n"}, Options{})
+	b.edit(files{"a.c": "int b;\n"})
+	b.expect("", notVerified, "--verify CMD")
+}
+
 func TestCommandThatCannotStartFails(t *testing.T) {
 	b := newBench(t, files{"a.txt": "a"}, Options{Commands: []string{"no-such-program"}})
 	b.edit(files{"a.txt": "b"})
