@@ -18,6 +18,7 @@ import (
 	"twa/internal/bench"
 	"twa/internal/config"
 	"twa/internal/shell/script"
+	"twa/internal/spelling"
 	"twa/internal/ui"
 	"twa/internal/ui/help"
 )
@@ -82,7 +83,7 @@ func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
 	}
 	plan, err := f.plan(cmd.Context(), filters, agents, screen)
 	if err != nil {
-		return err
+		return withNearCommand(cmd, filters, err)
 	}
 	results, err := bench.Run(cmd.Context(), plan)
 	screen.Close()
@@ -102,6 +103,16 @@ func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
 		return exit{exitStopped, fmt.Errorf("%w; run this again with a larger --budget to go on", err)}
 	case cmd.Context().Err() != nil:
 		screen.Warn("stopped; run the same command to go on")
+	}
+	return err
+}
+
+// withNearCommand adds a hint to err if the first filter looks like a mistyped subcommand.
+func withNearCommand(cmd *cobra.Command, filters []string, err error) error {
+	for _, sub := range cmd.Commands() {
+		if len(filters) > 0 && len(spelling.Nearest(filters[0], []string{sub.Name()})) > 0 {
+			return fmt.Errorf("%w\n(did you mean `%s`?)", err, sub.CommandPath())
+		}
 	}
 	return err
 }

@@ -56,7 +56,7 @@ func outline(dir, target string) (string, error) {
 	if name != "" {
 		found := file.Find(name)
 		if len(found) == 0 {
-			return "", fmt.Errorf("%s does not define %s", path, name)
+			return "", fmt.Errorf("%s does not define %s%s", path, name, nearDefinition(file, name))
 		}
 		name = found[0].Name
 	}
@@ -64,6 +64,13 @@ func outline(dir, target string) (string, error) {
 		return skeleton, nil
 	}
 	return "[no definitions]\n", nil
+}
+
+func nearDefinition(file *syntax.File, name string) string {
+	if near := file.Nearest(name); len(near) > 0 {
+		return "; did you mean " + near[0] + "?"
+	}
+	return ""
 }
 
 // readSource reads as much of a file as is parsed, and enough more to show that it goes on.

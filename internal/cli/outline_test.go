@@ -18,6 +18,7 @@ func TestOutline(t *testing.T) {
 		"empty.go":      "[no definitions]\n",
 		"min.js":        "[not parsed: minified]\n",
 		"a.py::Z":       "does not define Z",
+		"a.py::A.ff":    "did you mean A.f?",
 		"sub":           "is not a file",
 		"sub/notes.txt": "not in a language that twa parses",
 		"gone.py":       "no such file",

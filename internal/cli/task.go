@@ -110,6 +110,7 @@ func checkNotACommand(root *cobra.Command, word string) error {
 	meanings := map[string]string{
 		"help": "--help", "version": "--version", "resume": "--resume ID", "continue": "--continue", "list-tools": "--list-tools",
 		"chat": "-i", "interactive": "-i", "config": "edit config", "login": "edit", "setup": "edit", "sessions": "runs",
+		"run": `"TASK"`, "exec": `"TASK"`, "init": "doctor",
 	}
 	for _, cmd := range root.Commands() {
 		meanings[cmd.Name()] = cmd.Name()

@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -33,8 +33,11 @@ func undoCommand() *cobra.Command {
 				return usageError(err)
 			}
 			store := run.Snapshots(config.UsableFolders(os.Getenv), files.Root())
-			if list {
-				return listTurns(cmd.OutOrStdout(), store)
+			switch {
+			case list && len(args) > 0:
+				return usageErrorf("give --list or a TURN, not both")
+			case list:
+				return listTurns(cmd, store)
 			}
 			options.ID = strings.Join(args, "")
 			return undo(cmd, store, options)
@@ -48,6 +51,9 @@ func undoCommand() *cobra.Command {
 
 func undo(cmd *cobra.Command, store *snapshot.Store, options snapshot.UndoOptions) error {
 	report, err := store.Undo(cmd.Context(), options)
+	if errors.Is(err, snapshot.ErrUnknown) && options.ID != "" {
+		return usageErrorf("this workspace has no turn %q, or no longer; `twa undo --list` lists them", options.ID)
+	}
 	if err != nil {
 		return err
 	}
@@ -62,10 +68,14 @@ func undo(cmd *cobra.Command, store *snapshot.Store, options snapshot.UndoOption
 	return nil
 }
 
-func listTurns(out io.Writer, store *snapshot.Store) error {
+func listTurns(cmd *cobra.Command, store *snapshot.Store) error {
 	turns, err := store.Turns()
 	if err != nil {
 		return err
+	}
+	if len(turns) == 0 {
+		fmt.Fprintln(cmd.ErrOrStderr(), "There are no turns in this workspace.")
+		return nil
 	}
 	rows := [][]string{{"TURN", "FILES", "STATE", "REQUEST"}}
 	for _, turn := range turns {
@@ -77,6 +87,6 @@ func listTurns(out io.Writer, store *snapshot.Store) error {
 		}
 		rows = append(rows, []string{turn.ID, ui.Count(len(turn.Changes)), state, plain.Visible(turn.Label)})
 	}
-	printList(out, rows)
+	printList(cmd.OutOrStdout(), rows)
 	return nil
 }

@@ -12,7 +12,6 @@ import (
 
 	"twa/internal/code/index"
 	"twa/internal/code/syntax"
-	"twa/internal/spelling"
 )
 
 // target is what a path argument points at: file, file:10-80, file::Name or ::Name.
@@ -105,16 +104,11 @@ func (s *Set) findIn(ctx context.Context, t target, text string) ([]place, error
 		return places, nil
 	}
 
-	var names []string
-	for _, definition := range file.Definitions {
-		names = append(names, definition.Name)
-	}
-	base := func(name string) string { return syntax.Definition{Name: name}.Base() }
 	message := fmt.Sprintf("%s does not define %s.", t.path, t.name)
-	if near := spelling.NearestBy(t.name, names, base); len(near) > 0 {
+	if near := file.Nearest(t.name); len(near) > 0 {
 		message += " Nearest: " + strings.Join(near[:min(len(near), maxSuggestions)], ", ") + "."
 	}
-	if elsewhere, _ := s.findAnywhere(ctx, base(t.name)); len(elsewhere) > 0 {
+	if elsewhere, _ := s.findAnywhere(ctx, syntax.Definition{Name: t.name}.Base()); len(elsewhere) > 0 {
 		message += " See: " + listPlaces(elsewhere)
 	}
 	return nil, errors.New(joinLines(message, file.Partial))

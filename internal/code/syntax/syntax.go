@@ -8,6 +8,8 @@ package syntax
 import (
 	"slices"
 	"strings"
+
+	"twa/internal/spelling"
 )
 
 // File is what one source file defines and imports. It is plain data, fit for a cache.
@@ -153,4 +155,13 @@ func (f *File) Enclosing(line int) (Definition, bool) {
 		}
 	}
 	return Definition{}, false
+}
+
+// Nearest returns the names of the definitions that name may be a slip for, nearest first.
+func (f *File) Nearest(name string) []string {
+	var names []string
+	for _, d := range f.Definitions {
+		names = append(names, d.Name)
+	}
+	return spelling.NearestBy(name, names, func(name string) string { return Definition{Name: name}.Base() })
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/bench"
+	"twa/internal/config"
 	"twa/internal/fleet"
 	"twa/internal/shell/script"
 	"twa/internal/ui"
@@ -62,7 +63,11 @@ func (g *globals) submitCommand() *cobra.Command {
 	set.StringVar(&f.Name, "name", "", "`NAME` of the batch (default: one that is the same for the same command here)")
 	set.BoolVar(&f.RetryFailed, "retry-failed", false, "start again the jobs that failed earlier")
 	set.Int32Var(&f.Tries, "tries", 5, "give up on a job after `N` errors or lost workers")
-	set.DurationVar(&f.Heartbeat, "heartbeat", time.Minute, "take a worker for lost after this `TIME` of silence")
+	f.Heartbeat = time.Minute
+	set.Func("heartbeat", "take a worker for lost after this `TIME` of silence (default: 1m)", func(text string) (err error) {
+		f.Heartbeat, err = config.ParseDuration(text)
+		return err
+	})
 	pass := func(to *[]string, flags ...[2]string) {
 		for _, flag := range flags {
 			set.Var(passedOn{flag[0], to}, flag[0], flag[1])

@@ -4,6 +4,7 @@ package help
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,13 +41,17 @@ func addCompletion(root *cobra.Command) {
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Short, completion.Long = "Print a script that makes a shell complete commands and flags", ""
 	loading := map[string]string{"fish": "  %s | source", "powershell": "  %s | Out-String | Invoke-Expression"}
-	var examples []string
+	var shells, examples []string
 	for _, shell := range completion.Commands() {
 		shell.Short, shell.Long = "Print the script for "+shell.Name(), ""
 		shell.Example = fmt.Sprintf(cmp.Or(loading[shell.Name()], "  source <(%s)"), shell.CommandPath())
-		examples = append(examples, shell.Example)
+		shells, examples = append(shells, shell.Name()), append(examples, shell.Example)
 	}
 	completion.Example = strings.Join(examples, "\n")
+	completion.Use, completion.Args = "completion SHELL", cobra.ArbitraryArgs
+	completion.RunE = func(cmd *cobra.Command, _ []string) error {
+		return cmd.FlagErrorFunc()(cmd, errors.New("name a shell: "+strings.Join(shells, ", ")))
+	}
 }
 
 // Group declares flags that help shows under one heading.

@@ -22,7 +22,7 @@ func Check(t *testing.T, cmd *cobra.Command) {
 		t.Errorf("%s has no example of itself", path)
 	}
 	for line := range strings.Lines(cmd.Example) {
-		checkExample(t, cmd.Root(), line)
+		CommandLine(t, cmd.Root(), line)
 	}
 	for line := range strings.SplitSeq(help.Page(cmd), "\n") {
 		if ui.Width(line) > help.Width {
@@ -39,14 +39,16 @@ func Check(t *testing.T, cmd *cobra.Command) {
 	}
 }
 
-func checkExample(t *testing.T, root *cobra.Command, line string) {
+// CommandLine fails if line calls root with a flag that is unknown or hidden. Any other line passes.
+func CommandLine(t *testing.T, root *cobra.Command, line string) {
 	t.Helper()
-	own, _, _ := strings.Cut(line, " -- ")
+	own, _, _ := strings.Cut(regexp.MustCompile(`'[^']*'|"[^"]*"`).ReplaceAllString(line, "QUOTED"), " -- ")
 	words := strings.Fields(own)
 	if len(words) == 0 || words[0] != root.Name() {
 		return
 	}
 	cmd, _, _ := root.Find(words[1:])
+	cmd.InitDefaultHelpFlag()
 	for _, flag := range regexp.MustCompile(` --([a-z-]+)`).FindAllStringSubmatch(own, -1) {
 		if found := cmd.Flag(flag[1]); found == nil || found.Hidden {
 			t.Errorf("%s has no flag --%s: %s", cmd.CommandPath(), flag[1], line)
