@@ -125,6 +125,7 @@ func TestRunningOneTool(t *testing.T) {
 	user.Run(dir, "tool", "bash", `{"command":"exit 3"}`).Expect(1, "exit status 3")
 	user.Run(dir, "tool", "bash", `{"command":`).Expect(1, "not a JSON object")
 	user.Run(dir, "tool", "bsh", `{}`).Expect(1, "There are: bash")
+	user.Run(dir, "tool", "mcp", `{}`).Expect(2, "no MCP server is configured")
 	user.Run(dir, "tool", "bash").Expect(2, "NAME JSON")
 
 	user.Stdin = `{"path":"notes.txt","new":"rewritten\n"}`

@@ -59,6 +59,9 @@ func runTool(cmd *cobra.Command, flags config.Flags, workingDir string, call mod
 	if err != nil {
 		return err
 	}
+	if call.Name == "mcp" && len(settings.MCPServers) == 0 {
+		return usageErrorf("no MCP server is configured: name one under mcpServers in config.yaml, or in a trusted .twa.yaml")
+	}
 	doors, err := run.OpenDoors(settings, workingDir, run.Approval{})
 	if err != nil {
 		return err
