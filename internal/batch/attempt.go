@@ -95,10 +95,10 @@ func (w *worker) runAgent(ctx context.Context, run agentRun, usd float64) (end r
 		case runlog.TypeCall:
 			w.Display.Working(w.job.ID, label+": "+event.Call.Name, spent)
 		case runlog.TypeWait:
-			if event.Text == "" { // it waits for the model
-				w.yield()
-			}
-			w.Display.Working(w.job.ID, label+": "+cmp.Or(event.Text, "thinking"), spent)
+			w.Display.Working(w.job.ID, label+": "+event.Text, spent)
+		case runlog.TypeMessage, runlog.TypeResult: // the model's turn
+			w.yield()
+			w.Display.Working(w.job.ID, label+": thinking", spent)
 		}
 	}
 	if err := agent.Solve(ctx, job); err != nil {

@@ -140,6 +140,19 @@ func TestARateLimitHoldsBackOtherJobs(t *testing.T) {
 	p.batch("-j", "2", "--sandbox", "off").Expect(0, "2 validated")
 }
 
+func TestALongSetUpHoldsBackNoOtherJob(t *testing.T) {
+	t.Parallel()
+	met := t.TempDir()
+	p := newProject(t, brokenFiles(1), fmt.Sprintf(`
+defaults: {task: Meet, verify: "true", check_timeout: 2m}
+jobs:
+  - {id: first, setup: "until test -e %[1]s/second; do sleep 0.1; done"}
+  - {id: second, setup: touch %[1]s/second}
+`, met), mend)
+	p.Env = append(p.Env, "GOMAXPROCS=1")
+	p.batch("-j", "2", "--sandbox=off").Expect(0, "2 unchanged")
+}
+
 // BenchmarkFourJobs reports how much sooner four jobs end in parallel than one at
 // a time, with a model that takes a second a reply. The fewer replies a job has,
 // the more the figure shows twa's own work, which needs a core for each job.
