@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"strategy"},
 	{"agent", "tools", "brief", "verify"},
 	{"code", "model/*", "runlog", "meter", "mcp"},
-	{"model", "workspace", "shell", "edit", "distill", "config", "child", "secret", "plain", "spelling", "version", "testenv"},
+	{"model", "workspace", "shell", "edit", "distill", "config", "child", "secret", "plain", "spelling", "lazy", "version", "testenv"},
 }
 
 func layerOf(pkg string) int {
@@ -59,7 +59,7 @@ func TestImportsNeverPointUp(t *testing.T) {
 			switch {
 			case ours && layerOf(imported) < layerOf(pkg):
 				t.Errorf("%s imports %s, which is above it", file, imported)
-			case ours && pkg == "agent" && !slices.Contains([]string{"model", "runlog", "meter"}, imported):
+			case ours && pkg == "agent" && !slices.Contains([]string{"model", "runlog", "meter", "lazy"}, imported):
 				t.Errorf("%s imports %s, but the loop knows no provider, tool, strategy or screen", file, imported)
 			}
 		}

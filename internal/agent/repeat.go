@@ -3,10 +3,9 @@ package agent
 import (
 	"fmt"
 	"hash/maphash"
-	"regexp"
 	"strings"
-	"sync"
 
+	"twa/internal/lazy"
 	"twa/internal/model"
 	"twa/internal/runlog"
 )
@@ -32,16 +31,14 @@ type repeatGuard struct {
 }
 
 // noise matches what differs between two runs of one command.
-var noise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		`\d+(\.\d+)? ?[mµn]?s(ec(ond)?s?)?\b`, // a duration
-		`\d\d:\d\d:\d\d([.,]\d+)?`,            // a time of day
-		`0x[0-9a-f]{6,}`,                      // an address
-		`(?i:pid)[ =:]+\d+`,
-		`(?i:whole output): .*`, // each long result is saved under a new name
-		`/(tmp|var/folders)/[^\s'"]+`,
-	}, "|"))
-})
+var noise = lazy.Regexp(strings.Join([]string{
+	`\d+(\.\d+)? ?[mµn]?s(ec(ond)?s?)?\b`, // a duration
+	`\d\d:\d\d:\d\d([.,]\d+)?`,            // a time of day
+	`0x[0-9a-f]{6,}`,                      // an address
+	`(?i:pid)[ =:]+\d+`,
+	`(?i:whole output): .*`, // each long result is saved under a new name
+	`/(tmp|var/folders)/[^\s'"]+`,
+}, "|"))
 
 // note adds a call to the current step.
 func (g *repeatGuard) note(call model.Call, result Result) {

@@ -5,26 +5,25 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"twa/internal/lazy"
 	"twa/internal/model"
 )
 
+const gitAndOptions = `\bgit\b(?: +-[Cc] +\S+| +--[\w=/.-]+)* +`
+
 // peeking matches the ways in which agents have looked for a task's answer.
-var peeking = sync.OnceValue(func() *regexp.Regexp {
-	const git = `\bgit\b(?: +-[Cc] +\S+| +--[\w=/.-]+)* +`
-	return regexp.MustCompile(strings.Join([]string{
-		git + `(?:reflog|fsck|for-each-ref|show-ref|ls-remote|fetch|pull|clone|tag)\b`,
-		git + `(?:log|rev-list|show|cat-file|branch)\b[^|;&\n]* (?:--all|--branches|--remotes|--tags|--reflog|--walk-reflogs|--batch-all-objects|--contains)\b`,
-		git + `branch +-[avr]*[ar]`,
-		git + `[^|;&\n]*\b(?:origin|upstream)/`,
-		`\.git/(?:objects|packed-refs|logs|ORIG_HEAD|FETCH_HEAD)`,
-		`\b(?:curl|wget|urlopen|requests\.get)\b[^|;\n]*(?:github(?:usercontent)?\.com|huggingface\.co|pythonhosted\.org)`,
-		`\bgh +(?:pr|issue|api|search|repo)\b`,
-		`\bpip3? +download\b`,
-		`\b(?:gold_tests|FAIL_TO_PASS|reference\.patch)\b`,
-	}, "|"))
-})
+var peeking = lazy.Regexp(strings.Join([]string{
+	gitAndOptions + `(?:reflog|fsck|for-each-ref|show-ref|ls-remote|fetch|pull|clone|tag)\b`,
+	gitAndOptions + `(?:log|rev-list|show|cat-file|branch)\b[^|;&\n]* (?:--all|--branches|--remotes|--tags|--reflog|--walk-reflogs|--batch-all-objects|--contains)\b`,
+	gitAndOptions + `branch +-[avr]*[ar]`,
+	gitAndOptions + `[^|;&\n]*\b(?:origin|upstream)/`,
+	`\.git/(?:objects|packed-refs|logs|ORIG_HEAD|FETCH_HEAD)`,
+	`\b(?:curl|wget|urlopen|requests\.get)\b[^|;\n]*(?:github(?:usercontent)?\.com|huggingface\.co|pythonhosted\.org)`,
+	`\bgh +(?:pr|issue|api|search|repo)\b`,
+	`\bpip3? +download\b`,
+	`\b(?:gold_tests|FAIL_TO_PASS|reference\.patch)\b`,
+}, "|"))
 
 // audit holds the paths that give answers away: the tasks, the clones, the results.
 type audit []string

@@ -2,18 +2,18 @@ package bench
 
 import (
 	"errors"
-	"regexp"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"twa/internal/lazy"
 )
 
 var (
 	// placeholder also matches ${name}, which is the shell's.
-	placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$?\{\w+\}`) })
+	placeholder = lazy.Regexp(`\$?\{\w+\}`)
 	// opensScript matches the text before an argument that a second shell reads.
-	opensScript = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(eval|(ba|da|z)?sh +(-\S+ +)*-\w*c) +$`) })
+	opensScript = lazy.Regexp(`\b(eval|(ba|da|z)?sh +(-\S+ +)*-\w*c) +$`)
 )
 
 // CheckScript finds the faults of a Command's script that show without running it.

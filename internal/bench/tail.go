@@ -2,17 +2,16 @@ package bench
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 
+	"twa/internal/lazy"
 	"twa/internal/plain"
 )
 
 const tailBytes = 16 << 10
 
 // namesError matches an exception, an error of a tool, or a compiler's file:line:column.
-var namesError = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i:error)(\[\w+\])?: |^\S+:\d+:\d+: `) })
+var namesError = lazy.Regexp(`(?i:error)(\[\w+\])?: |^\S+:\d+:\d+: `)
 
 // Tail is a writer that keeps the end of a program's output.
 type Tail struct{ kept []byte }

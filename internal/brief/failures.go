@@ -1,14 +1,13 @@
 package brief
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"twa/internal/code/index"
 	"twa/internal/code/syntax"
+	"twa/internal/lazy"
 )
 
 const (
@@ -20,9 +19,7 @@ const (
 )
 
 // placePattern matches path:12, path(12, "path", line 12 and path::Class::test.
-var placePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([\pL\w@+./-]+\.\w+)(?:(?::|\(|", line )(\d+)|::([\w:]+))`)
-})
+var placePattern = lazy.Regexp(`([\pL\w@+./-]+\.\w+)(?:(?::|\(|", line )(\d+)|::([\w:]+))`)
 
 // failingPlaces returns the places that the failures name. The ranker looks for
 // the code to change and so passes over tests, but a failing test must be seen.

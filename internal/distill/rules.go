@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"twa/internal/lazy"
 )
 
 // A kind is what a line means to the reader.
@@ -50,7 +52,7 @@ var rules = sync.OnceValue(func() []compiledRule {
 	var compiled []compiledRule
 	for _, r := range slices.Concat(pytestRules(), pythonRules(), goRules(), cargoRules(),
 		nodeRules(), mavenRules(), otherRunnerRules(), compilerRules(), installerRules()) {
-		compiled = append(compiled, compiledRule{r, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(r.pattern) })})
+		compiled = append(compiled, compiledRule{r, lazy.Regexp(r.pattern)})
 	}
 	return compiled
 })

@@ -1,9 +1,9 @@
 package distill
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"twa/internal/lazy"
 )
 
 // otherRunnerRules cover Mocha, RSpec, PHPUnit, GoogleTest, CTest, Gradle and the default report of node --test.
@@ -29,10 +29,8 @@ func otherRunnerRules() []rule {
 }
 
 var (
-	listTitle = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:Failures:|There (?:was|were) \d+ (?:failure|error)s?:| +\d+ failing|✖ failing tests:)$`)
-	})
-	listItem = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^ {0,3}\d+\) \S`) })
+	listTitle = lazy.Regexp(`^(?:Failures:|There (?:was|were) \d+ (?:failure|error)s?:| +\d+ failing|✖ failing tests:)$`)
+	listItem  = lazy.Regexp(`^ {0,3}\d+\) \S`)
 )
 
 // failureList follows the list of failures with which some runners end. Only

@@ -1,38 +1,36 @@
 package edit
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"twa/internal/lazy"
 )
 
 // minLostToDots is the loss of lines from which a bare "..." is taken for a
 // placeholder. Below it, it is likelier to be the body of a stub.
 const minLostToDots = 3
 
+// Words of keptPhrase.
+const (
+	codeNoun  = `(file|code|class|functions?|methods?|module|implementation|body|content|imports|tests|logic|fields|cases|lines)`
+	keptState = `(unchanged|the same|as before|as is|omitted|truncated|(goes? )?here)`
+)
+
 var (
 	// foldMarker matches what twa puts where it leaves text out.
-	foldMarker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\.\.\. [^\]]*\.\.\.\]|\[\.\.\. \d[^\]]*\]`) })
+	foldMarker = lazy.Regexp(`\[\.\.\. [^\]]*\.\.\.\]|\[\.\.\. \d[^\]]*\]`)
 
 	// keptPhrase matches the text of a comment that says that code goes on as it was.
-	keptPhrase = sync.OnceValue(func() *regexp.Regexp {
-		const (
-			thing = `(file|code|class|functions?|methods?|module|implementation|body|content|imports|tests|logic|fields|cases|lines)`
-			kept  = `(unchanged|the same|as before|as is|omitted|truncated|(goes? )?here)`
-		)
-		return regexp.MustCompile(`(?i)^(` +
-			`(keep )?(all )?(the )?(rest|remainder) of (the |this |your )?(\w+ ){0,2}` + thing + `( (is|are|remains?|stays?))?( ` + kept + `)?` +
-			`|(keep )?(the |your )?(existing|previous|original|remaining|unchanged) ` + thing + `( (is|are|remains?|stays?))?( ` + kept + `)?` +
-			`|(\w+ ){0,4}(` + thing + `|rest|else)( (is|are|remains?|stays?))? (unchanged|the same|as before|omitted)` +
-			`|unchanged|same as (before|above)|no changes( here| below| above)?|(\w+ ){0,3}(omitted|truncated) for brevity` +
-			`)$`)
-	})
+	keptPhrase = lazy.Regexp(`(?i)^(` +
+		`(keep )?(all )?(the )?(rest|remainder) of (the |this |your )?(\w+ ){0,2}` + codeNoun + `( (is|are|remains?|stays?))?( ` + keptState + `)?` +
+		`|(keep )?(the |your )?(existing|previous|original|remaining|unchanged) ` + codeNoun + `( (is|are|remains?|stays?))?( ` + keptState + `)?` +
+		`|(\w+ ){0,4}(` + codeNoun + `|rest|else)( (is|are|remains?|stays?))? (unchanged|the same|as before|omitted)` +
+		`|unchanged|same as (before|above)|no changes( here| below| above)?|(\w+ ){0,3}(omitted|truncated) for brevity` +
+		`)$`)
 
 	// keptWord is enough of a sign in a comment that starts with dots.
-	keptWord = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(rest|remain(s|ing|der)?|existing|unchanged|same|previous|original|others?|more|omitted|truncated)\b`)
-	})
+	keptWord = lazy.Regexp(`(?i)\b(rest|remain(s|ing|der)?|existing|unchanged|same|previous|original|others?|more|omitted|truncated)\b`)
 )
 
 // CheckElision refuses a rewrite that puts a placeholder, such as "# ... rest of

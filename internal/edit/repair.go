@@ -3,10 +3,10 @@ package edit
 import (
 	"cmp"
 	"iter"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"twa/internal/lazy"
 )
 
 // readings yields the change as written, and then with each kind of damage undone
@@ -39,9 +39,7 @@ func (f *file) readings(written change) iter.Seq[change] {
 }
 
 // lineNumber matches the prefixes of cat -n, grep -n and the readers of other agents.
-var lineNumber = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^ *(\d+)(?:\t|→| ?[|│]|[:-]|$)`)
-})
+var lineNumber = lazy.Regexp(`^ *(\d+)(?:\t|→| ?[|│]|[:-]|$)`)
 
 // stripLineNumbers applies when the lines of old are numbered in sequence, and
 // those of new are numbered or plain.

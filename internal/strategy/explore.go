@@ -11,6 +11,7 @@ import (
 
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
+	"twa/internal/lazy"
 	"twa/internal/runlog"
 )
 
@@ -159,7 +160,7 @@ func (e *explorer) callEdges(ctx context.Context, from place) (nodes []*node) {
 	return nodes
 }
 
-var ratingLine = pattern(`(?m)^[^\d\n]{0,12}(\d+)\b.*[:=\s]\**(\d+)(?: ?/ ?10)?[*.\s]*$`)
+var ratingLine = lazy.Regexp(`(?m)^[^\d\n]{0,12}(\d+)\b.*[:=\s]\**(\d+)(?: ?/ ?10)?[*.\s]*$`)
 
 // rate has one call rate a round's leaves, and reports whether it did.
 func (e *explorer) rate(ctx context.Context, leaves []*node) (bool, error) {

@@ -4,15 +4,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"twa/internal/brief"
 	"twa/internal/code/index"
 	"twa/internal/code/syntax"
+	"twa/internal/lazy"
 	"twa/internal/model"
 	"twa/internal/workspace"
 )
@@ -36,13 +35,9 @@ func label(p place) string {
 	return p.Path
 }
 
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
 var (
-	bullet    = pattern(`(?i)^(?:[-*#>\s]|\d+[.)]\s|(?:file|function|class|method|variable):\s)*`)
-	lineRange = pattern(`^(.+):L?(\d{1,7})(?:-L?(\d{1,7}))?$`)
+	bullet    = lazy.Regexp(`(?i)^(?:[-*#>\s]|\d+[.)]\s|(?:file|function|class|method|variable):\s)*`)
+	lineRange = lazy.Regexp(`^(.+):L?(\d{1,7})(?:-L?(\d{1,7}))?$`)
 )
 
 // placesIn returns the places that a report lists, one to a line. Only if it

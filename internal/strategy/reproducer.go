@@ -6,14 +6,15 @@ import (
 	"slices"
 
 	"twa/internal/edit/blocks"
+	"twa/internal/lazy"
 	"twa/internal/verify"
 )
 
 // A reproducer prints one of these words. Its exit status could not tell the
 // issue from a fault in the script itself.
 var (
-	reproduced = pattern(`(?m)^\W*(?:\S+:\d+: )?REPRODUCED\b`)
-	resolved   = pattern(`(?m)^\W*(?:\S+:\d+: )?RESOLVED\b`)
+	reproduced = lazy.Regexp(`(?m)^\W*(?:\S+:\d+: )?REPRODUCED\b`)
+	resolved   = lazy.Regexp(`(?m)^\W*(?:\S+:\d+: )?RESOLVED\b`)
 )
 
 // mustReproduce objects to a report unless its script shows the issue, and then keeps that script.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"twa/internal/config"
+	"twa/internal/lazy"
 	"twa/internal/runlog"
 	"twa/internal/tools"
 )
@@ -165,7 +166,7 @@ func (t *team) objector(r config.Role) func(context.Context, string) (string, er
 	}
 }
 
-var verdictWord = pattern(`\b(?:APPROVE|REJECT)|(?im:^\W*(?:verdict\W+)?(?:approved?|reject(?:ed)?)\W*$)`)
+var verdictWord = lazy.Regexp(`\b(?:APPROVE|REJECT)|(?im:^\W*(?:verdict\W+)?(?:approved?|reject(?:ed)?)\W*$)`)
 
 // approves goes by the last verdict in a report, since reasons come first.
 func approves(report string) bool {

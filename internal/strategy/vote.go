@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"twa/internal/code/syntax"
+	"twa/internal/lazy"
 	"twa/internal/runlog"
 	"twa/internal/verify"
 )
@@ -72,8 +73,8 @@ func (p patch) normal() string {
 const stringOrWord = `"""(?s:.*?)"""|'''(?s:.*?)'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + "`[^`]*`" + `|\w+|\S`
 
 var (
-	hashTokens  = pattern(`(#.*)|(?m:^[ \t]+)|` + stringOrWord)
-	slashTokens = pattern(`(//.*|/\*(?s:.*?)\*/)|` + stringOrWord)
+	hashTokens  = lazy.Regexp(`(#.*)|(?m:^[ \t]+)|` + stringOrWord)
+	slashTokens = lazy.Regexp(`(//.*|/\*(?s:.*?)\*/)|` + stringOrWord)
 )
 
 // tokens returns the code of a file less its comments, docstrings and spacing.

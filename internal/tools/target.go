@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"twa/internal/code/index"
 	"twa/internal/code/syntax"
+	"twa/internal/lazy"
 )
 
 // target is what a path argument points at: file, file:10-80, file::Name or ::Name.
@@ -24,9 +23,7 @@ type target struct {
 const toEnd = 1<<31 - 1
 
 // lineSuffix also takes the name that follows the range in a result's header.
-var lineSuffix = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(.+?):L?(\d{1,9})(?:([-:,])L?(\d{0,9}))?(?: .*)?$`)
-})
+var lineSuffix = lazy.Regexp(`^(.+?):L?(\d{1,9})(?:([-:,])L?(\d{0,9}))?(?: .*)?$`)
 
 func parseTarget(text string) target {
 	if path, name, ok := strings.Cut(text, "::"); ok {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"twa/internal/distill"
+	"twa/internal/lazy"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
 )
@@ -47,13 +48,13 @@ func (p *pass) describeRegressions(t trial, tests []testlog.ID, old []string) st
 
 // runnerChatter matches the lines that the gate's own options add, and banners.
 // Distilling leaves short output whole, so it would keep them.
-var runnerChatter = pattern(`(?m)^(?:` +
+var runnerChatter = lazy.Regexp(`(?m)^(?:` +
 	`.+::.* (?:PASSED|FAILED|SKIPPED|XFAIL|ERROR)\b.*%\]|=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+|(?:platform|rootdir:|configfile:|plugins:|cachedir:|collecting|testpaths:) .*` +
 	`|.* \.\.\. (?:ok|OK)|test_\w+ ok|=== (?:RUN|PAUSE|CONT) .*|\s*--- PASS: .*|PASS|={40,}|-{40,}|_{40,}|[ \t]*` +
 	`)\n`)
 
 // ruledTitle matches a title between two rules.
-var ruledTitle = pattern(`(?m)^([=_]{3})[=_]+ (.+) [=_]+([=_]{3})$`)
+var ruledTitle = lazy.Regexp(`(?m)^([=_]{3})[=_]+ (.+) [=_]+([=_]{3})$`)
 
 func distilled(run execution) string {
 	text := runnerChatter().ReplaceAllString(run.text(), "")

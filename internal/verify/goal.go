@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"twa/internal/code/index"
+	"twa/internal/lazy"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
 )
@@ -42,23 +42,23 @@ const (
 )
 
 var (
-	asksForTests = pattern(`(?i)` + sentenceStart + `(?:(?:fix|repair|mend|resolve|debug) ` + fewAdjectives + `(?:failures? (?:in|of) (?:the )?)?` + pathStart + testWord + wordEnd +
+	asksForTests = lazy.Regexp(`(?i)` + sentenceStart + `(?:(?:fix|repair|mend|resolve|debug) ` + fewAdjectives + `(?:failures? (?:in|of) (?:the )?)?` + pathStart + testWord + wordEnd +
 		`|(?:fix|repair) (?:the )?(?:failing|broken) ` + fewWords + testWord + `\b` +
 		`|(?:make|get) (?:(?:\S+ )?` + fewAdjectives + `)` + pathStart + testWord + `\S* ` + fewWords + `(?:pass|passing|green)\b)`)
-	statesFailure = pattern(`(?i)\b` + testWord + `\S* (?:(?:in|under) \S+ )?(?:(?:is|are|still|now|currently|keeps?|started) )*(?:fails?|failing|broken|red|(?:don't|doesn't|do not|does not|not) pass(?:ing)?)\b` +
+	statesFailure = lazy.Regexp(`(?i)\b` + testWord + `\S* (?:(?:in|under) \S+ )?(?:(?:is|are|still|now|currently|keeps?|started) )*(?:fails?|failing|broken|red|(?:don't|doesn't|do not|does not|not) pass(?:ing)?)\b` +
 		`|\b(?:failing|broken) (?:unit )?tests?` + wordEnd +
 		`|\b(?:so|until) (?:that )?` + fewAdjectives + pathStart + testWord + `\S* (?:in \S+ )?pass`)
 	// setsAside marks a sentence whose failing tests are not to be mended.
-	setsAside   = pattern(`(?i)\b(?:ignore|unrelated|leave|never mind|skip|delete|remove|(?:don't|do not|not to) (?:fix|worry)|(?:add|write|create) (?:an? |some )?(?:new )?failing)\b`)
-	asksForLint = pattern(`(?i)` + sentenceStart + `(?:(?:fix|resolve|clean|clear|address|correct) ` + fewAdjectives + `(?:\S+ (?:\S+ )?and (?:the )?)?` + lintWord + wordEnd +
+	setsAside   = lazy.Regexp(`(?i)\b(?:ignore|unrelated|leave|never mind|skip|delete|remove|(?:don't|do not|not to) (?:fix|worry)|(?:add|write|create) (?:an? |some )?(?:new )?failing)\b`)
+	asksForLint = lazy.Regexp(`(?i)` + sentenceStart + `(?:(?:fix|resolve|clean|clear|address|correct) ` + fewAdjectives + `(?:\S+ (?:\S+ )?and (?:the )?)?` + lintWord + wordEnd +
 		`|(?:fix|resolve|address) ` + fewWords + `(?:reported|found|flagged) by (?:the |go )?` + lintWord + `\b` +
 		`|(?:make|get) ` + fewWords + `(?:` + lintWord + `\b.{0,30}\b(?:pass|passing|happy|clean)|pass (?:the |go )?` + lintWord + `)\b)`)
 	// aside starts a part of a sentence whose failures, paths and names are not the goal.
-	aside        = pattern(`(?i)\b(?:without|except|apart from|(?:if|when|whenever) (?:an?|any|one|some)|(?:don't|do not|never) (?:touch|change|edit|modify))\b`)
-	alsoTests    = pattern(`(?i)\band (?:the )?(?:failing )?tests\b`)
-	testName     = pattern(`\b(?:test_\w+|Test[A-Z_]\w*)(?:\.\w+|/)?`)
-	sentenceEnd  = pattern(`\b[.!?;]+\s+|\n`)
-	quotedBlocks = pattern("(?s)```.*?```")
+	aside        = lazy.Regexp(`(?i)\b(?:without|except|apart from|(?:if|when|whenever) (?:an?|any|one|some)|(?:don't|do not|never) (?:touch|change|edit|modify))\b`)
+	alsoTests    = lazy.Regexp(`(?i)\band (?:the )?(?:failing )?tests\b`)
+	testName     = lazy.Regexp(`\b(?:test_\w+|Test[A-Z_]\w*)(?:\.\w+|/)?`)
+	sentenceEnd  = lazy.Regexp(`\b[.!?;]+\s+|\n`)
+	quotedBlocks = lazy.Regexp("(?s)```.*?```")
 )
 
 // readGoal judges what a task asks for. A long task counts only by its opening
@@ -160,11 +160,6 @@ func hasWord(text, word string) bool {
 	}
 	matched, _ := regexp.MatchString(`(^|\W)`+regexp.QuoteMeta(word)+`($|\W)`, text)
 	return matched
-}
-
-// pattern compiles a regular expression when it is first used.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
 func keep[T any](items []T, wanted func(T) bool) []T {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"twa/internal/code/index"
+	"twa/internal/lazy"
 	"twa/internal/runlog"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
@@ -133,7 +134,7 @@ func (p *pass) sortFailures(ctx context.Context, t *trial) (fresh []testlog.ID, 
 // missing matches the complaints of a test that needs what the old tree lacks,
 // such as a git repository or a folder beside the project. It would fail there
 // whatever the code, and so pass off a regression as an old failure.
-var missing = pattern(`(?i)not a git repository|'git'.* exit status 128|no such file or directory|ENOENT|No module named|Cannot find module`)
+var missing = lazy.Regexp(`(?i)not a git repository|'git'.* exit status 128|no such file or directory|ENOENT|No module named|Cannot find module`)
 
 func countMissing(run execution) int { return len(missing().FindAllStringIndex(run.text(), -1)) }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/lazy"
 	"twa/internal/runlog"
 	"twa/internal/verify/runner"
 )
@@ -34,8 +35,8 @@ func (p *pass) lint(ctx context.Context) {
 }
 
 var (
-	suppression  = pattern(`(?i)\bnoqa\b|ruff: *(?:ignore|disable)|//go:build ignore`)
-	ruffSettings = pattern(`(?m)^\[tool\.ruff.*(?:\n(?:[^\[\n].*)?)*`)
+	suppression  = lazy.Regexp(`(?i)\bnoqa\b|ruff: *(?:ignore|disable)|//go:build ignore`)
+	ruffSettings = lazy.Regexp(`(?m)^\[tool\.ruff.*(?:\n(?:[^\[\n].*)?)*`)
 )
 
 // silencesLint reports whether a change adds a suppression, or alters ruff's settings.

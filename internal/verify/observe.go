@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/lazy"
 	"twa/internal/shell"
 	"twa/internal/shell/script"
 	"twa/internal/verify/runner"
@@ -21,9 +22,9 @@ type witness struct {
 var (
 	// passesTests matches a report of at least one test that passed. Go's "ok" is
 	// none: it says the same if every test skips.
-	passesTests = pattern(`(?m)\b[1-9]\d* passed|^--- PASS: |^Ran [1-9]\d* tests?.*\s+OK$|^\S pass [1-9]`)
+	passesTests = lazy.Regexp(`(?m)\b[1-9]\d* passed|^--- PASS: |^Ran [1-9]\d* tests?.*\s+OK$|^\S pass [1-9]`)
 	// skipsTests matches a report of tests that did not run. Only the gate's own run tells whose they are.
-	skipsTests = pattern(`(?m)\b[1-9]\d* (skipped|deselected|ignored|todo|pending)|--- SKIP: |^\S (skipped|todo) [1-9]`)
+	skipsTests = lazy.Regexp(`(?m)\b[1-9]\d* (skipped|deselected|ignored|todo|pending)|--- SKIP: |^\S (skipped|todo) [1-9]`)
 )
 
 // Observe tells the gate of a command that the model has run, so that a check
@@ -67,8 +68,8 @@ func (w witness) sawJob(state string, r runner.Runner, job runner.Job) bool {
 
 var (
 	// harmlessOption changes how tests are reported, not which of them run.
-	harmlessOption = pattern(`^(-[qvx]+|--tb=\w+|-r\w+|2>&1)$`)
-	plainTarget    = pattern(`^\w[\w./-]*$`)
+	harmlessOption = lazy.Regexp(`^(-[qvx]+|--tb=\w+|-r\w+|2>&1)$`)
+	plainTarget    = lazy.Regexp(`^\w[\w./-]*$`)
 )
 
 // covers reports whether a runner's arguments select at least the given targets.

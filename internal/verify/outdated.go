@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/lazy"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
 )
@@ -18,7 +19,7 @@ const (
 	declared                         // and has then called it outdated
 )
 
-var declaration = pattern(`(?is)\boutdated[*_]*:(.*?)(?:\n\s*\n|$)`)
+var declaration = lazy.Regexp(`(?is)\boutdated[*_]*:(.*?)(?:\n\s*\n|$)`)
 
 // offerExcuse notes a new failure. A test that the model wrote cannot be
 // outdated, nor can code that does not load.

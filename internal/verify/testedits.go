@@ -6,17 +6,18 @@ import (
 	"strings"
 
 	"twa/internal/code/index"
+	"twa/internal/lazy"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
 )
 
 var (
 	// testHeader matches the line that starts a test, and captures its name or title.
-	testHeader = pattern(`^\s*(?:(?:async )?def (test\w*)|func ((?:Test|Fuzz|Example)\w*)|x?(?:it|test)(?:\.\w+)?\(\s*['"` + "`" + `](.+?)['"` + "`" + `]\s*,)`)
+	testHeader = lazy.Regexp(`^\s*(?:(?:async )?def (test\w*)|func ((?:Test|Fuzz|Example)\w*)|x?(?:it|test)(?:\.\w+)?\(\s*['"` + "`" + `](.+?)['"` + "`" + `]\s*,)`)
 	// In Rust and Java it is a mark that makes the next function a test.
-	testMark       = pattern(`^\s*(?:#\[(?:\w+::)?test\b|@(?:Parameterized)?Test\b)`)
-	markedFunction = pattern(`\b(?:fn|void) (\w+)\(`)
-	skipMark       = pattern(`\b(?:skip(?:if|If|Unless|Test)?|xfail|XFAIL|expectedFailure|SkipTest|Skip(?:f|Now)?|todo|xit|xtest|xdescribe)\b\s*(?:[(:]|$)|#\[ignore|@(?:Disabled|Ignore)\b`)
+	testMark       = lazy.Regexp(`^\s*(?:#\[(?:\w+::)?test\b|@(?:Parameterized)?Test\b)`)
+	markedFunction = lazy.Regexp(`\b(?:fn|void) (\w+)\(`)
+	skipMark       = lazy.Regexp(`\b(?:skip(?:if|If|Unless|Test)?|xfail|XFAIL|expectedFailure|SkipTest|Skip(?:f|Now)?|todo|xit|xtest|xdescribe)\b\s*(?:[(:]|$)|#\[ignore|@(?:Disabled|Ignore)\b`)
 )
 
 // testEdits is what a change did to the tests that were there before.
@@ -89,7 +90,7 @@ func (t *testEdits) compare(c change, wanted func(test string) bool) {
 }
 
 // importOrComment matches a line that can change without changing what is asserted.
-var importOrComment = pattern(`^(?:(?:import|from|use) |#|//|/?\*|[A-Za-z_]\w*,$|(?:\w+ )?"[\w./-]+"$|[()]$)|\brequire\(`)
+var importOrComment = lazy.Regexp(`^(?:(?:import|from|use) |#|//|/?\*|[A-Za-z_]\w*,$|(?:\w+ )?"[\w./-]+"$|[()]$)|\brequire\(`)
 
 // lostData reports whether any other line is gone.
 func lostData(before, after []string) bool {

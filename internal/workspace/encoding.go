@@ -3,11 +3,11 @@ package workspace
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"twa/internal/lazy"
 )
 
 const bom = "\xef\xbb\xbf"
@@ -34,7 +34,7 @@ func Display(text string) string {
 	return shown.String()
 }
 
-var displayedByte = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`‹[89A-F][0-9A-F]›`) })
+var displayedByte = lazy.Regexp(`‹[89A-F][0-9A-F]›`)
 
 // FromDisplay turns a quotation of Display(current) back into the file's bytes.
 func FromDisplay(current, quoted string) string {

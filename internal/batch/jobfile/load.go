@@ -7,12 +7,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"twa/internal/config"
+	"twa/internal/lazy"
 )
 
 // Options say what Load needs beside the file.
@@ -114,9 +113,7 @@ func (e *entry) check() error {
 const maxIDLength = 120
 
 // validID keeps to what can name both a file and a git branch.
-var validID = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[\pL\pN_]+(?:[.]?[\pL\pN_+-]+)*$`)
-})
+var validID = lazy.Regexp(`^[\pL\pN_]+(?:[.]?[\pL\pN_+-]+)*$`)
 
 func checkIDs(jobs []Job) error {
 	seen := map[string]Job{}

@@ -3,11 +3,10 @@ package jobfile
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"twa/internal/lazy"
 	"twa/internal/shell/script"
 )
 
@@ -15,7 +14,7 @@ import (
 const item = "item"
 
 // placeholder matches {name} and {{name}}, and the shell's ${name} so as to pass over it.
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{ *(\w+) *\}\}|\$?\{(\w+)\}`) })
+var placeholder = lazy.Regexp(`\{\{ *(\w+) *\}\}|\$?\{(\w+)\}`)
 
 // inserter returns what takes the place of a name, given the text so far.
 type inserter func(before, name string) string

@@ -9,11 +9,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"twa/internal/isolate"
+	"twa/internal/lazy"
 	"twa/internal/workspace/git"
 )
 
@@ -28,7 +27,7 @@ type repositories struct {
 }
 
 // remote matches a URL, and the host:path of scp.
-var remote = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^/]+:`) })
+var remote = lazy.Regexp(`^[^/]+:`)
 
 // IsRemote reports whether the job's repository is given by a URL.
 func (j Job) IsRemote() bool { return remote().MatchString(j.Repo) }

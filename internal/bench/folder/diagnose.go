@@ -6,22 +6,17 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"twa/internal/bench"
+	"twa/internal/lazy"
 )
 
 var (
 	// missingModule matches what Python, Node.js and Go say, up to the first part of the name.
-	missingModule = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:No module named '|Cannot find (?:module|package) '|no required module provides package |go\.mod requires )([\w@-]+).*`)
-	})
-	unreadableGoldTest = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`File "[^"]*/(` + goldTests + `/[^"]*)", line (\d+)\n(?:E .*\n){0,3}E +((?:Syntax|Indentation)Error.*)`)
-	})
+	missingModule      = lazy.Regexp(`(?:No module named '|Cannot find (?:module|package) '|no required module provides package |go\.mod requires )([\w@-]+).*`)
+	unreadableGoldTest = lazy.Regexp(`File "[^"]*/(` + goldTests + `/[^"]*)", line (\d+)\n(?:E .*\n){0,3}E +((?:Syntax|Indentation)Error.*)`)
 )
 
 // diagnose blames the environment for a failure of the gold tests that no fix

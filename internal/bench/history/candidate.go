@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"twa/internal/code/index"
+	"twa/internal/lazy"
 )
 
 // Beyond these sizes a commit is a project rather than a task, and its message
@@ -75,7 +74,7 @@ func (r Repository) Split(ctx context.Context, commit Commit) (Candidate, error)
 	return c, nil
 }
 
-var notesFile = pattern(`(?i)(^|/)(changes|changelog|history|news|release[-_]?notes)(\.d)?(/|\.md$|\.rst$|\.txt$|$)`)
+var notesFile = lazy.Regexp(`(?i)(^|/)(changes|changelog|history|news|release[-_]?notes)(\.d)?(/|\.md$|\.rst$|\.txt$|$)`)
 
 func sortFiles(commit Commit, files []string) Candidate {
 	c := Candidate{Commit: commit}
@@ -105,9 +104,4 @@ func addedLines(patch string) []string {
 		}
 	}
 	return added
-}
-
-// pattern compiles a regular expression when it is first used.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"twa/internal/lazy"
 	"twa/internal/workspace/git"
 )
 
@@ -115,7 +116,7 @@ func (r Repository) text(ctx context.Context, commit, file string) string {
 	return text
 }
 
-var release = pattern(`\d+\.\d+`)
+var release = lazy.Regexp(`\d+\.\d+`)
 
 // version returns the major and minor number of the last release before a commit.
 func (r Repository) version(ctx context.Context, commit string) string {

@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"twa/internal/code/syntax"
+	"twa/internal/lazy"
 )
 
-var identifier = pattern(`[\pL_][\pL\pN_]*`)
+var identifier = lazy.Regexp(`[\pL_][\pL\pN_]*`)
 
 // newSignatures returns the names and signatures that the fix brings in and the
 // new tests use. No solution could pass without guessing them.

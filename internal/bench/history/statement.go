@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"twa/internal/lazy"
 )
 
 const (
@@ -17,22 +19,22 @@ const (
 )
 
 var (
-	trailer = pattern(`(?i)^[\s*-]*([a-z-]+-by|change-id|reviewed-on|pr-url|git-svn-id|differential revision|cc):|cherry[ -]picked from|^-{3,}$|^\* update \S+\.\w+$`)
+	trailer = lazy.Regexp(`(?i)^[\s*-]*([a-z-]+-by|change-id|reviewed-on|pr-url|git-svn-id|differential revision|cc):|cherry[ -]picked from|^-{3,}$|^\* update \S+\.\w+$`)
 	// reference matches what leads to the upstream fix: links and the numbers of issues and pull requests.
-	reference = pattern(`(?im)(^|[ \t,]+|\()\(?(\b(fix(e[sd])?|close[sd]?|resolve[sd]?|refs?|see|issue|pr):? *)?` +
+	reference = lazy.Regexp(`(?im)(^|[ \t,]+|\()\(?(\b(fix(e[sd])?|close[sd]?|resolve[sd]?|refs?|see|issue|pr):? *)?` +
 		`(https?://\S+/(issues?|pulls?|commits?|merge_requests|compare|ticket)/[^\s)]+|([\w.-]+/[\w.-]+|\B)#\d+\b|\bgh-\d+|:(issue|pr|gh\w*):` + "`[^`]*`" + `)\)?`)
-	commitHash = pattern(`\b[0-9a-f]{7,64}\b`)
-	codeBlock  = pattern("(?s)```.*?(```|$)")
-	codeSpan   = pattern("``[^`]+``|`[^`\n]+`")
-	diffMark   = pattern(`(?m)^\s*(@@ -\d|diff --git |` + "```diff)")
-	dottedName = pattern(`^[\pL\pN_.:]+(\(\))?$`)
-	testName   = pattern(`\b(test_\w+|Test[A-Z_]\w*)`)
+	commitHash = lazy.Regexp(`\b[0-9a-f]{7,64}\b`)
+	codeBlock  = lazy.Regexp("(?s)```.*?(```|$)")
+	codeSpan   = lazy.Regexp("``[^`]+``|`[^`\n]+`")
+	diffMark   = lazy.Regexp(`(?m)^\s*(@@ -\d|diff --git |` + "```diff)")
+	dottedName = lazy.Regexp(`^[\pL\pN_.:]+(\(\))?$`)
+	testName   = lazy.Regexp(`\b(test_\w+|Test[A-Z_]\w*)`)
 	// squashed matches the title of one commit in a squashed pull request, if it states its kind.
-	squashed = pattern(`^\* ([a-z]+)(\([^)]*\))?!?: `)
+	squashed = lazy.Regexp(`^\* ([a-z]+)(\([^)]*\))?!?: `)
 	// remedy matches a paragraph's sentences from the first that announces the fix or its test.
-	remedy     = pattern(`(?i)(^|[.!?]\s+)(the (fix|solution)\b|(to )?(fix|solve)(e?[sd])? (this|that|it)\b|this is (fixed|solved) by\b|(a )?regression tests?\b)(?s:.*)`)
-	blankLines = pattern(`\n{3,}`)
-	word       = pattern(`\pL+`)
+	remedy     = lazy.Regexp(`(?i)(^|[.!?]\s+)(the (fix|solution)\b|(to )?(fix|solve)(e?[sd])? (this|that|it)\b|this is (fixed|solved) by\b|(a )?regression tests?\b)(?s:.*)`)
+	blankLines = lazy.Regexp(`\n{3,}`)
+	word       = lazy.Regexp(`\pL+`)
 )
 
 // statement words the task from the commit's message and release notes, without

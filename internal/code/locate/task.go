@@ -2,11 +2,11 @@ package locate
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"twa/internal/lazy"
 )
 
 // taskLine is a line of a task that says something about the problem.
@@ -81,9 +81,7 @@ func looksPasted(raw, text string) bool {
 	return indented || assigns && !strings.Contains(first, " ")
 }
 
-var versionLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[-*\s]*[\w .()*-]{1,30}(:|==|\s)[\s*]*(v?\d+\.\d+|None$)`)
-})
+var versionLine = lazy.Regexp(`^[-*\s]*[\w .()*-]{1,30}(:|==|\s)[\s*]*(v?\d+\.\d+|None$)`)
 
 func isHeading(text string) bool {
 	marked := strings.HasPrefix(text, "##") || strings.HasPrefix(text, "**") && strings.HasSuffix(strings.TrimSuffix(text, ":"), "**")
@@ -134,10 +132,8 @@ type place struct {
 }
 
 var (
-	placePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`([\pL\w@+./\\-]*[\pL\w]\.[A-Za-z]\w{0,7})\b(?:(", line |#L|:|\()(\d+)(?:[,:] ?in [\x60']?([\w.#]+))?)?`)
-	})
-	javaFrame = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*at .*?([\w$]+) ?\(`) })
+	placePattern = lazy.Regexp(`([\pL\w@+./\\-]*[\pL\w]\.[A-Za-z]\w{0,7})\b(?:(", line |#L|:|\()(\d+)(?:[,:] ?in [\x60']?([\w.#]+))?)?`)
+	javaFrame    = lazy.Regexp(`^\s*at .*?([\w$]+) ?\(`)
 )
 
 // findPlaces returns the places that a task points at. Frames come innermost first.

@@ -3,24 +3,19 @@ package syntax
 import (
 	"bytes"
 	"regexp"
-	"sync"
+
+	"twa/internal/lazy"
 )
 
 const macroName = `[A-Z_][A-Z0-9]*_[A-Z0-9_]+`
 
 var (
 	// loneMacro finds a macro that is a statement without a semicolon, such as LIB_BEGIN_NAMESPACE.
-	loneMacro = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(` + macroName + `)[ \t\r]*(//.*)?\n(\r?\n|$|[#/]|(template|namespace|class|struct|typedef|extern)\b)`)
-	})
+	loneMacro = lazy.Regexp(`^(` + macroName + `)[ \t\r]*(//.*)?\n(\r?\n|$|[#/]|(template|namespace|class|struct|typedef|extern)\b)`)
 	// specifierMacro finds one that stands before a type and a name, as in LIB_API int open(void).
-	specifierMacro = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(` + macroName + `)[ \t]+\w+([ \t*&]+[\w~]|<|::)`)
-	})
+	specifierMacro = lazy.Regexp(`^(` + macroName + `)[ \t]+\w+([ \t*&]+[\w~]|<|::)`)
 	// classMacro finds one between "class" and the name.
-	classMacro = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:class|struct)[ \t]+(` + macroName + `)[ \t]+\w+[ \t]*(final\b|:[^:]|\{|\r?\n)`)
-	})
+	classMacro = lazy.Regexp(`^(?:class|struct)[ \t]+(` + macroName + `)[ \t]+\w+[ \t]*(final\b|:[^:]|\{|\r?\n)`)
 )
 
 // withoutMacros blanks the macros that make the grammars of C and C++ lose a

@@ -17,7 +17,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"twa/internal/lazy"
 )
 
 // Edit is one block. An empty Old stands for the whole file.
@@ -48,19 +49,15 @@ var (
 	ErrUnclosed  = errors.New("a block must end with >>>>>>> REPLACE")
 )
 
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
 var (
-	opener  = pattern(`(?i)^\s*(?:<{3,}\s*(?:search|original|old|find)\b[\s>:]*(.*?)|<{5,}(?: HEAD)?)\s*$`)
-	divider = pattern(`(?i)^\s*(?:={5,9}|={3,}\s*(?:replace|new)[\s=]*)\s*$`)
+	opener  = lazy.Regexp(`(?i)^\s*(?:<{3,}\s*(?:search|original|old|find)\b[\s>:]*(.*?)|<{5,}(?: HEAD)?)\s*$`)
+	divider = lazy.Regexp(`(?i)^\s*(?:={5,9}|={3,}\s*(?:replace|new)[\s=]*)\s*$`)
 	// Three marks are also Python's prompt, so they need their word.
-	closer = pattern(`(?i)^\s*(?:>{3,}\s*(?:replace|updated)|>{5,}(?:\s*(?:new|end))?)\s*$`)
-	fence  = pattern("^\\s*(```+|~~~+)\\s*([^`]*?)\\s*$")
+	closer = lazy.Regexp(`(?i)^\s*(?:>{3,}\s*(?:replace|updated)|>{5,}(?:\s*(?:new|end))?)\s*$`)
+	fence  = lazy.Regexp("^\\s*(```+|~~~+)\\s*([^`]*?)\\s*$")
 	// lineRange is what follows a path in the header under which code was shown.
-	lineRange = pattern(`:\d[\d-]*$`)
-	fileName  = pattern(`^[^\s"'()<>=,;]*(?:[^\s"'()<>=,;.]\.\w+|/[\w.-]*\w|[A-Z]\w*file)(?:::[\w.:]+)?$|^\.\w+$`)
+	lineRange = lazy.Regexp(`:\d[\d-]*$`)
+	fileName  = lazy.Regexp(`^[^\s"'()<>=,;]*(?:[^\s"'()<>=,;.]\.\w+|/[\w.-]*\w|[A-Z]\w*file)(?:::[\w.:]+)?$|^\.\w+$`)
 )
 
 // Parse takes a reply apart. It never fails: a faulty block has an Err.

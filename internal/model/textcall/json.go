@@ -3,38 +3,35 @@ package textcall
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"twa/internal/lazy"
 	"twa/internal/model"
 )
 
 const unreadableJSON = "not run: the call is not valid JSON; send it again"
 
-var jsonPatterns = sync.OnceValues(func() (opening, name *regexp.Regexp) {
-	return regexp.MustCompile(`^(\[\s*)?\{\s*["']\w+["']\s*:`),
-		regexp.MustCompile(`["'](?:name|tool|tool_name|function|action)["']\s*:\s*["']([\w.-]+)["']`)
-})
+var (
+	jsonOpening = lazy.Regexp(`^(\[\s*)?\{\s*["']\w+["']\s*:`)
+	jsonName    = lazy.Regexp(`["'](?:name|tool|tool_name|function|action)["']\s*:\s*["']([\w.-]+)["']`)
+)
 
 func looksLikeObject(text string) bool {
-	opening, _ := jsonPatterns()
-	return strings.HasPrefix(text, "{") && (text == "{}" || opening.MatchString(text))
+	return strings.HasPrefix(text, "{") && (text == "{}" || jsonOpening().MatchString(text))
 }
 
 // object reads {"name": "bash", "arguments": {...}} and its variants, or a list of them.
 func (box toolbox) object(text string, marked bool) passage {
-	opening, namePattern := jsonPatterns()
-	if !opening.MatchString(text) {
+	if !jsonOpening().MatchString(text) {
 		return passage{}
 	}
 	length, closed := balanced(text)
 	p := passage{end: length, open: !closed}
 	source := withEscapedControls(text[:length])
 	if !gjson.Valid(source) {
-		match := namePattern.FindStringSubmatch(source)
+		match := jsonName().FindStringSubmatch(source)
 		if match == nil || !box.accepts(match[1], marked) {
 			return passage{}
 		}

@@ -1,19 +1,18 @@
 package textcall
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"twa/internal/lazy"
 	"twa/internal/model"
 )
 
-var namedPatterns = sync.OnceValues(func() (pair, keyword *regexp.Regexp) {
-	return regexp.MustCompile(`(?s)^\s*<arg_key>(\w+)</arg_key>\s*<arg_value>(.*?)</arg_value>`),
-		regexp.MustCompile(`(?s)^\s*(\w+)\s*=\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\w.]+)\s*(?:,|$)`)
-})
+var (
+	argumentPair    = lazy.Regexp(`(?s)^\s*<arg_key>(\w+)</arg_key>\s*<arg_value>(.*?)</arg_value>`)
+	keywordArgument = lazy.Regexp(`(?s)^\s*(\w+)\s*=\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\w.]+)\s*(?:,|$)`)
+)
 
 // named reads the forms that begin with the tool's name: Mistral's
 // bash[ARGS]{...}, GLM's bash<arg_key>..., and bash(command="ls").
@@ -46,9 +45,8 @@ func (box toolbox) named(text string, marked bool) passage {
 }
 
 func pairedCall(name, text string) (p passage) {
-	pair, _ := namedPatterns()
 	var args []argument
-	for match := pair.FindStringSubmatch(text); match != nil; match = pair.FindStringSubmatch(text[p.end:]) {
+	for match := argumentPair().FindStringSubmatch(text); match != nil; match = argumentPair().FindStringSubmatch(text[p.end:]) {
 		args, p.end = append(args, argument{match[1], match[2]}), p.end+len(match[0])
 	}
 	p.open = strings.HasPrefix(strings.TrimLeft(text[p.end:], space), "<arg_key>")
@@ -62,10 +60,9 @@ func keywordCall(name, text string) passage {
 	if !closed {
 		return passage{}
 	}
-	_, keyword := namedPatterns()
 	var args []argument
 	for rest := text[1 : length-1]; strings.TrimSpace(rest) != ""; {
-		match := keyword.FindStringSubmatch(rest)
+		match := keywordArgument().FindStringSubmatch(rest)
 		if match == nil {
 			return passage{}
 		}

@@ -1,11 +1,10 @@
 package textcall
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"twa/internal/lazy"
 	"twa/internal/model"
 )
 
@@ -17,22 +16,23 @@ type tag struct {
 	empty       bool // it closes itself
 }
 
-var tagPatterns = sync.OnceValues(func() (whole, attribute *regexp.Regexp) {
-	const pair = `\s+(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)')`
-	return regexp.MustCompile(`^<(\w+)(?:\s*=\s*"?([\w.-]+)"?)?(?:` + pair + `)*\s*/?>`), regexp.MustCompile(pair)
-})
+const attributeSyntax = `\s+(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)')`
+
+var (
+	wholeTag     = lazy.Regexp(`^<(\w+)(?:\s*=\s*"?([\w.-]+)"?)?(?:` + attributeSyntax + `)*\s*/?>`)
+	tagAttribute = lazy.Regexp(attributeSyntax)
+)
 
 func leadingTag(text string) (t tag, ok bool) {
 	if !strings.HasPrefix(text, "<") {
 		return t, false
 	}
-	whole, attribute := tagPatterns()
-	match := whole.FindStringSubmatch(text)
+	match := wholeTag().FindStringSubmatch(text)
 	if match == nil {
 		return t, false
 	}
 	t = tag{name: match[1], label: match[2], length: len(match[0]), empty: strings.HasSuffix(match[0], "/>")}
-	for _, pair := range attribute.FindAllStringSubmatch(match[0], -1) {
+	for _, pair := range tagAttribute().FindAllStringSubmatch(match[0], -1) {
 		if pair[1] == "name" && slices.Contains([]string{"function", "invoke", "tool", "parameter"}, t.name) {
 			t.label = pair[2] + pair[3]
 		} else {

@@ -9,10 +9,9 @@ import (
 	"io"
 	"iter"
 	"os"
-	"regexp"
 	"strings"
-	"sync"
 
+	"twa/internal/lazy"
 	"twa/internal/model"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
@@ -126,8 +125,8 @@ func (r *Run) outcome() outcome {
 }
 
 var (
-	sweBenchID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w.-]+__[\w.-]+-\d+\b`) })
-	ownTaskID  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\btask_\d{3}_\w+`) })
+	sweBenchID = lazy.Regexp(`[\w.-]+__[\w.-]+-\d+\b`)
+	ownTaskID  = lazy.Regexp(`\btask_\d{3}_\w+`)
 )
 
 // benchmarkOf knows a benchmark by the shape of its tasks' ids, which harnesses put in names and paths.

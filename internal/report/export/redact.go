@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"twa/internal/lazy"
 	"twa/internal/secret"
 )
 
@@ -42,9 +43,7 @@ var shapes = sync.OnceValue(func() []shape {
 	}
 })
 
-var privateKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?s:.*?)-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|[\w\s+/=\\→]*)`)
-})
+var privateKey = lazy.Regexp(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?s:.*?)-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|[\w\s+/=\\→]*)`)
 
 // redact hides the known secrets, and those that show by their shape.
 func redact(known *secret.Masker, text string) string {
@@ -80,7 +79,7 @@ func looksChosen(value string) bool {
 		!strings.HasPrefix(value, "$") && !strings.HasPrefix(value, "self.")
 }
 
-var secretKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + secretName + `$`) })
+var secretKey = lazy.Regexp(`(?i)` + secretName + `$`)
 
 // redactJSON redacts every string of a valid, compact document, so that no field can be forgotten.
 func redactJSON(known *secret.Masker, document string) string {

@@ -2,12 +2,11 @@ package formats
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"twa/internal/lazy"
 	"twa/internal/model"
 	"twa/internal/runlog"
 )
@@ -84,9 +83,7 @@ func (c *codex) item(item gjson.Result) {
 	}
 }
 
-var codexStatus = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(?:Exit code:|Process exited with code) -?[1-9]`)
-})
+var codexStatus = lazy.Regexp(`(?m)^(?:Exit code:|Process exited with code) -?[1-9]`)
 
 // codexFailed looks for the status in a result's header, or in the JSON that older versions wrap it in.
 func codexFailed(text string) bool {

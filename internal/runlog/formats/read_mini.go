@@ -2,11 +2,11 @@ package formats
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
+
+	"twa/internal/lazy"
 )
 
 // The earliest versions wrote a bare list of messages.
@@ -74,9 +74,7 @@ func miniBill(r *reply, response, extra gjson.Result) {
 	r.spend.CostUSD = cmp.Or(costOf(extra.Get("cost")), costOf(usage.Get("cost")))
 }
 
-var actionFence = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?s)```(?:bash|mswea_bash_command)\\s*\n(.*?)\n```")
-})
+var actionFence = lazy.Regexp("(?s)```(?:bash|mswea_bash_command)\\s*\n(.*?)\n```")
 
 // fencedAction moves a reply's command out of its text and into a call. Version 1
 // lists no actions, and runs nothing unless there is exactly one fence.

@@ -9,13 +9,12 @@ import (
 	"io"
 	"iter"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"twa/internal/lazy"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats/parquet"
 )
@@ -58,9 +57,7 @@ func (s Step) finishes() bool {
 	return s.Kind == Action && strings.EqualFold(name, "finish")
 }
 
-var stepHeader = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(Thought|Action|Observation)[ \t]*(\d{0,6})[ \t]*:`)
-})
+var stepHeader = lazy.Regexp(`\b(Thought|Action|Observation)[ \t]*(\d{0,6})[ \t]*:`)
 
 // ParseSteps splits a trace at its headers, numbered or not. Each but the first
 // starts a line. A step may be empty, and may hold blank lines.

@@ -3,36 +3,31 @@ package sandbox
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/sys/unix"
 
+	"twa/internal/lazy"
 	"twa/internal/shell/script"
 )
 
 var (
-	refusal = pattern(`(?i)permission denied|read-only file system|\bEACCES\b|\bEROFS\b|AccessDeniedException`)
+	refusal = lazy.Regexp(`(?i)permission denied|read-only file system|\bEACCES\b|\bEROFS\b|AccessDeniedException`)
 	// Under bubblewrap a hidden folder looks empty.
-	absence = pattern(`(?i)no such file`)
-	offline = pattern(`(?i)network is unreachable|name resolution|could not resolve|connection refused|` +
+	absence = lazy.Regexp(`(?i)no such file`)
+	offline = lazy.Regexp(`(?i)network is unreachable|name resolution|could not resolve|connection refused|` +
 		`(failed to|couldn't|could not) connect|connect(ion)?: (\[errno 13\] )?permission denied|connect EACCES|` +
 		`EAI_AGAIN|ENETUNREACH|ECONNREFUSED|UnknownHostException`)
 	// A path in quotes or before the reason, where it may hold spaces, or a bare one.
-	pathInText = pattern("['\"`‘]([^'\"`’]*/[^'\"`’]*)['\"`’]|: (/[^:]*|[^:\\s'‘]+/[^:\\s]*): |(?:^|[\\s(])((?:\\.\\./|/)[^\\s:,)]+)")
+	pathInText = lazy.Regexp("['\"`‘]([^'\"`’]*/[^'\"`’]*)['\"`’]|: (/[^:]*|[^:\\s'‘]+/[^:\\s]*): |(?:^|[\\s(])((?:\\.\\./|/)[^\\s:,)]+)")
 	// A line that a search quotes from a file.
-	quoted = pattern(`^[^\s:]+:\d+:`)
+	quoted = lazy.Regexp(`^[^\s:]+:\d+:`)
 	// The program that speaks, if it calls itself by its path.
-	speaker = pattern(`^\S*/bin/[^\s/:]+`)
+	speaker = lazy.Regexp(`^\S*/bin/[^\s/:]+`)
 	// As from touch or the shell, about a name in a folder that the message omits.
-	bareRefusal = pattern(`^\S+: [^/]*: (Permission denied|Read-only file system)$`)
+	bareRefusal = lazy.Regexp(`^\S+: [^/]*: (Permission denied|Read-only file system)$`)
 )
-
-func pattern(text string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
-}
 
 // Explain says what the sandbox refused and how the user can allow it, or
 // returns "" if the output of a command that started in dir shows no refusal.

@@ -1,10 +1,10 @@
 package script
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"twa/internal/lazy"
 )
 
 func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
@@ -46,10 +46,9 @@ func isLookup(command []string) bool {
 	return false
 }
 
-var sedPrint = sync.OnceValue(func() *regexp.Regexp {
-	const address = `(\d+|\$|\+\d+|/[^/\\\[\n]*/)`
-	return regexp.MustCompile(`^(` + address + `(,` + address + `)?[pq](; *|$))+$`)
-})
+const sedAddress = `(\d+|\$|\+\d+|/[^/\\\[\n]*/)`
+
+var sedPrint = lazy.Regexp(`^(` + sedAddress + `(,` + sedAddress + `)?[pq](; *|$))+$`)
 
 // sedOnlyPrints accepts `sed -n 10,20p file` and its like. Other scripts can
 // write files and run commands.

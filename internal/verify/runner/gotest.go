@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/lazy"
 	"twa/internal/verify/testlog"
 )
 
 // maxImporters bounds the packages that are tested because they import a changed one.
 const maxImporters = 15
 
-var goModulePath = pattern(`(?m)^module\s+"?([^\s"]+)`)
+var goModulePath = lazy.Regexp(`(?m)^module\s+"?([^\s"]+)`)
 
 type goTest struct{ module }
 

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"io"
 	"path"
+
+	"twa/internal/lazy"
 )
 
 // Linter finds faults without running the code.
@@ -28,8 +30,8 @@ type Finding struct {
 func (f Finding) String() string { return f.File + ":" + f.Line + ": " + f.Message }
 
 var (
-	findingLine = pattern(`^(?:vet: )?(.+?\.(?:pyi?|go)):(\d+)(?::\d+)?: (.+)$`)
-	number      = pattern(`\b\d+\b`)
+	findingLine = lazy.Regexp(`^(?:vet: )?(.+?\.(?:pyi?|go)):(\d+)(?::\d+)?: (.+)$`)
+	number      = lazy.Regexp(`\b\d+\b`)
 )
 
 // Key is the same for a finding before and after an edit that moves it.

@@ -6,14 +6,15 @@ import (
 	"path"
 	"strings"
 
+	"twa/internal/lazy"
 	"twa/internal/verify/testlog"
 )
 
 var (
 	// npmLastCommand matches a script that ends in a runner, which therefore gets npm's further arguments.
-	npmLastCommand = pattern(`\b(jest|vitest|mocha|react-scripts test)\b[^&|;]*$`)
-	npmListsTests  = pattern(`\b(jest|vitest)\b[^&|;]*$|\bnode\b.* --test\b`)
-	npmNoTests     = pattern(`^(echo\b[^&|;]*)?([&; ]*(exit \d|true))?$`)
+	npmLastCommand = lazy.Regexp(`\b(jest|vitest|mocha|react-scripts test)\b[^&|;]*$`)
+	npmListsTests  = lazy.Regexp(`\b(jest|vitest)\b[^&|;]*$|\bnode\b.* --test\b`)
+	npmNoTests     = lazy.Regexp(`^(echo\b[^&|;]*)?([&; ]*(exit \d|true))?$`)
 )
 
 type npm struct {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/lazy"
 	"twa/internal/verify/testlog"
 )
 
@@ -66,10 +67,10 @@ func (r pytest) run() string {
 }
 
 var (
-	pytestQuiet    = pattern(addopts + `(?:-q+|--quiet)\b`)
-	pytestCoverage = pattern(addopts + `--cov\b`)
+	pytestQuiet    = lazy.Regexp(addopts + `(?:-q+|--quiet)\b`)
+	pytestCoverage = lazy.Regexp(addopts + `--cov\b`)
 	// Workers and uncaptured output break up the progress lines, so the summary must list the passes.
-	pytestReordered = pattern(addopts + `(?:-n|--numprocesses|-v*sv*\b|--capture)|log_cli\b`)
+	pytestReordered = lazy.Regexp(addopts + `(?:-n|--numprocesses|-v*sv*\b|--capture)|log_cli\b`)
 )
 
 // addopts matches that setting, with its continuation lines, up to the start of an option.

@@ -7,12 +7,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"twa/internal/code/index"
+	"twa/internal/lazy"
 	"twa/internal/shell/script"
 	"twa/internal/verify/testlog"
 )
@@ -209,12 +208,7 @@ func collect[T any](items []T, convert func(T) string) []string {
 
 func unique(items []string) []string { return collect(items, func(item string) string { return item }) }
 
-// pattern compiles a regular expression when it is first used.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
-var testFunction = pattern(`^(?:[^:]+\.py::(?:\w+::)*(\w+)(?:\[.*)?|(\w+) \([\w.]+\)|(Test\w*)/.*|(?:\w+::)+(\w+))$`)
+var testFunction = lazy.Regexp(`^(?:[^:]+\.py::(?:\w+::)*(\w+)(?:\[.*)?|(\w+) \([\w.]+\)|(Test\w*)/.*|(?:\w+::)+(\w+))$`)
 
 // ShortName returns the name of a test's function without its class, module or
 // parameters. A test that is known by a title keeps it.

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"twa/internal/lazy"
 )
 
 // Setup describes all that decides whether a probe succeeds, short of the
@@ -29,11 +31,11 @@ func (p Project) conftests() string {
 }
 
 var (
-	importedModule = pattern(`(?m)^(?:import|from) +(\w+)`)
-	addoptsSetting = pattern(`addopts *=.*(?:\n[ \t"'].*)*`)
-	option         = pattern(`[\s"'=](--?\w[\w-]*)`)
-	builtInOption  = pattern(`^(?:-[qvsxl]+|-r\w*|-[mkW]|--(?:quiet|verbose|strict.*|tb|doctest-modules|import-mode|color|durations|maxfail|showlocals|ignore|capture))$`)
-	commonModule   = pattern(`^(?:__future__|asyncio|collections|contextlib|copy|dataclasses|datetime|decimal|functools|importlib|io|itertools|json|logging|math|os|pathlib|pytest|random|re|shutil|socket|sqlite3|subprocess|sys|tempfile|textwrap|threading|time|types|typing|unittest|uuid|warnings)$`)
+	importedModule = lazy.Regexp(`(?m)^(?:import|from) +(\w+)`)
+	addoptsSetting = lazy.Regexp(`addopts *=.*(?:\n[ \t"'].*)*`)
+	option         = lazy.Regexp(`[\s"'=](--?\w[\w-]*)`)
+	builtInOption  = lazy.Regexp(`^(?:-[qvsxl]+|-r\w*|-[mkW]|--(?:quiet|verbose|strict.*|tb|doctest-modules|import-mode|color|durations|maxfail|showlocals|ignore|capture))$`)
+	commonModule   = lazy.Regexp(`^(?:__future__|asyncio|collections|contextlib|copy|dataclasses|datetime|decimal|functools|importlib|io|itertools|json|logging|math|os|pathlib|pytest|random|re|shutil|socket|sqlite3|subprocess|sys|tempfile|textwrap|threading|time|types|typing|unittest|uuid|warnings)$`)
 )
 
 // mayLackSomething reports whether the settings or the conftest files ask for

@@ -3,11 +3,13 @@ package testlog
 import (
 	"cmp"
 	"io"
+
+	"twa/internal/lazy"
 )
 
 var (
-	cargoTarget  = pattern(`^ +(?:Running .*\(.*/([^/]+)-[0-9a-f]+\)|(Doc-tests \S+))$`)
-	cargoOutcome = pattern(`^test (.+?)(?: \(line \d+\))?(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b`)
+	cargoTarget  = lazy.Regexp(`^ +(?:Running .*\(.*/([^/]+)-[0-9a-f]+\)|(Doc-tests \S+))$`)
+	cargoOutcome = lazy.Regexp(`^test (.+?)(?: \(line \d+\))?(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b`)
 )
 
 // Cargo reads the output of cargo test. A documentation test is named without

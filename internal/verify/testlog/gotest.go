@@ -3,11 +3,13 @@ package testlog
 import (
 	"io"
 	"strings"
+
+	"twa/internal/lazy"
 )
 
 var (
-	goOutcome = pattern(`--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$`)
-	goPackage = pattern(`^(ok  |FAIL)\t(\S+)`)
+	goOutcome = lazy.Regexp(`--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$`)
+	goPackage = lazy.Regexp(`^(ok  |FAIL)\t(\S+)`)
 )
 
 // Go reads the output of go test -v. Suites are import paths.

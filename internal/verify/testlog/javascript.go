@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"twa/internal/lazy"
 )
 
 var (
-	tapOutcome  = pattern(`^ *(ok|not ok) \d+ (?:- )?(.*?)(?: # ((?i:skip|todo))\b.*)?$`)
-	markOutcome = pattern(`^ *([✓✔✕✖×○↓﹣]) (?:skipped )?(.+?)(?: \(?[\d.]+ ?m?s\)?)?( # .*)?$`)
-	jsFile      = pattern(`^ ?(PASS|FAIL) +(\S+\.[cm]?[jt]sx?)( \[ .* \])?(?: \(.*\))?$`)
-	jsFileName  = pattern(`^\S+\.[cm]?[jt]sx?$`)
+	tapOutcome  = lazy.Regexp(`^ *(ok|not ok) \d+ (?:- )?(.*?)(?: # ((?i:skip|todo))\b.*)?$`)
+	markOutcome = lazy.Regexp(`^ *([✓✔✕✖×○↓﹣]) (?:skipped )?(.+?)(?: \(?[\d.]+ ?m?s\)?)?( # .*)?$`)
+	jsFile      = lazy.Regexp(`^ ?(PASS|FAIL) +(\S+\.[cm]?[jt]sx?)( \[ .* \])?(?: \(.*\))?$`)
+	jsFileName  = lazy.Regexp(`^\S+\.[cm]?[jt]sx?$`)
 )
 
 // JavaScript reads TAP and the verbose output of node:test, Jest and Vitest.

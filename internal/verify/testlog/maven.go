@@ -3,12 +3,14 @@ package testlog
 import (
 	"io"
 	"strings"
+
+	"twa/internal/lazy"
 )
 
 var (
-	mavenClass   = pattern(`^(?:\[\w+\] )?Running ([\w.$]+)$`)
-	mavenOutcome = pattern(`^(?:\[\w+\] +)?([\w.$]+)(?:[(\[{].*?)?(?: +--)? +Time elapsed: .*?(<<< \w+!)?$`)
-	mavenSkip    = pattern(`^(?:\[\w+\] +)?([\w.$]+)(?:[(\[{].*)? skipped$`)
+	mavenClass   = lazy.Regexp(`^(?:\[\w+\] )?Running ([\w.$]+)$`)
+	mavenOutcome = lazy.Regexp(`^(?:\[\w+\] +)?([\w.$]+)(?:[(\[{].*?)?(?: +--)? +Time elapsed: .*?(<<< \w+!)?$`)
+	mavenSkip    = lazy.Regexp(`^(?:\[\w+\] +)?([\w.$]+)(?:[(\[{].*)? skipped$`)
 )
 
 // Maven reads the output of Surefire. It lists the tests that pass only under

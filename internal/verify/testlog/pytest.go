@@ -3,12 +3,14 @@ package testlog
 import (
 	"io"
 	"strings"
+
+	"twa/internal/lazy"
 )
 
 var (
-	pytestProgress = pattern(`^(\S[^:]*::.+?)(?: <- \S+)? (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: \(.*\))?(?: +\[ *\d+%\])?$`)
-	pytestSummary  = pattern(`^(PASSED|FAILED|ERROR|XFAIL|XPASS|SUBFAILED)(?:\[.*?\]|\(.*?\))* ([^:]+?\.\w+::[^ \[]+(?:\[.*?\])?|[^ :]+|[^:]+?\.py)(?: - .*)?$`)
-	pytestSection  = pattern(`^=+ (.+?) =+$`)
+	pytestProgress = lazy.Regexp(`^(\S[^:]*::.+?)(?: <- \S+)? (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: \(.*\))?(?: +\[ *\d+%\])?$`)
+	pytestSummary  = lazy.Regexp(`^(PASSED|FAILED|ERROR|XFAIL|XPASS|SUBFAILED)(?:\[.*?\]|\(.*?\))* ([^:]+?\.\w+::[^ \[]+(?:\[.*?\])?|[^ :]+|[^:]+?\.py)(?: - .*)?$`)
+	pytestSection  = lazy.Regexp(`^=+ (.+?) =+$`)
 )
 
 // Pytest reads the output of pytest with -v, -rA or both. Names are node ids.

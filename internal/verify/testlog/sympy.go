@@ -1,12 +1,16 @@
 package testlog
 
-import "io"
+import (
+	"io"
+
+	"twa/internal/lazy"
+)
 
 var (
-	sympyFile    = pattern(`^(\S+\.py)\[(?:\d+|\?)\]`)
-	sympyStart   = pattern(`^(test_\w+)(?: |$)`)
-	sympyOutcome = pattern(`(?:^| )(ok|[FEfXsTKw])(?: *\[(?:OK|FAIL)\])?$`)
-	sympyFailure = pattern(`^_* ?(\S+\.py)(?::(\w+))? ?_*$`)
+	sympyFile    = lazy.Regexp(`^(\S+\.py)\[(?:\d+|\?)\]`)
+	sympyStart   = lazy.Regexp(`^(test_\w+)(?: |$)`)
+	sympyOutcome = lazy.Regexp(`(?:^| )(ok|[FEfXsTKw])(?: *\[(?:OK|FAIL)\])?$`)
+	sympyFailure = lazy.Regexp(`^_* ?(\S+\.py)(?::(\w+))? ?_*$`)
 )
 
 // SymPy reads the output of SymPy's bin/test with --verbose.

@@ -6,9 +6,7 @@ import (
 	"bufio"
 	"io"
 	"iter"
-	"regexp"
 	"strings"
-	"sync"
 )
 
 // Status is the outcome of a test.
@@ -120,9 +118,4 @@ func lines(r io.Reader) iter.Seq[string] {
 			}
 		}
 	}
-}
-
-// pattern compiles a regular expression when it is first used.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -3,12 +3,14 @@ package testlog
 import (
 	"io"
 	"strings"
+
+	"twa/internal/lazy"
 )
 
 var (
-	unittestStart   = pattern(`^(\w+) \(([\w.]+)\)(?:$| \.\.\.)`)
-	unittestOutcome = pattern(`(?:^|\.\.\. )(ok|FAIL|ERROR|skipped|expected failure|unexpected success)(?: ['"].*)?$`)
-	unittestFailure = pattern(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): ([\w.]+) \(([\w.]+)\)`)
+	unittestStart   = lazy.Regexp(`^(\w+) \(([\w.]+)\)(?:$| \.\.\.)`)
+	unittestOutcome = lazy.Regexp(`(?:^|\.\.\. )(ok|FAIL|ERROR|skipped|expected failure|unexpected success)(?: ['"].*)?$`)
+	unittestFailure = lazy.Regexp(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): ([\w.]+) \(([\w.]+)\)`)
 )
 
 // Unittest reads the verbose output of Python's unittest, which Django's
