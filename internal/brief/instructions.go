@@ -11,6 +11,7 @@ import (
 
 	"twa/internal/distill"
 	"twa/internal/plain"
+	"twa/internal/subpath"
 )
 
 // The budgets for instructions, in tokens: for one file, and for all that a conversation gets.
@@ -80,15 +81,10 @@ func (in *Instructions) Entering(path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(in.root, path)
 	}
-	if path = filepath.Clean(path); !isWithin(in.root, path) {
+	if path = filepath.Clean(path); !subpath.Within(path, in.root) {
 		return ""
 	}
 	return in.downTo(path)
-}
-
-func isWithin(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 func (in *Instructions) downTo(path string) string {
@@ -108,7 +104,7 @@ func (in *Instructions) ofFolder(dir string, isUsers bool) string {
 		path := filepath.Join(dir, name)
 		// A link in a cloned repository must not send a file from outside it to the model.
 		resolved, err := filepath.EvalSymlinks(path)
-		if err != nil || !isUsers && (!isWithin(in.top, resolved) || holdsSecrets(resolved)) {
+		if err != nil || !isUsers && (!subpath.Within(resolved, in.top) || holdsSecrets(resolved)) {
 			continue
 		}
 		text := readInstructions(resolved)

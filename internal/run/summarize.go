@@ -11,6 +11,7 @@ import (
 	"twa/internal/code/summary"
 	"twa/internal/model"
 	"twa/internal/runlog"
+	"twa/internal/subpath"
 )
 
 // summarizing is the strategy that a run of summaries records, and the purpose of its calls.
@@ -60,8 +61,7 @@ func (s *Session) planSummaries(ctx context.Context, paths []string) (*summary.P
 		return nil, err
 	}
 	under := func(name, path string) bool {
-		top := strings.TrimSuffix(s.Workspace.Name(path), "/")
-		return top == "." || name == top || strings.HasPrefix(name, top+"/")
+		return subpath.Within(name, strings.TrimSuffix(s.Workspace.Name(path), "/"))
 	}
 	for _, path := range paths {
 		if !slices.ContainsFunc(snapshot.Files, func(file *index.File) bool { return under(file.Path, path) }) {

@@ -10,6 +10,7 @@ import (
 
 	"twa/internal/code/index"
 	"twa/internal/lazy"
+	"twa/internal/subpath"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
 )
@@ -124,7 +125,7 @@ func namedPaths(text string, project runner.Project) []string {
 // source files is about all the tests.
 func (g goal) testPaths(files []string) []string {
 	paths := keep(g.paths, func(name string) bool {
-		return slices.ContainsFunc(files, func(file string) bool { return runner.Within(file, name) && index.RoleOf(file) == index.Test })
+		return slices.ContainsFunc(files, func(file string) bool { return subpath.Within(file, name) && index.RoleOf(file) == index.Test })
 	})
 	if len(paths) == 0 {
 		return []string{"."}
@@ -150,7 +151,7 @@ func (g goal) findings(all []runner.Finding) []runner.Finding {
 }
 
 func (g goal) covers(finding runner.Finding) bool {
-	return g.lint && runner.WithinAny(finding.File, g.paths)
+	return g.lint && subpath.WithinAny(finding.File, g.paths)
 }
 
 // hasWord reports whether text holds word other than as part of a longer identifier.

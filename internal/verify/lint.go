@@ -7,6 +7,7 @@ import (
 
 	"twa/internal/lazy"
 	"twa/internal/runlog"
+	"twa/internal/subpath"
 	"twa/internal/verify/runner"
 )
 
@@ -14,7 +15,7 @@ import (
 func (p *pass) lint(ctx context.Context) {
 	paths := pathsOf(p.changes)
 	if p.goal.lint {
-		paths = slices.Concat(p.goal.paths, keep(paths, func(file string) bool { return !runner.WithinAny(file, p.goal.paths) }))
+		paths = slices.Concat(p.goal.paths, keep(paths, func(file string) bool { return !subpath.WithinAny(file, p.goal.paths) }))
 	}
 	settled := false
 	for _, linter := range p.project.Linters(p.goal.lint) {
@@ -62,7 +63,7 @@ func (p *pass) runLinter(ctx context.Context, linter runner.Linter, command stri
 		p.note("%s could not run: %s", linter.Name, run.trouble())
 		return false
 	}
-	blocking, others := split(keep(all, func(f runner.Finding) bool { return runner.WithinAny(f.File, paths) }), p.goal.covers)
+	blocking, others := split(keep(all, func(f runner.Finding) bool { return subpath.WithinAny(f.File, paths) }), p.goal.covers)
 	fresh, old := p.sortFindings(ctx, linter, others)
 	check.OldFailures = asStrings(old)
 	if blocking = append(blocking, fresh...); len(blocking) > 0 {

@@ -9,6 +9,7 @@ import (
 	"twa/internal/lazy"
 	"twa/internal/shell"
 	"twa/internal/shell/script"
+	"twa/internal/subpath"
 	"twa/internal/verify/runner"
 )
 
@@ -83,7 +84,7 @@ func covers(args, targets []string) bool {
 	}
 	return !slices.ContainsFunc(targets, func(target string) bool {
 		return !slices.ContainsFunc(args, func(arg string) bool {
-			return runner.Within(target, strings.TrimSuffix(arg, "/")) || strings.HasPrefix(target, arg+".")
+			return subpath.Within(target, strings.TrimSuffix(arg, "/")) || strings.HasPrefix(target, arg+".")
 		})
 	})
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"twa/internal/shell"
-	"twa/internal/verify/runner"
+	"twa/internal/subpath"
 )
 
 const (
@@ -91,7 +91,7 @@ func (p *pass) oldPythonPath(ctx context.Context) string {
 	if command := p.project.SearchPathCommand(); command != "" && len(sources) > 0 {
 		for line := range strings.Lines(p.run(ctx, command, probeTimeout).Output) {
 			resolved, _ := filepath.EvalSymlinks(strings.TrimSpace(line))
-			if dir, err := filepath.Rel(p.project.Root, resolved); err == nil && slices.ContainsFunc(sources, func(file string) bool { return runner.Within(file, dir) }) {
+			if dir, err := filepath.Rel(p.project.Root, resolved); err == nil && slices.ContainsFunc(sources, func(file string) bool { return subpath.Within(file, dir) }) {
 				dirs = append(dirs, filepath.Join(p.old.root, dir))
 			}
 		}

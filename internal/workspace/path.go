@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 
+	"twa/internal/subpath"
 	"twa/internal/workspace/disk"
 )
 
@@ -30,7 +31,7 @@ func (w *Workspace) Abs(path string) string {
 	if !filepath.IsAbs(path) {
 		return filepath.Join(w.root, path)
 	}
-	if rest, ok := below(testbed, path); ok {
+	if rest, ok := subpath.Rel(testbed, path); ok {
 		if _, err := os.Lstat(testbed); err != nil {
 			return filepath.Join(w.root, rest)
 		}
@@ -42,21 +43,16 @@ func (w *Workspace) Abs(path string) string {
 // inside the workspace, else absolute.
 func (w *Workspace) Name(path string) string {
 	abs := w.Abs(path)
-	if name, ok := below(w.root, abs); ok {
+	if name, ok := subpath.Rel(w.root, abs); ok {
 		return name
 	}
 	// The root may be known by another name, as /tmp is on macOS.
 	if resolved, err := resolve(abs); err == nil {
-		if name, ok := below(w.root, resolved); ok {
+		if name, ok := subpath.Rel(w.root, resolved); ok {
 			return name
 		}
 	}
 	return abs
-}
-
-func below(dir, path string) (string, bool) {
-	rel, err := filepath.Rel(dir, path)
-	return rel, err == nil && filepath.IsLocal(rel)
 }
 
 // place is a path that may be written.
@@ -85,7 +81,7 @@ func (w *Workspace) entry(path string) (place, error) {
 }
 
 func (w *Workspace) confine(abs string) (place, error) {
-	name, ok := below(w.root, abs)
+	name, ok := subpath.Rel(w.root, abs)
 	if !ok {
 		return place{}, ErrOutside
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/subpath"
 	"twa/internal/workspace/disk"
 )
 
@@ -45,7 +46,7 @@ func (w *Workspace) Hide(dir string) {
 // hides reports whether abs lies in the hidden folder, or leads there through a link.
 func (w *Workspace) hides(abs string) bool {
 	from, rest := "/", abs
-	if name, ok := below(w.root, abs); ok {
+	if name, ok := subpath.Rel(w.root, abs); ok {
 		from, rest = w.root, name // a search asks this of every file, and the root has no links
 	}
 	resolved, _ := resolveFrom(from, rest) // what cannot be resolved cannot be read

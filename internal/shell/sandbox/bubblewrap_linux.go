@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"twa/internal/subpath"
 )
 
 // findBubblewrap tries bubblewrap with these very rules, since containers and
@@ -53,7 +55,7 @@ func (r *rules) bubblewrapArgs() []string {
 	writable, hidden := present(r.writable), present(r.hidden)
 	mounts := slices.Concat(writable, hidden)
 	for _, path := range hidden { // a mount point cannot be renamed, and so uncovered for the next command
-		for dir := filepath.Dir(path); dir != "/" && withinAny(dir, writable); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); dir != "/" && subpath.WithinAny(dir, writable); dir = filepath.Dir(dir) {
 			mounts = append(mounts, dir)
 		}
 	}
@@ -73,7 +75,7 @@ func (r *rules) bubblewrapArgs() []string {
 	}
 	args = append(args, "--dev", "/dev")
 	for _, path := range append(sharedDevices(), writable...) {
-		if within(path, "/dev") {
+		if subpath.Within(path, "/dev") {
 			args = append(args, "--dev-bind-try", path, path)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"twa/internal/workspace/disk"
 )
 
 // cache is a place to which a toolchain writes in ordinary work. Folders of
@@ -83,7 +85,7 @@ func (all caches) paths() []string {
 // itself. If that fails, the toolchain would have failed too, and will say so.
 func (all caches) create(workspace string, writable []string) {
 	for _, c := range all {
-		if c.program == "" || exists(c.path) || !slices.Contains(writable, resolve(c.path)) {
+		if c.program == "" || exists(c.path) || !slices.Contains(writable, disk.WithoutLinks(c.path)) {
 			continue
 		}
 		wrapper := filepath.Join(workspace, c.program+"w") // mvnw, gradlew

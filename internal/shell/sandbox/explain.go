@@ -10,6 +10,8 @@ import (
 
 	"twa/internal/lazy"
 	"twa/internal/shell/script"
+	"twa/internal/subpath"
+	"twa/internal/workspace/disk"
 )
 
 var (
@@ -62,10 +64,10 @@ func (s *Sandbox) Explain(output, dir string, failed bool) string {
 
 func (s *Sandbox) explainPaths(paths []string, refused bool) string {
 	for _, path := range slices.Backward(paths) { // of a copy's two paths, the target is the last
-		if (withinAny(path, s.hidden) && exists(path)) || (refused && within(path, "/proc") && filepath.Base(path) == "environ") {
+		if (subpath.WithinAny(path, s.hidden) && exists(path)) || (refused && subpath.Within(path, "/proc") && filepath.Base(path) == "environ") {
 			return fmt.Sprintf("The sandbox denied access to %s, to protect keys. Only --sandbox off allows it.", path)
 		}
-		if !refused || withinAny(path, s.writable) || withinAny(path, []string{"/proc", "/sys"}) {
+		if !refused || subpath.WithinAny(path, s.writable) || subpath.WithinAny(path, []string{"/proc", "/sys"}) {
 			continue
 		}
 		dir := path
@@ -87,7 +89,7 @@ func pathsIn(text, dir string) []string {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)
 		}
-		paths = append(paths, resolve(path))
+		paths = append(paths, disk.WithoutLinks(path))
 	}
 	return paths
 }

@@ -10,6 +10,8 @@ import (
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"twa/internal/subpath"
 )
 
 // The Landlock versions that brought what twa uses.
@@ -88,7 +90,7 @@ func (s ruleset) grantReading(path string, hidden []string) {
 	if slices.Contains(hidden, path) {
 		return
 	}
-	if !slices.ContainsFunc(hidden, func(h string) bool { return within(h, path) }) {
+	if !slices.ContainsFunc(hidden, func(h string) bool { return subpath.Within(h, path) }) {
 		s.grant(path, ll.AccessFSReadFile)
 		return
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+
+	"twa/internal/subpath"
 )
 
 // machine is what the system offers.
@@ -29,7 +31,7 @@ func (m machine) choose(r *rules) (func(*exec.Cmd) error, Status) {
 		return opened
 	})
 	// Landlock only grants, and a grant covers all that lies beneath it.
-	exposed := func(path string) bool { return withinAny(path, r.writable) }
+	exposed := func(path string) bool { return subpath.WithinAny(path, r.writable) }
 	hasLandlock := m.landlock >= abiRename
 	start := func(cmd *exec.Cmd) error { return r.startUnderLandlock(cmd, m.landlock) }
 

@@ -5,16 +5,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"twa/internal/subpath"
+	"twa/internal/workspace/disk"
 )
-
-// within reports whether path is dir or lies beneath it.
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
-}
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
@@ -24,18 +18,6 @@ func exists(path string) bool {
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-// resolve follows the links in as much of a path as exists.
-func resolve(path string) string {
-	path, _ = filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
 }
 
 // present returns the paths that exist and have not been swapped for links.
@@ -50,11 +32,11 @@ func present(paths []string) []string {
 func outermost(paths []string) []string {
 	var resolved, kept []string
 	for _, path := range paths {
-		resolved = append(resolved, resolve(path))
+		resolved = append(resolved, disk.WithoutLinks(path))
 	}
 	slices.Sort(resolved)
 	for _, path := range resolved {
-		if !withinAny(path, kept) {
+		if !subpath.WithinAny(path, kept) {
 			kept = append(kept, path)
 		}
 	}
@@ -79,7 +61,7 @@ func hiddenPaths(hide []string) []string {
 // gitDirs returns the git directory of the repository that holds dir and, for a
 // linked worktree, the one that it shares.
 func gitDirs(dir string) []string {
-	for dir = resolve(dir); !exists(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
+	for dir = disk.WithoutLinks(dir); !exists(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
 		if dir == filepath.Dir(dir) {
 			return nil
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/subpath"
 	"twa/internal/verify/testlog"
 )
 
@@ -27,7 +28,7 @@ func (r cargo) Owns(file string) bool { return r.owns(file, ".rs") }
 
 func (r cargo) Select(scope Scope) (Job, bool) {
 	named := slices.ContainsFunc(r.Files, func(file string) bool {
-		return hasEnding(file, ".rs") && r.Owns(file) && WithinAny(file, scope.Named)
+		return hasEnding(file, ".rs") && r.Owns(file) && subpath.WithinAny(file, scope.Named)
 	})
 	return Job{Command: r.in("cargo test --no-fail-fast")}, named || len(scope.Changed) > 0
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"twa/internal/lazy"
+	"twa/internal/subpath"
 	"twa/internal/verify/testlog"
 )
 
@@ -50,7 +51,7 @@ func (r goTest) Select(scope Scope) (Job, bool) {
 		return Job{Command: r.run("./...")}, len(packages) > 0
 	}
 	changed := collect(scope.Changed, func(file string) string { return enclosing(file, packages) })
-	named := collect(filter(sources, func(file string) bool { return WithinAny(file, scope.Named) }), path.Dir)
+	named := collect(filter(sources, func(file string) bool { return subpath.WithinAny(file, scope.Named) }), path.Dir)
 	targets := collect(slices.Concat(named, changed, r.importers(changed, sources)), r.target)
 	return Job{Command: r.run(targets...), Targets: targets}, len(targets) > 0
 }
@@ -100,7 +101,7 @@ func (m module) target(dir string) string { return strings.TrimSuffix("./"+m.loc
 
 func (r goTest) Retry(job Job, tests []testlog.ID, root string) string {
 	modulePath := r.modulePath()
-	if slices.ContainsFunc(tests, func(id testlog.ID) bool { return !Within(id.Suite, modulePath) }) {
+	if slices.ContainsFunc(tests, func(id testlog.ID) bool { return !subpath.Within(id.Suite, modulePath) }) {
 		return job.Command
 	}
 	dirs := collect(tests, func(id testlog.ID) string { return path.Join(r.dir, strings.TrimPrefix(id.Suite, modulePath)) })

@@ -6,6 +6,7 @@ import (
 	"path"
 
 	"twa/internal/lazy"
+	"twa/internal/subpath"
 )
 
 // Linter finds faults without running the code.
@@ -66,6 +67,6 @@ func (l Linter) Parse(r io.Reader) []Finding {
 // sourcesIn returns the project's files with one of the endings that lie within paths and exist under root.
 func (p Project) sourcesIn(root string, paths []string, endings ...string) []string {
 	return filter(p.Files, func(file string) bool {
-		return hasEnding(file, endings...) && WithinAny(file, paths) && exists(root, file)
+		return hasEnding(file, endings...) && subpath.WithinAny(file, paths) && exists(root, file)
 	})
 }

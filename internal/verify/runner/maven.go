@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/subpath"
 	"twa/internal/verify/testlog"
 )
 
@@ -38,7 +39,9 @@ func (r maven) Select(scope Scope) (Job, bool) {
 	if len(scope.Changed) > 0 && len(tests) <= smallSuite || slices.Contains(scope.Named, ".") {
 		return Job{Command: r.run(nil)}, true
 	}
-	chosen := filter(tests, func(file string) bool { return WithinAny(file, scope.Named) || slices.Contains(scope.Related, file) })
+	chosen := filter(tests, func(file string) bool {
+		return subpath.WithinAny(file, scope.Named) || slices.Contains(scope.Related, file)
+	})
 	classes := collect(chosen, func(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) })
 	return Job{Command: r.run(classes), Targets: classes}, len(classes)+len(scope.Changed) > 0
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"twa/internal/lazy"
+	"twa/internal/subpath"
 	"twa/internal/verify/testlog"
 )
 
@@ -48,8 +49,8 @@ func jsEndings() []string {
 }
 
 func (r npm) Select(scope Scope) (Job, bool) {
-	isCode := func(file string) bool { return Within(file, r.dir) && hasEnding(file, jsEndings()...) }
-	named := filter(r.Files, func(file string) bool { return isCode(file) && WithinAny(file, scope.Named) })
+	isCode := func(file string) bool { return subpath.Within(file, r.dir) && hasEnding(file, jsEndings()...) }
+	named := filter(r.Files, func(file string) bool { return isCode(file) && subpath.WithinAny(file, scope.Named) })
 	if len(named)+len(scope.Changed) == 0 {
 		return Job{}, false
 	}

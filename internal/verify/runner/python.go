@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"twa/internal/shell/script"
+	"twa/internal/subpath"
 )
 
 // python is what the runners of a Python project share.
@@ -163,7 +164,7 @@ const inheritedPath = "${PYTHONPATH:+:$PYTHONPATH}"
 func (py python) projects() []string {
 	dirs := collect(py.manifests("pyproject.toml", "setup.py"), path.Dir)
 	return unique(append([]string{"."}, filter(dirs, func(dir string) bool {
-		return slices.ContainsFunc(py.tests, func(test string) bool { return Within(test, dir) })
+		return slices.ContainsFunc(py.tests, func(test string) bool { return subpath.Within(test, dir) })
 	})...))
 }
 
@@ -182,7 +183,7 @@ func (py python) files(scope Scope) (files []string, all bool) {
 	if slices.Contains(scope.Named, ".") || len(scope.Changed) > 0 && len(py.tests) <= smallSuite {
 		return py.tests, true
 	}
-	files = filter(py.tests, func(file string) bool { return WithinAny(file, scope.Named) })
+	files = filter(py.tests, func(file string) bool { return subpath.WithinAny(file, scope.Named) })
 	return unique(append(files, filter(scope.Related, func(file string) bool { return slices.Contains(py.tests, file) })...)), false
 }
 

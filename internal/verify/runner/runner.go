@@ -13,6 +13,7 @@ import (
 	"twa/internal/code/index"
 	"twa/internal/lazy"
 	"twa/internal/shell/script"
+	"twa/internal/subpath"
 	"twa/internal/verify/testlog"
 )
 
@@ -128,7 +129,7 @@ func (m module) in(command string) string {
 
 // local returns the path of a file as seen from the module's folder.
 func (m module) local(file string) string {
-	if Within(m.dir, file) {
+	if subpath.Within(m.dir, file) {
 		return "."
 	}
 	return strings.TrimPrefix(file, m.dir+"/")
@@ -136,12 +137,12 @@ func (m module) local(file string) string {
 
 // owns reports whether a file of the module is code with one of the endings, or data that such code may read.
 func (m module) owns(file string, endings ...string) bool {
-	return Within(file, m.dir) && (hasEnding(file, endings...) || isData(file))
+	return subpath.Within(file, m.dir) && (hasEnding(file, endings...) || isData(file))
 }
 
 // named returns those of the scope's named paths that overlap the module.
 func (m module) named(scope Scope) []string {
-	return filter(scope.Named, func(name string) bool { return Within(name, m.dir) || Within(m.dir, name) })
+	return filter(scope.Named, func(name string) bool { return subpath.Within(name, m.dir) || subpath.Within(m.dir, name) })
 }
 
 // nested reports whether a folder above the module has the given manifest.
@@ -157,16 +158,6 @@ func (m module) nested(manifest string) bool {
 // isData reports whether a file is neither code nor prose.
 func isData(file string) bool {
 	return index.RoleOf(path.Base(file)) == index.Other || hasEnding(file, ".snap")
-}
-
-// Within reports whether a slash-separated path is dir or lies under it.
-func Within(file, dir string) bool {
-	return dir == "." || file == dir || strings.HasPrefix(file, dir+"/")
-}
-
-// WithinAny reports whether a path is within one of dirs.
-func WithinAny(file string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(file, dir) })
 }
 
 func hasEnding(file string, endings ...string) bool { return slices.Contains(endings, path.Ext(file)) }

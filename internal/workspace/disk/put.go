@@ -58,20 +58,3 @@ func NewFileMode(dir string) fs.FileMode {
 	}
 	return info.Mode()
 }
-
-// ExistingParent returns the nearest existing path above path.
-func ExistingParent(path string) string {
-	for {
-		path = filepath.Dir(path)
-		if _, err := os.Lstat(path); !IsAbsent(err) {
-			return path
-		}
-	}
-}
-
-// RemoveEmptyParents removes the empty folders between path and keep, which is above it.
-func RemoveEmptyParents(path, keep string) {
-	for dir := filepath.Dir(path); len(dir) > len(keep) && syscall.Rmdir(dir) == nil; {
-		dir = filepath.Dir(dir)
-	}
-}

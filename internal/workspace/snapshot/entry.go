@@ -99,9 +99,9 @@ func find(entries []entry, name string) (int, bool) {
 	return slices.BinarySearchFunc(entries, name, func(e entry, name string) int { return strings.Compare(e.Path, name) })
 }
 
-// within reports whether name, or a folder above it, is in the sorted paths.
+// covers reports whether name, or a folder above it, is in the sorted paths.
 // Folders are listed with a slash at the end.
-func within(paths []string, name string) bool {
+func covers(paths []string, name string) bool {
 	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end-1], '/') + 1 {
 		if _, ok := slices.BinarySearch(paths, name[:end]); ok {
 			return true

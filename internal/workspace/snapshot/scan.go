@@ -88,7 +88,7 @@ func (s *Store) present(entries []entry) []entry {
 	}
 	slices.Sort(links)
 	return slices.DeleteFunc(entries, func(e entry) bool {
-		return !e.Version.exists() || s.isOwn(e.Path) || within(links, e.Path)
+		return !e.Version.exists() || s.isOwn(e.Path) || covers(links, e.Path)
 	})
 }
 

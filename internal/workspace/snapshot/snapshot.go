@@ -160,5 +160,5 @@ func (s *Snapshot) Cover(name string) error {
 
 // mayHaveMissed reports whether a file that has no entry may have existed all the same.
 func (m manifest) mayHaveMissed(name string) bool {
-	return m.Partial != "" || within(m.Ignored, name)
+	return m.Partial != "" || covers(m.Ignored, name)
 }

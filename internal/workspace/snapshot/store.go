@@ -30,6 +30,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"twa/internal/subpath"
 	"twa/internal/workspace/disk"
 )
 
@@ -82,30 +83,14 @@ func NewStore(dir, root string, own ...string) *Store {
 		},
 	}
 	for _, path := range append([]string{dir}, own...) {
-		if name, err := filepath.Rel(root, withoutLinks(path)); err == nil && name != "." && filepath.IsLocal(name) {
+		if name, ok := subpath.Rel(root, disk.WithoutLinks(path)); ok && name != "." {
 			s.own = append(s.own, name)
 		}
 	}
 	return s
 }
 
-// withoutLinks resolves as much of path as exists.
-func withoutLinks(path string) string {
-	abs, _ := filepath.Abs(path)
-	existing := disk.ExistingParent(filepath.Join(abs, "child"))
-	resolved, err := filepath.EvalSymlinks(existing)
-	if err != nil {
-		return abs
-	}
-	return filepath.Join(resolved, strings.TrimPrefix(abs, existing))
-}
-
-func (s *Store) isOwn(name string) bool {
-	return slices.ContainsFunc(s.own, func(own string) bool {
-		rest, ok := strings.CutPrefix(name, own)
-		return ok && (rest == "" || rest[0] == '/')
-	})
-}
+func (s *Store) isOwn(name string) bool { return subpath.WithinAny(name, s.own) }
 
 // writing runs write with the folders in place and pruning held off, since
 // pruning would take a copy that no list names yet for rubbish.
