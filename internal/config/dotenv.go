@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"twa/internal/workspace/disk"
 )
 
 // dotenv is the process environment laid over a .env file. The syntax is
@@ -198,7 +199,7 @@ func (f Folders) Store(variables map[string]string) error {
 			return err
 		}
 	}
-	return writePrivate(path, text, os.Rename)
+	return disk.Replace(path, []byte(text), 0o600)
 }
 
 func setVariable(path, text, name, value string) (string, error) {

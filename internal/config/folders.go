@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"twa/internal/workspace/disk"
 )
 
 const (
@@ -92,26 +94,15 @@ func createOnce(path, text string) error {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return writePrivate(path, text, func(from, to string) error {
-		if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) {
-			return nil
-		}
-		return os.Rename(from, to) // this file system has no hard links
-	})
-}
-
-// writePrivate writes an owner-only file beside path and has place move it there.
-func writePrivate(path, text string, place func(from, to string) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".twa-*")
-	if err != nil {
+	temporary := disk.TemporaryBeside(path)
+	defer os.Remove(temporary)
+	if err := disk.WriteNew(temporary, disk.State{Exists: true, Mode: 0o600, Data: text}); err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(text)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
+	if err := os.Link(temporary, path); err == nil || errors.Is(err, fs.ErrExist) {
+		return nil
 	}
-	return place(file.Name(), path)
+	return os.Rename(temporary, path) // this file system has no hard links
 }
 
 // spareHome stands in for a home folder that is missing or read-only.

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"twa/internal/workspace/disk"
 )
 
 // ProjectFileName is the file in which a repository keeps its own settings.
@@ -90,7 +92,7 @@ func (f Folders) Trust(p Project, getenv func(string) string) error {
 	if err := os.MkdirAll(filepath.Dir(f.trustFile(p)), 0o700); err != nil {
 		return err
 	}
-	return writePrivate(f.trustFile(p), p.version(), os.Rename)
+	return disk.Replace(f.trustFile(p), []byte(p.version()), 0o600)
 }
 
 // Trusts reports whether the project's file applies.

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"twa/internal/workspace/disk"
 )
 
 // store is a folder of cached values, bounded in size. A value is replaced in
@@ -52,14 +54,8 @@ func (s store) write(key string, value []byte) {
 	if s.dir == "" || int64(len(value)+checksumSize) > s.limit || os.MkdirAll(s.dir, 0o700) != nil {
 		return
 	}
-	temp, err := os.CreateTemp(s.dir, "new-")
-	if err != nil {
-		return
-	}
-	_, err = temp.Write(binary.LittleEndian.AppendUint64(value, checksum(value)))
-	if temp.Close() != nil || err != nil || os.Rename(temp.Name(), filepath.Join(s.dir, key)) != nil {
-		_ = os.Remove(temp.Name())
-	}
+	value = binary.LittleEndian.AppendUint64(value, checksum(value))
+	_ = disk.Replace(filepath.Join(s.dir, key), value, 0o600) // a value that is not stored is worked out again
 	s.trim()
 }
 

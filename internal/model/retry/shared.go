@@ -3,7 +3,6 @@ package retry
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"twa/internal/model"
+	"twa/internal/workspace/disk"
 )
 
 // FolderVariable names a folder through which parallel runs share their waits.
@@ -50,10 +50,8 @@ func (p Pause) extend(wait time.Duration) {
 	if p == "" || p.left() >= wait {
 		return
 	}
-	next := fmt.Sprintf("%s.%d", p, rand.Uint64())
-	if os.WriteFile(next, []byte(time.Now().Add(wait).Format(time.RFC3339Nano)), 0o644) == nil {
-		_ = os.Rename(next, string(p))
-	}
+	until := time.Now().Add(wait).Format(time.RFC3339Nano)
+	_ = disk.Replace(string(p), []byte(until), 0o644) // the other runs then meet the limit themselves
 }
 
 // await returns once the pause is over, however often it is extended meanwhile.

@@ -74,32 +74,23 @@ func Save(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	return writeAndClose(file, write)
+	return errors.Join(writeBuffered(file, write), file.Close())
 }
 
 // replaceFile leaves the old file or the whole new one. A link at path is
 // replaced, not followed: a repository could point it anywhere.
-func replaceFile(path string, mode fs.FileMode, write func(io.Writer) error) (err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("write %s: %w", path, err)
-		}
-	}()
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
+func replaceFile(path string, mode fs.FileMode, write func(io.Writer) error) error {
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
+	if err == nil {
+		err = disk.ReplaceWith(path, mode, func(w io.Writer) error { return writeBuffered(w, write) })
 	}
-	file, err := os.OpenFile(disk.TemporaryBeside(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return err
+		return fmt.Errorf("write %s: %w", path, err)
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(file.Chmod(mode), writeAndClose(file, write)); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return nil
 }
 
-func writeAndClose(file *os.File, write func(io.Writer) error) error {
-	buffered := bufio.NewWriter(file)
-	return errors.Join(write(buffered), buffered.Flush(), file.Close())
+func writeBuffered(w io.Writer, write func(io.Writer) error) error {
+	buffered := bufio.NewWriter(w)
+	return errors.Join(write(buffered), buffered.Flush())
 }

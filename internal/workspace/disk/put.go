@@ -16,16 +16,13 @@ func Put(path string, s State) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	temporary := TemporaryBeside(path)
-	err := writeNew(temporary, s, true)
-	if err == nil {
-		keepOwner(path, temporary, s)
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		os.Remove(temporary)
-	}
-	return err
+	return throughTemporary(path, func(temporary string) error {
+		err := writeNew(temporary, s, true)
+		if err == nil {
+			keepOwner(path, temporary, s)
+		}
+		return err
+	})
 }
 
 // keepOwner matters when root edits another user's files, as in a container.

@@ -16,7 +16,7 @@ const temporaryPrefix = ".twa-tmp-"
 // No write takes this long. By then its writer's pid may be another process's.
 const longestWrite = time.Hour
 
-// IsTemporary reports whether name is that of a file that Put had not finished.
+// IsTemporary reports whether name is that of a file that Put or Replace had not finished.
 func IsTemporary(name string) bool { return strings.HasPrefix(name, temporaryPrefix) }
 
 // TemporaryBeside returns an unused path in the folder of path. It names its writer, for Sweep.

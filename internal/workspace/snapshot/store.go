@@ -142,16 +142,5 @@ func readRecord(path string, record any) error {
 	return nil
 }
 
-// writeFile does not wait for the disk, which would cost milliseconds a file.
-// What a power cut damages is noticed on reading.
-func writeFile(path, data string) error {
-	temporary := disk.TemporaryBeside(path)
-	err := disk.WriteNew(temporary, disk.State{Exists: true, Mode: 0o600, Data: data})
-	if err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		os.Remove(temporary)
-	}
-	return err
-}
+// writeFile does not wait for the disk. What a power cut damages is noticed on reading.
+func writeFile(path, data string) error { return disk.Replace(path, []byte(data), 0o600) }
