@@ -107,10 +107,7 @@ func runRepo(ctx context.Context, instances []Instance, options Options, done fu
 	if err != nil {
 		return err
 	}
-	repo, err := openRepo(ctx, gitDir)
-	if err != nil {
-		return err
-	}
+	repo := openRepo(ctx, gitDir)
 	defer repo.close()
 
 	times := map[string]int64{}

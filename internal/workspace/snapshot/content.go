@@ -17,11 +17,11 @@ var ErrNoCopy = errors.New("no saved copy")
 // contents fetches the content of files as snapshots saw them.
 type contents struct {
 	store *Store
-	blobs *git.Blobs
+	blobs *git.Objects
 }
 
 func (s *Store) contents(ctx context.Context) contents {
-	return contents{s, git.NewBlobs(ctx, s.root)}
+	return contents{s, git.NewObjects(ctx, s.root)}
 }
 
 func (c contents) close() { c.blobs.Close() }
