@@ -64,7 +64,7 @@ func gist(e runlog.Event) string {
 	case runlog.TypeResult:
 		return fmt.Sprintf("%s %q error=%t diff=%q", e.Message.Tool, e.Message.Text, e.Message.IsError, e.Outcome.Diff)
 	case runlog.TypeEnd:
-		return fmt.Sprintf("%q", *e.End)
+		return fmt.Sprintf("{%q %q %q}", e.End.Stop, e.End.Answer, e.End.Reason)
 	default:
 		return ""
 	}
