@@ -24,6 +24,7 @@ func (g *globals) statusCommand() *cobra.Command {
 		return g.connected(cmd.Context(), func(f *fleet.Fleet) error {
 			var ended func(fleet.Outcome)
 			if wait {
+				warn("waiting for the jobs of %s; a queued one needs a twa-fleet worker", args[0])
 				ended = newTable(cmd.OutOrStdout(), asJSON, nil).row
 			}
 			outcomes, err := f.Outcomes(cmd.Context(), args[0], ended)
