@@ -12,6 +12,7 @@ import (
 	"twa/internal/distill"
 	"twa/internal/plain"
 	"twa/internal/subpath"
+	"twa/internal/workspace/git"
 )
 
 // The budgets for instructions, in tokens: for one file, and for all that a conversation gets.
@@ -53,11 +54,10 @@ func (in *Instructions) Within(window int) *Instructions {
 	return in
 }
 
+// repositoryOf passes over a repository at /, which would hold every file of the machine.
 func repositoryOf(root string) string {
-	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
+	if top := git.Top(root); top != "" && top != "/" {
+		return top
 	}
 	return root
 }

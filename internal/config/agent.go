@@ -7,6 +7,8 @@ import (
 	"maps"
 	"path/filepath"
 	"strings"
+
+	"twa/internal/workspace/disk"
 )
 
 const (
@@ -44,7 +46,7 @@ func (s *Settings) readAgent(mode Mode, named string) error {
 		path = s.Folders.resolve(".", named)
 	}
 	document, err := readYAML(path)
-	if named == "" && isMissing(err) {
+	if named == "" && disk.IsAbsent(err) {
 		return s.readBuiltinAgent(userAgentName)
 	}
 	if err != nil {

@@ -33,7 +33,7 @@ func (f Folders) readDotenv(getenv func(string) string) (dotenv, error) {
 		return dotenv{getenv: getenv}, nil
 	}
 	text, err := readText(f.EnvFile())
-	if err != nil && !isMissing(err) {
+	if err != nil && !disk.IsAbsent(err) {
 		return dotenv{}, err
 	}
 	return parseDotenv(f.EnvFile(), text, getenv)

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"twa/internal/workspace/disk"
 )
 
 // The variables that say which model to ask.
@@ -29,7 +31,7 @@ func Load(mode Mode, flags Flags, workspace string, getenv func(string) string) 
 	s.Warnings = s.Folders.ensureWritable()
 	// A container started as another user often inherits HOME=/root.
 	if _, err := os.Lstat(s.Folders.Config); errors.Is(err, os.ErrPermission) {
-		s.warnf("ignoring %v", fileError(s.Folders.Config, err))
+		s.warnf("ignoring %v", disk.Named(s.Folders.Config, err))
 		s.Folders.Config = ""
 	}
 
@@ -87,7 +89,7 @@ func (s *Settings) readOptional(name string, apply setter) error {
 		return nil
 	}
 	document, err := readYAML(filepath.Join(s.Folders.Config, name))
-	if isMissing(err) {
+	if disk.IsAbsent(err) {
 		return nil
 	}
 	if err != nil {

@@ -12,6 +12,8 @@ import (
 	jinja "github.com/nikolalohinski/gonja/v2/config"
 	"github.com/nikolalohinski/gonja/v2/exec"
 	"github.com/nikolalohinski/gonja/v2/loaders"
+
+	"twa/internal/workspace/disk"
 )
 
 // Template is a system prompt in Jinja syntax.
@@ -35,7 +37,7 @@ func (s *Settings) findTemplate(dir, name string) (Template, error) {
 	}
 	path := s.Folders.resolve(dir, name)
 	text, err := readText(path)
-	if isMissing(err) && fallback != "" {
+	if disk.IsAbsent(err) && fallback != "" {
 		return Template{Text: fallback}, nil
 	}
 	return Template{Text: text, Path: path}, err
@@ -166,11 +168,11 @@ func (l *confinedLoader) Read(name string) (io.Reader, error) {
 		return strings.NewReader(l.main.Text), nil
 	}
 	file, err := os.OpenInRoot(filepath.Dir(l.main.Path), name)
-	if text := builtinText(name); isMissing(err) && text != "" {
+	if text := builtinText(name); disk.IsAbsent(err) && text != "" {
 		return strings.NewReader(text), nil
 	}
 	if err != nil {
-		return nil, fileError(name, err)
+		return nil, disk.Named(name, err)
 	}
 	defer file.Close()
 	text, err := decodeText(name, file)

@@ -1,18 +1,16 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
-	"syscall"
 	"unicode"
 	"unicode/utf8"
 
 	"twa/internal/plain"
 	"twa/internal/spelling"
+	"twa/internal/workspace/disk"
 )
 
 const maxFileSize = 1 << 20
@@ -22,7 +20,7 @@ const maxFileSize = 1 << 20
 func readText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return "", fileError(path, err)
+		return "", disk.Named(path, err)
 	}
 	defer file.Close()
 	return decodeText(path, file)
@@ -31,7 +29,7 @@ func readText(path string) (string, error) {
 func decodeText(path string, r io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
 	if err != nil {
-		return "", fileError(path, err)
+		return "", disk.Named(path, err)
 	}
 	if len(data) > maxFileSize {
 		return "", fmt.Errorf("%s: over 1 MiB, too large for a settings file", path)
@@ -49,19 +47,6 @@ func decode(path string, data []byte) (string, error) {
 		}
 	}
 	return strings.ToValidUTF8(text, "\uFFFD"), nil
-}
-
-// fileError puts the path first, as in every other message about a file.
-func fileError(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("%s: %w", path, err)
-}
-
-// isMissing includes a path through a plain file, as under HOME=/dev/null.
-func isMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // isBlank includes the invisible characters that come along with pasted text.

@@ -28,12 +28,12 @@ func ReadProject(workspace string) (Project, error) {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {
-		return Project{}, fileError(workspace, err)
+		return Project{}, disk.Named(workspace, err)
 	}
 	path := filepath.Join(dir, ProjectFileName)
 	info, err := os.Stat(path)
 	if err != nil {
-		return Project{}, fileError(path, err)
+		return Project{}, disk.Named(path, err)
 	}
 	if !info.Mode().IsRegular() { // a link to a terminal or a pipe would block for ever
 		return Project{}, fmt.Errorf("%s: not a regular file", path)
@@ -59,7 +59,7 @@ func (s *Settings) readProject(workspace string) error {
 	project, err := ReadProject(workspace)
 	recorded := s.Folders.trustedVersion(project)
 	switch {
-	case isMissing(err):
+	case disk.IsAbsent(err):
 	case err != nil && recorded != "":
 		return err
 	case err != nil:

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"twa/internal/workspace/disk"
 )
 
 // What a lender copies before it falls back on links.
@@ -45,7 +47,7 @@ func (l *lender) lend(name string) error {
 		err = l.lendFolder(name)
 	case info.Mode().IsRegular():
 		l.bytes += info.Size()
-		err = copyFile(source, target, info.Mode())
+		err = disk.CopyNew(source, target, info.Mode())
 	}
 	if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrPermission) {
 		return nil
@@ -97,15 +99,4 @@ func isInstalled(source string) bool {
 		parent = filepath.Dir(parent)
 	}
 	return filepath.Base(parent) == "node_modules" && !strings.HasPrefix(filepath.Base(source), "@")
-}
-
-func copyFile(source, target string, mode fs.FileMode) error {
-	if _, err := os.Lstat(target); err == nil {
-		return fs.ErrExist
-	}
-	data, err := os.ReadFile(source)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(target, data, mode)
 }

@@ -27,11 +27,11 @@ var (
 // valid UTF-8: pass them through Display before showing them.
 func (w *Workspace) Read(path string) (string, error) {
 	if w.hides(w.Abs(path)) {
-		return "", named(w.Name(path), ErrHidden)
+		return "", disk.Named(w.Name(path), ErrHidden)
 	}
 	text, err := readText(w.Abs(path))
 	if err != nil {
-		return "", named(w.Name(path), err)
+		return "", disk.Named(w.Name(path), err)
 	}
 	return text, nil
 }

@@ -51,7 +51,7 @@ func (w *Workspace) Undo(ctx context.Context, path string) (Change, error) {
 		switch {
 		case now == restored:
 		case at.abs != abs || now.Exists != last.After.Exists || now.IsLink() || now.Data != last.After.Data:
-			return now, named(last.Path, ErrChangedSince)
+			return now, disk.Named(last.Path, ErrChangedSince)
 		case now.Exists && restored.Exists:
 			restored.Mode = now.Mode // an edit keeps the mode, so a new one is somebody else's doing
 		}

@@ -5,13 +5,12 @@ package workspace
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 
+	"twa/internal/workspace/disk"
 	"twa/internal/workspace/listing"
 )
 
@@ -42,7 +41,7 @@ func Open(dir string) (*Workspace, error) {
 		err = checkFolder(root)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("workspace %w", named(dir, err))
+		return nil, fmt.Errorf("workspace %w", disk.Named(dir, err))
 	}
 	return &Workspace{root: root}, nil
 }
@@ -62,14 +61,4 @@ func (w *Workspace) Root() string { return w.root }
 // Files lists the files that are not ignored.
 func (w *Workspace) Files(ctx context.Context) (listing.Listing, error) {
 	return listing.Files(ctx, w.root)
-}
-
-// named words err as being about name, in place of the system call and the absolute path.
-func named(name string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
-		err = linkErr.Err
-	}
-	return fmt.Errorf("%s: %w", name, err)
 }

@@ -32,7 +32,7 @@ func (w *Workspace) Edit(ctx context.Context, path string, change func(current s
 // refuse, for instance because the writer has not seen that text.
 func (w *Workspace) Write(ctx context.Context, path, text string, allow func(current string) error) (Change, error) {
 	if strings.HasSuffix(path, "/") {
-		return Change{}, named(path, ErrFolder)
+		return Change{}, disk.Named(path, ErrFolder)
 	}
 	return w.apply(ctx, path, w.target, func(at place, before disk.State) (disk.State, error) {
 		if !before.Exists {
@@ -46,14 +46,14 @@ func (w *Workspace) Write(ctx context.Context, path, text string, allow func(cur
 
 // Create is Write for a file that must not exist yet; else the error is fs.ErrExist.
 func (w *Workspace) Create(ctx context.Context, path, text string) (Change, error) {
-	return w.Write(ctx, path, text, func(string) error { return named(w.Name(path), fs.ErrExist) })
+	return w.Write(ctx, path, text, func(string) error { return disk.Named(w.Name(path), fs.ErrExist) })
 }
 
 // Delete removes a file. Of a symbolic link it removes the link.
 func (w *Workspace) Delete(ctx context.Context, path string) (Change, error) {
 	return w.apply(ctx, path, w.entry, func(at place, before disk.State) (disk.State, error) {
 		if !before.Exists {
-			return before, named(at.name, fs.ErrNotExist)
+			return before, disk.Named(at.name, fs.ErrNotExist)
 		}
 		return disk.State{}, nil
 	})
@@ -64,7 +64,7 @@ func (w *Workspace) Delete(ctx context.Context, path string) (Change, error) {
 func (w *Workspace) Apply(ctx context.Context, change Change) error {
 	_, err := w.apply(ctx, change.Path, w.entry, func(at place, now disk.State) (disk.State, error) {
 		if now != change.Before && now != change.After {
-			return now, named(at.name, ErrChangedSince)
+			return now, disk.Named(at.name, ErrChangedSince)
 		}
 		return change.After, nil
 	})
@@ -81,7 +81,7 @@ func rewrite(at place, before disk.State, change func(string) (string, error)) (
 		err = syscall.Access(at.abs, unix.W_OK)
 	}
 	if err != nil {
-		return before, named(at.name, err)
+		return before, disk.Named(at.name, err)
 	}
 	text, err := change(current)
 	if err != nil {
@@ -89,7 +89,7 @@ func rewrite(at place, before disk.State, change func(string) (string, error)) (
 	}
 	after := before
 	if after.Data, err = encode(before.Data, text); err != nil {
-		return before, named(at.name, err)
+		return before, disk.Named(at.name, err)
 	}
 	return after, fits(at, after.Data)
 }
@@ -99,7 +99,7 @@ func fits(at place, data string) error {
 	if len(data) <= MaxFileSize {
 		return nil
 	}
-	return named(at.name, fmt.Errorf("the new text %w", disk.TooLarge(int64(len(data)), MaxFileSize)))
+	return disk.Named(at.name, fmt.Errorf("the new text %w", disk.TooLarge(int64(len(data)), MaxFileSize)))
 }
 
 type (
@@ -147,11 +147,11 @@ func (w *Workspace) perform(ctx context.Context, path string, locate locator, pl
 		existing := disk.ExistingParent(at.abs)
 		if err := disk.Put(at.abs, after); err != nil {
 			disk.RemoveEmptyParents(at.abs, existing)
-			return step{}, named(at.name, err)
+			return step{}, disk.Named(at.name, err)
 		}
 		return step{Change: change, existing: existing}, nil
 	}
-	return step{}, named(w.Name(path), ErrChanged)
+	return step{}, disk.Named(w.Name(path), ErrChanged)
 }
 
 func (w *Workspace) look(path string, locate locator) (place, disk.State, error) {
@@ -161,7 +161,7 @@ func (w *Workspace) look(path string, locate locator) (place, disk.State, error)
 		state, err = disk.Load(at.abs, MaxFileSize)
 	}
 	if err != nil {
-		return at, state, named(w.Name(path), err)
+		return at, state, disk.Named(w.Name(path), err)
 	}
 	return at, state, nil
 }

@@ -3,6 +3,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -37,9 +38,20 @@ func (s State) IsLink() bool { return s.Mode&fs.ModeSymlink != 0 }
 // IsBinary applies git's test: a NUL among the first 8000 bytes.
 func (s State) IsBinary() bool { return strings.Contains(s.Data[:min(len(s.Data), 8000)], "\x00") }
 
-// IsAbsent reports whether err says that nothing stands at a path.
+// IsAbsent reports whether err says that nothing stands at a path. That includes
+// a path through a plain file, as under HOME=/dev/null.
 func IsAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Named words err as being about name, in place of the system call and the absolute path.
+func Named(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		err = linkErr.Err
+	}
+	return fmt.Errorf("%s: %w", name, err)
 }
 
 // Load returns the state of path, without following a link that path itself is.
@@ -93,6 +105,21 @@ func read(path string, size, limit int64) (string, error) {
 // WriteNew creates a file that must not exist yet, with exactly the state's mode.
 // It is not atomic, and so is for places that nobody else is looking at.
 func WriteNew(path string, s State) error { return writeNew(path, s, false) }
+
+// CopyNew is WriteNew for the bytes of another file, however large. The umask applies to mode.
+func CopyNew(from, to string, mode fs.FileMode) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return cmp.Or(err, target.Close())
+}
 
 func writeNew(path string, s State, sync bool) error {
 	if s.IsLink() {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -43,25 +42,11 @@ func (c contents) writeOut(e entry, to string) error {
 	case err == nil:
 		err = disk.WriteNew(to, state)
 	case e.Version.unread() && stat(c.store.root, e.Path).Version == e.Version:
-		err = copyFile(filepath.Join(c.store.root, e.Path), to, e.Version.Mode)
+		err = disk.CopyNew(filepath.Join(c.store.root, e.Path), to, e.Version.Mode)
 	}
 	if err != nil || state.IsLink() {
 		return err
 	}
 	// Build tools go by the order of these times.
 	return os.Chtimes(to, time.Time{}, time.Unix(0, e.Stamp.Modified))
-}
-
-func copyFile(from, to string, mode os.FileMode) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return cmp.Or(err, target.Close())
 }
