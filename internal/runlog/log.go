@@ -1,13 +1,14 @@
 package runlog
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
+
+	"twa/internal/rawjson"
 )
 
 // Listener receives every event of a log, in order, one at a time. It must not
@@ -55,9 +56,7 @@ func (l *Log) Append(event Event) {
 	}
 	if l.file != nil && l.err == nil && event.Type != TypeDelta && event.Type != TypeWait {
 		// One write a line, unbuffered: a killed process loses at most its last event.
-		encoder := json.NewEncoder(l.file)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(event); err != nil {
+		if err := rawjson.NewEncoder(l.file).Encode(event); err != nil {
 			l.err = fmt.Errorf("write run log: %w", err)
 		}
 	}

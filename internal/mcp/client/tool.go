@@ -8,6 +8,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
+
+	"twa/internal/rawjson"
 )
 
 // maxTools ends the listing of a server whose pages never do.
@@ -151,9 +153,6 @@ func textOf(content mcp.Content) string {
 
 // compact encodes a value that was decoded from JSON, and so cannot fail to encode.
 func compact(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return strings.TrimSpace(text.String())
+	data, _ := rawjson.Marshal(value)
+	return string(data)
 }

@@ -2,11 +2,11 @@ package textcall
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"twa/internal/model"
+	"twa/internal/rawjson"
 )
 
 const fence = "```"
@@ -193,8 +193,7 @@ type argument struct{ name, value string }
 // newCall keeps the arguments in the order in which they were written.
 func newCall(name string, args []argument) model.Call {
 	var object bytes.Buffer
-	encoder := json.NewEncoder(&object)
-	encoder.SetEscapeHTML(false)
+	encoder := rawjson.NewEncoder(&object)
 	for i, arg := range args {
 		if slices.ContainsFunc(args[:i], func(earlier argument) bool { return earlier.name == arg.name }) {
 			return brokenCall(name, arg.name+" is given twice; write one call for each")

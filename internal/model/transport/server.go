@@ -3,9 +3,7 @@
 package transport
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net"
@@ -21,6 +19,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"twa/internal/model"
+	"twa/internal/rawjson"
 )
 
 // Limits bound the waits of a request. Nothing bounds the whole of it, since a
@@ -58,7 +57,7 @@ type Server struct {
 
 // Begin prepares the exchange of one request, whose wire form is body.
 func (s *Server) Begin(address *url.URL, req model.Request, body any) (*Exchange, error) {
-	data, err := marshal(body)
+	data, err := rawjson.Marshal(body)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the request: %w", err)
 	}
@@ -102,7 +101,7 @@ func (s *Server) CacheMarker(req model.Request) *CacheControl {
 
 // Native wraps a reply's own form so that it can be stored.
 func (s *Server) Native(data any) (*model.Native, error) {
-	encoded, err := marshal(data)
+	encoded, err := rawjson.Marshal(data)
 	return &model.Native{Origin: s.Origin, Data: encoded}, err
 }
 
@@ -123,13 +122,4 @@ func (s *Server) httpClient() *http.Client {
 		}
 	})
 	return s.client
-}
-
-// marshal leaves <, > and & alone, so that raw JSON passes through unchanged.
-func marshal(value any) (json.RawMessage, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(buffer.Bytes()), err
 }

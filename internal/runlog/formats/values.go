@@ -1,9 +1,7 @@
 package formats
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"math"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"twa/internal/model"
+	"twa/internal/rawjson"
 	"twa/internal/runlog"
 )
 
@@ -117,11 +116,8 @@ func (t *thread) responseItem(item gjson.Result) {
 
 // object is the JSON of an object with one string in it.
 func object(key, value string) string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(map[string]string{key: value}) // strings always encode
-	return strings.TrimSpace(text.String())
+	data, _ := rawjson.Marshal(map[string]string{key: value}) // strings always encode
+	return string(data)
 }
 
 // endOf translates an exit status. One that twa has no name for is kept as the reason of an error.

@@ -3,7 +3,6 @@ package formats
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"twa/internal/rawjson"
 	"twa/internal/workspace/disk"
 )
 
@@ -55,8 +55,7 @@ func (j *jsonWriter) text(text string) {
 // value writes v, with margin before every line but the first.
 func (j *jsonWriter) value(margin string, v any) {
 	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
+	encoder := rawjson.NewEncoder(&buffer)
 	encoder.SetIndent(margin, "  ")
 	if j.err == nil {
 		j.err = encoder.Encode(v)
