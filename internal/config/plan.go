@@ -3,9 +3,10 @@ package config
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
+
+	"twa/internal/lazy"
 )
 
 // Plan is a task graph for the team strategy. Its first role starts.
@@ -98,9 +99,11 @@ func ParsePlan(path, text string, tools []string) (plan Plan, err error) {
 	return plan, plan.checkGraph(roles)
 }
 
+var roleName = lazy.Regexp(`^\pL[\pL\d_-]*$`)
+
 func parseRole(n node, tools, targets []string) (Role, error) {
 	r := Role{Name: n.key, Gives: GivesReport, Steps: 8, Visits: 3, Failure: PlanFail}
-	if !regexp.MustCompile(`^\pL[\pL\d_-]*$`).MatchString(n.key) || slices.Contains([]string{PlanDone, PlanFail, "main", "compaction"}, n.key) {
+	if !roleName().MatchString(n.key) || slices.Contains([]string{PlanDone, PlanFail, "main", "compaction"}, n.key) {
 		return r, n.errorf("a role's name is one word, and not done, fail, main or compaction")
 	}
 	err := fields{

@@ -3,7 +3,6 @@ package shell
 import (
 	"context"
 	"os"
-	"strings"
 
 	"twa/internal/child"
 	"twa/internal/shell/script"
@@ -12,11 +11,7 @@ import (
 // Serve starts a program that twa talks to over its standard streams. It is
 // approved and confined like any command. The caller must Kill it.
 func (s *Shell) Serve(ctx context.Context, command []string, stdin, stdout *os.File) (*child.Process, error) {
-	words := make([]string, len(command))
-	for i, word := range command {
-		words[i] = script.Quote(word)
-	}
-	if err := s.admit(ctx, Command{Text: strings.Join(words, " "), Server: true}); err != nil {
+	if err := s.admit(ctx, Command{Text: script.Join(command...), Server: true}); err != nil {
 		return nil, err
 	}
 	return child.Start(child.Command{

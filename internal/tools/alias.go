@@ -36,10 +36,7 @@ func catCommand(args []byte) []byte {
 	if gjson.GetBytes(args, "command").Str != "" || decodeArgs(args, &read) != nil || len(read.Paths) == 0 {
 		return args
 	}
-	command := "cat --"
-	for _, path := range read.Paths {
-		command += " " + script.Quote(path)
-	}
+	command := "cat -- " + script.Join(read.Paths...)
 	mapped, _ := sjson.SetBytes(nil, "command", command) // fails only on a malformed key
 	return mapped
 }

@@ -23,6 +23,8 @@ import (
 
 const (
 	mcpName = "mcp"
+	// maxServersNamed bounds the list in the tool's description.
+	maxServersNamed = 20
 
 	mcpCallLimit = 2 * time.Minute
 	// mcpPatience is how long a slow server may hold up the listing of the others.
@@ -39,17 +41,12 @@ func MCP(pool *client.Pool, outputDir string) []Tool {
 	}
 	return []Tool{define(Command, model.Tool{
 		Name: mcpName,
-		Description: "Use the tools of the MCP servers " + nameServers(pool.Names()) +
+		Description: "Use the tools of the MCP servers " + firstOf(pool.Names(), maxServersNamed) +
 			". Without tool, lists them; find narrows the list by words, down to full schemas.",
 		Schema: []byte(`{"type":"object","properties":{"find":{"type":"string"},"tool":{"type":"string","description":"server/name"},"arguments":{"type":"object"}}}`),
 	}, func(s *Set, ctx context.Context, args mcpArgs) (agent.Result, error) {
 		return outside{s, pool, outputDir}.run(ctx, args)
 	})}
-}
-
-func nameServers(names []string) string {
-	const named = 20
-	return strings.Join(names[:min(len(names), named)], ", ") + andMore(len(names)-named)
 }
 
 type mcpArgs struct {

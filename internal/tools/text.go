@@ -69,7 +69,9 @@ func andMore(n int) string {
 }
 
 // someOf lists the first few items.
-func someOf(items []string) string {
-	const few = 8
-	return strings.Join(items[:min(len(items), few)], ", ") + andMore(len(items)-few)
+func someOf(items []string) string { return firstOf(items, 8) }
+
+// firstOf lists up to limit items and counts the rest.
+func firstOf(items []string, limit int) string {
+	return strings.Join(items[:min(len(items), limit)], ", ") + andMore(len(items)-limit)
 }

@@ -12,10 +12,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"twa/internal/lazy"
 	"twa/internal/shell/script"
 )
 
@@ -101,6 +101,9 @@ func (p *Probe) Around(command string) string {
 		script.Quote(p.root), script.Quote(p.dir), script.Quote("-coverpkg=./... '-coverprofile="+p.profile()+"'"), command)
 }
 
+// coveredBlock matches a block of a Go profile that ran: its file, first line and last.
+var coveredBlock = lazy.Regexp(`(?m)^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ [1-9]\d*$`)
+
 // Take returns, and forgets, what has been measured. Python's lines come by test
 // function, as module.Class.name. Those that ran outside any, and all of Go's, come under "".
 func (p *Probe) Take() map[string]Lines {
@@ -123,8 +126,7 @@ func (p *Probe) Take() map[string]Lines {
 			}
 		}
 	}
-	block := regexp.MustCompile(`(?m)^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ [1-9]\d*$`)
-	for _, m := range block.FindAllStringSubmatch(string(consume(p.profile())), -1) {
+	for _, m := range coveredBlock().FindAllStringSubmatch(string(consume(p.profile())), -1) {
 		first, _ := strconv.Atoi(m[2])
 		last, _ := strconv.Atoi(m[3])
 		for file, number := p.goFile(m[1]), first; number <= last; number++ {

@@ -174,10 +174,10 @@ func executable(file string) bool {
 
 // words appends arguments to a command.
 func words(command string, args ...string) string {
-	for _, arg := range args {
-		command += " " + script.Quote(arg)
+	if len(args) == 0 {
+		return command
 	}
-	return command
+	return command + " " + script.Join(args...)
 }
 
 func filter[T any](items []T, keep func(T) bool) []T {
