@@ -1,11 +1,8 @@
 package config
 
 import (
-	"fmt"
 	"maps"
 	"path/filepath"
-	"slices"
-	"strings"
 )
 
 // UserConfigName is the file in the config folder that applies to every run.
@@ -62,100 +59,4 @@ func (s *Settings) applySandbox(n node, dir string) error {
 		s.Sandbox.AllowWrite = append(s.Sandbox.AllowWrite, s.Folders.resolve(dir, path))
 	}
 	return err
-}
-
-// applyMCPServer replaces a server of the same name from an earlier file.
-func (s *Settings) applyMCPServer(n node, dir string) error {
-	server := MCPServer{Name: n.key}
-	transport, disabled := "", false
-	err := fields{
-		"command":  parsed(&server.Command, s.expanded),
-		"args":     texts(&server.Args, s.expanded),
-		"env":      s.namedTexts(&server.Env),
-		"cwd":      parsed(&server.Dir, s.expanded),
-		"url":      parsed(&server.URL, s.expanded),
-		"headers":  s.namedTexts(&server.Headers),
-		"type":     parsed(&transport, checked(oneOf([]string{"stdio", "http", "streamable-http", "sse"}))),
-		"disabled": parsed(&disabled, boolean),
-	}.strict(n)
-	if err != nil {
-		return err
-	}
-	s.MCPServers = slices.DeleteFunc(s.MCPServers, func(earlier MCPServer) bool { return earlier.Name == n.key })
-	switch {
-	case disabled:
-		return nil
-	case (server.Command == "") == (server.URL == ""):
-		return n.errorf(`a server needs either "command" or "url"`)
-	case transport != "" && (transport == "stdio") != (server.Command != ""):
-		return n.errorf(`type "stdio" goes with "command", and the other types with "url"`)
-	case server.URL != "" && CheckURL(server.URL) != nil:
-		return n.errorf("url %w", CheckURL(server.URL))
-	}
-	server.SSE = transport == "sse"
-	if server.Dir != "" {
-		server.Dir = s.Folders.resolve(dir, server.Dir)
-	}
-	s.MCPServers = append(s.MCPServers, server)
-	slices.SortFunc(s.MCPServers, func(a, b MCPServer) int { return strings.Compare(a.Name, b.Name) })
-	return nil
-}
-
-func (s *Settings) readPrices() error {
-	return s.readOptional("pricing.yaml", eachEntry(func(n node) error {
-		var price Price
-		var input, output *float64
-		err := fields{
-			"input":       optional(&input, amount),
-			"output":      optional(&output, amount),
-			"cache_write": optional(&price.CacheWrite, amount),
-			"cache_read":  optional(&price.CacheRead, amount),
-		}.strict(n)
-		if err != nil {
-			return err
-		}
-		if input == nil || output == nil {
-			return n.errorf(`a price needs both "input" and "output", in dollars per million tokens`)
-		}
-		price.Input, price.Output = *input, *output
-		if s.Prices == nil {
-			s.Prices = map[string]Price{}
-		}
-		s.Prices[n.key] = price
-		return nil
-	}))
-}
-
-func (v *Savings) switches() map[string]*bool {
-	return map[string]*bool{
-		"brief":          &v.Brief,
-		"outlines":       &v.Outlines,
-		"distill":        &v.Distill,
-		"dedupe":         &v.Dedupe,
-		"tolerant_edits": &v.TolerantEdits,
-		"gate":           &v.Gate,
-		"tree":           &v.Tree,
-	}
-}
-
-// SavingNames lists the switches as files and flags spell them.
-func SavingNames() []string { return new(Savings).fields().names() }
-
-func (v *Savings) fields() fields {
-	f := fields{}
-	for name, target := range v.switches() {
-		f[name] = parsed(target, boolean)
-	}
-	return f
-}
-
-func (v *Savings) turn(names []string, on bool) error {
-	for _, name := range names {
-		target, ok := v.switches()[strings.ReplaceAll(trim(name), "-", "_")]
-		if !ok {
-			return fmt.Errorf("unknown saving %q; %s", name, suggest(name, SavingNames()))
-		}
-		*target = on
-	}
-	return nil
 }

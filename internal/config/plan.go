@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -153,21 +152,4 @@ func (p Plan) checkGraph(roles node) error {
 		return roles.errorf(`no role has "gives: edit", so no change would be kept`)
 	}
 	return nil
-}
-
-func choice(names ...string) func(string) (string, error) {
-	return func(text string) (string, error) {
-		if text = trim(text); !slices.Contains(names, text) {
-			return "", errors.New(`"` + text + `" is unknown; ` + suggest(text, names))
-		}
-		return text, nil
-	}
-}
-
-func positive(text string) (int, error) {
-	number, err := integer(text)
-	if err != nil || number < 1 {
-		return 0, expected("a whole number, 1 or more", text)
-	}
-	return number, nil
 }

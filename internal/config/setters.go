@@ -196,3 +196,20 @@ func ParseDuration(text string) (time.Duration, error) {
 func expected(what, got string) error {
 	return errors.New("expected " + what + ", but found " + strconv.Quote(got))
 }
+
+func choice(names ...string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if text = trim(text); !slices.Contains(names, text) {
+			return "", errors.New(`"` + text + `" is unknown; ` + suggest(text, names))
+		}
+		return text, nil
+	}
+}
+
+func positive(text string) (int, error) {
+	number, err := integer(text)
+	if err != nil || number < 1 {
+		return 0, expected("a whole number, 1 or more", text)
+	}
+	return number, nil
+}

@@ -72,21 +72,3 @@ func distilled(run execution) string {
 func describeFindings(linter runner.Linter, findings []runner.Finding) string {
 	return linter.Name + " fails:\n" + join(asStrings(findings), "\n", maxFindings)
 }
-
-// list names a few items and counts the rest.
-func list(items []string) string { return join(items, ", ", maxListed) }
-
-func join(items []string, separator string, limit int) string {
-	if len(items) <= limit {
-		return strings.Join(items, separator)
-	}
-	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:limit], separator), separator, len(items)-limit)
-}
-
-func asStrings[T fmt.Stringer](items []T) []string {
-	var texts []string
-	for _, item := range items {
-		texts = append(texts, item.String())
-	}
-	return texts
-}

@@ -162,19 +162,3 @@ func hasWord(text, word string) bool {
 	matched, _ := regexp.MatchString(`(^|\W)`+regexp.QuoteMeta(word)+`($|\W)`, text)
 	return matched
 }
-
-func keep[T any](items []T, wanted func(T) bool) []T {
-	kept, _ := split(items, wanted)
-	return kept
-}
-
-func split[T any](items []T, test func(T) bool) (yes, no []T) {
-	for _, item := range items {
-		if test(item) {
-			yes = append(yes, item)
-		} else {
-			no = append(no, item)
-		}
-	}
-	return yes, no
-}

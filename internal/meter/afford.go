@@ -1,0 +1,54 @@
+package meter
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"twa/internal/model"
+	"twa/internal/runlog"
+)
+
+const (
+	// A reply cut shorter than this would be paid for and of no use.
+	shortestUsefulReply = 128
+	assumedMaxOutput    = 8192
+)
+
+func longestReply(req model.Request, tariff Tariff) int {
+	return cmp.Or(req.Params.MaxOutputTokens, tariff.MaxOutput, assumedMaxOutput)
+}
+
+// highestCost is 0 if the price is unknown.
+func (m *Meter) highestCost(req model.Request, tariff Tariff) float64 {
+	usage := m.cache.expect(req)
+	usage.Output = longestReply(req, tariff)
+	usd, _ := tariff.Cost(usage)
+	return usd
+}
+
+// afford refuses a call that the rest of the budget cannot pay for, and
+// otherwise caps the reply at what it can.
+func (m *Meter) afford(req *model.Request, tariff Tariff) error {
+	left := m.budget.CostUSD - m.spentUSD
+	prompt := m.cache.expect(*req)
+	promptUSD, priced := tariff.Cost(prompt)
+	prompt.Output = shortestUsefulReply
+	leastUSD, _ := tariff.Cost(prompt)
+
+	if left <= 0 || leastUSD > left {
+		return &LimitError{runlog.CostLimit, fmt.Sprintf(
+			"another call would pass the cost limit of $%s (--max-cost); spent $%.4f", strconv.FormatFloat(m.budget.CostUSD, 'f', -1, 64), m.spentUSD)}
+	}
+	if !priced {
+		m.warnOnce(fmt.Sprintf("%s has no known price, so the cost limit cannot be enforced unless its server reports charges. Add it to pricing.yaml.", tariff.Model))
+		return nil
+	}
+	if leastUSD > promptUSD {
+		affordable := shortestUsefulReply * (left - promptUSD) / (leastUSD - promptUSD)
+		if affordable < float64(longestReply(*req, tariff)) {
+			req.Params.MaxOutputTokens = int(affordable)
+		}
+	}
+	return nil
+}
