@@ -17,7 +17,6 @@ const MaxFileSize = 16 << 20
 // Reasons why a path has no text. A missing file gives fs.ErrNotExist.
 var (
 	ErrFolder   = disk.ErrFolder
-	ErrSpecial  = disk.ErrSpecial
 	ErrTooLarge = disk.ErrTooLarge
 	ErrBinary   = errors.New("is binary")
 	ErrHidden   = errors.New("is in twa's config folder, which holds keys and is not shown")

@@ -13,8 +13,11 @@ import (
 	"unicode/utf8"
 
 	"twa/internal/testenv"
+	"twa/internal/workspace/disk"
 	"twa/internal/workspace/workspacetest"
 )
+
+func mustBeNew(string) error { return fs.ErrExist }
 
 // open returns a workspace that a shell script has filled.
 func open(t *testing.T, script string) *Workspace {
@@ -89,7 +92,7 @@ func TestReadTellsUnreadableFilesApart(t *testing.T) {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]error{
-		"dir": ErrFolder, "pipe": ErrSpecial, "link": ErrSpecial, "/dev/zero": ErrSpecial, "bin": ErrBinary,
+		"dir": ErrFolder, "pipe": disk.ErrSpecial, "link": disk.ErrSpecial, "/dev/zero": disk.ErrSpecial, "bin": ErrBinary,
 		"big": ErrTooLarge, "none": fs.ErrNotExist, "dangling": fs.ErrNotExist, "bin/x": fs.ErrNotExist,
 	} {
 		_, err := w.Read(path)
@@ -104,7 +107,7 @@ func TestReadTellsUnreadableFilesApart(t *testing.T) {
 
 func TestNoWriteMakesAFileTooLargeToRead(t *testing.T) {
 	w, full := open(t, "printf a >file"), strings.Repeat("x", MaxFileSize)
-	_, created := w.Create(t.Context(), "new", full+"x")
+	_, created := w.Write(t.Context(), "new", full+"x", mustBeNew)
 	_, edited := w.Edit(t.Context(), "file", replace("a", full+"x"))
 	if !errors.Is(created, ErrTooLarge) || !errors.Is(edited, ErrTooLarge) {
 		t.Errorf("got %v and %v", created, edited)
@@ -135,7 +138,7 @@ func TestWritesStayInside(t *testing.T) {
 	inside.Check(t, w.Root())
 	theirs.Check(t, outside)
 
-	if c := succeeds(t)(w.Create(t.Context(), "inside/new/a.py", "x")); c.Path != "src/new/a.py" {
+	if c := succeeds(t)(w.Write(t.Context(), "inside/new/a.py", "x", mustBeNew)); c.Path != "src/new/a.py" {
 		t.Errorf("wrote %s", c.Path)
 	}
 	if text, err := w.Read("link"); text != "theirs" {
@@ -210,7 +213,7 @@ func TestModesAndLinksSurviveEditsAndUndo(t *testing.T) {
 	workspacetest.Tree{"run": `-rwxr-xr-x "b\n"`, "key": `-rw------- "c"`, "link": start["link"], "bin": start["bin"]}.Check(t, w.Root())
 	ok(w.Delete(t.Context(), "link"))
 	ok(w.Delete(t.Context(), "bin"))
-	ok(w.Create(t.Context(), "new/deep/file", ""))
+	ok(w.Write(t.Context(), "new/deep/file", "", mustBeNew))
 	for range 5 {
 		ok(w.Undo(t.Context(), ""))
 	}
@@ -264,7 +267,7 @@ func TestSaveDuringApprovalIsNotLost(t *testing.T) {
 	wantBytes(t, w, "file", "a\nsaved\n")
 
 	shown = nil
-	if _, err := w.Create(t.Context(), "new", "ours"); !errors.Is(err, fs.ErrExist) {
+	if _, err := w.Write(t.Context(), "new", "ours", mustBeNew); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("Create = %v", err)
 	}
 	wantBytes(t, w, "new", "a\nsaved\n")
@@ -273,7 +276,7 @@ func TestSaveDuringApprovalIsNotLost(t *testing.T) {
 func TestRejectedChangeLeavesNoTrace(t *testing.T) {
 	w, rejected := open(t, "true"), errors.New("no")
 	w.Approve = func(context.Context, Change) error { return rejected }
-	if _, err := w.Create(t.Context(), "dir/new", "x"); !errors.Is(err, rejected) {
+	if _, err := w.Write(t.Context(), "dir/new", "x", mustBeNew); !errors.Is(err, rejected) {
 		t.Errorf("Create = %v", err)
 	}
 	if entries, _ := os.ReadDir(w.Root()); len(entries) > 0 {

@@ -44,11 +44,6 @@ func (w *Workspace) Write(ctx context.Context, path, text string, allow func(cur
 	})
 }
 
-// Create is Write for a file that must not exist yet; else the error is fs.ErrExist.
-func (w *Workspace) Create(ctx context.Context, path, text string) (Change, error) {
-	return w.Write(ctx, path, text, func(string) error { return disk.Named(w.Name(path), fs.ErrExist) })
-}
-
 // Delete removes a file. Of a symbolic link it removes the link.
 func (w *Workspace) Delete(ctx context.Context, path string) (Change, error) {
 	return w.apply(ctx, path, w.entry, func(at place, before disk.State) (disk.State, error) {

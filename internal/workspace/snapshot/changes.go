@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -110,28 +109,6 @@ func (s *Snapshot) Fingerprint(ctx context.Context) (string, error) {
 		fmt.Fprintf(hash, "%s\x00%o %s\x00", e.Path, uint32(e.Version.Mode), e.Version.Blob)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil)[:16]), nil
-}
-
-// Old returns the bytes that a file had. The error is fs.ErrNotExist if there
-// was no such file, and ErrNoCopy if there was or may have been.
-func (s *Snapshot) Old(ctx context.Context, name string) (string, error) {
-	m := s.view()
-	var old version
-	if i, ok := find(m.Entries, name); ok {
-		old = m.Entries[i].Version
-	} else if m.mayHaveMissed(name) {
-		old.Blob = unreadMark
-	}
-	contents := s.store.contents(ctx)
-	defer contents.close()
-	state, err := contents.load(name, old)
-	if err == nil && !state.Exists {
-		err = fs.ErrNotExist
-	}
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", name, err)
-	}
-	return state.Data, nil
 }
 
 // Delta is a change to a source file, with its content.

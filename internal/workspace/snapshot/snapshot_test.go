@@ -2,9 +2,9 @@ package snapshot
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -86,13 +86,8 @@ func TestChangesAndOldBytesInALaterProcess(t *testing.T) {
 		f.sh("touch -r a a.log; echo 2 >a; touch -r a.log a; rm b; touch same new METRICS.json SUBMISSION.json")
 		snap := must(f.laterProcess().Open(id))
 		f.wantChanges(snap, "modified a, deleted b, added new")
-		if a, b := must(snap.Old(f.Context(), "a")), must(snap.Old(f.Context(), "b")); a != "1\n" || b != "dirty\n" {
+		if a, b := oldBytes(f.Context(), snap, "a"), oldBytes(f.Context(), snap, "b"); a != "1\n" || b != "dirty\n" {
 			f.Errorf("old bytes: %q, %q", a, b)
-		}
-		for name, want := range map[string]error{"new": fs.ErrNotExist, "old.log": ErrNoCopy} {
-			if _, err := snap.Old(f.Context(), name); !errors.Is(err, want) {
-				f.Errorf("Old(%s) = %v, want %v", name, err, want)
-			}
 		}
 		if _, err := f.store.Open("../" + id); !errors.Is(err, ErrUnknown) {
 			f.Errorf("Open = %v", err)
@@ -173,12 +168,23 @@ func TestBookkeepingLeavesGitAloneAndRunsNothing(t *testing.T) {
 	gitDir.Check(t, f.root+"/.git")
 }
 
+// oldBytes returns what a changed file held when the snapshot was taken.
+func oldBytes(ctx context.Context, snap *Snapshot, name string) string {
+	deltas, omitted, err := snap.Source(ctx)
+	for _, d := range deltas {
+		if d.Path == name {
+			return d.Before.Data
+		}
+	}
+	return fmt.Sprint("no delta: ", omitted, err)
+}
+
 func TestBytesAreThoseOnDiskNotGitsConversion(t *testing.T) {
 	f := setUp(t, `printf 'a\r\n' >dos; echo '* text eol=crlf' >.gitattributes`+commitAll)
 	snap := must(f.store.Take(t.Context()))
 	f.sh("rm dos")
-	if old := must(snap.Old(t.Context(), "dos")); old != "a\r\n" {
-		t.Errorf("Old = %q", old)
+	if old := oldBytes(t.Context(), snap, "dos"); old != "a\r\n" {
+		t.Errorf("old bytes: %q", old)
 	}
 }
 
@@ -189,8 +195,8 @@ func TestWorkspaceBelowTheTopOfARepository(t *testing.T) {
 	snap := must(store.Take(t.Context()))
 	f.sh("echo 2 >sub/a; echo 2 >b")
 	f.wantChanges(snap, "modified a")
-	if old := must(snap.Old(t.Context(), "a")); old != "1\n" {
-		t.Errorf("Old = %q", old)
+	if old := oldBytes(t.Context(), snap, "a"); old != "1\n" {
+		t.Errorf("old bytes: %q", old)
 	}
 }
 
