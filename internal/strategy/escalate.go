@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"twa/internal/agent"
+	"twa/internal/brief"
 	"twa/internal/runlog"
 	"twa/internal/verify"
 )
@@ -41,7 +42,7 @@ func (m Method) runEscalating(ctx context.Context, cheap *attempt) runlog.End {
 
 // failedAttempt tells a model of a patch that is no longer in the files.
 func (a *attempt) failedAttempt(p patch, failures string) string {
-	return tagged("failed-attempt", paragraphs(prompt("failed"), clip(p.diff(), a.room()/4), failures))
+	return tagged("failed-attempt", brief.Paragraphs(prompt("failed"), clip(p.diff(), a.room()/4), failures))
 }
 
 // diff tells a model what has been changed so far.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/brief"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
 	"twa/internal/code/lsp"
@@ -19,7 +20,7 @@ func (a *attempt) rank(ctx context.Context) (*index.Snapshot, *locate.Ranking, e
 	if err != nil {
 		return nil, nil, err
 	}
-	ranking, err := a.Rank(ctx, code, paragraphs(a.Task, a.opening.Checks.Failures))
+	ranking, err := a.Rank(ctx, code, brief.Paragraphs(a.Task, a.opening.Checks.Failures))
 	return code, ranking, err
 }
 

@@ -114,17 +114,6 @@ func (a *attempt) noticef(format string, args ...any) {
 	a.Log.Notice(a.Tools.Secrets.Mask(fmt.Sprintf(format, args...)))
 }
 
-// paragraphs joins the texts that are not empty with blank lines.
-func paragraphs(texts ...string) string {
-	var kept []string
-	for _, text := range texts {
-		if text = strings.TrimRight(text, "\n"); text != "" {
-			kept = append(kept, text)
-		}
-	}
-	return strings.Join(kept, "\n\n")
-}
-
 // tagged wraps a text for the model, unless it is empty.
 func tagged(tag, text string) string {
 	if text = strings.Trim(text, "\n"); text == "" {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/brief"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
 	"twa/internal/model"
@@ -104,7 +105,7 @@ func (a *attempt) skeletons(places []place) (text string) {
 		}
 	}
 	for _, path := range files {
-		text = paragraphs(text, a.outline(place{Path: path}, a.room()/len(files)))
+		text = brief.Paragraphs(text, a.outline(place{Path: path}, a.room()/len(files)))
 	}
 	return text
 }
@@ -115,7 +116,7 @@ func (a *attempt) numbered(places []place) (text string) {
 		for i := range lines {
 			lines[i] = fmt.Sprintf("%d|%s", p.Start+i, lines[i])
 		}
-		text = paragraphs(text, p.Path+"\n"+clip(strings.Join(lines, ""), numberedRoom*a.room()/len(places)))
+		text = brief.Paragraphs(text, p.Path+"\n"+clip(strings.Join(lines, ""), numberedRoom*a.room()/len(places)))
 	}
 	return text
 }

@@ -53,10 +53,10 @@ type message struct {
 	shown []brief.Excerpt
 }
 
-func say(texts ...string) message { return message{text: paragraphs(texts...)} }
+func say(texts ...string) message { return message{text: brief.Paragraphs(texts...)} }
 
 func (m message) and(more message) message {
-	return message{paragraphs(m.text, more.text), slices.Concat(m.shown, more.shown)}
+	return message{brief.Paragraphs(m.text, more.text), slices.Concat(m.shown, more.shown)}
 }
 
 // task is the issue with what is known to fail, and no code.
@@ -66,7 +66,7 @@ func (a *attempt) task() message {
 
 // briefed is the issue with the code that it points at.
 func (a *attempt) briefed() message {
-	return message{paragraphs(a.opening.Text, a.handover), a.opening.Shown}
+	return message{brief.Paragraphs(a.opening.Text, a.handover), a.opening.Shown}
 }
 
 // play runs a role to its end. A role that fails is an End that is not done; an
@@ -98,11 +98,11 @@ func (a *attempt) play(ctx context.Context, r role, first message) (runlog.End, 
 		return nil
 	}
 
-	thread.Open(options.Secrets.Mask(paragraphs(r.system, guidance.Opening())))
+	thread.Open(options.Secrets.Mask(brief.Paragraphs(r.system, guidance.Opening())))
 	thread.Show(first.shown)
 	for _, excerpt := range first.shown {
 		if rules := guidance.Entering(excerpt.Path); !strings.Contains(first.text, strings.TrimSpace(rules)) {
-			first.text = paragraphs(first.text, rules)
+			first.text = brief.Paragraphs(first.text, rules)
 		}
 	}
 	thread.Say(options.Secrets.Mask(first.text), a.Issue)

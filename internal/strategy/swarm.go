@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/brief"
 	"twa/internal/code/index"
 	"twa/internal/code/syntax"
 	"twa/internal/runlog"
@@ -66,7 +67,7 @@ func (a *attempt) swarm(ctx context.Context) (runlog.End, error) {
 	if len(unfinished) > 0 { // half a change may well pass the gate
 		return a.mend(ctx, soFar.and(say(prompt("unfinished")+"\n"+clip(strings.Join(unfinished, "\n"), a.room()/5))))
 	}
-	verdict := Judge(ctx, a.Gate, a.Log, runlog.Submitted, paragraphs(slices.Compact(answers)...))
+	verdict := Judge(ctx, a.Gate, a.Log, runlog.Submitted, brief.Paragraphs(slices.Compact(answers)...))
 	if verdict.End != nil {
 		return *verdict.End, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/brief"
 	"twa/internal/config"
 	"twa/internal/lazy"
 	"twa/internal/runlog"
@@ -87,7 +88,7 @@ func (t *team) passesGate(ctx context.Context) (bool, error) {
 
 // check runs the gate, and words its outcome for a role.
 func (t *team) check(ctx context.Context) (string, error) {
-	checked, err := check(ctx, t.Gate, t.Log, paragraphs(t.answer, t.verdict))
+	checked, err := check(ctx, t.Gate, t.Log, brief.Paragraphs(t.answer, t.verdict))
 	if t.passed = t.ledger; checked.Verification.Verdict == runlog.Failed {
 		t.passed = nil
 	}
@@ -95,7 +96,7 @@ func (t *team) check(ctx context.Context) (string, error) {
 	for _, c := range checked.Verification.Checks {
 		lines = append(lines, fmt.Sprintf("%s: %s", c.Verdict, c.Command))
 	}
-	return paragraphs(strings.Join(append(lines, checked.Verification.Notes...), "\n"), checked.Feedback), err
+	return brief.Paragraphs(strings.Join(append(lines, checked.Verification.Notes...), "\n"), checked.Feedback), err
 }
 
 func (t *team) giveUp(reason string) runlog.End {
@@ -221,6 +222,6 @@ func (t *team) testOutput(ctx context.Context) (string, error) {
 	if err == nil && t.reproducer != nil {
 		_, script, err = t.resolves(ctx)
 	}
-	t.tested, t.output = t.ledger, paragraphs(tagged("tests", gate), tagged("reproducer-output", script))
+	t.tested, t.output = t.ledger, brief.Paragraphs(tagged("tests", gate), tagged("reproducer-output", script))
 	return t.output, err
 }

@@ -4,11 +4,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"twa/internal/code/index"
+	"twa/internal/code/terms"
 	"twa/internal/lazy"
 	"twa/internal/subpath"
 	"twa/internal/verify/runner"
@@ -154,11 +154,4 @@ func (g goal) covers(finding runner.Finding) bool {
 	return g.lint && subpath.WithinAny(finding.File, g.paths)
 }
 
-// hasWord reports whether text holds word other than as part of a longer identifier.
-func hasWord(text, word string) bool {
-	if word == "" || !strings.Contains(text, word) {
-		return false
-	}
-	matched, _ := regexp.MatchString(`(^|\W)`+regexp.QuoteMeta(word)+`($|\W)`, text)
-	return matched
-}
+func hasWord(text, word string) bool { return terms.HasWord([]byte(text), []byte(word)) }

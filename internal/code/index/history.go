@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -148,9 +147,7 @@ func readCommits(ctx context.Context, dir, head string, count int, known []Commi
 func parseCommit(entry string) Commit {
 	header, paths, _ := strings.Cut(entry, "\x00")
 	id, subject, _ := strings.Cut(header, " ")
-	commit := Commit{ID: id, Subject: terms.In(subject)}
-	slices.Sort(commit.Subject)
-	commit.Subject = slices.Compact(commit.Subject)
+	commit := Commit{ID: id, Subject: terms.Distinct(subject)}
 	if strings.Count(paths, "\x00") <= maxCommitFiles {
 		commit.Files = git.Records(strings.TrimPrefix(paths, "\n"))
 	}

@@ -1,7 +1,6 @@
 package index
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -184,27 +183,12 @@ func (s *Snapshot) spelling(ctx context.Context, files []*File, word string) []*
 	kept := make([]*File, len(files))
 	inParallel(ctx, len(files), func() func(int) {
 		return func(i int) {
-			if text, err := s.Text(files[i].Path); err == nil && hasWord(text, []byte(word)) {
+			if text, err := s.Text(files[i].Path); err == nil && terms.HasWord(text, []byte(word)) {
 				kept[i] = files[i]
 			}
 		}
 	})
 	return slices.DeleteFunc(kept, func(file *File) bool { return file == nil })
-}
-
-func hasWord(text, word []byte) bool {
-	for from := 0; len(word) > 0; {
-		at := bytes.Index(text[from:], word)
-		if at < 0 {
-			break
-		}
-		start, end := from+at, from+at+len(word)
-		if (start == 0 || !terms.InIdentifier(text[start-1])) && (end == len(text) || !terms.InIdentifier(text[end])) {
-			return true
-		}
-		from = start + 1
-	}
-	return false
 }
 
 // affordable returns as many of files as one lookup may parse, and whether there are more.

@@ -67,11 +67,11 @@ func (b *Book) Of(path string) string {
 // advise ranks files by the words that their summaries
 // share with the task, rare ones counting most.
 func (b *Book) advise(_ context.Context, _ *index.Snapshot, task string, files []*index.File) locate.Opinion {
-	wanted := distinctTerms(task)
+	wanted := terms.Distinct(task)
 	shared, frequency := map[string][]terms.Term{}, map[terms.Term]int{}
 	var paths []string
 	for _, file := range files {
-		for _, term := range distinctTerms(b.entries()[file.Path].Text) {
+		for _, term := range terms.Distinct(b.entries()[file.Path].Text) {
 			if _, found := slices.BinarySearch(wanted, term); found {
 				shared[file.Path] = append(shared[file.Path], term)
 				frequency[term]++
@@ -92,10 +92,6 @@ func (b *Book) advise(_ context.Context, _ *index.Snapshot, task string, files [
 	const worthChecking = 50
 	current := slices.DeleteFunc(paths[:min(len(paths), worthChecking)], func(path string) bool { return b.Of(path) == "" })
 	return locate.Opinion{Reason: "its summary fits", Paths: current}
-}
-
-func distinctTerms(text string) []terms.Term {
-	return slices.Compact(slices.Sorted(slices.Values(terms.In(text))))
 }
 
 func isFolder(path string) bool { return strings.HasSuffix(path, "/") }

@@ -4,6 +4,7 @@
 package terms
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -62,6 +63,13 @@ func In(text string) []Term {
 	return all
 }
 
+// Distinct returns the terms of text, sorted and each once.
+func Distinct(text string) []Term {
+	all := In(text)
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
 // Next returns the bounds of the first word at or after from, which are equal
 // if there is none. A word is a run of ASCII letters, digits and underscores, or
 // a run of other scripts: Chinese puts no space around an identifier.
@@ -79,6 +87,22 @@ func Next(text []byte, from int) (start, end int) {
 		end++
 	}
 	return start, end
+}
+
+// HasWord reports whether text holds word other than as part of a longer identifier.
+func HasWord(text, word []byte) bool {
+	for from := 0; len(word) > 0; {
+		at := bytes.Index(text[from:], word)
+		if at < 0 {
+			break
+		}
+		start, end := from+at, from+at+len(word)
+		if (start == 0 || !InIdentifier(text[start-1])) && (end == len(text) || !InIdentifier(text[end])) {
+			return true
+		}
+		from = start + 1
+	}
+	return false
 }
 
 // InIdentifier reports whether c can be part of an ASCII identifier.
