@@ -254,6 +254,19 @@ func TestKeysReachNeitherTheModelNorAnyRecord(t *testing.T) {
 	}
 }
 
+func TestAUsersOwnMetricsFileIsKept(t *testing.T) {
+	t.Parallel()
+	const own = `{"accuracy": 0.9}`
+	user, _ := userOf(t, modeltest.Say("Hello."), modeltest.Say("Again."))
+	dir := testenv.Dir(t, map[string]string{"METRICS.json": own})
+	user.Run(dir, "say hello").Expect(0, "METRICS.json is not twa's")
+	user.Run(dir, "say it again").Expect(0)
+	kept, _ := filepath.Glob(filepath.Join(user.Home, ".local/state/twa/replaced/*"))
+	if len(kept) != 1 || testenv.Read(t, kept[0]) != own {
+		t.Errorf("kept %v", kept)
+	}
+}
+
 func TestTheFileToolsDoNotShowTheConfigFolder(t *testing.T) {
 	t.Parallel()
 	user := clitest.NewUser(t)

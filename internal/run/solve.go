@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,7 +68,10 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 		return Result{}, err
 	}
 	outputDir := cmp.Or(job.OutputDir, s.Workspace.Root())
-	if err := job.prepare(ctx, s.Workspace.Root(), outputDir); err != nil {
+	if err = job.prepare(ctx, s.Workspace.Root(), outputDir); err == nil {
+		err = s.clearResults(outputDir)
+	}
+	if err != nil {
 		return Result{}, errors.Join(SetupError{err}, s.discard(job.Options))
 	}
 	others, err := s.connectOthers(ctx, method.Models)
@@ -131,7 +135,24 @@ func (job Job) prepare(ctx context.Context, root, outputDir string) error {
 			return fmt.Errorf("%w; choose another place for the trajectory with --traj-output", err)
 		}
 	}
-	return formats.ClearResults(outputDir)
+	return nil
+}
+
+// clearResults makes room for the run's results. A file of the user's own that
+// has one of their names is copied first, since undo does not cover those names.
+func (s *Session) clearResults(dir string) error {
+	for _, path := range formats.ForeignResults(dir) {
+		kept := filepath.Join(s.settings.Folders.State, "replaced", s.summary.Start.ID+"-"+filepath.Base(path))
+		data, err := os.ReadFile(path)
+		if err == nil {
+			err = formats.Save(kept, func(w io.Writer) error { _, err := w.Write(data); return err })
+		}
+		if err != nil {
+			return fmt.Errorf("%w; choose another place for twa's results with --output-dir", err)
+		}
+		s.notice(fmt.Sprintf("%s is not twa's, and has moved to %s. --output-dir would leave it alone.", path, kept))
+	}
+	return formats.ClearResults(dir)
 }
 
 // makeWritable creates a folder if need be, and tries it: modes do not tell all.

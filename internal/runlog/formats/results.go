@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/tidwall/gjson"
+
 	"twa/internal/model"
 	"twa/internal/runlog"
 )
@@ -72,6 +74,21 @@ func ExitStatus(stop runlog.Stop) string {
 		return "max_steps"
 	}
 	return cmp.Or(string(stop), "unfinished")
+}
+
+// ForeignResults names the files in dir that bear a result's name, but were not
+// written by twa or token-wise-agent.
+func ForeignResults(dir string) (paths []string) {
+	for _, result := range []struct{ name, key string }{{MetricsFile, "llm_calls"}, {SubmissionFile, "submitted"}} {
+		path := filepath.Join(dir, result.name)
+		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if data, _ := os.ReadFile(path); !gjson.GetBytes(data, result.key).Exists() {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // ClearResults removes an earlier run's files from dir, so that they are not
