@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"os"
 	"os/signal"
 	"syscall"
 
@@ -19,7 +20,8 @@ func (f *rootFlags) chat(cmd *cobra.Command, first string) error {
 		}
 	}
 	outliveReader()
-	// In a chat SIGINT ends only the turn.
+	// In a chat SIGINT ends only the turn, however often it comes.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	ctx, stop := signal.NotifyContext(context.WithoutCancel(cmd.Context()), syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
 	err := chat.Run(ctx, chat.Options{

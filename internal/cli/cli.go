@@ -3,15 +3,13 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/interrupt"
 	"twa/internal/plain"
 	"twa/internal/ui/help"
 )
@@ -45,7 +43,7 @@ func Tree(program string) *cobra.Command {
 
 // Main runs the command line in args, program name first, and returns the exit code.
 func Main(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
+	ctx, stop := interrupt.Context()
 	defer stop()
 
 	root := Tree(filepath.Base(args[0]))
@@ -59,12 +57,4 @@ func Main(args []string) int {
 		fmt.Fprintln(os.Stderr, root.Name()+":", plain.Text(err.Error()))
 	}
 	return code
-}
-
-// stopSignals leaves out SIGHUP under nohup: asking for it would undo that.
-func stopSignals() []os.Signal {
-	if signal.Ignored(syscall.SIGHUP) {
-		return []os.Signal{os.Interrupt, syscall.SIGTERM}
-	}
-	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }

@@ -69,3 +69,26 @@ func TestARunUnderNohupOutlivesItsTerminal(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestALaterSignalEndsARunThatIsStuckInARead(t *testing.T) {
+	t.Parallel()
+	user, _ := userOf(t)
+	pipe := filepath.Join(t.TempDir(), "agent.yaml")
+	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	twa := user.Start(t.TempDir(), "wait for it", "--agent-config", pipe)
+	silent, err := os.OpenFile(pipe, os.O_WRONLY, 0) // returns once twa is reading
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	go func() {
+		for twa.Cmd.Process.Signal(syscall.SIGTERM) == nil {
+			time.Sleep(200 * time.Millisecond)
+		}
+	}()
+	if twa.Wait().Code == 0 {
+		t.Error("it ended as if it had finished")
+	}
+}

@@ -8,15 +8,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"twa/internal/config"
 	"twa/internal/fleet"
+	"twa/internal/interrupt"
 	"twa/internal/plain"
 	"twa/internal/ui/help"
 	"twa/internal/version"
@@ -41,7 +40,7 @@ type globals struct {
 
 // Main runs the command line in args, program name first, and returns the exit code.
 func Main(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := interrupt.Context()
 	defer stop()
 	g := &globals{}
 	root := g.rootCommand()
