@@ -13,6 +13,7 @@ import (
 	"twa/internal/bench/folder"
 	"twa/internal/bench/swebench"
 	"twa/internal/config"
+	"twa/internal/hub"
 	"twa/internal/isolate"
 )
 
@@ -66,7 +67,7 @@ func (s *benchSource) loadInstances(ctx context.Context, filters []string, optio
 	if options.Recipes, err = swebench.LoadRecipes(s.python, s.environments); err != nil {
 		return nil, nil, usageError(err)
 	}
-	if s.instances, err = swebench.Fetch(ctx, s.instances, cmp.Or(os.Getenv("HF_ENDPOINT"), swebench.DefaultHub), options.Cache); err != nil {
+	if s.instances, err = swebench.Fetch(ctx, s.instances, os.Getenv(hub.MirrorVariable), options.Cache); err != nil {
 		return nil, nil, err
 	}
 	instances, skipped, err := swebench.Load(s.instances)

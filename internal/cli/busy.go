@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
+	"twa/internal/hub"
 	"twa/internal/plain"
 	"twa/internal/replay"
 	"twa/internal/replay/busy"
@@ -130,7 +131,7 @@ func (f *busyFlags) traces(ctx context.Context, cache string, warn func(string))
 	case "":
 		return busy.Bundled()
 	case busy.ReactLlama:
-		if path, err = busy.Download(ctx, os.Getenv("HF_ENDPOINT"), cache, warn); err != nil {
+		if path, err = busy.Download(ctx, os.Getenv(hub.MirrorVariable), cache, warn); err != nil {
 			return nil, err
 		}
 	}

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -17,6 +16,7 @@ import (
 	"twa/internal/bench"
 	"twa/internal/bench/folder"
 	"twa/internal/bench/swebench"
+	"twa/internal/hub"
 )
 
 // Kind says what a batch is made of.
@@ -116,7 +116,7 @@ func ReadTasks(dir string, filters, flags []string) (b *Batch, skipped []error, 
 
 // ReadInstances makes a job of each SWE-bench instance of a file, or of a set that is kept in cache.
 func ReadInstances(ctx context.Context, name, cache string, filters, flags []string) (b *Batch, skipped []error, err error) {
-	path, err := swebench.Fetch(ctx, name, cmp.Or(os.Getenv("HF_ENDPOINT"), swebench.DefaultHub), cache)
+	path, err := swebench.Fetch(ctx, name, os.Getenv(hub.MirrorVariable), cache)
 	if err != nil {
 		return nil, nil, err
 	}

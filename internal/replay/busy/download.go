@@ -2,17 +2,15 @@ package busy
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"twa/internal/hub"
 	"twa/internal/runlog/formats"
 	"twa/internal/workspace/disk"
 )
@@ -26,13 +24,12 @@ const (
 	// The Hub keeps a Parquet copy of each public data set at this path.
 	convertedFile = "refs%2Fconvert%2Fparquet/default/train/0000.parquet"
 
-	maxDownload   = 256 << 20
 	downloadLimit = 10 * time.Minute
 )
 
 // Download returns the path of react-llama in the cache folder, and fetches it
-// from a Hugging Face endpoint ("" for the Hub itself) if it is not there.
-func Download(ctx context.Context, endpoint, cache string, notify func(string)) (string, error) {
+// from a mirror ("" for the Hub itself) if it is not there.
+func Download(ctx context.Context, mirror, cache string, notify func(string)) (string, error) {
 	path := filepath.Join(cache, "datasets", ReactLlama+".parquet")
 	if _, err := ReadDataset(path); err == nil {
 		return path, nil
@@ -40,12 +37,12 @@ func Download(ctx context.Context, endpoint, cache string, notify func(string)) 
 	notify("downloading " + hubRepository + " to " + path)
 	ctx, release := context.WithTimeout(ctx, downloadLimit)
 	defer release()
-	data, err := fetchTable(ctx, strings.TrimRight(cmp.Or(endpoint, "https://huggingface.co"), "/"))
+	data, err := fetchTable(ctx, hub.Endpoint(mirror))
 	if err == nil {
 		err = store(path, data)
 	}
 	if err != nil {
-		return "", fmt.Errorf("download %s: %w (HF_ENDPOINT can name a mirror)", ReactLlama, err)
+		return "", fmt.Errorf("download %s: %w (%s can name a mirror)", ReactLlama, err, hub.MirrorVariable)
 	}
 	return path, nil
 }
@@ -53,33 +50,17 @@ func Download(ctx context.Context, endpoint, cache string, notify func(string)) 
 // fetchTable falls back on the repository's own table, since a mirror may lack the converted one.
 func fetchTable(ctx context.Context, endpoint string) ([]byte, error) {
 	files := endpoint + "/datasets/" + hubRepository + "/resolve/"
-	data, err := get(ctx, files+convertedFile)
+	data, err := hub.Get(ctx, files+convertedFile)
 	if err == nil {
 		return data, nil
 	}
-	listing, _ := get(ctx, endpoint+"/api/datasets/"+hubRepository) // the first error is the one to tell
+	listing, _ := hub.Get(ctx, endpoint+"/api/datasets/"+hubRepository) // the first error is the one to tell
 	for _, name := range gjson.GetBytes(listing, "siblings.#.rfilename").Array() {
 		if strings.HasSuffix(name.Str, ".parquet") {
-			return get(ctx, files+"main/"+name.Str)
+			return hub.Get(ctx, files+"main/"+name.Str)
 		}
 	}
 	return nil, err
-}
-
-func get(ctx context.Context, url string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answered %s", request.URL.Redacted(), response.Status)
-	}
-	return io.ReadAll(http.MaxBytesReader(nil, response.Body, maxDownload))
 }
 
 // store puts data at path only if it is a sound data set, so that the cache never holds an error page.
