@@ -45,7 +45,7 @@ func (w *worker) attempt(ctx context.Context, run agentRun) (agentRun, error) {
 		case err != nil:
 			return run, err
 		case run.Unpriced && w.BudgetUSD > 0:
-			w.halt(fmt.Errorf("the budget cannot be kept: %s has no known price; add it to pricing.yaml", run.Start.Model))
+			w.halt(bench.UnpricedError(run.Start.Model))
 		}
 		switch {
 		case run.handedIn > w.Site.Judged:

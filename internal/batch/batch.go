@@ -16,12 +16,6 @@ import (
 	"twa/internal/isolate"
 )
 
-// ErrBudget says that the budget stopped a batch. A rerun with a larger one goes on from there.
-var ErrBudget = errors.New("the budget is spent")
-
-// maxUnreached keeps a wrong key or a dead server from failing every job in turn.
-const maxUnreached = 3
-
 // Plan describes a batch.
 type Plan struct {
 	Jobs []jobfile.Job
@@ -135,7 +129,7 @@ func (b *batch) work(ctx context.Context, r *record, yield func()) {
 	case err == nil:
 	case ctx.Err() != nil:
 		r.Result.Status, r.Result.Reason = Unfinished, "interrupted"
-	case errors.Is(err, ErrBudget):
+	case errors.Is(err, bench.ErrBudget):
 		r.Result.Status, r.Result.Reason = Unfinished, err.Error()
 		b.halt(err)
 	default:
@@ -149,8 +143,8 @@ func (b *batch) work(ctx context.Context, r *record, yield func()) {
 	} else if r.Result.Calls > 0 {
 		b.unreached = 0
 	}
-	if b.unreached == maxUnreached {
-		b.halt(fmt.Errorf("%d jobs in a row could not use the model: %s", maxUnreached, r.Result.Reason))
+	if b.unreached == bench.MaxUnreached {
+		b.halt(fmt.Errorf("%d jobs in a row could not use the model: %s", bench.MaxUnreached, r.Result.Reason))
 	}
 }
 

@@ -105,7 +105,7 @@ func (w *worker) accept(c change, attempts []Attempt) (err error) {
 		if result.ChangedChecks != nil {
 			result.Reason = "changes its checks: " + listSome(result.ChangedChecks)
 		}
-		result.Patch, result.Description = w.job.ID+patchSuffix, w.job.ID+descriptionSuffix
+		result.Patch, result.Description = w.job.ID+PatchSuffix, w.job.ID+DescriptionSuffix
 		err = cmp.Or(
 			bench.WriteFile(w.inOutput(result.Description), []byte(w.Machine.mask(describe(w.job, result, c.omitted)))),
 			bench.WriteFile(w.inOutput(result.Patch), []byte(c.Patch)),

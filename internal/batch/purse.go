@@ -3,6 +3,8 @@ package batch
 import (
 	"math"
 	"sync"
+
+	"twa/internal/bench"
 )
 
 // purse shares a budget among the agents that run at once. Each is lent a sum
@@ -35,7 +37,7 @@ func (p *purse) borrow(most, short float64) (usd float64, err error) {
 	}
 	for p.left <= short {
 		if p.loans == 0 {
-			return 0, ErrBudget
+			return 0, bench.ErrBudget
 		}
 		p.returned.Wait()
 	}

@@ -26,9 +26,6 @@ const (
 	recordFile = "job.json"
 	runPrefix  = "run-"
 
-	patchSuffix       = ".patch"
-	descriptionSuffix = ".md"
-
 	titleLength = 72
 )
 
@@ -114,7 +111,7 @@ func ClaimNames(output, id string) error {
 	if _, err := os.Stat(logs); err == nil {
 		return nil
 	}
-	for _, suffix := range []string{patchSuffix, descriptionSuffix} {
+	for _, suffix := range []string{PatchSuffix, DescriptionSuffix} {
 		path := filepath.Join(output, id+suffix)
 		if _, err := os.Lstat(path); err == nil {
 			return fmt.Errorf("the job would replace %s; move that, or give another --output-dir", path)

@@ -10,6 +10,12 @@ import (
 // ResultsFile is the file in the output folder that lists every job's Result.
 const ResultsFile = "results.json"
 
+// The files of a validated job are named by its id and these.
+const (
+	PatchSuffix       = ".patch"
+	DescriptionSuffix = ".md"
+)
+
 // Status sums up a job.
 type Status string
 

@@ -31,10 +31,6 @@ func (m Machine) newSite() (*site, error) {
 	return &site{Place: place}, nil
 }
 
-func (s *site) store() *snapshot.Store {
-	return snapshot.NewStore(s.Place.Private("snapshots"), s.Place.Dir)
-}
-
 // stands reports whether the site was ready and has not been cleared away since, as by a reboot.
 func (s *site) stands() bool {
 	_, err := os.Stat(s.Place.Aside())

@@ -74,7 +74,7 @@ func (w *worker) finish(status Status, reason string) {
 func (w *worker) enter(ctx context.Context) (err error) {
 	w.say("setting up")
 	if w.Site != nil && w.Site.stands() {
-		w.start, err = w.Site.store().Open(w.Site.Snapshot)
+		w.start, err = w.Site.Place.Snapshots().Open(w.Site.Snapshot)
 		return errors.Join(err, w.Site.unshelve())
 	}
 	if err := w.leave(); err != nil {
@@ -91,7 +91,7 @@ func (w *worker) enter(ctx context.Context) (err error) {
 	if err := w.console.setUp(ctx, w.job); err != nil {
 		return err
 	}
-	if w.start, err = w.Site.store().Take(ctx); err != nil {
+	if w.start, err = w.Site.Place.Snapshots().Take(ctx); err != nil {
 		return err
 	}
 	if w.Opening == "" {

@@ -152,7 +152,7 @@ func (a *attempt) solve(ctx context.Context) (string, error) {
 
 // keepWork saves what the workspace holds of the agent's. The patch comes last, since it marks the stage as done.
 func (a *attempt) keepWork(ctx context.Context, s site) (string, error) {
-	start, err := s.store().Open(s.Snapshot)
+	start, err := s.Place.Snapshots().Open(s.Snapshot)
 	if err != nil {
 		return "", environmentError{err}
 	}

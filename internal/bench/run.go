@@ -11,12 +11,6 @@ import (
 	"twa/internal/runlog"
 )
 
-// ErrBudget says that the budget stopped a run. A rerun with a larger one goes on from there.
-var ErrBudget = errors.New("the budget is spent")
-
-// maxUnreached keeps a wrong key or a dead server from failing every task in turn.
-const maxUnreached = 3
-
 // Plan describes a run: every arm tries every task, Repeats times.
 type Plan struct {
 	Tasks   []Task
@@ -169,8 +163,8 @@ func (r *runner) try(ctx context.Context, a *attempt) error {
 	if r.unreached++; result.Status != Errored || result.Usage != nil {
 		r.unreached = 0
 	}
-	if r.unreached == maxUnreached {
-		r.exhaust(fmt.Errorf("%d attempts in a row got no reply from the model: %s", maxUnreached, result.Error))
+	if r.unreached == MaxUnreached {
+		r.exhaust(fmt.Errorf("%d attempts in a row got no reply from the model: %s", MaxUnreached, result.Error))
 	}
 	return nil
 }
@@ -185,7 +179,7 @@ func (r *runner) charge(event runlog.Event) {
 	if cost := event.Spend.CostUSD; cost != nil {
 		r.progress.SpentUSD += *cost
 	} else if r.BudgetUSD > 0 {
-		r.exhaust(fmt.Errorf("the budget cannot be kept: %s has no known price; add it to pricing.yaml", event.Spend.Model))
+		r.exhaust(UnpricedError(event.Spend.Model))
 	}
 	r.changed(nil)
 }

@@ -10,17 +10,12 @@ import (
 	"path/filepath"
 
 	"twa/internal/isolate"
-	"twa/internal/workspace/snapshot"
 )
 
 // site is a workspace and the snapshot of how it began.
 type site struct {
 	Place    isolate.Place `json:"place"`
 	Snapshot string        `json:"snapshot"`
-}
-
-func (s site) store() *snapshot.Store {
-	return snapshot.NewStore(s.Place.Private("snapshots"), s.Place.Dir)
 }
 
 func (a *attempt) newSite(ctx context.Context) (site, error) {
@@ -32,7 +27,7 @@ func (a *attempt) newSite(ctx context.Context) (site, error) {
 		return site{}, environmentError{err}
 	}
 	s := site{Place: place}
-	start, err := s.store().Take(ctx)
+	start, err := s.Place.Snapshots().Take(ctx)
 	if err == nil {
 		s.Snapshot = start.ID
 		err = errors.Join(os.WriteFile(place.Aside(taskFile), []byte(a.task.Statement()), 0o644), WriteJSON(a.path(siteFile), s))

@@ -28,7 +28,7 @@ import (
 
 type batchFlags struct {
 	plan         batch.Plan
-	budget       *float64
+	budget       budgetFlag
 	dryRun, json bool
 	shared       []string // twa's own flags, as given, for every job
 	containers   containerFlags
@@ -64,7 +64,7 @@ The runbooks: ` + strings.Join(jobfile.Runbooks(), ", ") + ".",
 	set.StringVar(&f.plan.Dir, "output-dir", "", "keep patches, results and logs in `DIR` (default: one for FILE in twa's state folder)")
 	set.BoolVar(&f.plan.Branches, "branches", false, "also commit each patch on a local branch twa/ID")
 	set.IntVarP(&f.plan.Parallel, "jobs", "j", 1, "run `N` jobs at once")
-	set.Var(optional[float64]{&f.budget, parseDollars}, "budget", "spend at most `USD` on all jobs together; --max-cost is for each")
+	f.budget.add(set, "jobs")
 	set.BoolVar(&f.plan.RetryFailed, "retry-failed", false, "start again the jobs that failed earlier")
 	set.BoolVar(&f.json, "json", false, "print a line of JSON for each job")
 	twaFlags(&config.Flags{}).VisitAll(func(flag *pflag.Flag) {
@@ -117,8 +117,8 @@ func (f *batchFlags) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case ctx.Err() != nil:
 		warn("stopped; run the same command to go on")
-	case errors.Is(err, batch.ErrBudget):
-		return exit{exitStopped, fmt.Errorf("%w; run this again with a larger --budget to go on", err)}
+	case errors.Is(err, bench.ErrBudget):
+		return budgetExit(err)
 	}
 	return batchExit(results, err)
 }
@@ -134,15 +134,13 @@ func batchExit(results []batch.Result, err error) error {
 }
 
 // load finds every fault of the flags and the file that needs no model to show.
-func (f *batchFlags) load(ctx context.Context, path string, errOut io.Writer) error {
+func (f *batchFlags) load(ctx context.Context, path string, errOut io.Writer) (err error) {
 	plan := &f.plan
 	if plan.Parallel < 1 {
 		return usageErrorf("--jobs must be at least 1")
 	}
-	if f.budget != nil {
-		if plan.BudgetUSD = *f.budget; plan.BudgetUSD == 0 {
-			return usageErrorf("--budget must be more than 0")
-		}
+	if plan.BudgetUSD, err = f.budget.dollars(); err != nil {
+		return err
 	}
 	child, err := settle(f.shared)
 	if err != nil {

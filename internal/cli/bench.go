@@ -29,7 +29,7 @@ type benchFlags struct {
 	containers containerFlags
 
 	repeats, jobs int
-	budget        *float64
+	budget        budgetFlag
 	noGrade       bool
 	quiet, json   bool
 	out, save     string
@@ -64,7 +64,7 @@ func benchCommand() *cobra.Command {
 func (f *benchFlags) addRunFlags(set *pflag.FlagSet) {
 	set.IntVar(&f.repeats, "repeats", 1, "try each task `N` times with each arm")
 	set.IntVarP(&f.jobs, "jobs", "j", 1, "run `N` tasks at once")
-	set.Var(optional[float64]{&f.budget, parseDollars}, "budget", "spend at most `USD` on all tasks together; --max-cost is for each")
+	f.budget.add(set, "tasks")
 	set.BoolVar(&f.noGrade, "no-grade", false, "write predictions for the official harness, and run no tests")
 	set.StringVar(&f.out, "output-dir", "", "keep results, patches and logs in `DIR`, and skip what it holds (default: one in twa's state folder)")
 	help.Alias(set, "output-dir", "out")
@@ -100,7 +100,7 @@ func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
 	}
 	switch {
 	case errors.Is(err, bench.ErrBudget):
-		return exit{exitStopped, fmt.Errorf("%w; run this again with a larger --budget to go on", err)}
+		return budgetExit(err)
 	case cmd.Context().Err() != nil:
 		screen.Warn("stopped; run the same command to go on")
 	}
@@ -122,10 +122,8 @@ func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAg
 	if f.repeats < 1 || f.jobs < 1 {
 		return plan, usageErrorf("--repeats and --jobs must be at least 1")
 	}
-	if f.budget != nil {
-		if plan.BudgetUSD = *f.budget; plan.BudgetUSD == 0 {
-			return plan, usageErrorf("--budget must be more than 0")
-		}
+	if plan.BudgetUSD, err = f.budget.dollars(); err != nil {
+		return plan, err
 	}
 	// The file is replaced after each task, which must not befall a link, a pipe or a device.
 	if info, err := os.Lstat(f.save); err == nil && !info.Mode().IsRegular() {

@@ -125,7 +125,7 @@ func saveJobResults(dir string, outcomes []Outcome, sent [][]byte) error {
 // setAside renames what an earlier fetch wrote for a job that has since been
 // edited, so that every *.patch is a valid one.
 func setAside(dir, id string) error {
-	for _, name := range []string{id + ".patch", id + ".md"} {
+	for _, name := range []string{id + batch.PatchSuffix, id + batch.DescriptionSuffix} {
 		path := filepath.Join(dir, name)
 		if err := os.Rename(path, path+".earlier"); err != nil && !os.IsNotExist(err) {
 			return err

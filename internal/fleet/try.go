@@ -154,9 +154,9 @@ func (t *try) packOutput() ([]byte, error) {
 }
 
 func (t *try) isPatch(name string) bool {
-	return name == t.order.ID+".patch" || path.Base(name) == bench.PatchFile
+	return name == t.order.ID+batch.PatchSuffix || path.Base(name) == bench.PatchFile
 }
 
 func (t *try) isEssential(name string) bool {
-	return t.isPatch(name) || name == t.order.ID+".md" || name == batch.ResultsFile
+	return t.isPatch(name) || name == t.order.ID+batch.DescriptionSuffix || name == batch.ResultsFile
 }

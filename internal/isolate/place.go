@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"twa/internal/workspace/snapshot"
 )
 
 const folderPrefix = "twa-job-"
@@ -59,6 +61,9 @@ func (p Place) Workspace() string {
 func (p Place) Private(name string) string {
 	return filepath.Join(filepath.Dir(p.Dir), ".private", name)
 }
+
+// Snapshots is the store that tells what a job has changed in the workspace.
+func (p Place) Snapshots() *snapshot.Store { return snapshot.NewStore(p.Private("snapshots"), p.Dir) }
 
 // Remove deletes the workspace and what lies aside.
 func (p Place) Remove() error {
