@@ -2,20 +2,16 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"twa/internal/batch"
 	"twa/internal/batch/jobfile"
@@ -95,8 +91,7 @@ func (f *batchFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	// A reader that leaves, such as head, must not end work that is being paid for.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	outliveReader()
 	screen := f.screen(out, errOut)
 	f.plan.Display = screen
 	results, err := batch.Run(ctx, f.plan)
@@ -208,10 +203,7 @@ func (f *batchFlags) screen(out, errOut io.Writer) *batch.Screen {
 	if f.json {
 		out = errOut
 	}
-	screen := &batch.Screen{Out: out, Style: ui.StyleFor(out, os.Getenv)}
-	if file, ok := out.(*os.File); ok {
-		screen.Live = term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-	}
+	screen := &batch.Screen{Out: out, Style: ui.StyleFor(out, os.Getenv), Live: ui.CanRedraw(out, os.Getenv)}
 	for _, job := range f.plan.Jobs {
 		screen.IDs = append(screen.IDs, job.ID)
 	}
@@ -241,8 +233,7 @@ func (f *batchFlags) list(out io.Writer) error {
 }
 
 func printJSONLines[T any](out io.Writer, values []T) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
+	encoder := jsonEncoder(out)
 	for _, value := range values {
 		if err := encoder.Encode(value); err != nil {
 			return err

@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"twa/internal/bench"
 	"twa/internal/config"
@@ -75,7 +74,7 @@ func (f *benchFlags) addRunFlags(set *pflag.FlagSet) {
 
 func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
 	screen := &bench.Screen{Out: cmd.ErrOrStderr(), Style: ui.StyleFor(cmd.ErrOrStderr(), os.Getenv), Trace: !f.quiet && f.jobs == 1}
-	screen.Bar = !screen.Trace && term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
+	screen.Bar = !screen.Trace && ui.CanRedraw(screen.Out, os.Getenv)
 	agents := &benchAgents{shared: f.arms.shared, containers: &f.containers, warn: screen.Warn}
 	defer agents.close()
 	if f.source.instances == "" && !cmd.Flags().Changed("max-steps") {

@@ -52,9 +52,9 @@ func (e *exporter) run(cmd *cobra.Command, names []string) error {
 	if err := e.chooseFormat(); err != nil {
 		return err
 	}
-	settings, err := config.Load(config.OneShot, config.Flags{}, ".", os.Getenv)
+	settings, err := loadSettings(config.OneShot, config.Flags{}, ".")
 	if err != nil { // without the settings, the user's keys are not known
-		return usageError(err)
+		return err
 	}
 	e.secrets = secret.New(settings.Secrets...)
 	if e.runs, err = findRuns(cmd, settings.Folders, names, e.output); err != nil {

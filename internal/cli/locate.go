@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -79,9 +78,7 @@ func runLocate(cmd *cobra.Command, args []string, flags locateFlags) error {
 	}
 	found := locatedIn(ranking, flags.limit)
 	if flags.json {
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(found)
+		return jsonEncoder(cmd.OutOrStdout()).Encode(found)
 	}
 	_, err = io.WriteString(cmd.OutOrStdout(), plain.Visible(found.String()))
 	return err

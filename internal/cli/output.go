@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -118,8 +117,7 @@ type jsonResult struct {
 }
 
 func jsonDisplay(out io.Writer) display {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
+	encoder := jsonEncoder(out)
 	// A failure to print is the reader's choice, and the log has it all.
 	return display{
 		func(event runlog.Event) { _ = encoder.Encode(event) },

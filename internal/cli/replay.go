@@ -41,7 +41,7 @@ func (f *playerFlags) play(cmd *cobra.Command, show func(*replay.Player) error) 
 	default:
 		return usageErrorf("--color must be auto, always or never")
 	}
-	options.Redraw = options.Style.Width > 0 && os.Getenv("TERM") != "dumb"
+	options.Redraw = ui.CanRedraw(options.Out, os.Getenv)
 	if options.Redraw && !f.fast {
 		defer options.Listen(cmd.InOrStdin())()
 	}
@@ -89,7 +89,7 @@ func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if ui.StyleFor(cmd.OutOrStdout(), os.Getenv).Width == 0 && !cmd.Flags().Changed("speed") {
+	if ui.TerminalOf(cmd.OutOrStdout()) == nil && !cmd.Flags().Changed("speed") {
 		f.fast = true // nobody is watching
 	}
 	return f.play(cmd, func(p *replay.Player) error {

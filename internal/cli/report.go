@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
-	"twa/internal/model/catalog"
 	"twa/internal/plain"
 	"twa/internal/report"
+	"twa/internal/run"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
 	"twa/internal/ui"
@@ -43,10 +43,7 @@ func reportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			analyzer := report.Analyzer{Transcripts: page != "", Prices: report.Prices{User: map[string]catalog.UserPrice{}}}
-			for id, price := range settings.Prices {
-				analyzer.Prices.User[id] = catalog.UserPrice(price)
-			}
+			analyzer := report.Analyzer{Transcripts: page != "", Prices: report.Prices{User: run.UserPrices(settings)}}
 			return writeReport(cmd, runs, &analyzer, asJSON, page)
 		},
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,9 +43,9 @@ func summarizeCommand() *cobra.Command {
 }
 
 func (f *summarizeFlags) summarize(cmd *cobra.Command, paths []string) error {
-	settings, err := config.Load(config.OneShot, f.Flags, f.dir, os.Getenv)
+	settings, err := loadSettings(config.OneShot, f.Flags, f.dir)
 	if err != nil {
-		return usageError(err)
+		return err
 	}
 	outliveReader()
 	out, declined := cmd.OutOrStdout(), false
@@ -67,8 +66,7 @@ func (f *summarizeFlags) summarize(cmd *cobra.Command, paths []string) error {
 	case result.Log == "":
 		return err
 	}
-	fmt.Fprintf(out, "%s, %s tokens in and %s out, %s. Log: %s\n",
-		ui.Plural(result.Calls, "call"), ui.Count(result.Usage.Input()), ui.Count(result.Usage.Output), ui.Cost(result.Summary), result.Log)
+	fmt.Fprintf(out, "%s. Log: %s\n", ui.Spent(result.Summary), result.Log)
 	if !result.Accepted {
 		return exit{resultCode(result), errors.Join(fmt.Errorf("%s; the summaries made so far are kept", result.End.Reason), err)}
 	}

@@ -100,8 +100,7 @@ func (e *examination) call(ctx context.Context, settings config.Settings, endpoi
 	if result.Log == "" {
 		return Fault, err.Error(), ""
 	}
-	bill := fmt.Sprintf("%s, %s tokens in and %s out, %s\nLog: %s", ui.Plural(result.Calls, "call"),
-		ui.Count(result.Usage.Input()), ui.Count(result.Usage.Output), ui.Cost(result.Summary), result.Log)
+	bill := ui.Spent(result.Summary) + "\nLog: " + result.Log
 	if !result.Accepted || err != nil {
 		return Fault, cmp.Or(result.End.Reason, fmt.Sprint(err)) + "\n" + bill, "check the model's name, the base URL and the key; `twa edit` opens .env"
 	}

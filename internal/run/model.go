@@ -23,16 +23,13 @@ func Connect(ctx context.Context, settings config.Settings, notify func(string))
 		APIKey:    settings.APIKey,
 		BaseURL:   settings.BaseURL,
 		Getenv:    settings.Getenv,
-		Prices:    map[string]catalog.UserPrice{},
+		Prices:    UserPrices(settings),
 		Window:    llm.MaxInputTokens,
 		Limits:    transport.Limits(settings.Timeouts),
 		Headers:   llm.ExtraHeaders,
 		Body:      llm.ExtraBody,
 		NoCaching: !llm.Caching,
 		Notify:    notify,
-	}
-	for id, price := range settings.Prices {
-		options.Prices[id] = catalog.UserPrice(price)
 	}
 	if llm.InputCostPerToken != nil && llm.OutputCostPerToken != nil {
 		const million = 1e6
@@ -43,6 +40,15 @@ func Connect(ctx context.Context, settings config.Settings, notify func(string))
 		err = SetupError{err}
 	}
 	return endpoint, err
+}
+
+// UserPrices returns those of pricing.yaml, as the catalogue takes them.
+func UserPrices(settings config.Settings) map[string]catalog.UserPrice {
+	prices := map[string]catalog.UserPrice{}
+	for id, price := range settings.Prices {
+		prices[id] = catalog.UserPrice(price)
+	}
+	return prices
 }
 
 // exportNetworkVariables lets .env choose the proxy and the certificates, which

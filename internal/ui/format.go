@@ -30,6 +30,11 @@ func Cost(s runlog.Summary) string {
 	return text + estimated(s.Usage)
 }
 
+// Spent sums up a run's calls, tokens and cost in a phrase.
+func Spent(s runlog.Summary) string {
+	return fmt.Sprintf("%s, %s tokens in and %s out, %s", Plural(s.Calls, "call"), Count(s.Usage.Input()), Count(s.Usage.Output), Cost(s))
+}
+
 func estimated(usage model.Usage) string {
 	if usage.Estimated {
 		return " (estimated)"
