@@ -231,13 +231,3 @@ func (f *batchFlags) list(out io.Writer) error {
 	_, err := fmt.Fprintln(out, plain.Text(text.String())+ui.Plural(len(f.plan.Jobs), "job"))
 	return err
 }
-
-func printJSONLines[T any](out io.Writer, values []T) error {
-	encoder := jsonEncoder(out)
-	for _, value := range values {
-		if err := encoder.Encode(value); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -3,14 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/spf13/pflag"
 	"mvdan.cc/sh/v3/shell"
 
 	"twa/internal/bench"
@@ -22,8 +18,6 @@ import (
 	"twa/internal/model/connect"
 	"twa/internal/run"
 )
-
-const benchTimeout = 30 * time.Minute
 
 // benchAgents makes the arms that have an agent.
 type benchAgents struct {
@@ -40,44 +34,6 @@ func (a *benchAgents) close() {
 	for _, endpoint := range a.endpoints {
 		endpoint.Close()
 	}
-}
-
-// childSettings is what an arm's flags come to.
-type childSettings struct {
-	config.Settings
-	args []string // fit for another folder, and free of secrets
-}
-
-// settle reads flags as the child will, so that a mistake shows before the first task.
-func settle(args []string) (c childSettings, err error) {
-	var flags config.Flags
-	known, all := twaFlags(&flags), rootCommand().Flags()
-	err = all.ParseAll(args, func(flag *pflag.Flag, value string) error {
-		if flag.Name == "allow-write" || flag.Name == "plan" || flag.Name == "agent-config" && value != "baseline" {
-			value, _ = filepath.Abs(value) // loading reports a path that leads nowhere
-		}
-		if flag.Name != "api-key" && flag.Name != "base-url" {
-			c.args = append(c.args, "--"+flag.Name+"="+value)
-		}
-		if known.Lookup(flag.Name) != nil {
-			return known.Set(flag.Name, value)
-		}
-		return all.Set(flag.Name, value)
-	})
-	if err != nil {
-		return c, err
-	}
-	if all.NArg() > 0 {
-		return c, fmt.Errorf("%q is not a flag", all.Arg(0))
-	}
-	if c.Settings, err = config.Load(config.OneShot, flags, os.TempDir(), os.Getenv); err != nil {
-		return c, err
-	}
-	if !c.TimeLimitGiven {
-		c.TimeLimit = benchTimeout
-		c.args = append(c.args, "--timeout="+benchTimeout.String())
-	}
-	return c, nil
 }
 
 func (a *benchAgents) connect(ctx context.Context, settings config.Settings) (*connect.Endpoint, error) {

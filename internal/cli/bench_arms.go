@@ -46,29 +46,6 @@ func (a *benchArms) add(set *pflag.FlagSet) {
 	set.StringArrayVar(&a.predictions, "predictions", nil, "grade the patches in `[NAME=]FILE`, or gold or empty")
 }
 
-// twaFlags declares the flags of `twa TASK` that a benchmark passes on.
-func twaFlags(f *config.Flags) *pflag.FlagSet {
-	set := pflag.NewFlagSet("twa", pflag.ContinueOnError)
-	set.SortFlags = false
-	addModelFlags(set, f)
-	addStrategyFlags(set, f)
-	addAgentFlags(set, f)
-	addVerifyFlags(set, f)
-	return set
-}
-
-// forwarded is a flag that is checked here and then given to a child process.
-type forwarded struct {
-	pflag.Value
-	name string
-	args *[]string
-}
-
-func (f forwarded) Set(text string) error {
-	*f.args = append(*f.args, "--"+f.name+"="+text)
-	return f.Value.Set(text)
-}
-
 func (a *benchArms) build(ctx context.Context, agents *benchAgents) (arms []bench.Arm, err error) {
 	if len(a.twa)+len(a.commands)+len(a.predictions) == 0 {
 		a.twa = []string{"twa="}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"math"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -133,4 +134,9 @@ func parseDollars(text string) (float64, error) {
 		return 0, errors.New("want dollars, such as 0.50")
 	}
 	return usd, nil
+}
+
+func loadSettings(mode config.Mode, flags config.Flags, workingDir string) (config.Settings, error) {
+	settings, err := config.Load(mode, flags, workingDir, os.Getenv)
+	return settings, usageError(err)
 }

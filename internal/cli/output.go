@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -62,9 +60,6 @@ func (o outputFlags) solve(cmd *cobra.Command, job run.Job) error {
 	}
 	return exit{code, err}
 }
-
-// outliveReader keeps a reader that leaves, such as head, from ending a run that is being paid for.
-func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 func traceDisplay(out io.Writer) display {
 	style := ui.StyleFor(out, os.Getenv)

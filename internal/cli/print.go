@@ -2,7 +2,15 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/clipperhouse/displaywidth"
+
+	"twa/internal/ui"
 )
 
 // jsonEncoder leaves <, > and & as they are, since its output holds code.
@@ -11,3 +19,27 @@ func jsonEncoder(out io.Writer) *json.Encoder {
 	encoder.SetEscapeHTML(false)
 	return encoder
 }
+
+func printJSONLines[T any](out io.Writer, values []T) error {
+	encoder := jsonEncoder(out)
+	for _, value := range values {
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// printList keeps each row on one line, and cuts it at a terminal's edge.
+func printList(out io.Writer, rows [][]string) {
+	width := ui.StyleFor(out, os.Getenv).Width
+	for _, line := range (ui.Style{}).Columns(rows) {
+		if width > 0 {
+			line = displaywidth.TruncateString(line, width, "…")
+		}
+		fmt.Fprintln(out, line)
+	}
+}
+
+// outliveReader keeps a reader that leaves, such as head, from ending a run that is being paid for.
+func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -134,9 +133,4 @@ func (f *rootFlags) printTools(cmd *cobra.Command) error {
 	}
 	_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(settings.Tools, "\n"))
 	return err
-}
-
-func loadSettings(mode config.Mode, flags config.Flags, workingDir string) (config.Settings, error) {
-	settings, err := config.Load(mode, flags, workingDir, os.Getenv)
-	return settings, usageError(err)
 }

@@ -3,10 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 
-	"github.com/clipperhouse/displaywidth"
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
@@ -89,15 +87,4 @@ func listRuns(cmd *cobra.Command, root string, limit int, asJSON bool) error {
 		fmt.Fprintln(cmd.ErrOrStderr(), "There are no runs in this workspace; --all lists those elsewhere.")
 	}
 	return nil
-}
-
-// printList keeps each row on one line, and cuts it at a terminal's edge.
-func printList(out io.Writer, rows [][]string) {
-	width := ui.StyleFor(out, os.Getenv).Width
-	for _, line := range (ui.Style{}).Columns(rows) {
-		if width > 0 {
-			line = displaywidth.TruncateString(line, width, "…")
-		}
-		fmt.Fprintln(out, line)
-	}
 }
