@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"twa/internal/runlog"
 	"twa/internal/workspace/disk"
 )
 
@@ -68,7 +69,7 @@ func (s *store) claim() (err error) {
 	if s.manifest, err = readManifest(s.plan.Dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: %w", filepath.Join(s.plan.Dir, manifestFile), err)
 	}
-	s.RunID = cmp.Or(s.RunID, time.Now().Format("run_2006-01-02_15-04-05"))
+	s.RunID = cmp.Or(s.RunID, runlog.DefaultRunID(time.Now()))
 	if err := s.admit(s.plan); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"twa/internal/config"
 	"twa/internal/run"
+	"twa/internal/runlog"
 )
 
 // solve is `twa TASK`.
@@ -17,7 +18,7 @@ func (f *rootFlags) solve(cmd *cobra.Command, task string) error {
 	if err != nil {
 		return err
 	}
-	f.runID, f.taskID = cmp.Or(f.runID, run.DefaultRunID(time.Now())), cmp.Or(f.taskID, run.DefaultTaskID)
+	f.runID, f.taskID = cmp.Or(f.runID, runlog.DefaultRunID(time.Now())), cmp.Or(f.taskID, runlog.DefaultTaskID)
 	trajectory, err := f.trajectoryPath(settings.Folders)
 	if err != nil {
 		return err

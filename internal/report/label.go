@@ -9,6 +9,7 @@ import (
 
 	"twa/internal/model"
 	"twa/internal/plain"
+	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
 )
 
@@ -38,7 +39,7 @@ func shortName(source *formats.Run, taskID string) string {
 	switch {
 	case source.Index > 0:
 		name = cmp.Or(taskID, fmt.Sprintf("%s#%d", name, source.Index))
-	case taskID != "task" && !strings.Contains(name, taskID):
+	case taskID != runlog.DefaultTaskID && !strings.Contains(name, taskID):
 		name += " " + taskID
 	}
 	return label(name)

@@ -28,8 +28,8 @@ func (s *Session) startLog(options Options, start runlog.Start) error {
 		Agent:            "twa",
 		Version:          version.String(),
 		ID:               id,
-		RunID:            cmp.Or(options.RunID, DefaultRunID(now)),
-		TaskID:           cmp.Or(options.TaskID, DefaultTaskID),
+		RunID:            cmp.Or(options.RunID, runlog.DefaultRunID(now)),
+		TaskID:           cmp.Or(options.TaskID, runlog.DefaultTaskID),
 		Task:             s.Secrets.Mask(start.Task),
 		Chat:             start.Chat,
 		Strategy:         start.Strategy,
@@ -56,12 +56,6 @@ func (s *Session) startLog(options Options, start runlog.Start) error {
 	}
 	return s.log.Err()
 }
-
-// DefaultTaskID labels a task that was given no id.
-const DefaultTaskID = "task"
-
-// DefaultRunID labels a run that was given no id.
-func DefaultRunID(now time.Time) string { return now.Format("run_2006-01-02_15-04-05") }
 
 // notice tells the user something, if there is anything to tell.
 func (s *Session) notice(text string) {
