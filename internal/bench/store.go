@@ -3,7 +3,6 @@ package bench
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"twa/internal/rawjson"
 	"twa/internal/runlog"
 	"twa/internal/workspace/disk"
 )
@@ -154,8 +154,7 @@ func (s *store) close() error {
 // WriteJSON writes a value for people to read, as WriteFile does.
 func WriteJSON(path string, value any) error {
 	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
+	encoder := rawjson.NewEncoder(&data)
 	encoder.SetIndent("", "  ")
 	if err := encoder.Encode(value); err != nil {
 		return err

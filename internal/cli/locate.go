@@ -14,6 +14,7 @@ import (
 	"twa/internal/code/summary"
 	"twa/internal/config"
 	"twa/internal/plain"
+	"twa/internal/rawjson"
 	"twa/internal/workspace"
 )
 
@@ -78,7 +79,7 @@ func runLocate(cmd *cobra.Command, args []string, flags locateFlags) error {
 	}
 	found := locatedIn(ranking, flags.limit)
 	if flags.json {
-		return jsonEncoder(cmd.OutOrStdout()).Encode(found)
+		return rawjson.NewEncoder(cmd.OutOrStdout()).Encode(found)
 	}
 	_, err = io.WriteString(cmd.OutOrStdout(), plain.Visible(found.String()))
 	return err

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"twa/internal/rawjson"
 	"twa/internal/run"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
@@ -112,7 +113,7 @@ type jsonResult struct {
 }
 
 func jsonDisplay(out io.Writer) display {
-	encoder := jsonEncoder(out)
+	encoder := rawjson.NewEncoder(out)
 	// A failure to print is the reader's choice, and the log has it all.
 	return display{
 		func(event runlog.Event) { _ = encoder.Encode(event) },

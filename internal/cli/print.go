@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -10,18 +9,12 @@ import (
 
 	"github.com/clipperhouse/displaywidth"
 
+	"twa/internal/rawjson"
 	"twa/internal/ui"
 )
 
-// jsonEncoder leaves <, > and & as they are, since its output holds code.
-func jsonEncoder(out io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	return encoder
-}
-
 func printJSONLines[T any](out io.Writer, values []T) error {
-	encoder := jsonEncoder(out)
+	encoder := rawjson.NewEncoder(out)
 	for _, value := range values {
 		if err := encoder.Encode(value); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"twa/internal/model"
+	"twa/internal/rawjson"
 	"twa/internal/runlog"
 )
 
@@ -191,5 +192,5 @@ func (a *atifWriter) flush(conversation string) {
 	if step.ID = a.trailer.Totals.Steps; step.ID > 1 {
 		_, a.err = io.WriteString(a.w, ",")
 	}
-	a.err = cmp.Or(a.err, encoder(a.w).Encode(step))
+	a.err = cmp.Or(a.err, rawjson.NewEncoder(a.w).Encode(step))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"twa/internal/model"
+	"twa/internal/rawjson"
 	"twa/internal/runlog"
 )
 
@@ -123,7 +124,7 @@ func (t *thread) write(w io.Writer, run *Run) error {
 		}
 		row.Messages = append(row.Messages, message)
 	}
-	return encoder(w).Encode(row)
+	return rawjson.NewEncoder(w).Encode(row)
 }
 
 type schema struct {

@@ -13,6 +13,7 @@ import (
 
 	"twa/internal/lazy"
 	"twa/internal/model"
+	"twa/internal/rawjson"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
 	"twa/internal/secret"
@@ -167,15 +168,9 @@ func definitions(tools []model.Tool) []toolDefinition {
 	return list
 }
 
-func encoder(w io.Writer) *json.Encoder {
-	e := json.NewEncoder(w)
-	e.SetEscapeHTML(false)
-	return e
-}
-
 // compact is a value as one line of JSON.
 func compact(value any) (string, error) {
 	var line strings.Builder
-	err := encoder(&line).Encode(value)
+	err := rawjson.NewEncoder(&line).Encode(value)
 	return line.String(), err
 }
