@@ -169,9 +169,18 @@ func TestAKillLeavesGitAlone(t *testing.T) {
 	w := newWorld(t, fix, stall)
 	testenv.Write(t, w.path("staged.txt"), "staged\n")
 	testenv.Git(t, w.dir, "add", "staged.txt")
+	testenv.Git(t, w.dir, "-c", "protocol.file.allow=always", "submodule", "add", testenv.Repo(t, map[string]string{"lib.txt": "lib\n"}), "lib")
+	const assetSize = 40 << 20
+	testenv.Write(t, w.path("asset.bin"), strings.Repeat("\x00", assetSize))
+	for _, hook := range []string{"post-index-change", "pre-commit", "reference-transaction"} {
+		if err := os.WriteFile(w.path(".git/hooks/"+hook), []byte("#!/bin/sh\ntouch .git/hook-ran\n"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
 	gitState := func() string {
 		names, _ := filepath.Glob(w.path(".git/*"))
-		return strings.Join(names, " ") + testenv.Read(t, w.path(".git/index")) + testenv.Git(t, w.dir, "for-each-ref")
+		indexes := testenv.Read(t, w.path(".git/index")) + testenv.Read(t, w.path(".git/modules/lib/index"))
+		return strings.Join(names, " ") + indexes + testenv.Read(t, w.path("lib/.git")) + testenv.Git(t, w.dir, "for-each-ref")
 	}
 	before := gitState()
 	p := w.Start(w.dir, "-i", "go")
@@ -184,5 +193,14 @@ func TestAKillLeavesGitAlone(t *testing.T) {
 	w.Run(w.dir, "undo", "--unclaimed").Expect(0, "later.txt removed")
 	if gitState() != before {
 		t.Error("the repository's state has changed")
+	}
+	err := filepath.Walk(w.Home, func(path string, info os.FileInfo, err error) error {
+		if err == nil && info.Size() >= assetSize {
+			t.Errorf("%s is a copy of the large asset", path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tiktoken-go/tokenizer/codec"
 
 	"twa/internal/cli/clitest"
+	"twa/internal/model"
 	"twa/internal/model/modeltest"
 	"twa/internal/testenv"
 )
@@ -43,5 +44,32 @@ func TestTheBaselineIsAPlainShellAgent(t *testing.T) {
 	first, last := server.Requests()[0], server.Requests()[2]
 	if len(first.Tools) != 1 || strings.Contains(first.Text(), "shapes.sh") || !strings.Contains(last.Last(), "150") {
 		t.Errorf("tools %v, first message %q, last result %q", first.Tools, first.Text(), last.Last())
+	}
+}
+
+func TestCompactionWorksWhereTheServerReportsNoUsage(t *testing.T) {
+	t.Parallel()
+	const steps, window = 20, 8192
+	dir := testenv.Dir(t, map[string]string{
+		"log.txt":    strings.Repeat("an entry of the survey, which holds nothing of interest\n", 60*steps),
+		"agent.yaml": fmt.Sprintf("agent:\n  llm_params: {max_input_tokens: %d}\n", window),
+	})
+	step := 0
+	server := modeltest.ServeFunc(t, func(r modeltest.Request) modeltest.Reply {
+		if len(r.Body)/4 > window {
+			t.Errorf("request %d overflows the window", r.N)
+		}
+		reply := modeltest.Say("I have read it.")
+		if step < steps && !strings.Contains(r.Last(), "context is nearly full") {
+			reply = modeltest.Use("smart_reader", map[string]string{"path": fmt.Sprintf("log.txt:%d-%d", 60*step+1, 60*step+60)})
+			step++
+		}
+		reply.Usage = &model.Usage{}
+		return reply
+	})
+	user := clitest.NewUser(t, server.Env(modeltest.Completions)...)
+	user.Run(dir, "survey the log", "--agent-config", "agent.yaml").Expect(0)
+	if !strings.Contains(testenv.Read(t, user.Logs()[0]), `"type":"compaction"`) {
+		t.Error("the conversation was never compacted")
 	}
 }

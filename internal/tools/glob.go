@@ -45,7 +45,10 @@ func (s *Set) glob(ctx context.Context, args globArgs) (agent.Result, error) {
 		base = path.Join(args.Path, base)
 	}
 	folder, err := s.filesUnder(ctx, base)
-	if err != nil {
+	switch {
+	case ctx.Err() != nil:
+		return failure("%s: interrupted.", heading)
+	case err != nil:
 		return success("%s: no match; %v", heading, err)
 	}
 

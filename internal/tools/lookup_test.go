@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"twa/internal/model"
 	"twa/internal/testenv"
 	"twa/internal/workspace"
 )
@@ -192,6 +193,17 @@ func TestAnInterruptedSearchIsNotTakenForAnEmptyOne(t *testing.T) {
 	for _, path := range []string{"a", "."} {
 		if result, err := b.grep(ctx, grepArgs{Pattern: "needle", Path: path}); err == nil && !result.IsError {
 			t.Errorf("grep in %s: %s", path, result.Text)
+		}
+	}
+}
+
+func TestAnInterruptedSearchIsNotTakenForNoMatch(t *testing.T) {
+	b := newBench(t, map[string]string{"a.txt": "needle\n"})
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for name, args := range map[string]string{"grep": `{"pattern":"needle"}`, "glob": `{"pattern":"*.txt"}`} {
+		if result := b.Batch()(ctx, b.Resolve(model.Call{Name: name, Args: []byte(args)})); !result.IsError {
+			t.Errorf("%s: %s", name, result.Text)
 		}
 	}
 }
