@@ -23,16 +23,17 @@ const (
 // fit fits both models. start changes how soon it converges, but not where.
 func fit(results []Result, start locate.Weights) locate.Weights {
 	prior := locate.PriorWeights()
-	var weights locate.Weights
-	weights.Files = regress(groups(results, func(r Result) []Example { return r.FileExamples }), start.Files, prior.Files, fileRidge)
-	symbols := groups(results, func(r Result) []Example { return symbolsUnder(r, weights.Files) })
-	weights.Definitions = regress(symbols, start.Definitions, prior.Definitions, definitionRidge)
-	return weights
+	files := groups(results, func(r Result) [][]Example { return [][]Example{r.FileExamples} })
+	symbols := groups(results, symbolsByFile)
+	return locate.Weights{
+		Files:       regress(files, start.Files, prior.Files, fileRidge),
+		Definitions: regress(symbols, start.Definitions, prior.Definitions, definitionRidge),
+	}
 }
 
 // groups weighs down the instances of well-represented repositories, so that
-// the habits of one do not become the rule.
-func groups(results []Result, examplesOf func(Result) []Example) []group {
+// the habits of one do not become the rule, and the choices of an instance that has several.
+func groups(results []Result, choicesOf func(Result) [][]Example) []group {
 	const typical = 20
 	counts := map[string]float64{}
 	for _, result := range results {
@@ -40,25 +41,26 @@ func groups(results []Result, examplesOf func(Result) []Example) []group {
 	}
 	var all []group
 	for _, result := range results {
-		if examples := examplesOf(result); slices.ContainsFunc(examples, func(e Example) bool { return e.Edited }) {
-			all = append(all, group{examples, math.Sqrt(typical / max(typical, counts[result.Repo]))})
+		choices := slices.DeleteFunc(choicesOf(result), func(examples []Example) bool {
+			return !slices.ContainsFunc(examples, func(e Example) bool { return e.Edited })
+		})
+		for _, examples := range choices {
+			all = append(all, group{examples, math.Sqrt(typical / max(typical, counts[result.Repo]) / float64(len(choices)))})
 		}
 	}
 	return all
 }
 
-// symbolsUnder returns a result's definitions as they look when files are scored by other weights.
-func symbolsUnder(result Result, fileWeights []float64) []Example {
-	scores := map[string]float64{}
-	for i, p := range probabilities(result.FileExamples, fileWeights) {
-		scores[result.FileExamples[i].Path] = p
+// symbolsByFile returns the definitions of each edited file. They compete only
+// with each other, so a file that was ranked too low does not spoil what they teach.
+func symbolsByFile(result Result) [][]Example {
+	byFile := make([][]Example, len(result.Files))
+	for _, symbol := range result.SymbolExamples {
+		if i := slices.Index(result.Files, symbol.Path); i >= 0 {
+			byFile[i] = append(byFile[i], symbol)
+		}
 	}
-	symbols := slices.Clone(result.SymbolExamples)
-	for i, symbol := range symbols {
-		symbols[i].Features = slices.Clone(symbol.Features)
-		locate.SetFileScore(symbols[i].Features, scores[symbol.Path])
-	}
-	return symbols
+	return byFile
 }
 
 // byInstance deals instances into five folds.
@@ -99,15 +101,14 @@ func rankedUnder(result Result, weights locate.Weights) ([]locate.File, []locate
 		files = append(files, locate.File{Path: result.FileExamples[i].Path, Score: p})
 	}
 	var symbols []locate.Symbol
-	examples := symbolsUnder(result, weights.Files)
-	for i, p := range probabilities(examples, weights.Definitions) {
-		symbols = append(symbols, locate.Symbol{Path: examples[i].Path, Definition: syntax.Definition{Name: examples[i].Name}, Score: p})
+	for _, e := range result.SymbolExamples {
+		symbols = append(symbols, locate.Symbol{Path: e.Path, Definition: syntax.Definition{Name: e.Name}, Features: e.Features})
 	}
+	locate.ScoreSymbols(files, symbols, weights.Definitions)
 	// Ties must not keep the order that other weights gave.
-	slices.SortFunc(files, func(a, b locate.File) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(files, func(a, b locate.File) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Path, b.Path)) })
 	slices.SortFunc(symbols, func(a, b locate.Symbol) int {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Name, b.Name))
 	})
-	locate.Blend(files, symbols)
 	return files, symbols
 }

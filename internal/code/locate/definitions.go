@@ -1,14 +1,13 @@
 package locate
 
 import (
-	"math"
 	"slices"
 	"strings"
 
 	"twa/internal/code/terms"
 )
 
-// The features of a definition. Those before defScaled are divided by the best candidate's.
+// The features of a definition. Those before defScaled end up relative to the best of its file.
 const (
 	defWords = iota * views // BM25 of its own lines, for each view
 	defLocal                // the same, with rarity measured among the candidates
@@ -26,10 +25,7 @@ const (
 )
 
 const (
-	defFile      = defScaled + iota // the logarithm of its file's score
-	defFileShare                    // that score itself
-	defFileCrowd                    // how many candidates its file has
-	defInFile                       // its relevance beside the best of its file
+	defInFile = defScaled + iota // its relevance beside the best of its file
 	defRankInFile
 	defNameCovered // the share of its name's words that the task has
 	defNameInTitle
@@ -78,9 +74,6 @@ var definitionFeatures = [definitionFeatureCount]feature{
 	defQuoted:            {name: "phrases.best"},
 	defOwnerUsed:         {name: "owner.used"},
 	defRarest:            {name: "rarest"},
-	defFile:              {name: "file", prior: 1},
-	defFileShare:         {name: "file.share"},
-	defFileCrowd:         {name: "file.crowd"},
 	defInFile:            {name: "infile"},
 	defRankInFile:        {name: "infile.rank"},
 	defNameCovered:       {name: "covered"},
@@ -114,36 +107,44 @@ var definitionFeatures = [definitionFeatureCount]feature{
 	defIsMember:          {name: "is.member"},
 }
 
-// SetFileScore puts the score of a definition's file among the definition's features.
-func SetFileScore(features []float32, score float64) {
-	features[defFile] = float32(math.Log(score + 1e-9))
-	features[defFileShare] = float32(score)
-}
-
 func (c *candidate) view(feature int) *byView { return (*byView)(c.features[feature:]) }
 
 func (s *search) describeDefinitions(candidates []*candidate) {
 	s.scoreBodies(candidates)
 	s.scoreNames(candidates)
-	var best [defScaled]float32
+	scaleToBest(candidates, 0)
+	byFile := map[*match][]*candidate{}
 	for _, c := range candidates {
-		for i := range best {
-			best[i] = max(best[i], c.features[i])
-		}
-	}
-	for _, c := range candidates {
-		for i, top := range best {
-			if top > 0 {
-				c.features[i] /= top
-			}
-		}
-		SetFileScore(c.features, c.file.score)
 		c.describeKind()
+		byFile[c.file] = append(byFile[c.file], c)
 	}
 	scoreFrames(candidates, s.places)
 	s.scoreUsedNames(candidates)
 	scoreCalls(candidates)
-	scoreSurroundings(candidates)
+	scoreClasses(candidates)
+	// padding keeps the best of a file that hardly matches from looking like a good match.
+	const padding = 0.1
+	for _, inFile := range byFile {
+		scoreRanks(inFile)
+		scaleToBest(inFile, padding)
+	}
+}
+
+// scaleToBest divides each feature before defScaled by the group's best, plus padding.
+func scaleToBest(group []*candidate, padding float32) {
+	var best [defScaled]float32
+	for _, c := range group {
+		for i := range best {
+			best[i] = max(best[i], c.features[i])
+		}
+	}
+	for _, c := range group {
+		for i, top := range best {
+			if top > 0 {
+				c.features[i] /= top + padding
+			}
+		}
+	}
 }
 
 // gather collects what the candidate's own lines hold, and describes their shape.

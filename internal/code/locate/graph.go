@@ -121,15 +121,14 @@ func nearest(namesakes []*candidate, caller *candidate) []*candidate {
 	return closest
 }
 
-// scoreSurroundings compares each candidate with the others of its class and of its file.
-func scoreSurroundings(candidates []*candidate) {
+// scoreClasses compares each candidate with the others of its class.
+func scoreClasses(candidates []*candidate) {
 	type class struct {
 		file *match
 		name string
 	}
-	byFile, byClass := map[*match][]*candidate{}, map[class][]*candidate{}
+	byClass := map[class][]*candidate{}
 	for _, c := range candidates {
-		byFile[c.file] = append(byFile[c.file], c)
 		key := class{c.file, c.owner}
 		if !c.IsFunction() && !c.isValue() {
 			key.name = c.short
@@ -149,13 +148,14 @@ func scoreSurroundings(candidates []*candidate) {
 			c.features[defSiblings] = bestOther(c, first, second) * indicator(key.name != "")
 		}
 	}
-	for _, inFile := range byFile {
-		slices.SortStableFunc(inFile, func(a, b *candidate) int { return cmp.Compare(b.relevance(), a.relevance()) })
-		for rank, c := range inFile {
-			c.features[defFileCrowd] = log1p(len(inFile))
-			c.features[defRankInFile] = log1p(rank)
-			c.features[defInFile] = c.relevance() / (inFile[0].relevance() + 0.01)
-		}
+}
+
+// scoreRanks compares the candidates of one file with each other, and sorts them.
+func scoreRanks(inFile []*candidate) {
+	slices.SortStableFunc(inFile, func(a, b *candidate) int { return cmp.Compare(b.relevance(), a.relevance()) })
+	for rank, c := range inFile {
+		c.features[defRankInFile] = log1p(rank)
+		c.features[defInFile] = c.relevance() / (inFile[0].relevance() + 0.01)
 	}
 }
 

@@ -3,8 +3,8 @@
 //
 // A linear model scores every file from the index alone. The best few are read,
 // which adds the phrases they share with the task, and the best of those are
-// parsed. A second linear model scores their definitions. Both models are
-// fitted as softmax regressions, so a score is a probability.
+// parsed. A second linear model shares each file's score among its definitions.
+// Both models are fitted as softmax regressions, so a score is a probability.
 package locate
 
 import (
@@ -117,9 +117,9 @@ func (r Ranker) Rank(ctx context.Context, snapshot *index.Snapshot, task string)
 		return nil, err
 	}
 	s.describeDefinitions(candidates)
-	symbols := s.rankedSymbols(candidates, r.Weights.Definitions)
+	files, symbols := s.ranked(candidates, r.Weights.Definitions)
 
-	return &Ranking{s.rankedFiles(symbols), symbols, s.signal(), append(limits, unparsed...), s}, nil
+	return &Ranking{files, symbols, s.signal(), append(limits, unparsed...), s}, nil
 }
 
 // unmatchedPenalty puts the files that share nothing with the task behind all that do.
@@ -196,61 +196,45 @@ func (s *search) read(snapshot *index.Snapshot, files []*match) {
 	readers.Wait()
 }
 
-func (s *search) rankedFiles(symbols []Symbol) []File {
-	files, byPath := make([]File, len(s.files)), map[string]*match{}
+// scored returns the files and the candidates, in their present order, with their scores.
+func (s *search) scored(candidates []*candidate, weights []float64) ([]File, []Symbol) {
+	files, symbols := make([]File, len(s.files)), make([]Symbol, len(candidates))
 	for i, m := range s.files {
 		files[i] = File{Path: m.Path, Role: m.Role, Score: m.score, Advised: len(m.advisedFor) > 0, Features: m.features}
-		byPath[m.Path] = m
 	}
-	Blend(files, symbols)
-	for i := range files[:min(len(files), MaxExplained)] {
-		files[i].Reasons = s.fileReasons(byPath[files[i].Path])
-	}
-	return files
-}
-
-// Blend lets definitions have a say in the scores of their files, and sorts files again.
-func Blend(files []File, symbols []Symbol) {
-	const say = 0.5
-	shares := map[string]float64{}
-	for _, symbol := range symbols {
-		shares[symbol.Path] += symbol.Score
-	}
-	var parsed []*File
-	total := 0.0
-	for i := range files {
-		if _, ok := shares[files[i].Path]; ok {
-			parsed, total = append(parsed, &files[i]), total+files[i].Score
-		}
-	}
-	for _, file := range parsed {
-		file.Score = (1-say)*file.Score + say*total*shares[file.Path]
-	}
-	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(b.Score, a.Score) })
-}
-
-func scoreCandidates(candidates []*candidate, weights []float64) {
-	scores := make([]float64, len(candidates))
 	for i, c := range candidates {
-		scores[i] = Score(weights, c.features)
+		symbols[i] = Symbol{Path: c.file.Path, Definition: *c.Definition, Named: c.named, Features: c.features}
 	}
-	Softmax(scores)
-	for i, c := range candidates {
-		c.score = scores[i]
-	}
+	ScoreSymbols(files, symbols, weights)
+	return files, symbols
 }
 
-func (s *search) rankedSymbols(candidates []*candidate, weights []float64) []Symbol {
-	scoreCandidates(candidates, weights)
+// ranked scores the candidates twice, the second time with their companions' scores, and puts the best first.
+func (s *search) ranked(candidates []*candidate, weights []float64) ([]File, []Symbol) {
+	_, symbols := s.scored(candidates, weights)
+	for i, c := range candidates {
+		c.score = symbols[i].Score
+	}
 	scoreCompanions(candidates)
-	scoreCandidates(candidates, weights)
-	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
-	symbols := make([]Symbol, len(candidates))
-	for i, c := range candidates {
-		symbols[i] = Symbol{Path: c.file.Path, Definition: *c.Definition, Score: c.score, Named: c.named, Features: c.features}
-		if i < MaxExplained {
-			symbols[i].Reasons = s.definitionReasons(c)
-		}
+	files, symbols := s.scored(candidates, weights)
+	files = bestFirst(files, func(f *File) float64 { return f.Score }, func(i int) { files[i].Reasons = s.fileReasons(s.files[i]) })
+	symbols = bestFirst(symbols, func(d *Symbol) float64 { return d.Score }, func(i int) { symbols[i].Reasons = s.definitionReasons(candidates[i]) })
+	return files, symbols
+}
+
+// bestFirst returns items sorted by score, after calling explain with the present index of the best MaxExplained.
+func bestFirst[T any](items []T, score func(*T) float64, explain func(i int)) []T {
+	order := make([]int, len(items))
+	for i := range order {
+		order[i] = i
 	}
-	return symbols
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(score(&items[b]), score(&items[a])) })
+	sorted := make([]T, len(items))
+	for rank, i := range order {
+		if rank < MaxExplained {
+			explain(i)
+		}
+		sorted[rank] = items[i]
+	}
+	return sorted
 }
