@@ -3,6 +3,8 @@ package verify
 import (
 	"strings"
 	"testing"
+
+	"twa/internal/testenv"
 )
 
 // Each project has a test of add that passes and one of half that fails.
@@ -113,4 +115,14 @@ func TestAnOldPanicHidesTheTestsAfterIt(t *testing.T) {
 	}, Options{})
 	b.edit(files{"m.go": "package m\n\nconst One = 2\n"})
 	b.expect("", notVerified, "did not run")
+}
+
+func TestVetFindsTheSameFaultInASecondCheckout(t *testing.T) {
+	testenv.Program(t, "go")
+	t.Setenv("GOFLAGS", "-trimpath")
+	for range 2 {
+		b := newBench(t, files{"go.mod": "module example.com/twice\n\ngo 1.22\n", "one.go": "package twice\n"}, Options{})
+		b.edit(files{"one.go": "package twice\n\nfunc One() (n int) { n = n; return 1 }\n"})
+		b.expect("", failed, "one.go:3: self-assignment")
+	}
 }

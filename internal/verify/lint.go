@@ -55,6 +55,7 @@ func (p *pass) runLinter(ctx context.Context, linter runner.Linter, command stri
 	run := p.run(ctx, command, p.opts.Budget)
 	all := parse(run, linter.Parse)
 	check := run.check()
+	check.Label = linter.Name
 	if linter.SyntaxOnly {
 		check.Command = linter.Name
 	}

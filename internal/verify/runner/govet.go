@@ -6,6 +6,10 @@ import (
 	"strings"
 )
 
+// vet undoes a -trimpath in GOFLAGS. With it, checkouts share cached findings,
+// which then name the files of whichever was vetted first.
+const vet = "go vet -trimpath=false"
+
 func goVet(m module) Linter {
 	return Linter{Name: "go vet", dir: m.dir, Command: func(paths []string, root string) string {
 		sources := filter(m.sourcesIn(root, paths, ".go"), func(file string) bool {
@@ -15,8 +19,8 @@ func goVet(m module) Linter {
 		case len(sources) == 0:
 			return ""
 		case slices.Contains(paths, "."):
-			return m.in("go vet ./...")
+			return m.in(vet + " ./...")
 		}
-		return m.in(words("go vet", collect(collect(sources, path.Dir), m.target)...))
+		return m.in(words(vet, collect(collect(sources, path.Dir), m.target)...))
 	}}
 }
