@@ -107,9 +107,9 @@ func TestListingIsBoundedAndLabelled(t *testing.T) {
 	}
 }
 
-// BenchmarkFiles lists the folder that TWA_BENCH_REPO names, or this repository.
+// BenchmarkFiles lists the folder that TWA_BENCH_TREE names, or this repository.
 func BenchmarkFiles(b *testing.B) {
-	root, _ := filepath.Abs(cmp.Or(os.Getenv("TWA_BENCH_REPO"), "../../.."))
+	root, _ := filepath.Abs(cmp.Or(os.Getenv("TWA_BENCH_TREE"), "../../.."))
 	for b.Loop() {
 		if _, err := Files(b.Context(), root); err != nil {
 			b.Fatal(err)

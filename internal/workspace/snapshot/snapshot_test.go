@@ -223,9 +223,9 @@ func TestLimitsKeepSmallFilesAndSaySo(t *testing.T) {
 	f.wantChanges(snap, "modified large")
 }
 
-// The benchmarks work on the folder that TWA_BENCH_REPO names, or this repository.
+// The benchmarks work on the folder that TWA_BENCH_TREE names, or this repository.
 func BenchmarkSnapshot(b *testing.B) {
-	root := must(filepath.Abs(cmp.Or(os.Getenv("TWA_BENCH_REPO"), "../../..")))
+	root := must(filepath.Abs(cmp.Or(os.Getenv("TWA_BENCH_TREE"), "../../..")))
 	dir := b.TempDir()
 	snap := must(NewStore(dir, root).Take(b.Context()))
 	for name, work := range map[string]func(){
