@@ -40,6 +40,37 @@ func TestPipelineAppliesAllBlocksOrNone(t *testing.T) {
 	s.changed("M shapes.sh")
 }
 
+func TestPipelineTakesWholeFunctionsFromAFence(t *testing.T) {
+	const (
+		before = "import math\n\n\nclass Box:\n    def area(self):\n        return self.w + self.h\n\n\ndef size():\n    return 1\n"
+		mended = "def area(self):\n    return self.w * self.h\n"
+	)
+	for name, c := range map[string]struct {
+		fence   string
+		applies bool
+	}{
+		"a method alone":      {mended, true},
+		"the whole file":      {strings.Replace(before, "+", "*", 1), true},
+		"a new import":        {"import os\n\n" + mended, false},
+		"a new helper":        {mended + "\ndef helper():\n    pass\n", false},
+		"a name in two files": {"def size():\n    return 2 * 1\n", false},
+		"no function":         {"import math\n", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newScene(t, map[string]string{"box.py": before, "bag.py": "def size():\n    return 0\n"}, say("Use this:\n```python\n"+c.fence+"```"))
+			run := s.solve("area() adds", "--strategy", "pipeline", "--verify", "grep -qF '*' box.py", "--no-verify", "--max-steps", "1")
+			want := before
+			if c.applies {
+				want = strings.Replace(before, "+", "*", 1)
+			}
+			if got := s.read("box.py"); got != want || (run.Code == 0) != c.applies {
+				t.Errorf("exit code %d, and the file is:\n%s", run.Code, got)
+			}
+		})
+	}
+}
+
 func TestPipelineKeepsAPassingPatchAtTheLimit(t *testing.T) {
 	s := newScene(t, areaFiles(), areaBlock("  echo $(($1 * $2))"))
 	s.solve(areaTask, "--strategy", "pipeline", "--verify", sound, "--max-steps", "1").Expect(0)

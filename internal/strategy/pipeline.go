@@ -130,7 +130,7 @@ func (a *attempt) applyBlocks(ctx context.Context, known message, reply string) 
 	run := editor.Batch()
 	var faults []string
 	err = a.claim(ctx, func() {
-		for i, edit := range blocks.Parse(reply).Edits {
+		for i, edit := range a.editsIn(reply, known) {
 			args, _ := json.Marshal(map[string]string{"path": edit.Path, "old": edit.Old, "new": edit.New}) // strings always encode
 			if edit.Err != nil {
 				faults = append(faults, fmt.Sprintf("Block %d: %v.", i+1, edit.Err))
