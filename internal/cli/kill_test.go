@@ -233,7 +233,7 @@ func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
 	for round := 0; kills < wanted && !t.Failed(); round++ {
 		t.Run(fmt.Sprint("run ", round), func(t *testing.T) {
 			o := newOrdeal(t, modeltest.Protocols()[round%3])
-			for killed, done := false, false; !done; {
+			for done := false; !done; {
 				await := after(time.Duration(random.Float64() * float64(span) / 2))
 				if kills >= wanted {
 					await = never
@@ -241,6 +241,7 @@ func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
 					await = o.atChange(1 + random.IntN(6))
 				}
 				strays := o.strays()
+				var killed bool
 				if killed, done = o.advance(await); killed {
 					kills++
 				}
