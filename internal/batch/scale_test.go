@@ -101,16 +101,18 @@ func TestTheBudgetHoldsAcrossJobsAndReruns(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, brokenFiles(6), mendEach, func(request modeltest.Request) modeltest.Reply {
 		reply := mend(request)
-		reply.Usage = &model.Usage{Output: min(2000, int(request.Get("max_tokens").Int()))} // up to 3 cents
+		reply.Usage = &model.Usage{Output: min(200, int(request.Get("max_tokens").Int()))}
 		return reply
 	})
+	// At this price a call costs from 1.28 to 2 cents, so 7 cents pay for three to five.
+	testenv.Write(t, p.Config("pricing.yaml"), string(modeltest.Anthropic)+": {input: 0, output: 100}\n")
 	for range 2 {
-		p.batch("-j", "3", "--budget", "0.1").Expect(3, "unfinished", "larger --budget")
+		p.batch("-j", "3", "--budget", "0.07").Expect(3, "unfinished", "larger --budget")
 		spent := 0.0
 		for _, result := range p.results() {
 			spent += result.CostUSD
 		}
-		if counts := batch.Count(p.results()); spent > 0.1 || counts[batch.Validated] < 3 || counts[batch.Failed] > 0 {
+		if counts := batch.Count(p.results()); spent > 0.07 || counts[batch.Validated] < 3 || counts[batch.Failed] > 0 {
 			t.Fatalf("spent $%.4f on %v", spent, counts)
 		}
 	}

@@ -205,9 +205,10 @@ func TestStoppingKeepsTheConversation(t *testing.T) {
 }
 
 func TestWhatIsTypedDuringATurn(t *testing.T) {
-	w := newWorld(t, bash("until [ -e go ]; do sleep 0.05; done"), bash("touch x"), say("Fine."))
+	w := newWorld(t, bash("touch begun; until [ -e go ]; do sleep 0.05; done"), bash("touch x"), say("Fine."))
 	s := w.start("-i", "wait for it")
-	s.see("● bash")
+	// Any sooner, and /confirm would apply to this very command.
+	s.until("the command", func(*screen) bool { _, err := os.Stat(w.path("begun")); return err == nil })
 	s.press("use tabs\r/cost\r/confirm\r")
 	s.see("queued: /confirm")
 	testenv.Write(t, w.path("go"), "now")
