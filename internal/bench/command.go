@@ -13,7 +13,6 @@ import (
 	"twa/internal/isolate"
 	"twa/internal/meter"
 	"twa/internal/runlog"
-	"twa/internal/shell/script"
 )
 
 // Command is any other agent, as a bash script that runs in the workspace. It
@@ -66,12 +65,12 @@ func (c Command) Solve(ctx context.Context, job Job) error {
 }
 
 func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io.Writer) (exit isolate.Exit, outage string, err error) {
-	words := map[string]string{
-		"{workspace}":  script.Quote(job.Place.Workspace()),
-		"{task_file}":  script.Quote(job.TaskFile),
-		"{task_id}":    script.Quote(job.TaskID),
-		"{task}":       `"$(cat ` + script.Quote(job.TaskFile) + `)"`,
-		"{trajectory}": script.Quote(job.Place.Aside(trajectoryFile)),
+	values := map[string]string{
+		"{workspace}":  job.Place.Workspace(),
+		"{task_file}":  job.TaskFile,
+		"{task_id}":    job.TaskID,
+		"{task}":       job.TaskFile,
+		"{trajectory}": job.Place.Aside(trajectoryFile),
 	}
 	process := isolate.Process{Stdout: output, Stderr: output, Timeout: c.Timeout}
 	if c.Upstream != nil {
@@ -86,9 +85,9 @@ func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io
 			outage = server.Outage()
 		}()
 		process.Env, process.DropEnv, process.Network = server.Env(), config.KeyVariables(), isolate.HostNetwork
-		words["{base_url}"], words["{model}"] = server.URL, script.Quote(c.Upstream.Model)
+		values["{base_url}"], values["{model}"] = server.URL, c.Upstream.Model
 	}
-	text, err := fill(c.Script, words)
+	text, err := fill(c.Script, values)
 	if err != nil {
 		return exit, "", err
 	}

@@ -2,11 +2,11 @@ package bench
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"twa/internal/lazy"
+	"twa/internal/shell/script"
 )
 
 var (
@@ -21,48 +21,38 @@ func CheckScript(text string) error {
 	if strings.TrimSpace(text) == "" {
 		return errors.New("the command is empty")
 	}
+	if _, err := script.PlaceAt(text, 0); err != nil {
+		return fmt.Errorf("the command:%w", err)
+	}
 	_, err := fill(text, map[string]string{"{task}": ""})
 	return err
 }
 
-// fill replaces placeholders by shell words, which stay whole inside the user's quotes too.
-func fill(text string, words map[string]string) (string, error) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "the command")
-	if err != nil {
-		return "", err
-	}
+// fill replaces placeholders by their values, which stay whole inside the user's quotes too.
+// The value of {task} is the file that holds it.
+func fill(text string, values map[string]string) (string, error) {
 	var filled strings.Builder
 	done := 0
 	for _, at := range placeholder().FindAllStringIndex(text, -1) {
 		name := text[at[0]:at[1]]
-		word, known := words[name]
+		value, known := values[name]
 		if !known {
 			continue
 		}
-		quote, opened := quoteAt(file, uint(at[0]))
-		if name == "{task}" && opensScript().MatchString(text[:opened]) {
-			return "", errors.New("a second shell would run the text of {task}: the command is in bash already, or use {task_file}")
+		place, err := script.PlaceAt(text, at[0])
+		if err != nil {
+			return "", err
 		}
-		filled.WriteString(text[done:at[0]] + quote + word + quote)
+		filled.WriteString(text[done:at[0]])
+		switch {
+		case name != "{task}":
+			filled.WriteString(place.Text(value))
+		case opensScript().MatchString(text[:place.Opened]):
+			return "", errors.New("a second shell would run the text of {task}: the command is in bash already, or use {task_file}")
+		default:
+			filled.WriteString(place.FileText(value))
+		}
 		done = at[1]
 	}
 	return filled.String() + text[done:], nil
-}
-
-// quoteAt returns the quotation mark that is open at an offset, if any, and where it opened.
-func quoteAt(file *syntax.File, offset uint) (quote string, opened uint) {
-	for node := range syntax.Preorder(file) {
-		if offset < node.Pos().Offset() || node.End().Offset() <= offset {
-			continue
-		}
-		switch node.(type) {
-		case *syntax.SglQuoted:
-			quote, opened = "'", node.Pos().Offset()
-		case *syntax.DblQuoted:
-			quote, opened = `"`, node.Pos().Offset()
-		case *syntax.CmdSubst:
-			quote, opened = "", 0
-		}
-	}
-	return quote, opened
 }

@@ -2,19 +2,23 @@ package bench
 
 import (
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"twa/internal/testenv"
 )
 
 func TestPlaceholdersStayWholeInAnyQuotes(t *testing.T) {
-	words := map[string]string{"{task}": `"$(echo 'a  * $b')"`, "{model}": "'x y'"}
+	values := map[string]string{"{task}": filepath.Join(t.TempDir(), "task.md"), "{model}": "x y"}
+	testenv.Write(t, values["{task}"], "a  * $b")
 	for arguments, want := range map[string]string{
 		`{task} "{task}" '{task}'`:       "[a  * $b][a  * $b][a  * $b]",
 		`"Fix: {task}." 'it {model}'`:    "[Fix: a  * $b.][it x y]",
 		`"$(printf %s {model})" {other}`: "[x y][{other}]",
 		`"${model}" --m={model}`:         "[mine][--m=x y]",
 	} {
-		text, err := fill("model=mine; printf '[%s]' "+arguments, words)
+		text, err := fill("model=mine; printf '[%s]' "+arguments, values)
 		if got, _ := exec.Command("bash", "-c", text).Output(); err != nil || string(got) != want {
 			t.Errorf("%s gave %s, %v", arguments, got, err)
 		}

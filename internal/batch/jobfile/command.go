@@ -20,7 +20,7 @@ func (e *entry) checkCommands() error {
 		commands []string
 	}{{"setup", job.Setup}, {"verify", job.Verify}} {
 		for _, command := range list.commands {
-			if err := checkCommand(command); err != nil {
+			if err := checkCommand(command, v); err != nil {
 				return e.Errorf(list.key, "`%s` %w", strings.TrimSpace(command), err)
 			}
 		}
@@ -28,11 +28,11 @@ func (e *entry) checkCommands() error {
 	return nil
 }
 
-func checkCommand(command string) error {
+func checkCommand(command string, v values) error {
 	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 	if err != nil {
-		// The parser refuses a few things that bash takes.
-		if exec.Command("bash", "-n", "-c", command).Run() == nil {
+		// The parser refuses a few things that bash takes, and then nothing can be quoted safely.
+		if !v.standIn(command) && exec.Command("bash", "-n", "-c", command).Run() == nil {
 			return nil
 		}
 		return fmt.Errorf("is not valid bash: %w", err)

@@ -1,5 +1,6 @@
 // Package script reads bash text without running it. It says what a command
-// line would do, for approval, and adds what twa needs to judge how it ended.
+// line would do, for approval, adds what twa needs to judge how it ended, and
+// quotes values for it.
 package script
 
 import (
@@ -33,28 +34,6 @@ func apply(text string, splices []splice) string {
 	}
 	out.WriteString(text[done:])
 	return out.String()
-}
-
-// Quote returns text as one shell word.
-func Quote(text string) string {
-	if text != "" && strings.IndexFunc(text, needsQuotes) < 0 {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-// Join returns a command line of the words, each quoted.
-func Join(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = Quote(word)
-	}
-	return strings.Join(quoted, " ")
-}
-
-func needsQuotes(r rune) bool {
-	alphanumeric := (r >= 'a' && r <= 'z') || (r >= 'A' && r <= 'Z') || (r >= '0' && r <= '9')
-	return !alphanumeric && !strings.ContainsRune("/._-+:@", r)
 }
 
 // unknown stands for a word whose value is decided at run time.
