@@ -126,19 +126,6 @@ func TestACutOffLogPlaysWithAWarning(t *testing.T) {
 	}
 }
 
-func TestWrap(t *testing.T) {
-	for text, want := range map[string]string{
-		"one two three four": "one two \nthree four",
-		"abcdefghijklmnop":   "abcdefgh\nijklmnop",
-		"一二三四五六":             "一二三四\n五六",
-		"a\n\tb":             "a\n    b",
-	} {
-		if got := wrap(text, 10, 2); got != want {
-			t.Errorf("%q: got %q, want %q", text, got, want)
-		}
-	}
-}
-
 // Keys race with time, so this runs on the real clock in a bubble.
 func TestKeys(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/clipperhouse/displaywidth"
 
 	"twa/internal/plain"
+	"twa/internal/ui"
 )
 
 // Color is one of the terminal's own colours, by its code.
@@ -62,38 +63,7 @@ func (p *Player) fit(label, text string) string {
 	if text = strings.TrimRight(plain.Text(text), " \t\n"); p.Style.Width == 0 {
 		return text
 	}
-	return wrap(text, p.Style.Width-1, displaywidth.String(plain.Text(label)))
-}
-
-// wrap breaks lines between words, and unlike ui's Wrap within a long one too, so
-// that the terminal never has to. The first line already has used columns.
-func wrap(text string, width, used int) string {
-	var out strings.Builder
-	fit := func(needed int) {
-		if used > 0 && used+needed > width {
-			out.WriteByte('\n')
-			used = 0
-		}
-	}
-	for line := range strings.Lines(strings.ReplaceAll(text, "\t", "    ")) {
-		for word := range strings.SplitAfterSeq(line, " ") {
-			if size := displaywidth.String(strings.TrimSpace(word)); size <= width/2 {
-				fit(size)
-			}
-			for _, r := range word {
-				if r == ' ' && used >= width {
-					continue
-				}
-				if r != '\n' {
-					fit(displaywidth.Rune(r))
-				}
-				out.WriteRune(r)
-				used += displaywidth.Rune(r)
-			}
-		}
-		used = 0
-	}
-	return out.String()
+	return ui.Fold(text, p.Style.Width-1, displaywidth.String(plain.Text(label)))
 }
 
 // Shorten cuts a text to limit characters, and marks the cut.

@@ -85,15 +85,14 @@ func (w *textWriter) table(t table) {
 // wrap folds text into the columns after margin, and clips it to so many lines.
 func (w *textWriter) wrap(text string, margin, most int) string {
 	room := max(w.width-margin-1, 30)
-	var folded []string
-	for displaywidth.String(text) > room && len(folded) < most-1 {
-		line := displaywidth.TruncateString(text, room, "")
-		if space := strings.LastIndexByte(line, ' '); space > len(line)/2 {
-			line = line[:space]
-		}
-		folded, text = append(folded, line), strings.TrimPrefix(text[len(line):], " ")
+	lines := strings.Split(ui.Fold(text, room, 0), "\n")
+	if len(lines) > most {
+		lines = append(lines[:most-1], displaywidth.TruncateString(strings.Join(lines[most-1:], ""), room, "…"))
 	}
-	return strings.Join(append(folded, displaywidth.TruncateString(text, room, "…")), "\n"+pad("", margin))
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " ")
+	}
+	return strings.Join(lines, "\n"+pad("", margin))
 }
 
 func pad(text string, width int) string {

@@ -32,6 +32,37 @@ func (s Style) Wrap(line, lead, hang string) []string {
 	return append(rows, row)
 }
 
+// Fold breaks plain text between words, and unlike Wrap within a long one too, so
+// that the terminal never has to. The first line already has used columns.
+func Fold(text string, width, used int) string {
+	var out strings.Builder
+	fit := func(needed int) {
+		if used > 0 && used+needed > width {
+			out.WriteByte('\n')
+			used = 0
+		}
+	}
+	for line := range strings.Lines(expandTabs(text)) {
+		for word := range strings.SplitAfterSeq(line, " ") {
+			if size := displaywidth.String(strings.TrimSpace(word)); size <= width/2 {
+				fit(size)
+			}
+			for _, r := range word {
+				if r == ' ' && used >= width {
+					continue
+				}
+				if r != '\n' {
+					fit(displaywidth.Rune(r))
+				}
+				out.WriteRune(r)
+				used += displaywidth.Rune(r)
+			}
+		}
+		used = 0
+	}
+	return out.String()
+}
+
 // Columns lines up painted cells. The widest columns wrap until the table fits.
 func (s Style) Columns(cells [][]string) (rows []string) {
 	widths := s.columnWidths(cells)
