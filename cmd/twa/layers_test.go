@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"strategy"},
 	{"agent", "tools", "brief", "verify"},
 	{"code", "model/*", "runlog", "meter", "mcp"},
-	{"model", "workspace", "shell", "edit", "distill", "config", "child", "hub", "interrupt", "secret", "plain", "spelling", "lazy", "subpath", "rawjson", "version", "testenv"},
+	{"model", "workspace", "shell", "edit", "distill", "config", "child", "exitcode", "hub", "interrupt", "secret", "plain", "spelling", "lazy", "lists", "subpath", "rawjson", "version", "testenv"},
 }
 
 func layerOf(pkg string) int {

@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,14 +10,15 @@ import (
 
 	"twa/internal/batch/jobfile"
 	"twa/internal/code/index"
+	"twa/internal/lists"
 )
 
 // trespass says which of the files the job may not change, or is empty.
 func trespass(job jobfile.Job, protected, files []string) string {
-	if outside := filter(files, func(name string) bool { return !job.Allows(name) }); outside != nil {
+	if outside := lists.Keep(files, func(name string) bool { return !job.Allows(name) }); outside != nil {
 		return "changed paths outside its scope: " + listSome(outside)
 	}
-	if checks := filter(files, func(name string) bool { return slices.Contains(protected, name) }); checks != nil {
+	if checks := lists.Keep(files, func(name string) bool { return slices.Contains(protected, name) }); checks != nil {
 		return "changed its own checks, which `paths` does not list: " + listSome(checks)
 	}
 	return ""
@@ -37,7 +37,7 @@ func protectedChecks(job jobfile.Job, dir string) []string {
 	}
 	task := wordsOf(job.Task)
 	toPass := slices.ContainsFunc(task, func(word string) bool { return strings.HasPrefix(strings.ToLower(word), "pass") })
-	return filter(checksAmong(named), func(name string) bool {
+	return lists.Keep(checksAmong(named), func(name string) bool {
 		info, err := os.Stat(filepath.Join(dir, name))
 		return err == nil && !info.IsDir() && (toPass || !slices.Contains(task, name))
 	})
@@ -47,7 +47,7 @@ const makefile = "Makefile"
 
 // checksAmong returns the files whose names say that they take part in checking.
 func checksAmong(files []string) []string {
-	return filter(files, func(name string) bool {
+	return lists.Keep(files, func(name string) bool {
 		base := path.Base(name)
 		isCheckWord := func(word string) bool {
 			return slices.Contains([]string{"check", "checks", "test", "tests", "verify", "validate", "lint", "ci"}, word)
@@ -68,19 +68,4 @@ func wordsOf(text string) []string {
 	return slices.Compact(words)
 }
 
-func filter(names []string, keep func(string) bool) (kept []string) {
-	for _, name := range names {
-		if keep(name) {
-			kept = append(kept, name)
-		}
-	}
-	return kept
-}
-
-func listSome(names []string) string {
-	const shown = 10
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
+func listSome(names []string) string { return lists.Some(names, ", ", 10) }

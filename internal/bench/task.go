@@ -6,10 +6,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"twa/internal/isolate"
+	"twa/internal/lists"
 )
 
 // Task is a problem that a patch can solve. Its methods may run concurrently.
@@ -54,7 +54,7 @@ func RequirePass(ctx context.Context, task Task, patch, subject string) error {
 
 // Matches reports whether id contains one of the filters. No filter keeps all.
 func Matches(id string, filters []string) bool {
-	return len(filters) == 0 || slices.ContainsFunc(filters, func(filter string) bool { return strings.Contains(id, filter) })
+	return len(filters) == 0 || lists.AnyIn(id, filters)
 }
 
 // CheckName refuses a name that cannot be a folder of the results.

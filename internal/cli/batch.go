@@ -17,6 +17,7 @@ import (
 	"twa/internal/batch/jobfile"
 	"twa/internal/bench"
 	"twa/internal/config"
+	"twa/internal/exitcode"
 	"twa/internal/plain"
 	"twa/internal/shell/script"
 	"twa/internal/ui"
@@ -121,9 +122,9 @@ func (f *batchFlags) run(cmd *cobra.Command, args []string) error {
 func batchExit(results []batch.Result, err error) error {
 	switch counts := batch.Count(results); {
 	case err != nil || counts[batch.Errored] > 0:
-		return exit{exitError, err}
+		return exit{exitcode.Error, err}
 	case counts[batch.Failed] > 0:
-		return exit{exitUnverified, nil}
+		return exit{exitcode.Unverified, nil}
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,6 +15,7 @@ import (
 
 	"twa/internal/bench"
 	"twa/internal/config"
+	"twa/internal/lists"
 	"twa/internal/shell/script"
 	"twa/internal/spelling"
 	"twa/internal/ui"
@@ -157,14 +157,10 @@ func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAg
 }
 
 func noTaskMatches(names []string) string {
-	const shown = 5
-	switch {
-	case len(names) == 0:
+	if len(names) == 0 {
 		return ""
-	case len(names) > shown:
-		names = append(names[:shown:shown], fmt.Sprintf("and %d more", len(names)-shown))
 	}
-	return "no task matches " + strings.Join(names, ", ")
+	return "no task matches " + lists.Some(names, ", ", 5)
 }
 
 // benchFolder returns the folder of an unfinished run of the same plan, or else a new one.

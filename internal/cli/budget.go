@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 
+	"twa/internal/exitcode"
+
 	"github.com/spf13/pflag"
 )
 
@@ -26,5 +28,5 @@ func (b *budgetFlag) dollars() (float64, error) {
 
 // budgetExit says how to go on after the budget has stopped a command.
 func budgetExit(err error) error {
-	return exit{exitStopped, fmt.Errorf("%w; run this again with a larger --budget to go on", err)}
+	return exit{exitcode.Stopped, fmt.Errorf("%w; run this again with a larger --budget to go on", err)}
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"twa/internal/cli/clitest"
+	"twa/internal/exitcode"
 	"twa/internal/model/modeltest"
 	"twa/internal/testenv"
 )
@@ -30,20 +31,20 @@ func TestBusyFlags(t *testing.T) {
 		code int
 		want string
 	}{
-		{"", exitDone, "最终答案"},
-		{"--lang en --model qwen-max --loop --once", exitDone, "Model: Qwen-Max"},
-		{"--language=en --index -10", exitDone, "Question: Which sea"},
-		{"--list", exitDone, "8  Balances do not add up to zero\n"},
-		{"--color always", exitDone, "\x1b[35m="},
-		{"--config gone.json", exitDone, "using the defaults"},
-		{"--dataset cut.jsonl --list", exitDone, "0  Whole?"},
-		{"--dataset empty.json", exitError, "has no Thought"},
-		{"--dataset gone.json", exitError, "no such file"},
-		{"--index 10", exitError, "there are 10 traces"},
-		{"--model gpt", exitUsage, "qwen-flash, qwen-max, qwen-plus"},
-		{"--lang fr", exitUsage, "en, zh"},
-		{"--delay NaN", exitUsage, "--delay"},
-		{"--speed 0", exitUsage, "--speed"},
+		{"", exitcode.Done, "最终答案"},
+		{"--lang en --model qwen-max --loop --once", exitcode.Done, "Model: Qwen-Max"},
+		{"--language=en --index -10", exitcode.Done, "Question: Which sea"},
+		{"--list", exitcode.Done, "8  Balances do not add up to zero\n"},
+		{"--color always", exitcode.Done, "\x1b[35m="},
+		{"--config gone.json", exitcode.Done, "using the defaults"},
+		{"--dataset cut.jsonl --list", exitcode.Done, "0  Whole?"},
+		{"--dataset empty.json", exitcode.Error, "has no Thought"},
+		{"--dataset gone.json", exitcode.Error, "no such file"},
+		{"--index 10", exitcode.Error, "there are 10 traces"},
+		{"--model gpt", exitcode.Usage, "qwen-flash, qwen-max, qwen-plus"},
+		{"--lang fr", exitcode.Usage, "en, zh"},
+		{"--delay NaN", exitcode.Usage, "--delay"},
+		{"--speed 0", exitcode.Usage, "--speed"},
 	} {
 		user.Run(dir, strings.Fields("busy --fast "+c.args)...).Expect(c.code, c.want)
 	}
@@ -61,7 +62,7 @@ func TestBusyAgentIsBusyUnderAnotherName(t *testing.T) {
 		printed, _ := cmd.CombinedOutput()
 		return string(printed)
 	}
-	want := user.Run(dir, "busy", "--fast", "--seed", "7").Expect(exitDone, "Steps").Stdout
+	want := user.Run(dir, "busy", "--fast", "--seed", "7").Expect(exitcode.Done, "Steps").Stdout
 	if got := asBusyAgent("--fast", "--seed", "7"); got != want || strings.Contains(got, "Time:") {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
@@ -100,14 +101,14 @@ func TestBusyDownloadsOnce(t *testing.T) {
 		t.Cleanup(hub.Close)
 		user, args := clitest.NewUser(t, "HF_ENDPOINT="+hub.URL+"/"), []string{"busy", "--dataset", "react-llama", "--list"}
 		if !strings.Contains(want, "Downloaded") {
-			user.Run(user.Home, args...).Expect(exitError, want)
+			user.Run(user.Home, args...).Expect(exitcode.Error, want)
 			if entries, _ := os.ReadDir(user.Home); len(entries) > 0 {
 				t.Errorf("%s: it kept %v", want, entries)
 			}
 			continue
 		}
-		user.Run(user.Home, args...).Expect(exitDone, "downloading", want)
-		if again := user.Run(user.Home, args...).Expect(exitDone, want); again.Stderr != "" {
+		user.Run(user.Home, args...).Expect(exitcode.Done, "downloading", want)
+		if again := user.Run(user.Home, args...).Expect(exitcode.Done, want); again.Stderr != "" {
 			t.Errorf("the second time: %s", again.Stderr)
 		}
 	}
@@ -118,11 +119,11 @@ func TestBusyInATerminal(t *testing.T) {
 		args, keys, want string
 		code             int
 	}{
-		{"busy", " +q", "[paused at 2×]", exitDone},
-		{"busy", strings.Repeat("n", 40), "Final answer", exitDone},
-		{"busy", "\x03", "", exitInterrupted},
-		{"busy --loop", "\x03", "Goodbye", exitDone},
-		{"busy --loop --fast --delay 3600", "\x03", "Goodbye", exitDone},
+		{"busy", " +q", "[paused at 2×]", exitcode.Done},
+		{"busy", strings.Repeat("n", 40), "Final answer", exitcode.Done},
+		{"busy", "\x03", "", exitcode.Interrupted},
+		{"busy --loop", "\x03", "Goodbye", exitcode.Done},
+		{"busy --loop --fast --delay 3600", "\x03", "Goodbye", exitcode.Done},
 	} {
 		user := clitest.NewUser(t, "TERM=xterm")
 		cmd := user.Command(user.Home, strings.Fields(c.args+" --index 0")...)
@@ -165,15 +166,15 @@ func TestReplay(t *testing.T) {
 		"runs/notes.txt": "no run",
 		"runs/rows.json": `[{"question":"First?","trajectory":"Action: Finish[1]"},{"question":"Second?","trajectory":"Action: Finish[2]"}]`,
 	})
-	user.Run(dir, "replay").Expect(exitError, "there is no run")
-	_, figures, _ := strings.Cut(user.Run(dir, "greet").Expect(exitDone).Stdout, "LLM calls")
+	user.Run(dir, "replay").Expect(exitcode.Error, "there is no run")
+	_, figures, _ := strings.Cut(user.Run(dir, "greet").Expect(exitcode.Done).Stdout, "LLM calls")
 	figures, _, _ = strings.Cut(figures, "\nLog")
-	user.Run(dir, "replay").Expect(exitDone, "Request: greet", "Action 1: bash[echo hello]", "Thought 2: It says hello.", "LLM calls"+figures)
+	user.Run(dir, "replay").Expect(exitcode.Done, "Request: greet", "Action 1: bash[echo hello]", "Thought 2: It says hello.", "LLM calls"+figures)
 
-	user.Run(dir, "replay", "runs").Expect(exitDone, "First?", "Second?", "skipped runs/notes.txt")
-	user.Run(dir, "replay", "runs/notes.txt").Expect(exitError, "not a run in a known format")
-	user.Run(dir, "replay", "runs/rows.json", "--index", "2").Expect(exitUsage, "the last run is 1")
-	if one := user.Run(dir, "replay", "runs/rows.json", "--index", "1").Expect(exitDone, "Second?"); strings.Contains(one.Stdout, "First?") {
+	user.Run(dir, "replay", "runs").Expect(exitcode.Done, "First?", "Second?", "skipped runs/notes.txt")
+	user.Run(dir, "replay", "runs/notes.txt").Expect(exitcode.Error, "not a run in a known format")
+	user.Run(dir, "replay", "runs/rows.json", "--index", "2").Expect(exitcode.Usage, "the last run is 1")
+	if one := user.Run(dir, "replay", "runs/rows.json", "--index", "1").Expect(exitcode.Done, "Second?"); strings.Contains(one.Stdout, "First?") {
 		t.Errorf("got:\n%s", one.Stdout)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"twa/internal/chat"
 	"twa/internal/config"
+	"twa/internal/exitcode"
 )
 
 // chat is `twa` with no task, and `twa -i`.
@@ -34,7 +35,7 @@ func (f *rootFlags) chat(cmd *cobra.Command, first string) error {
 		Confirm: f.confirm,
 	})
 	if ctx.Err() != nil {
-		return exit{code: exitInterrupted}
+		return exit{code: exitcode.Interrupted}
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/exitcode"
 	"twa/internal/interrupt"
 	"twa/internal/plain"
 	"twa/internal/ui/help"
@@ -53,7 +54,7 @@ func Main(args []string) int {
 		err = root.ExecuteContext(ctx)
 	}
 	code := exitCode(ctx, err)
-	if err != nil && err.Error() != "" && code != exitInterrupted {
+	if err != nil && err.Error() != "" && code != exitcode.Interrupted {
 		fmt.Fprintln(os.Stderr, root.Name()+":", plain.Text(err.Error()))
 	}
 	return code

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/doctor"
+	"twa/internal/exitcode"
 	"twa/internal/plain"
 	"twa/internal/ui"
 	"twa/internal/version"
@@ -49,7 +50,7 @@ func runDoctor(cmd *cobra.Command, options doctor.Options) error {
 	}
 	fmt.Fprintf(out, "\n%s, %s.\n", ui.Plural(found[doctor.Fault], "fault"), ui.Plural(found[doctor.Warning], "warning"))
 	if found[doctor.Fault] > 0 {
-		return exit{code: exitError}
+		return exit{code: exitcode.Error}
 	}
 	return nil
 }

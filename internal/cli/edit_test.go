@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
+	"twa/internal/exitcode"
 	"twa/internal/testenv"
 )
 
@@ -78,7 +79,7 @@ func TestTrustShowsWhatItTrusts(t *testing.T) {
 	if _, err := runSettingsCommand(t, trustCommand(), "--working-dir", dir, "--revoke"); err != nil || applies() {
 		t.Errorf("revoke: %v", err)
 	}
-	if _, err := runSettingsCommand(t, trustCommand(), "--working-dir", t.TempDir()); exitCode(t.Context(), err) != exitUsage {
+	if _, err := runSettingsCommand(t, trustCommand(), "--working-dir", t.TempDir()); exitCode(t.Context(), err) != exitcode.Usage {
 		t.Errorf("with no file: %v", err)
 	}
 }

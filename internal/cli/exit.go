@@ -7,19 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/exitcode"
 	"twa/internal/run"
 	"twa/internal/runlog"
 	"twa/internal/ui/help"
-)
-
-// The exit codes. Scripts depend on them.
-const (
-	exitDone        = 0
-	exitError       = 1
-	exitUsage       = 2
-	exitStopped     = 3
-	exitUnverified  = 4
-	exitInterrupted = 130
 )
 
 // exit is an error that decides the exit code. With no cause it prints nothing.
@@ -42,7 +33,7 @@ func usageError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return exit{exitUsage, err}
+	return exit{exitcode.Usage, err}
 }
 
 func usageErrorf(format string, args ...any) error { return usageError(fmt.Errorf(format, args...)) }
@@ -56,18 +47,18 @@ func takes(least, most int) cobra.PositionalArgs {
 
 func exitCode(ctx context.Context, err error) int {
 	if err == nil {
-		return exitDone
+		return exitcode.Done
 	}
 	if ctx.Err() != nil {
-		return exitInterrupted
+		return exitcode.Interrupted
 	}
 	if decided, ok := errors.AsType[exit](err); ok {
 		return decided.code
 	}
 	if _, ok := errors.AsType[run.SetupError](err); ok {
-		return exitUsage
+		return exitcode.Usage
 	}
-	return exitError
+	return exitcode.Error
 }
 
 // resultCode is the exit code of a run that started.
@@ -75,14 +66,14 @@ func resultCode(result run.Result) int {
 	switch result.End.Stop {
 	case runlog.Submitted, runlog.Answered, runlog.VerifyFailed:
 		if result.Accepted {
-			return exitDone
+			return exitcode.Done
 		}
-		return exitUnverified
+		return exitcode.Unverified
 	case runlog.StepLimit, runlog.CostLimit, runlog.TimeLimit, runlog.Stuck:
-		return exitStopped
+		return exitcode.Stopped
 	case runlog.Interrupted:
-		return exitInterrupted
+		return exitcode.Interrupted
 	default:
-		return exitError
+		return exitcode.Error
 	}
 }

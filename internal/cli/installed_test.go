@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"twa/internal/cli/clitest"
+	"twa/internal/exitcode"
 	"twa/internal/testenv"
 )
 
@@ -24,12 +25,12 @@ func pathWith(t *testing.T, programs ...string) string {
 func TestAShellCanCompleteAnAmbiguousFlag(t *testing.T) {
 	t.Parallel()
 	user := clitest.NewUser(t)
-	user.Run(user.Home, "__complete", "--m").Expect(exitDone, "--model\t", "--max-steps\t", "--max-cost\t")
-	user.Run(user.Home, "__completeNoDesc", "doctor", "--a").Expect(exitDone, "--api-key\n", "--allow-write\n")
+	user.Run(user.Home, "__complete", "--m").Expect(exitcode.Done, "--model\t", "--max-steps\t", "--max-cost\t")
+	user.Run(user.Home, "__completeNoDesc", "doctor", "--a").Expect(exitcode.Done, "--api-key\n", "--allow-write\n")
 }
 
 func TestTheDemoSaysThatItsTestsNeedGo(t *testing.T) {
 	t.Parallel()
 	user := clitest.NewUser(t, pathWith(t, "sh"))
-	user.Run(user.Home, "demo").Expect(exitDone, "Go, which is not on PATH", "return (total + size - 1) / size", "not verified")
+	user.Run(user.Home, "demo").Expect(exitcode.Done, "Go, which is not on PATH", "return (total + size - 1) / size", "not verified")
 }

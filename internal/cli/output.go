@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"twa/internal/exitcode"
 	"twa/internal/rawjson"
 	"twa/internal/run"
 	"twa/internal/runlog"
@@ -47,8 +48,8 @@ func (o outputFlags) solve(cmd *cobra.Command, job run.Job) error {
 	result, err := run.Solve(cmd.Context(), job)
 
 	code := resultCode(result)
-	if err != nil && code == exitDone {
-		code = exitError
+	if err != nil && code == exitcode.Done {
+		code = exitcode.Error
 	}
 	shown.finish(result, job.Trajectory, code)
 	switch {
@@ -56,7 +57,7 @@ func (o outputFlags) solve(cmd *cobra.Command, job run.Job) error {
 		return err
 	case result.End.Stop == runlog.Errored:
 		err = errors.Join(errors.New(result.End.Reason), err)
-	case code == exitDone:
+	case code == exitcode.Done:
 		return nil
 	}
 	return exit{code, err}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"twa/internal/config"
+	"twa/internal/exitcode"
 	"twa/internal/replay"
 	"twa/internal/ui"
 )
@@ -52,7 +53,7 @@ func (f *playerFlags) play(cmd *cobra.Command, show func(*replay.Player) error) 
 	case errors.Is(err, replay.ErrQuit):
 		return nil
 	case errors.Is(err, context.Canceled):
-		return exit{code: exitInterrupted}
+		return exit{code: exitcode.Interrupted}
 	default:
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
+	"twa/internal/exitcode"
 	"twa/internal/model"
 	"twa/internal/run"
 	"twa/internal/tools"
@@ -82,7 +83,7 @@ func runTool(cmd *cobra.Command, flags config.Flags, workingDir string, call mod
 	result := set.Batch()(cmd.Context(), set.Resolve(call))
 	fmt.Fprintln(cmd.OutOrStdout(), result.Text)
 	if result.IsError {
-		return exit{code: exitError}
+		return exit{code: exitcode.Error}
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
+	"twa/internal/exitcode"
 	"twa/internal/plain"
 	"twa/internal/run"
 	"twa/internal/ui"
@@ -63,7 +64,7 @@ func undo(cmd *cobra.Command, store *snapshot.Store, options snapshot.UndoOption
 		fmt.Fprintln(out, "`twa undo --unclaimed` takes back the files marked ? too.")
 	}
 	if !report.Complete() {
-		return exit{code: exitError}
+		return exit{code: exitcode.Error}
 	}
 	return nil
 }

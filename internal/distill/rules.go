@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"twa/internal/lazy"
+	"twa/internal/lists"
 )
 
 // A kind is what a line means to the reader.
@@ -119,6 +120,6 @@ func isLibrary(place, root string) bool {
 	}
 	folders := []string{"site-packages/", "dist-packages/", "/lib/python", "node_modules/", "/pkg/mod/", "/gems/", "/vendor/", "//org.junit.", "/.cargo/", "/go/src/runtime/", "/go/src/testing/"}
 	prefixes := []string{"<frozen", "/usr/lib/", "/usr/local/go/", "/rustc/", "node:", "java.", "jdk.", "sun.", "org.junit.", "org.opentest4j.", "org.apache.maven."}
-	return slices.ContainsFunc(folders, func(s string) bool { return strings.Contains(place, s) }) ||
+	return lists.AnyIn(place, folders) ||
 		slices.ContainsFunc(prefixes, func(s string) bool { return strings.HasPrefix(place, s) })
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"twa/internal/lists"
 )
 
 const suffix = ".jsonl"
@@ -43,7 +45,7 @@ func (f Folder) Find(name string) ([]string, error) {
 		return []string{f.Path(id)}, nil
 	}
 	slices.Sort(paths)
-	if found := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !hasRunID(path, name) }); len(found) > 0 {
+	if found := lists.Keep(paths, func(path string) bool { return hasRunID(path, name) }); len(found) > 0 {
 		return found, nil
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !strings.Contains(IDOf(path), id) })

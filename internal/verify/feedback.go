@@ -7,6 +7,7 @@ import (
 
 	"twa/internal/distill"
 	"twa/internal/lazy"
+	"twa/internal/lists"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
 )
@@ -37,7 +38,7 @@ func describe(run execution, label string) string {
 
 func (p *pass) describeRegressions(t trial, tests []testlog.ID, old []string) string {
 	text := fmt.Sprintf(regressionText, list(asStrings(tests))) + "\n" + distilled(t.run)
-	if old = keep(asStrings(t.log.With(testlog.Failed)), func(name string) bool { return slices.Contains(old, name) }); len(old) > 0 {
+	if old = lists.Keep(asStrings(t.log.With(testlog.Failed)), func(name string) bool { return slices.Contains(old, name) }); len(old) > 0 {
 		text += "\n" + fmt.Sprintf(oldText, list(old))
 	}
 	if p.markShown(tests) {
@@ -70,5 +71,5 @@ func distilled(run execution) string {
 }
 
 func describeFindings(linter runner.Linter, findings []runner.Finding) string {
-	return linter.Name + " fails:\n" + join(asStrings(findings), "\n", maxFindings)
+	return linter.Name + " fails:\n" + lists.Some(asStrings(findings), "\n", maxFindings)
 }

@@ -10,6 +10,7 @@ import (
 	"twa/internal/code/index"
 	"twa/internal/code/terms"
 	"twa/internal/lazy"
+	"twa/internal/lists"
 	"twa/internal/subpath"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
@@ -89,7 +90,7 @@ func readGoal(task string, project runner.Project) goal {
 	if g.paths = namedPaths(text, project); len(g.paths) == 0 {
 		g.paths = []string{"."}
 	}
-	g.names = keep(testName().FindAllString(text, -1), func(name string) bool { return !strings.ContainsAny(name, "./") })
+	g.names = lists.Keep(testName().FindAllString(text, -1), func(name string) bool { return !strings.ContainsAny(name, "./") })
 	return g
 }
 
@@ -115,7 +116,7 @@ func namedPaths(text string, project runner.Project) []string {
 		if _, err := os.Stat(filepath.Join(project.Root, name)); err == nil {
 			paths = append(paths, name)
 		} else {
-			paths = append(paths, keep(project.Files, func(file string) bool { return strings.HasSuffix(file, "/"+name) })...)
+			paths = append(paths, lists.Keep(project.Files, func(file string) bool { return strings.HasSuffix(file, "/"+name) })...)
 		}
 	}
 	return paths
@@ -124,7 +125,7 @@ func namedPaths(text string, project runner.Project) []string {
 // testPaths returns the named paths that hold tests. A task that names only
 // source files is about all the tests.
 func (g goal) testPaths(files []string) []string {
-	paths := keep(g.paths, func(name string) bool {
+	paths := lists.Keep(g.paths, func(name string) bool {
 		return slices.ContainsFunc(files, func(file string) bool { return subpath.Within(file, name) && index.RoleOf(file) == index.Test })
 	})
 	if len(paths) == 0 {
@@ -140,14 +141,14 @@ func (g goal) failures(log testlog.Log) []testlog.ID {
 		return slices.ContainsFunc(g.names, func(name string) bool { return hasWord(id.String(), name) })
 	}
 	if slices.ContainsFunc(log.Tests, func(test testlog.Test) bool { return named(test.ID) }) {
-		return keep(log.With(testlog.Failed), named)
+		return lists.Keep(log.With(testlog.Failed), named)
 	}
 	return log.With(testlog.Failed)
 }
 
 // findings returns those that the task asks to have mended.
 func (g goal) findings(all []runner.Finding) []runner.Finding {
-	return keep(all, g.covers)
+	return lists.Keep(all, g.covers)
 }
 
 func (g goal) covers(finding runner.Finding) bool {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"twa/internal/code/index"
+	"twa/internal/lists"
 	"twa/internal/runlog"
 	"twa/internal/shell"
 	"twa/internal/testenv"
@@ -123,7 +124,7 @@ func (b *bench) modelRuns(command string) {
 
 // count returns how many of the commands so far hold a text.
 func (b *bench) count(text string) int {
-	return len(keep(b.ran, func(command string) bool { return strings.Contains(command, text) }))
+	return len(lists.Keep(b.ran, func(command string) bool { return strings.Contains(command, text) }))
 }
 
 func with(base, more files) files {

@@ -11,6 +11,7 @@ import (
 
 	"twa/internal/code/index"
 	"twa/internal/lazy"
+	"twa/internal/lists"
 	"twa/internal/runlog"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
@@ -63,7 +64,7 @@ func (p *pass) idleNamesakes(t trial) (idle []string) {
 		return nil // only some runners say which file a test is in
 	}
 	for _, c := range p.changes {
-		namesakes := keep(p.project.Files, func(file string) bool {
+		namesakes := lists.Keep(p.project.Files, func(file string) bool {
 			return index.IsTestFile(file) && index.TestSubject(file) == index.TestSubject(c.path) && path.Ext(file) == path.Ext(c.path) &&
 				t.runner.Owns(file) && (len(t.job.Targets) == 0 || slices.Contains(t.job.Targets, file))
 		})
@@ -78,7 +79,7 @@ func (p *pass) idleNamesakes(t trial) (idle []string) {
 func (p *pass) runJobOnOld(ctx context.Context, t trial, timeout time.Duration) execution {
 	return p.runOldWithin(ctx, timeout, func(string) string {
 		// The job may name a test file that the old tree lacks.
-		existed := keep(t.job.Targets, func(target string) bool { return !p.added(target) })
+		existed := lists.Keep(t.job.Targets, func(target string) bool { return !p.added(target) })
 		if len(existed) == 0 || len(existed) == len(t.job.Targets) {
 			return t.job.Command
 		}
@@ -153,7 +154,7 @@ const sampleSize = 3
 // weeds out flaky ones, and makes for short output. It blocks on those that
 // remain, or returns why none does.
 func (p *pass) confirm(ctx context.Context, t trial, fresh []testlog.ID) (doubt string) {
-	excused, fresh := split(fresh, p.excused)
+	excused, fresh := lists.Split(fresh, p.excused)
 	if len(excused) > 0 {
 		doubt = "the model declared failing tests outdated: " + list(asStrings(excused))
 		p.note("%s", doubt)
@@ -163,7 +164,7 @@ func (p *pass) confirm(ctx context.Context, t trial, fresh []testlog.ID) (doubt 
 		if command := t.runner.Retry(t.job, fresh[:min(size, len(fresh))], p.project.Root); command != "" {
 			again = p.try(ctx, t.runner, runner.Job{Command: command})
 		}
-		flaky, steady := split(fresh, func(id testlog.ID) bool { return again.log.Status(id) == testlog.Passed })
+		flaky, steady := lists.Split(fresh, func(id testlog.ID) bool { return again.log.Status(id) == testlog.Passed })
 		confirmed := slices.ContainsFunc(steady, func(id testlog.ID) bool { return again.log.Status(id) == testlog.Failed })
 		if len(flaky) > 0 {
 			doubt = "failed once and passed when run again: " + list(asStrings(flaky))

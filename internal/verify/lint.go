@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"twa/internal/lazy"
+	"twa/internal/lists"
 	"twa/internal/runlog"
 	"twa/internal/subpath"
 	"twa/internal/verify/runner"
@@ -15,7 +16,7 @@ import (
 func (p *pass) lint(ctx context.Context) {
 	paths := pathsOf(p.changes)
 	if p.goal.lint {
-		paths = slices.Concat(p.goal.paths, keep(paths, func(file string) bool { return !subpath.WithinAny(file, p.goal.paths) }))
+		paths = slices.Concat(p.goal.paths, lists.Keep(paths, func(file string) bool { return !subpath.WithinAny(file, p.goal.paths) }))
 	}
 	settled := false
 	for _, linter := range p.project.Linters(p.goal.lint) {
@@ -27,7 +28,7 @@ func (p *pass) lint(ctx context.Context) {
 	switch {
 	case p.goal.lint && settled:
 		p.proven = true // for any other task, only tests can speak
-		if files := pathsOf(keep(p.changes, change.silencesLint)); len(files) > 0 {
+		if files := pathsOf(lists.Keep(p.changes, change.silencesLint)); len(files) > 0 {
 			p.doubt("findings may have been silenced, not mended, in %s", list(files))
 		}
 	case p.goal.lint:
@@ -64,7 +65,7 @@ func (p *pass) runLinter(ctx context.Context, linter runner.Linter, command stri
 		p.note("%s could not run: %s", linter.Name, run.trouble())
 		return false
 	}
-	blocking, others := split(keep(all, func(f runner.Finding) bool { return subpath.WithinAny(f.File, paths) }), p.goal.covers)
+	blocking, others := lists.Split(lists.Keep(all, func(f runner.Finding) bool { return subpath.WithinAny(f.File, paths) }), p.goal.covers)
 	fresh, old := p.sortFindings(ctx, linter, others)
 	check.OldFailures = asStrings(old)
 	if blocking = append(blocking, fresh...); len(blocking) > 0 {
@@ -96,8 +97,8 @@ func (p *pass) sortFindings(ctx context.Context, linter runner.Linter, findings 
 		counts[finding.Key()]++
 	}
 	// A file that did not parse showed none of its other faults.
-	unparsed := keep(before, func(f runner.Finding) bool { return isSyntaxError(f.Message) })
-	return split(findings, func(finding runner.Finding) bool {
+	unparsed := lists.Keep(before, func(f runner.Finding) bool { return isSyntaxError(f.Message) })
+	return lists.Split(findings, func(finding runner.Finding) bool {
 		finding.File = p.formerPath(finding.File)
 		if !isSyntaxError(finding.Message) && slices.ContainsFunc(unparsed, func(f runner.Finding) bool { return f.File == finding.File }) {
 			return false

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"twa/internal/lazy"
+	"twa/internal/lists"
 	"twa/internal/shell"
 	"twa/internal/shell/script"
 	"twa/internal/subpath"
@@ -79,7 +80,7 @@ func covers(args, targets []string) bool {
 	if len(args) == 0 {
 		return true
 	}
-	if len(targets) == 0 || len(keep(args, plainTarget().MatchString)) < len(args) {
+	if len(targets) == 0 || len(lists.Keep(args, plainTarget().MatchString)) < len(args) {
 		return false
 	}
 	return !slices.ContainsFunc(targets, func(target string) bool {

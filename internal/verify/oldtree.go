@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"twa/internal/lists"
 	"twa/internal/shell"
 	"twa/internal/subpath"
 )
@@ -87,7 +88,7 @@ func (p *pass) makeOldTree(ctx context.Context) error {
 func (p *pass) oldPythonPath(ctx context.Context) string {
 	current := filepath.SplitList(os.Getenv("PYTHONPATH"))
 	var dirs []string
-	sources := keep(pathsOf(p.changes), func(file string) bool { return path.Ext(file) == ".py" })
+	sources := lists.Keep(pathsOf(p.changes), func(file string) bool { return path.Ext(file) == ".py" })
 	if command := p.project.SearchPathCommand(); command != "" && len(sources) > 0 {
 		for line := range strings.Lines(p.run(ctx, command, probeTimeout).Output) {
 			resolved, _ := filepath.EvalSymlinks(strings.TrimSpace(line))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"twa/internal/lazy"
+	"twa/internal/lists"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
 )
@@ -31,7 +32,7 @@ func (g *Gate) offerExcuse(id testlog.ID, before testlog.Status) {
 
 // markShown notes that the model is being shown failures, and reports whether it may declare any outdated.
 func (g *Gate) markShown(tests []testlog.ID) bool {
-	tests = keep(tests, func(id testlog.ID) bool { return g.excuses[id] == eligible || g.excuses[id] == shown })
+	tests = lists.Keep(tests, func(id testlog.ID) bool { return g.excuses[id] == eligible || g.excuses[id] == shown })
 	for _, id := range tests {
 		g.excuses[id] = shown
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"twa/internal/lists"
 	"twa/internal/verify/runner"
 )
 
@@ -18,7 +19,7 @@ func (p *pass) testCommand(ctx context.Context) string {
 	var main runner.Runner
 	most := 0
 	for _, r := range p.runners {
-		if owned := len(keep(p.project.Files, r.Owns)); owned > most {
+		if owned := len(lists.Keep(p.project.Files, r.Owns)); owned > most {
 			main, most = r, owned
 		}
 	}

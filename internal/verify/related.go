@@ -9,6 +9,7 @@ import (
 
 	"twa/internal/code/index"
 	"twa/internal/code/syntax"
+	"twa/internal/lists"
 )
 
 // ringSize bounds the test files that one command runs in a large project.
@@ -73,7 +74,7 @@ func (p *pass) callers(ctx context.Context, changes []index.Change) []index.Chan
 			}
 			uses, _ := p.files.References(ctx, name)
 			found := make(map[string][]string)
-			for _, use := range keep(uses, func(use index.Use) bool { return use.Call && index.RoleOf(use.Path) == index.Source }) {
+			for _, use := range lists.Keep(uses, func(use index.Use) bool { return use.Call && index.RoleOf(use.Path) == index.Source }) {
 				found[use.Path] = append(found[use.Path], use.Within)
 			}
 			if len(found) > maxCallerFiles {

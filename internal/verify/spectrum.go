@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"twa/internal/code/index"
+	"twa/internal/lists"
 	"twa/internal/shell"
 	"twa/internal/verify/coverage"
 	"twa/internal/verify/runner"
@@ -47,7 +48,7 @@ func (g *Gate) Spectrum(ctx context.Context, reproducer *Script, near []string) 
 	}
 	for _, r := range p.runners {
 		if job, ok := p.spectrumJob(r, near); ok {
-			runs = append(runs, keep(p.measureTests(ctx, probe, r, job), func(run coverage.Run) bool {
+			runs = append(runs, lists.Keep(p.measureTests(ctx, probe, r, job), func(run coverage.Run) bool {
 				if reproducer == nil {
 					return !run.Setup // the failing tests' own lines leave it out already
 				}
@@ -72,7 +73,7 @@ func (p *pass) spectrumJob(r runner.Runner, near []string) (runner.Job, bool) {
 	for _, file := range near {
 		changes = append(changes, index.Change{Path: file})
 	}
-	return r.Select(runner.Scope{Changed: keep(near, r.Owns), Related: p.ring(changes, nil, ringSize{files: 3, bytes: 80 << 10})})
+	return r.Select(runner.Scope{Changed: lists.Keep(near, r.Owns), Related: p.ring(changes, nil, ringSize{files: 3, bytes: 80 << 10})})
 }
 
 func (p *pass) measure(ctx context.Context, probe *coverage.Probe, command string) (execution, map[string]coverage.Lines) {
@@ -91,7 +92,7 @@ func (p *pass) measureTests(ctx context.Context, probe *coverage.Probe, r runner
 		return runs
 	}
 	for _, status := range []testlog.Status{testlog.Failed, testlog.Passed} {
-		tests := keep(log.With(status), func(id testlog.ID) bool { return id.Name != "" && !strings.Contains(id.Name, "/") })
+		tests := lists.Keep(log.With(status), func(id testlog.ID) bool { return id.Name != "" && !strings.Contains(id.Name, "/") })
 		for _, id := range tests[:min(len(tests), maxGoTests)] {
 			if _, measured := p.measure(ctx, probe, r.Retry(job, []testlog.ID{id}, p.project.Root)); len(measured) > 0 {
 				runs = append(runs, coverage.Run{Failed: status == testlog.Failed, Lines: measured[""]})

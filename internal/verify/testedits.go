@@ -7,6 +7,7 @@ import (
 
 	"twa/internal/code/index"
 	"twa/internal/lazy"
+	"twa/internal/lists"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
 )
@@ -143,7 +144,7 @@ func startedTest(line string, decorators []string) string {
 	return ""
 }
 
-func countSkips(lines []string) int { return len(keep(lines, skipMark().MatchString)) }
+func countSkips(lines []string) int { return len(lists.Keep(lines, skipMark().MatchString)) }
 
 // onlyGrew reports whether a test has only gained lines, none of which ends it early.
 func onlyGrew(before, after []string) bool {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"twa/internal/code/index"
+	"twa/internal/lists"
 	"twa/internal/runlog"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
@@ -53,7 +54,7 @@ func (p *pass) testChanges(ctx context.Context) {
 		return
 	}
 	for _, r := range p.runners {
-		if changes := keep(p.changes, func(c change) bool { return r.Owns(c.path) }); len(changes) > 0 {
+		if changes := lists.Keep(p.changes, func(c change) bool { return r.Owns(c.path) }); len(changes) > 0 {
 			p.testRings(ctx, r, changes)
 		}
 	}
@@ -63,7 +64,7 @@ const verifyHint = "name a check with --verify CMD"
 
 // doubtUntested keeps the tests of one language from speaking for code in another.
 func (p *pass) doubtUntested() {
-	untested := keep(pathsOf(p.changes), func(file string) bool {
+	untested := lists.Keep(pathsOf(p.changes), func(file string) bool {
 		return index.RoleOf(file) == index.Source && !slices.ContainsFunc(p.runners, func(r runner.Runner) bool { return r.Owns(file) })
 	})
 	if p.proven && !p.goal.tests && !p.goal.lint && len(untested) > 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 
+	"twa/internal/lists"
 	"twa/internal/runlog"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
@@ -60,7 +61,7 @@ func (p *pass) recallWanted(ctx context.Context, t trial) {
 // demandWanted blocks if a test that failed at the start no longer runs.
 func (p *pass) demandWanted(seen map[testlog.ID]testlog.Status) {
 	for command, tests := range p.wanted {
-		missing := keep(tests, func(id testlog.ID) bool {
+		missing := lists.Keep(tests, func(id testlog.ID) bool {
 			return seen[id] != testlog.Passed && (id.Name != "" || !anyPassedIn(seen, id.Suite))
 		})
 		if gone := asStrings(missing); len(gone) > 0 {

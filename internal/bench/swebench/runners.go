@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"twa/internal/lists"
 	"twa/internal/shell/script"
 	"twa/internal/verify/testlog"
 )
@@ -53,7 +54,7 @@ func (r runner) command(template string, in Instance, testFiles []string) string
 func fileTargets(_ Instance, testFiles []string) []string { return slices.Clone(testFiles) }
 
 func pythonTargets(_ Instance, testFiles []string) []string {
-	return slices.DeleteFunc(slices.Clone(testFiles), func(file string) bool { return path.Ext(file) != ".py" })
+	return lists.Keep(testFiles, func(file string) bool { return path.Ext(file) == ".py" })
 }
 
 // pytestTargets goes by the listed tests, since a test patch may hold only their data.

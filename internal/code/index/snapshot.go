@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"twa/internal/code/syntax"
+	"twa/internal/lists"
 )
 
 // Snapshot is a tree's files at one moment. It is safe for concurrent use.
@@ -90,11 +91,7 @@ func (s *Snapshot) noteLimits(overBudget, late int) {
 			large = append(large, file.Path)
 		}
 	}
-	const shown = 3
-	if len(large) > shown {
-		large = append(large[:shown], fmt.Sprintf("and %d more", len(large)-shown))
-	}
 	if len(large) > 0 {
-		s.Limits = append(s.Limits, "too large to scan to the end: "+strings.Join(large, ", "))
+		s.Limits = append(s.Limits, "too large to scan to the end: "+lists.Some(large, ", ", 3))
 	}
 }

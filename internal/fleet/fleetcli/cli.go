@@ -14,20 +14,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"twa/internal/config"
+	"twa/internal/exitcode"
 	"twa/internal/fleet"
 	"twa/internal/interrupt"
 	"twa/internal/plain"
 	"twa/internal/ui/help"
 	"twa/internal/version"
-)
-
-// The exit codes are twa's.
-const (
-	exitError       = 1
-	exitUsage       = 2
-	exitUnfinished  = 3
-	exitFailed      = 4
-	exitInterrupted = 130
 )
 
 // globals are what every command has.
@@ -49,13 +41,13 @@ func Main(args []string) int {
 	case err == nil:
 		return g.code
 	case ctx.Err() != nil:
-		return exitInterrupted
+		return exitcode.Interrupted
 	case errors.Is(err, fleet.ErrUnknown) || errors.As(err, new(fleet.RefusedError)):
 		warn("%v", err)
-		return exitUsage
+		return exitcode.Usage
 	default:
 		warn("%v", err)
-		return cmp.Or(g.code, exitUsage)
+		return cmp.Or(g.code, exitcode.Usage)
 	}
 }
 
@@ -109,7 +101,7 @@ func (g *globals) connected(ctx context.Context, work func(*fleet.Fleet) error) 
 		err = work(f)
 	}
 	if err != nil {
-		g.code = exitError
+		g.code = exitcode.Error
 	}
 	if fleet.IsSilence(err) {
 		return fmt.Errorf("no answer from Temporal at %s; run this again once it is back: %w", g.server.Address, err)

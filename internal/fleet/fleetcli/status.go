@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/bench"
+	"twa/internal/exitcode"
 	"twa/internal/fleet"
 	"twa/internal/ui"
 	"twa/internal/ui/help"
@@ -94,11 +95,11 @@ func exitCode(outcomes []fleet.Outcome) int {
 	}
 	switch {
 	case counts[fleet.Queued]+counts[fleet.Running]+counts[fleet.Cancelled] > 0:
-		return exitUnfinished
+		return exitcode.Stopped
 	case counts[fleet.Errored]+counts[fleet.Missing] > 0:
-		return exitError
+		return exitcode.Error
 	case counts[fleet.Failed] > 0:
-		return exitFailed
+		return exitcode.Unverified
 	}
 	return 0
 }

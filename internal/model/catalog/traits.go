@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/lists"
 	"twa/internal/model"
 )
 
@@ -20,9 +21,7 @@ type Traits struct {
 
 func traitsOf(name string) Traits {
 	name = strings.ReplaceAll(strings.ToLower(name[strings.LastIndex(name, "/")+1:]), ".", "-")
-	has := func(parts ...string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
-	}
+	has := func(parts ...string) bool { return lists.AnyIn(name, parts) }
 	starts := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name+"-", prefix) })
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/lists"
 	"twa/internal/model"
 )
 
@@ -40,7 +41,7 @@ var refusals = []string{
 
 func refusesTools(err error) bool {
 	failure, permanent := model.ErrorOfKind(err, model.Permanent)
-	return permanent && mentions(strings.ToLower(failure.Message), refusals)
+	return permanent && lists.AnyIn(strings.ToLower(failure.Message), refusals)
 }
 
 // ignoredTools reports whether a model that has never made a call tried to do
@@ -58,8 +59,4 @@ func ignoredTools(req model.Request, reply model.Reply) bool {
 
 func hasCalls(history []model.Message) bool {
 	return slices.ContainsFunc(history, func(message model.Message) bool { return len(message.Calls) > 0 })
-}
-
-func mentions(text string, phrases []string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/lists"
 	"twa/internal/model"
 )
 
@@ -107,8 +108,8 @@ func (r reader) interpret(reply model.Reply) model.Reply {
 // judge weighs a passage by the words before it, and those that end the reply after it.
 func (r reader) judge(p passage, before, after string) intent {
 	lead, trail := words(lastSentence(before)), words(after)
-	intends := mentions(lead, intentCues)
-	shows := mentions(lead, exampleCues)
+	intends := lists.AnyIn(lead, intentCues)
+	shows := lists.AnyIn(lead, exampleCues)
 	alone := strings.TrimSpace(before) == "" && trail == ""
 	switch {
 	case p.listing && r.inText && (alone || intends && !shows):
@@ -121,7 +122,7 @@ func (r reader) judge(p passage, before, after string) intent {
 		return doubtful
 	case r.inText:
 		return meant
-	case shows, mentions(trail, exampleCues), mentions(lead, hearsayCues) && !intends:
+	case shows, lists.AnyIn(trail, exampleCues), lists.AnyIn(lead, hearsayCues) && !intends:
 		return quoted
 	case trail != "", p.fenced && !alone && !intends:
 		return doubtful
@@ -170,5 +171,5 @@ func (r reader) inventedTool(text string) string {
 func (r reader) onlyDescribesChange(box toolbox, text string) bool {
 	_, edits := box.find(editorTool)
 	_, submits := box.find(submitTool)
-	return r.inText && edits && submits && !hasCalls(r.req.Messages) && (strings.Contains(text, fence) || mentions(words(text), fixCues))
+	return r.inText && edits && submits && !hasCalls(r.req.Messages) && (strings.Contains(text, fence) || lists.AnyIn(words(text), fixCues))
 }

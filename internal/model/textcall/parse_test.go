@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"twa/internal/lists"
 	"twa/internal/model"
 )
 
@@ -184,7 +185,7 @@ func FuzzAnyReplyGivesValidCalls(f *testing.F) {
 func FuzzCodeSurvivesABlock(f *testing.F) {
 	f.Add("\tif a < b && c {\n\n\t\t<bash>\"\\n\"")
 	f.Fuzz(func(t *testing.T, code string) {
-		if code != strings.ToValidUTF8(code, "") || mentions(code, []string{"</old>", "</think>", "<![CDATA[", fence, "~", "\r"}) {
+		if code != strings.ToValidUTF8(code, "") || lists.AnyIn(code, []string{"</old>", "</think>", "<![CDATA[", fence, "~", "\r"}) {
 			t.Skip("the protocol gives these a meaning")
 		}
 		calls := read("<smart_editor>\n<path>a</path>\n<old>\n"+code+"\n</old>\n<new>b</new>\n</smart_editor>", true, model.Finished).Calls

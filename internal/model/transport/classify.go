@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"twa/internal/lists"
 	"twa/internal/model"
 )
 
@@ -105,14 +106,14 @@ func (e *Exchange) classify(status int, header http.Header, payload []byte) *mod
 		failure.Message = "redirected to " + header.Get("Location") + "; twa follows no redirect, so correct the base URL"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		failure.Message += e.server.AuthHint
-	case status == http.StatusPaymentRequired, failure.RetryAfter == 0 && mentions(text, quotaPhrases):
+	case status == http.StatusPaymentRequired, failure.RetryAfter == 0 && lists.AnyIn(text, quotaPhrases):
 		// No wait refills an account. Gemini words a limit per minute alike, but names a wait.
-	case status == http.StatusRequestEntityTooLarge, !rateLimited && mentions(text, overflowPhrases):
+	case status == http.StatusRequestEntityTooLarge, !rateLimited && lists.AnyIn(text, overflowPhrases):
 		failure.Kind = model.Overflow
 		failure.Window, failure.Prompt, failure.Output = number(text, windowPatterns), number(text, promptPatterns), e.outputLimit()
-	case mentions(text, reasoningPhrases):
+	case lists.AnyIn(text, reasoningPhrases):
 		failure.Kind = model.BadReasoning
-	case mentions(text, templatePhrases):
+	case lists.AnyIn(text, templatePhrases):
 		// Permanent, whatever the status.
 	case transient(status, header, text):
 		failure.Kind = model.Transient
@@ -136,7 +137,7 @@ func transient(status int, header http.Header, text string) bool {
 	}
 	switch status {
 	case 0:
-		return !mentions(text, permanentTypes)
+		return !lists.AnyIn(text, permanentTypes)
 	case http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
 		return true
 	}
@@ -149,7 +150,7 @@ func (e *Exchange) blameParameter(failure *model.Error, text string) {
 		failure.Kind, failure.Output = model.OutputLimit, highest
 		return
 	}
-	if !mentions(text, refusalPhrases) {
+	if !lists.AnyIn(text, refusalPhrases) {
 		return
 	}
 	text = strings.NewReplacer("reasoning model", "", " effort parameter", " output_config").Replace(text)
@@ -182,10 +183,6 @@ func retryAfter(header http.Header, text string) time.Duration {
 	}
 	wait, _ := time.ParseDuration(find(text, `(?:try again in |retry in |retrydelay": ?")((?:[\d.]+(?:ms|h|m|s))+)`))
 	return wait
-}
-
-func mentions(text string, phrases []string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 func number(text string, patterns []string) int {

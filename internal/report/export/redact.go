@@ -2,13 +2,13 @@ package export
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"twa/internal/lazy"
+	"twa/internal/lists"
 	"twa/internal/secret"
 )
 
@@ -52,7 +52,7 @@ func redact(known *secret.Masker, text string) string {
 	for line := range strings.Lines(text) {
 		lower := strings.ToLower(line)
 		for _, s := range shapes() {
-			if slices.ContainsFunc(s.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+			if lists.AnyIn(lower, s.hints) {
 				line = s.hide(line)
 			}
 		}
