@@ -1,9 +1,9 @@
 package runner
 
 import (
-	"bufio"
 	"io"
 	"path"
+	"strings"
 
 	"twa/internal/lazy"
 	"twa/internal/subpath"
@@ -55,9 +55,10 @@ func (p Project) Linters(strict bool) []Linter {
 
 // Parse reads the findings in a linter's output.
 func (l Linter) Parse(r io.Reader) []Finding {
+	output, _ := io.ReadAll(r) // what is cut off gives the findings that it holds
 	var findings []Finding
-	for lines := bufio.NewScanner(r); lines.Scan(); {
-		if m := findingLine().FindStringSubmatch(lines.Text()); m != nil {
+	for line := range strings.Lines(string(output)) {
+		if m := findingLine().FindStringSubmatch(strings.TrimRight(line, "\r\n")); m != nil {
 			findings = append(findings, Finding{File: path.Join(l.dir, m[1]), Line: m[2], Message: m[3]})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"path"
+	"regexp"
 	"strings"
 
 	"twa/internal/lazy"
@@ -89,6 +90,7 @@ func (r npm) run(files ...string) string {
 	switch r.framework() {
 	case "jest", "react-scripts test":
 		command += " -- --verbose --coverage=false"
+		files = collect(files, jestPattern)
 	case "vitest":
 		command += " -- --reporter=verbose"
 	case "mocha":
@@ -96,5 +98,9 @@ func (r npm) run(files ...string) string {
 	}
 	return r.in(words(command, files...))
 }
+
+// jestPattern matches a path such as app/[id]/page.test.js, since Jest takes its
+// arguments for regular expressions. A dot matches itself, and is left readable.
+func jestPattern(file string) string { return strings.ReplaceAll(regexp.QuoteMeta(file), `\.`, ".") }
 
 func (npm) Parse(r io.Reader) testlog.Log { return testlog.JavaScript(r) }

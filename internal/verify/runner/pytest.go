@@ -67,10 +67,10 @@ func (r pytest) run() string {
 }
 
 var (
-	pytestQuiet    = lazy.Regexp(addopts + `(?:-q+|--quiet)\b`)
+	pytestQuiet    = lazy.Regexp(addopts + `(?:-[lsvx]*q[lqsvx]*|--quiet)\b`)
 	pytestCoverage = lazy.Regexp(addopts + `--cov\b`)
 	// Workers and uncaptured output break up the progress lines, so the summary must list the passes.
-	pytestReordered = lazy.Regexp(addopts + `(?:-n|--numprocesses|-v*sv*\b|--capture)|log_cli\b`)
+	pytestReordered = lazy.Regexp(addopts + `(?:-n|--numprocesses|-[lqvx]*s[lqvx]*\b|--capture)|log_cli\b`)
 )
 
 // addopts matches that setting, with its continuation lines, up to the start of an option.

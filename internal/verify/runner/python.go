@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	goversion "go/version"
 	"os"
 	"path"
 	"path/filepath"
@@ -100,11 +101,18 @@ func (p Project) behindShim(file string) string {
 	for version := range strings.FieldsSeq(chosen) {
 		for _, folder := range []string{version, version + ".*"} {
 			if matches, _ := filepath.Glob(filepath.Join(pyenv, "versions", folder, "bin", filepath.Base(file))); len(matches) > 0 {
-				return matches[len(matches)-1]
+				return slices.MaxFunc(matches, byPyenvVersion)
 			}
 		}
 	}
 	return file
+}
+
+// byPyenvVersion orders programs in versions/VERSION/bin, with 3.12.10 after 3.12.9.
+// Python numbers its releases as Go does.
+func byPyenvVersion(a, b string) int {
+	release := func(program string) string { return "go" + filepath.Base(filepath.Dir(filepath.Dir(program))) }
+	return goversion.Compare(release(a), release(b))
 }
 
 // installed reports whether an interpreter's search path holds a module.

@@ -199,7 +199,7 @@ func collect[T any](items []T, convert func(T) string) []string {
 
 func unique(items []string) []string { return collect(items, func(item string) string { return item }) }
 
-var testFunction = lazy.Regexp(`^(?:[^:]+\.py::(?:\w+::)*(\w+)(?:\[.*)?|(\w+) \([\w.]+\)|(Test\w*)/.*|(?:\w+::)+(\w+))$`)
+var testFunction = lazy.Regexp(`^(?:[^:]+\.py::(?:\w+::)*(\w+)(?:\[.*)?|(\w+) \([\w.]+\)|((?:Test|Fuzz)[\pL\w]*)/.*|(?:\w+::)+(\w+))$`)
 
 // ShortName returns the name of a test's function without its class, module or
 // parameters. A test that is known by a title keeps it.

@@ -45,6 +45,7 @@ func TestDetection(t *testing.T) {
 		{"venv", plain, []string{"bin/python", "./.venv/bin/python", "./.venv/" + pytest}, ".venv/bin/python -m pytest"},
 		{"venv without pytest", plain, []string{"bin/python", "bin/pytest", pytest, "./.venv/bin/python"}, ""},
 		{"pyenv", files{"test_a.py": "", ".python-version": "3.12\n"}, []string{"shims/python", "versions/3.12.1/bin/python", "versions/3.12.1/" + pytest}, "python -m pytest"},
+		{"pyenv's latest", files{"test_a.py": "", ".python-version": "3.12\n"}, []string{"shims/python", "versions/3.12.9/bin/python", "versions/3.12.10/bin/python", "versions/3.12.10/" + pytest}, "python -m pytest"},
 		{"src layout", files{"src/a.py": "", "test_a.py": ""}, []string{"bin/python", pytest}, "PYTHONPATH=$PWD/src python -m pytest"},
 		{"unittest", files{"tests/test_a.py": "class A(TestCase)"}, []string{"bin/python"}, "python -m unittest tests/*test*.py"},
 		{"django site", files{"manage.py": "import django", "app/tests.py": ""}, []string{"bin/python", pytest}, "python manage.py test"},

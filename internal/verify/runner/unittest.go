@@ -71,8 +71,9 @@ func (r unittest) Retry(job Job, tests []testlog.ID, root string) string {
 
 // defines reports whether the module that a label starts with is in the tree at root.
 func (r unittest) defines(root, label string) bool {
-	for file := strings.ReplaceAll(label, ".", "/"); file != "."; file = path.Dir(file) {
-		if exists(root, r.base+file+".py") || exists(root, "src/"+file+".py") {
+	file := ""
+	for part := range strings.SplitSeq(label, ".") {
+		if file = path.Join(file, part); exists(root, r.base+file+".py") || exists(root, "src/"+file+".py") {
 			return true
 		}
 	}
