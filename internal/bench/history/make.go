@@ -78,7 +78,7 @@ func (m Maker) testCommand(ctx context.Context, in swebench.Instance, c Candidat
 	}
 	for _, r := range runners {
 		if job, ok := r.Select(runner.Scope{Named: c.tests}); ok {
-			return job.Command, runner.LogFormat(r), nil
+			return job.Command, r.LogFormat(), nil
 		}
 	}
 	return "", "", fmt.Errorf("it changes no test that an installed runner takes, only files such as %s", c.tests[0])

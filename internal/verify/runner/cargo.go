@@ -45,3 +45,5 @@ func (r cargo) Retry(job Job, tests []testlog.ID, root string) string {
 }
 
 func (cargo) Parse(r io.Reader) testlog.Log { return testlog.Cargo(r) }
+
+func (cargo) LogFormat() string { return "cargo" }

@@ -119,3 +119,5 @@ func (r goTest) Retry(job Job, tests []testlog.ID, root string) string {
 func (r goTest) run(args ...string) string { return r.in(words("go test -v -vet=off", args...)) }
 
 func (goTest) Parse(r io.Reader) testlog.Log { return testlog.Go(r) }
+
+func (goTest) LogFormat() string { return "go" }

@@ -32,10 +32,12 @@ func (r maven) Usage() string { return r.in(r.program + " -q test") }
 
 func (maven) Probe() string { return "" }
 
-func (r maven) Owns(file string) bool { return r.owns(file, ".java", ".kt", ".scala", ".groovy") }
+func (r maven) Owns(file string) bool { return r.owns(file, jvmEndings()...) }
+
+func jvmEndings() []string { return []string{".java", ".kt", ".scala", ".groovy"} }
 
 func (r maven) Select(scope Scope) (Job, bool) {
-	tests := filter(r.testFiles(".java", ".kt", ".scala", ".groovy"), r.Owns)
+	tests := filter(r.testFiles(jvmEndings()...), r.Owns)
 	if len(scope.Changed) > 0 && len(tests) <= smallSuite || slices.Contains(scope.Named, ".") {
 		return Job{Command: r.run(nil)}, true
 	}
@@ -59,3 +61,5 @@ func (r maven) run(classes []string) string {
 }
 
 func (maven) Parse(r io.Reader) testlog.Log { return testlog.Maven(r) }
+
+func (maven) LogFormat() string { return "maven" }

@@ -104,3 +104,5 @@ func (r npm) run(files ...string) string {
 func jestPattern(file string) string { return strings.ReplaceAll(regexp.QuoteMeta(file), `\.`, ".") }
 
 func (npm) Parse(r io.Reader) testlog.Log { return testlog.JavaScript(r) }
+
+func (npm) LogFormat() string { return "javascript" }

@@ -28,13 +28,7 @@ func (r pytest) Probe() string {
 	return r.usage + " -p no:cacheprovider --collect-only --ignore-glob='*' || [ $? = 5 ]"
 }
 
-func (r pytest) Select(scope Scope) (Job, bool) {
-	files, all := r.files(scope)
-	if all {
-		return Job{Command: r.run()}, true
-	}
-	return Job{Command: words(r.run(), files...), Targets: files}, len(files) > 0
-}
+func (r pytest) Select(scope Scope) (Job, bool) { return r.job(r.run(), scope) }
 
 // Retry selects by keyword, since one node id that is missing would stop the whole run.
 func (r pytest) Retry(_ Job, tests []testlog.ID, root string) string {
@@ -77,3 +71,5 @@ var (
 const addopts = `addopts *=(?:(?:.*\n[ \t"'])*.*[\s"'])?`
 
 func (pytest) Parse(r io.Reader) testlog.Log { return testlog.Pytest(r) }
+
+func (pytest) LogFormat() string { return "pytest" }

@@ -4,6 +4,7 @@ package runner
 
 import (
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,9 +12,7 @@ import (
 	"strings"
 
 	"twa/internal/code/index"
-	"twa/internal/lazy"
 	"twa/internal/shell/script"
-	"twa/internal/subpath"
 	"twa/internal/verify/testlog"
 )
 
@@ -43,7 +42,10 @@ type Runner interface {
 	// Retry returns a command that runs little more than the given tests of a
 	// job in the tree at root. It is empty if that tree has none of them.
 	Retry(job Job, tests []testlog.ID, root string) string
+	// Parse reads what a job prints.
 	Parse(io.Reader) testlog.Log
+	// LogFormat is the name of that in an instance's log_format, for a command that is stored and run later.
+	LogFormat() string
 }
 
 // Scope says what to test.
@@ -71,7 +73,7 @@ func (p Project) Runners() []Runner {
 		runners = append(runners, python)
 	}
 	detectors := map[string]func(module) Runner{"go.mod": newGoTest, "Cargo.toml": newCargo, "pom.xml": newMaven, "package.json": newNPM}
-	for _, manifest := range p.manifests("go.mod", "Cargo.toml", "pom.xml", "package.json") {
+	for _, manifest := range p.manifests(slices.Collect(maps.Keys(detectors))...) {
 		if runner := detectors[path.Base(manifest)](module{p, path.Dir(manifest)}); runner != nil {
 			runners = append(runners, runner)
 		}
@@ -113,53 +115,6 @@ func (p Project) program(name string) string {
 	return ""
 }
 
-// module is a folder with a manifest of its own, in which its commands run.
-type module struct {
-	Project
-	dir string
-}
-
-// in makes a command start in the module's folder.
-func (m module) in(command string) string {
-	if m.dir == "." {
-		return command
-	}
-	return "cd " + script.Quote(m.dir) + " && " + command
-}
-
-// local returns the path of a file as seen from the module's folder.
-func (m module) local(file string) string {
-	if subpath.Within(m.dir, file) {
-		return "."
-	}
-	return strings.TrimPrefix(file, m.dir+"/")
-}
-
-// owns reports whether a file of the module is code with one of the endings, or data that such code may read.
-func (m module) owns(file string, endings ...string) bool {
-	return subpath.Within(file, m.dir) && (hasEnding(file, endings...) || isData(file))
-}
-
-// named returns those of the scope's named paths that overlap the module.
-func (m module) named(scope Scope) []string {
-	return filter(scope.Named, func(name string) bool { return subpath.Within(name, m.dir) || subpath.Within(m.dir, name) })
-}
-
-// nested reports whether a folder above the module has the given manifest.
-func (m module) nested(manifest string) bool {
-	for dir := m.dir; dir != "."; {
-		if dir = path.Dir(dir); m.has(path.Join(dir, manifest)) {
-			return true
-		}
-	}
-	return false
-}
-
-// isData reports whether a file is neither code nor prose.
-func isData(file string) bool {
-	return index.RoleOf(path.Base(file)) == index.Other || hasEnding(file, ".snap")
-}
-
 func hasEnding(file string, endings ...string) bool { return slices.Contains(endings, path.Ext(file)) }
 
 func exists(root, file string) bool {
@@ -198,28 +153,3 @@ func collect[T any](items []T, convert func(T) string) []string {
 }
 
 func unique(items []string) []string { return collect(items, func(item string) string { return item }) }
-
-var testFunction = lazy.Regexp(`^(?:[^:]+\.py::(?:\w+::)*(\w+)(?:\[.*)?|(\w+) \([\w.]+\)|((?:Test|Fuzz)[\pL\w]*)/.*|(?:\w+::)+(\w+))$`)
-
-// ShortName returns the name of a test's function without its class, module or
-// parameters. A test that is known by a title keeps it.
-func ShortName(id testlog.ID) string {
-	if m := testFunction().FindStringSubmatch(id.Name); m != nil {
-		return strings.Join(m[1:], "")
-	}
-	return id.Name
-}
-
-// shortNames returns the functions of tests, or nothing if a whole suite is among them.
-func shortNames(tests []testlog.ID) []string {
-	if slices.ContainsFunc(tests, func(id testlog.ID) bool { return id.Name == "" }) {
-		return nil
-	}
-	return collect(tests, ShortName)
-}
-
-// suitesIn returns the suites of tests that are files or folders under root.
-func suitesIn(root string, tests []testlog.ID) []string {
-	suites := collect(tests, func(id testlog.ID) string { return id.Suite })
-	return filter(suites, func(suite string) bool { return exists(root, suite) })
-}

@@ -15,13 +15,7 @@ func (r sympy) Usage() string { return r.shorten(r.start()) + sympyScript }
 
 func (r sympy) Probe() string { return r.start() + " -W ignore -c 'import mpmath'" }
 
-func (r sympy) Select(scope Scope) (Job, bool) {
-	files, all := r.files(scope)
-	if all {
-		return Job{Command: r.run()}, true
-	}
-	return Job{Command: words(r.run(), files...), Targets: files}, len(files) > 0
-}
+func (r sympy) Select(scope Scope) (Job, bool) { return r.job(r.run(), scope) }
 
 func (r sympy) Retry(_ Job, tests []testlog.ID, root string) string {
 	files := suitesIn(root, tests)
@@ -41,3 +35,5 @@ func (r sympy) run() string {
 }
 
 func (sympy) Parse(r io.Reader) testlog.Log { return testlog.SymPy(r) }
+
+func (sympy) LogFormat() string { return "sympy" }

@@ -81,3 +81,5 @@ func (r unittest) defines(root, label string) bool {
 }
 
 func (unittest) Parse(r io.Reader) testlog.Log { return testlog.Unittest(r) }
+
+func (unittest) LogFormat() string { return "unittest" }
