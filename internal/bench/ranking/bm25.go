@@ -2,6 +2,7 @@ package ranking
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -43,7 +44,8 @@ func bm25(snapshot *index.Snapshot, task string) []string {
 	}
 	n := float64(len(documents))
 	for _, d := range documents {
-		for term, count := range d.counts {
+		for _, term := range slices.Sorted(maps.Keys(d.counts)) { // in one order, so that equal files round alike
+			count := d.counts[term]
 			rarity := math.Log(1 + (n-holders[term]+0.5)/(holders[term]+0.5))
 			d.score += repeats[term] * rarity * count / (count + k1*(1-b+b*d.length*n/totalLength))
 		}

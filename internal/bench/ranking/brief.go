@@ -48,10 +48,9 @@ func briefRows(results []Result) []BriefRow {
 		if result.Err != nil || result.Brief.Places == 0 {
 			continue
 		}
-		set := filepath.Base(result.Set)
-		i := slices.IndexFunc(rows, func(row BriefRow) bool { return row.Set == set })
+		i := slices.IndexFunc(rows, func(row BriefRow) bool { return row.Set == result.Set })
 		if i < 0 {
-			i, rows = len(rows), append(rows, BriefRow{Set: set})
+			i, rows = len(rows), append(rows, BriefRow{Set: result.Set})
 		}
 		rows[i].Instances++
 		rows[i].MeanTokens += float64(result.Brief.Tokens)
@@ -64,7 +63,7 @@ func briefRows(results []Result) []BriefRow {
 	}
 	for i, row := range rows {
 		n := float64(row.Instances)
-		rows[i].All, rows[i].Some, rows[i].MeanTokens = row.All/n, row.Some/n, row.MeanTokens/n
+		rows[i] = BriefRow{filepath.Base(row.Set), row.Instances, row.All / n, row.Some / n, row.MeanTokens / n}
 	}
 	return rows
 }

@@ -25,6 +25,16 @@ func TestBriefNeedsEveryEditedLine(t *testing.T) {
 	}
 }
 
+func TestSetsOfOneNameStayApart(t *testing.T) {
+	var results []Result
+	for _, set := range []string{"lite/test.jsonl", "verified/test.jsonl"} {
+		results = append(results, Result{Instance: Instance{Set: set}, Brief: BriefScore{Places: 1}})
+	}
+	if report := NewReport(results); len(report.Briefs) != 2 || len(report.Rows) != 4 {
+		t.Errorf("got %+v", report)
+	}
+}
+
 // BenchmarkBrief gives the brief's figures with a real tokenizer, which twa itself
 // does not link. TWA_BENCH_REPOS names the folder of clones.
 func BenchmarkBrief(b *testing.B) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -54,20 +55,24 @@ func Load(path string) ([]Instance, error) {
 	return instances, nil
 }
 
+// decode returns, with an error, the instances that come before the faulty one.
 func decode(data []byte) (instances []Instance, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
-	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
-		return instances, decoder.Decode(&instances)
+	isList := bytes.HasPrefix(bytes.TrimSpace(data), []byte("["))
+	if isList {
+		_, _ = decoder.Token() // the bracket
 	}
-	for {
+	for !isList || decoder.More() {
 		var instance Instance
-		if err := decoder.Decode(&instance); errors.Is(err, io.EOF) {
+		if err := decoder.Decode(&instance); !isList && errors.Is(err, io.EOF) {
 			return instances, nil
 		} else if err != nil {
 			return instances, err
 		}
 		instances = append(instances, instance)
 	}
+	_, err = decoder.Token()
+	return instances, err
 }
 
 func (in *Instance) complete() error {
@@ -80,10 +85,7 @@ func (in *Instance) complete() error {
 		return nil
 	}
 	in.Lines = editedLines(in.Patch)
-	for file := range in.Lines {
-		in.Files = append(in.Files, file)
-	}
-	slices.Sort(in.Files)
+	in.Files = slices.Sorted(maps.Keys(in.Lines))
 	// A fix's change log and documentation follow from its code.
 	if code := slices.DeleteFunc(slices.Clone(in.Files), func(file string) bool { return index.RoleOf(file) != index.Source }); len(code) > 0 {
 		in.Files = code
@@ -100,6 +102,9 @@ func editedLines(patch string) map[string][][2]int {
 		switch {
 		case left == 0 && strings.HasPrefix(text, "--- "):
 			name, _, _ := strings.Cut(strings.TrimRight(text[4:], "\r\n"), "\t")
+			if unquoted, err := strconv.Unquote(name); err == nil { // git quotes a name that is not plain ASCII
+				name = unquoted
+			}
 			file, line = strings.TrimPrefix(name, "a/"), 0
 		case strings.HasPrefix(text, "@@ -"):
 			line, left = oldRange(text)

@@ -6,9 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
+	"twa/internal/code/index"
 	"twa/internal/code/locate"
 	"twa/internal/testenv"
 )
@@ -35,10 +37,15 @@ diff --git a/shop/new.py b/shop/new.py
 +++ b/shop/new.py
 @@ -0,0 +1 @@
 +x = 1
+diff --git "a/caf\303\251.py" "b/caf\303\251.py"
+--- "a/caf\303\251.py"
++++ "b/caf\303\251.py"
+@@ -2 +1,0 @@
+-x = 1
 `
 
 func TestEditedLines(t *testing.T) {
-	want := map[string][][2]int{"shop/cart.py": {{6, 6}}, "CHANGES.md": {{1, 1}, {8, 8}}}
+	want := map[string][][2]int{"shop/cart.py": {{6, 6}}, "CHANGES.md": {{1, 1}, {8, 8}}, "café.py": {{2, 2}}}
 	if got := editedLines(fix); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v", got)
 	}
@@ -93,6 +100,9 @@ func TestLoadNamesTheBadInstance(t *testing.T) {
 	const good = `{"repo": "a/b", "base_commit": "c", "problem_statement": "d", "gold_files": ["e"]}`
 	for text, want := range map[string]string{
 		"":                             "holds no instances",
+		`[{"repo": 1}, ` + good + "]":  "instance 1: json",
+		"[" + good + ", {]":            "instance 2: invalid",
+		"[" + good:                     "instance 2",
 		good + "\n{":                   "instance 2",
 		"[" + good + `, {"repo": ""}]`: "instance 2: repo, base_commit and problem_statement are required",
 	} {
@@ -103,6 +113,21 @@ func TestLoadNamesTheBadInstance(t *testing.T) {
 		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestBM25KeepsTheOrderOfEqualFiles(t *testing.T) {
+	const task = "alpha beta beta gamma gamma gamma delta epsilon epsilon zeta eta theta theta iota kappa"
+	files := map[string]string{"z.py": "alpha gamma eta"}
+	for _, name := range "abcdefghijklmnopqrst" {
+		files[string(name)+".py"] = task
+	}
+	snapshot, err := index.Open(testenv.Dir(t, files), "").Snapshot(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := bm25(snapshot, task); len(got) != len(files) || !slices.IsSorted(got[:20]) {
+		t.Errorf("got %q", got)
 	}
 }
 

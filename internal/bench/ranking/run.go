@@ -29,8 +29,8 @@ type Options struct {
 	Done func(Result)
 }
 
-// Missed is the rank of something that the ranking lacks.
-const Missed = math.MaxInt32
+// missed is the rank of something that the ranking lacks.
+const missed = math.MaxInt32
 
 // Ranks say how far down a ranking one must read to have seen every edited
 // place. A rank counts from 1, and is 0 if the fix edits no such place.
@@ -178,7 +178,7 @@ func depth(ranked, wanted []string) (rank int) {
 	for _, item := range wanted {
 		at := slices.Index(ranked, item)
 		if at < 0 {
-			return Missed
+			return missed
 		}
 		rank = max(rank, at+1)
 	}

@@ -7,7 +7,7 @@ import (
 	"twa/internal/code/locate"
 )
 
-// group is the candidates of one instance, of which at least one was edited.
+// group is candidates that compete with each other, of which at least one was edited.
 type group struct {
 	examples []Example
 	weight   float64
