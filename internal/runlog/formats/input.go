@@ -85,10 +85,8 @@ func (in *input) document(out *builder, visit fields) error {
 	return cutOff(in.walk(out, "", visit))
 }
 
+// walk goes through the members of the next value, and enters those that hold a wanted field.
 func (in *input) walk(out *builder, path string, visit fields) error {
-	if path != "" && !visit.reachInto(path) {
-		return in.value(visit[path])
-	}
 	token, err := in.json().Token()
 	if _, opens := token.(json.Delim); err != nil || !opens {
 		return err
@@ -105,7 +103,12 @@ func (in *input) walk(out *builder, path string, visit fields) error {
 			}
 			inner = strings.TrimPrefix(fmt.Sprint(path, ".", key), ".")
 		}
-		if err := in.walk(out, inner, visit); err != nil {
+		if visit.reachInto(inner) {
+			err = in.walk(out, inner, visit)
+		} else {
+			err = in.value(visit[inner])
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -115,7 +118,7 @@ func (in *input) walk(out *builder, path string, visit fields) error {
 
 func (f fields) reachInto(path string) bool {
 	for wanted := range f {
-		if rest, ok := strings.CutPrefix(wanted, path); ok && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "[]")) {
+		if rest, ok := strings.CutPrefix(wanted, path); ok && path != "" && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "[]")) {
 			return true
 		}
 	}

@@ -123,6 +123,13 @@ func TestADamagedLineLosesOnlyItself(t *testing.T) {
 	}
 }
 
+func TestAnEmptyKeyIsNotTheTopOfADocument(t *testing.T) {
+	text := samples(t)["mini-2.traj.json"]
+	if got, want := retell(strings.Replace(text, "{", `{"":[{"role":"user","content":"stray"}],`, 1)), retell(text); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
 func TestOtherFilesAreUnknown(t *testing.T) {
 	for _, text := range []string{"", " \n", "notes", "{}", "[]", "[1]", `{"type":"user"}`, `{"model":"a","llm_calls":1}`, "\x00\x01", zipped("notes")} {
 		for _, err := range Decode("file", strings.NewReader(text)) {
