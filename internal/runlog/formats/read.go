@@ -1,15 +1,13 @@
+// Package formats is the border between twa's run log and other programs' files.
+// It reads any agent's run as events, and writes events as the files that others read.
 package formats
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -152,61 +150,4 @@ func fromFile[T any](path string, decode func(string, io.Reader) iter.Seq2[T, er
 		defer file.Close()
 		decode(path, file)(yield)
 	}
-}
-
-const (
-	gzipMagic     = "\x1f\x8b"
-	parquetMagic  = "PAR1"
-	byteOrderMark = "\xef\xbb\xbf"
-
-	// Most formats show in their first few keys, but a patch or a prompt may come first.
-	shortHead, longHead = 64 << 10, 4 << 20
-)
-
-func openInput(source io.Reader) (*input, error) {
-	r := bufio.NewReaderSize(source, shortHead)
-	if startsWith(r, gzipMagic) {
-		unzipped, err := gzip.NewReader(r)
-		if err != nil {
-			return nil, fmt.Errorf("damaged gzip: %w", err)
-		}
-		source, r = unzipped, bufio.NewReaderSize(unzipped, shortHead)
-	}
-	if startsWith(r, parquetMagic) {
-		return openParquet(source, r)
-	}
-	if startsWith(r, byteOrderMark) {
-		_, _ = r.Discard(len(byteOrderMark)) // they are in the buffer
-	}
-	for _, size := range []int{shortHead, longHead} {
-		r = bufio.NewReaderSize(r, size)
-		head, err := r.Peek(size)
-		text := string(bytes.TrimSpace(head))
-		if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
-			return nil, whyUnknown(text, err)
-		}
-		if format, parse := detect(gjson.Parse(text)); parse != nil {
-			return &input{format: format, parse: parse, r: r, isList: text[0] == '['}, nil
-		}
-		if err != nil {
-			return nil, whyUnknown(text, err)
-		}
-	}
-	return nil, ErrUnknown
-}
-
-func whyUnknown(head string, readErr error) error {
-	switch {
-	case readErr != nil && !errors.Is(readErr, io.EOF):
-		return readErr
-	case head == "":
-		return fmt.Errorf("%w: it is empty", ErrUnknown)
-	default:
-		return ErrUnknown
-	}
-}
-
-func startsWith(r *bufio.Reader, magic string) bool {
-	head, _ := r.Peek(len(magic))
-	return string(head) == magic
 }

@@ -89,7 +89,7 @@ func (o *openHands) action(name string, e, response gjson.Result) {
 		o.out.end = runlog.End{Stop: runlog.Submitted, Answer: first(e, "args.final_thought", "message").Str}
 	}
 	id := response.Get("id").Str
-	if o.reply != nil && id != "" && o.reply.id == id {
+	if o.continues(id) {
 		return
 	}
 	r := o.replying(id)

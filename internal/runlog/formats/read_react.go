@@ -1,14 +1,11 @@
 package formats
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"os"
 	"strconv"
 	"strings"
 
@@ -16,7 +13,6 @@ import (
 
 	"twa/internal/lazy"
 	"twa/internal/runlog"
-	"twa/internal/runlog/formats/parquet"
 )
 
 // Trace is one row of a ReAct data set.
@@ -59,9 +55,9 @@ func (s Step) finishes() bool {
 
 var stepHeader = lazy.Regexp(`\b(Thought|Action|Observation)[ \t]*(\d{0,6})[ \t]*:`)
 
-// ParseSteps splits a trace at its headers, numbered or not. Each but the first
+// parseSteps splits a trace at its headers, numbered or not. Each but the first
 // starts a line. A step may be empty, and may hold blank lines.
-func ParseSteps(text string) []Step {
+func parseSteps(text string) []Step {
 	var steps []Step
 	var from int
 	closeStep := func(to int) {
@@ -141,7 +137,7 @@ func traceOf(row gjson.Result) Trace {
 	trace := Trace{
 		Question: strings.TrimSpace(cmp.Or(row.Get("question").Str, row.Get("instruction").Str, row.Get("input").Str)),
 		Answer:   first(row, "correct_answer", "gt_answer", "answer").String(),
-		Steps:    ParseSteps(traceText(row).Str),
+		Steps:    parseSteps(traceText(row).Str),
 	}
 	for _, step := range trace.Steps {
 		if trace.Answer == "" && step.finishes() {
@@ -176,31 +172,4 @@ func readReAct(in *input, out *builder) error {
 			}
 		}
 	})
-}
-
-// openParquet reads a table as JSON Lines. Its index is at its end, so one that
-// is not a plain file has to be held in memory.
-func openParquet(source io.Reader, buffered *bufio.Reader) (*input, error) {
-	table, err := sectionOf(source, buffered)
-	if err != nil {
-		return nil, err
-	}
-	lines, w := io.Pipe()
-	go func() { w.CloseWithError(parquet.WriteLines(w, table)) }()
-	in := &input{format: ReAct, parse: readReAct, r: bufio.NewReaderSize(lines, shortHead), pipe: lines}
-	if head, err := in.r.Peek(shortHead); !isReAct(gjson.ParseBytes(head)) {
-		in.close()
-		return nil, whyUnknown(string(head), err)
-	}
-	return in, nil
-}
-
-func sectionOf(source io.Reader, buffered *bufio.Reader) (*io.SectionReader, error) {
-	if file, ok := source.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return io.NewSectionReader(file, 0, info.Size()), nil
-		}
-	}
-	data, err := io.ReadAll(buffered)
-	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
 }

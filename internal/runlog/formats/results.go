@@ -1,5 +1,3 @@
-// Package formats is the border between twa's run log and other programs' files.
-// It reads any agent's run as events, and writes events as the files that others read.
 package formats
 
 import (

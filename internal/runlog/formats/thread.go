@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -71,13 +72,16 @@ func (t *thread) note(text string) {
 // compacted marks that all earlier messages have left the context.
 func (t *thread) compacted() {
 	t.flush()
-	const all = 1<<31 - 1
+	const all = math.MaxInt32
 	t.add(runlog.Event{Type: runlog.TypeCompaction, Compaction: &runlog.Compaction{Reason: "compacted", Replaces: all}})
 }
 
+// continues reports whether id is that of the latest reply.
+func (t *thread) continues(id string) bool { return t.reply != nil && id != "" && t.reply.id == id }
+
 // replying returns the reply with this id, which is a new one unless it is the latest.
 func (t *thread) replying(id string) *reply {
-	if t.reply != nil && id != "" && t.reply.id == id {
+	if t.continues(id) {
 		return t.reply
 	}
 	t.flush()

@@ -1,0 +1,100 @@
+package formats
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"twa/internal/runlog/formats/parquet"
+)
+
+const (
+	gzipMagic     = "\x1f\x8b"
+	parquetMagic  = "PAR1"
+	byteOrderMark = "\xef\xbb\xbf"
+
+	// Most formats show in their first few keys, but a patch or a prompt may come first.
+	shortHead, longHead = 64 << 10, 4 << 20
+)
+
+func openInput(source io.Reader) (*input, error) {
+	r := bufio.NewReaderSize(source, shortHead)
+	if startsWith(r, gzipMagic) {
+		unzipped, err := gzip.NewReader(r)
+		if err != nil {
+			return nil, fmt.Errorf("damaged gzip: %w", err)
+		}
+		source, r = unzipped, bufio.NewReaderSize(unzipped, shortHead)
+	}
+	if startsWith(r, parquetMagic) {
+		return openParquet(source, r)
+	}
+	if startsWith(r, byteOrderMark) {
+		_, _ = r.Discard(len(byteOrderMark)) // they are in the buffer
+	}
+	for _, size := range []int{shortHead, longHead} {
+		r = bufio.NewReaderSize(r, size)
+		head, err := r.Peek(size)
+		text := string(bytes.TrimSpace(head))
+		if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
+			return nil, whyUnknown(text, err)
+		}
+		if format, parse := detect(gjson.Parse(text)); parse != nil {
+			return &input{format: format, parse: parse, r: r, isList: text[0] == '['}, nil
+		}
+		if err != nil {
+			return nil, whyUnknown(text, err)
+		}
+	}
+	return nil, ErrUnknown
+}
+
+func whyUnknown(head string, readErr error) error {
+	switch {
+	case readErr != nil && !errors.Is(readErr, io.EOF):
+		return readErr
+	case head == "":
+		return fmt.Errorf("%w: it is empty", ErrUnknown)
+	default:
+		return ErrUnknown
+	}
+}
+
+func startsWith(r *bufio.Reader, magic string) bool {
+	head, _ := r.Peek(len(magic))
+	return string(head) == magic
+}
+
+// openParquet reads a table as JSON Lines. Its index is at its end, so one that
+// is not a plain file has to be held in memory.
+func openParquet(source io.Reader, buffered *bufio.Reader) (*input, error) {
+	table, err := sectionOf(source, buffered)
+	if err != nil {
+		return nil, err
+	}
+	lines, w := io.Pipe()
+	go func() { w.CloseWithError(parquet.WriteLines(w, table)) }()
+	in := &input{format: ReAct, parse: readReAct, r: bufio.NewReaderSize(lines, shortHead), pipe: lines}
+	if head, err := in.r.Peek(shortHead); !isReAct(gjson.ParseBytes(head)) {
+		in.close()
+		return nil, whyUnknown(string(head), err)
+	}
+	return in, nil
+}
+
+func sectionOf(source io.Reader, buffered *bufio.Reader) (*io.SectionReader, error) {
+	if file, ok := source.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return io.NewSectionReader(file, 0, info.Size()), nil
+		}
+	}
+	data, err := io.ReadAll(buffered)
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
+}
