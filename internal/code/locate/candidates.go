@@ -40,6 +40,8 @@ const (
 	likelyEnough = 0.95
 	// minSymbols is how many definitions a ranking has, if the workspace has them.
 	minSymbols = 10
+	// maxRounds is how many batches of files are parsed in search of those.
+	maxRounds = 20
 	// maxNamedFiles is how many more files are parsed because they define what the task names.
 	maxNamedFiles = 3
 	// maxNamesakes is how many definitions may share a name that is to count as naming them.
@@ -50,7 +52,7 @@ const (
 func (s *search) candidates(ctx context.Context, snapshot *index.Snapshot, thorough bool) (all []*candidate, unparsed []string) {
 	rest := slices.DeleteFunc(slices.Clone(s.files), func(m *match) bool { return !m.Parsable() || m.length == 0 })
 	batch := s.worthParsing(rest, thorough)
-	for round := 0; len(batch) > 0 && round < 20 && ctx.Err() == nil; round++ {
+	for round := 0; len(batch) > 0 && round < maxRounds && ctx.Err() == nil; round++ {
 		files := make([]*index.File, len(batch))
 		for i, m := range batch {
 			files[i] = m.File

@@ -87,5 +87,3 @@ func (s *search) scoreChangedTogether(commits []index.Commit, byPath map[string]
 		}
 	}
 }
-
-func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }

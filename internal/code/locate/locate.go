@@ -81,7 +81,7 @@ const MaxExplained = 50
 // candidates than a search needs, to fit weights on.
 type Ranker struct {
 	Weights Weights
-	// Thorough parses as many files as ever, however sure the ranking is.
+	// Thorough parses the most files that a search may, however sure the ranking is.
 	Thorough bool
 	// Advisers have a say in the order of the files.
 	Advisers []Adviser
@@ -143,57 +143,6 @@ func (s *search) sortFiles(weights []float64) {
 		}
 		return cmp.Compare(a.Path, b.Path)
 	})
-}
-
-// The files that are read: so many, of so many bytes in all.
-const (
-	maxRead     = 20
-	maxReadSize = 4 << 20
-)
-
-// readBest adds the features that need a file's text.
-func (s *search) readBest(snapshot *index.Snapshot) {
-	var best []*match
-	size := int64(0)
-	for _, m := range s.files[:min(len(s.files), maxRead)] {
-		if size += min(m.Size, index.MaxFileSize); size > maxReadSize {
-			break
-		}
-		best = append(best, m)
-	}
-	s.read(snapshot, best)
-	texts, passages := make([][]phrase, len(best)), make([]float32, len(best))
-	for i, m := range best {
-		texts[i], passages[i] = m.text.phrases, m.text.bestPassage(span{1, len(m.text.lines)})
-	}
-	scores := phraseScores(texts)
-	for i, m := range best {
-		m.features[filePhrases] = log1p(scores[i])
-		m.features[filePassage] = passages[i] / (slices.Max(passages) + 1)
-	}
-}
-
-var splitters = sync.Pool{New: func() any { return terms.NewSplitter() }}
-
-// read gives each file its text. One that has gone since the snapshot reads as empty.
-func (s *search) read(snapshot *index.Snapshot, files []*match) {
-	worth := make([]float32, s.set.Len())
-	for term, weights := range s.weighted(s.inSections, s.sections) {
-		worth[term] = weights[viewTitle] + weights[viewProse] + weights[viewCode]/2
-	}
-	var readers sync.WaitGroup
-	for _, m := range files {
-		if m.text == nil {
-			readers.Go(func() {
-				text, _ := snapshot.Text(m.Path)
-				splitter := splitters.Get().(*terms.Splitter)
-				defer splitters.Put(splitter)
-				m.text = s.readText(text, splitter)
-				m.text.scorePassages(worth)
-			})
-		}
-	}
-	readers.Wait()
 }
 
 // scored returns the files and the candidates, in their present order, with their scores.

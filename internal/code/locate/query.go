@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"hash/fnv"
 	"math"
 	"slices"
 	"strings"
@@ -253,11 +254,8 @@ func (p *phrase) push(word []byte) bool {
 	return p[0] != 0
 }
 
-// hashOf is FNV-1a.
 func hashOf(word []byte) uint32 {
-	hash := uint32(2166136261)
-	for _, c := range word {
-		hash = (hash ^ uint32(c)) * 16777619
-	}
-	return hash
+	hash := fnv.New32a()
+	hash.Write(word)
+	return hash.Sum32()
 }

@@ -26,9 +26,7 @@ func (s *search) fileReasons(m *match) []string {
 	reasons.add(f[filePhrases] >= 1.5, "has text that the task quotes")
 	reasons.add(f[filePlace] == 0 && f[filePath] >= 0.6, "path matches")
 	reasons.add(f[fileTitleCommits] >= 0.9, "changed by similar commits")
-	for _, reason := range m.advisedFor {
-		reasons.add(true, reason)
-	}
+	reasons = append(reasons, m.advisedFor...)
 	var shared []uint16
 	for _, hit := range m.hits {
 		if hit.Count > 0 {

@@ -155,6 +155,8 @@ func (t *tally) score(weights []byView, damping float32) (score byView) {
 
 func log1p[N int | int32 | float32](x N) float32 { return float32(math.Log1p(float64(x))) }
 
+func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
+
 func indicator(condition bool) float32 {
 	if condition {
 		return 1
