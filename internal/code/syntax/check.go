@@ -9,6 +9,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"path"
+	"slices"
 	"strings"
 
 	sitter "github.com/tree-sitter/go-tree-sitter"
@@ -98,7 +99,7 @@ func isFixture(file string) bool {
 func allowsComments(file string) bool {
 	name := path.Base(file)
 	return strings.HasPrefix(name, "tsconfig") || strings.HasPrefix(name, "jsconfig") || strings.HasPrefix(name, ".") ||
-		listed(".vscode .devcontainer .zed", path.Base(path.Dir(file)))
+		slices.Contains([]string{".vscode", ".devcontainer", ".zed"}, path.Base(path.Dir(file)))
 }
 
 func checkJSON(text []byte) []Problem {

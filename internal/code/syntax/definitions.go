@@ -100,10 +100,10 @@ func (f *findings) measure(c candidate) Definition {
 // withWrappers widens a candidate to its decorators, its "export" and the like.
 // A statement that defines several names belongs to none of them.
 func (f *findings) withWrappers(c candidate) span {
-	at := c.at
-	for node := &c.node; f.lang.wrappers != ""; {
+	at, wrappers := c.at, strings.Fields(f.lang.wrappers)
+	for node := &c.node; len(wrappers) > 0; {
 		parent := node.Parent()
-		if parent == nil || !listed(f.lang.wrappers, parent.Kind()) {
+		if parent == nil || !slices.Contains(wrappers, parent.Kind()) {
 			break
 		}
 		outer := f.spanOf(parent)

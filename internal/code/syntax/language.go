@@ -98,15 +98,6 @@ var languagesByFile = sync.OnceValue(func() map[string]*language {
 	return byFile
 })
 
-func listed(list, word string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}
-
 func looksLikeCPlusPlus(header []byte) bool {
 	return slices.ContainsFunc([]string{"\nnamespace ", "\nclass ", "\ntemplate", "public:", "std::"}, func(sign string) bool {
 		return bytes.Contains(header, []byte(sign))

@@ -84,14 +84,6 @@ func (f *File) outlineRows(lines [][]byte, within string, level detail) (rows []
 	return rows, omitted
 }
 
-// String returns "10-42", or "10" for one line.
-func (r Range) String() string {
-	if r.Start == r.End {
-		return fmt.Sprint(r.Start)
-	}
-	return fmt.Sprintf("%d-%d", r.Start, r.End)
-}
-
 // signature returns the header of a definition on one line. For a variable it is just the name.
 func signature(lines [][]byte, d Definition) string {
 	if d.Kind == Variable || d.HeaderEnd > len(lines) {

@@ -6,6 +6,7 @@
 package syntax
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -28,6 +29,14 @@ type Range struct{ Start, End int }
 
 // Contains reports whether line is in the range.
 func (r Range) Contains(line int) bool { return r.Start <= line && line <= r.End }
+
+// String returns "10-42", or "10" for one line.
+func (r Range) String() string {
+	if r.Start == r.End {
+		return fmt.Sprint(r.Start)
+	}
+	return fmt.Sprintf("%d-%d", r.Start, r.End)
+}
 
 // Definition is a named piece of code.
 type Definition struct {

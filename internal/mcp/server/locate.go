@@ -30,7 +30,7 @@ func locate(ctx context.Context, set *tools.Set, args json.RawMessage) (agent.Re
 	if task == "" {
 		return agent.Result{}, errors.New("task is required")
 	}
-	code, err := set.Index.Snapshot(ctx)
+	code, err := set.Index.SnapshotWithHistory(ctx)
 	if err != nil {
 		return agent.Result{}, err
 	}

@@ -3,6 +3,7 @@ package modeltest
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"twa/internal/model"
@@ -44,7 +45,7 @@ func Use(name string, args any) Reply { return Reply{Calls: []Call{{name, args}}
 
 // And adds a call to the reply.
 func (r Reply) And(name string, args any) Reply {
-	r.Calls = append(r.Calls[:len(r.Calls):len(r.Calls)], Call{name, args})
+	r.Calls = append(slices.Clip(r.Calls), Call{name, args})
 	return r
 }
 
