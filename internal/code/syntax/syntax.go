@@ -132,7 +132,14 @@ func Parse(path string, text []byte) *File {
 // matches are returned: a whole name beats a part of one, and a type or a
 // function beats its impl blocks or its declarations.
 func (f *File) Find(name string) []Definition {
-	name = qualifiedName(strings.TrimSuffix(strings.TrimSpace(name), "()"))
+	name = strings.TrimSpace(name)
+	if found := f.find(qualifiedName(name)); found != nil { // the brackets of operator() belong to its name
+		return found
+	}
+	return f.find(qualifiedName(strings.TrimSuffix(name, "()")))
+}
+
+func (f *File) find(name string) []Definition {
 	var tiers [4][]Definition
 	for _, d := range f.Definitions {
 		tier := 0

@@ -123,6 +123,17 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestFindTellsTheCallOperatorFromACall(t *testing.T) {
+	for path, text := range map[string]string{
+		"a.cpp": "struct Hash { int operator()(int n) { return n; } };",
+		"a.py":  "class Hash:\n    def operator(self): pass\n",
+	} {
+		if found := Parse(path, []byte(text)).Find("Hash::operator()"); len(found) != 1 {
+			t.Errorf("%s: found %v", path, found)
+		}
+	}
+}
+
 func TestEnclosing(t *testing.T) {
 	file, _ := sample(t, "sample.py")
 	for line, want := range map[int]string{0: "", 2: "", 8: "LIMIT", 15: "Stack", 25: "Stack.top", 31: "Stack", 38: "Stack.push.fits", 39: "Stack.push", 40: "", 99: ""} {
