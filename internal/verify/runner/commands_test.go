@@ -47,11 +47,11 @@ func TestJestTakesPathsThatLookLikePatterns(t *testing.T) {
 	wantOutcome(t, r, root, job.Command, id, testlog.Passed)
 }
 
-func TestPytestListsPassesWhateverFlagsAreJoined(t *testing.T) {
-	for _, flags := range []string{"-xq", "-xvs"} {
+func TestPytestListsPassesWhateverItsSettings(t *testing.T) {
+	for file, addopts := range map[string]string{"pytest.ini": "-xq", "tox.ini": "-xvs", ".pytest.ini": "-q", "pytest.toml": `["-q"]`} {
 		r, root := installedRunner(t, "pytest", map[string]string{
-			"pytest.ini": "[pytest]\naddopts = " + flags + "\n",
-			"test_a.py":  "def test_a():\n    print('hello')\n",
+			file:        "[pytest]\naddopts = " + addopts + "\n",
+			"test_a.py": "def test_a():\n    print('hello')\n",
 		})
 		job, _ := r.Select(Scope{Named: []string{"."}})
 		wantOutcome(t, r, root, job.Command, testlog.ID{Suite: "test_a.py", Name: "test_a.py::test_a"}, testlog.Passed)

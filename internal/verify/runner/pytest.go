@@ -15,7 +15,9 @@ type pytest struct {
 }
 
 func (p Project) pytestConfig() string {
-	return p.read("pytest.ini") + p.read("pyproject.toml") + p.read("setup.cfg") + p.read("tox.ini")
+	return strings.Join(collect([]string{
+		"pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini",
+	}, p.read), "\n")
 }
 
 func (r pytest) Usage() string { return r.shorten(r.usage) }
