@@ -11,7 +11,7 @@ import (
 var (
 	tapOutcome  = lazy.Regexp(`^ *(ok|not ok) \d+ (?:- )?(.*?)(?: # ((?i:skip|todo))\b.*)?$`)
 	markOutcome = lazy.Regexp(`^ *([✓✔✕✖×○↓﹣]) (?:skipped )?(.+?)(?: \(?[\d.]+ ?m?s\)?)?( # .*)?$`)
-	jsFile      = lazy.Regexp(`^ ?(PASS|FAIL) +(\S+\.[cm]?[jt]sx?)( \[ .* \])?(?: \(.*\))?$`)
+	jsFile      = lazy.Regexp(`^ ?(PASS|FAIL) +([^>]+?\.[cm]?[jt]sx?)( \[ .* \])?(?: \(.*\))?$`)
 	jsFileName  = lazy.Regexp(`^\S+\.[cm]?[jt]sx?$`)
 )
 

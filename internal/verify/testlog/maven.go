@@ -8,9 +8,9 @@ import (
 )
 
 var (
-	mavenClass   = lazy.Regexp(`^(?:\[\w+\] )?Running ([\w.$]+)$`)
-	mavenOutcome = lazy.Regexp(`^(?:\[\w+\] +)?([\w.$]+)(?:[(\[{].*?)?(?: +--)? +Time elapsed: .*?(<<< \w+!)?$`)
-	mavenSkip    = lazy.Regexp(`^(?:\[\w+\] +)?([\w.$]+)(?:[(\[{].*)? skipped$`)
+	mavenClass   = lazy.Regexp(`^(?:\[\w+\] )?Running (` + dottedName + `)$`)
+	mavenOutcome = lazy.Regexp(`^(?:\[\w+\] +)?(` + dottedName + `)(?:[(\[{].*?)?(?: +--)? +Time elapsed: .*?(<<< \w+!)?$`)
+	mavenSkip    = lazy.Regexp(`^(?:\[\w+\] +)?(` + dottedName + `)(?:[(\[{].*)? skipped$`)
 )
 
 // Maven reads the output of Surefire. It lists the tests that pass only under

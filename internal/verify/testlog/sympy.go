@@ -8,9 +8,9 @@ import (
 
 var (
 	sympyFile    = lazy.Regexp(`^(\S+\.py)\[(?:\d+|\?)\]`)
-	sympyStart   = lazy.Regexp(`^(test_\w+)(?: |$)`)
+	sympyStart   = lazy.Regexp(`^(test_` + identifier + `)(?: |$)`)
 	sympyOutcome = lazy.Regexp(`(?:^| )(ok|[FEfXsTKw])(?: *\[(?:OK|FAIL)\])?$`)
-	sympyFailure = lazy.Regexp(`^_* ?(\S+\.py)(?::(\w+))? ?_*$`)
+	sympyFailure = lazy.Regexp(`^_* ?(\S+\.py)(?::(` + identifier + `))? ?_*$`)
 )
 
 // SymPy reads the output of SymPy's bin/test with --verbose.

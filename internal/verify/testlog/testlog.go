@@ -9,6 +9,12 @@ import (
 	"strings"
 )
 
+// Names in Python and Java may be in any script, and \w is ASCII.
+const (
+	identifier = `[\pL\pM\pN_$]+`
+	dottedName = identifier + `(?:\.` + identifier + `)*`
+)
+
 // Status is the outcome of a test.
 type Status uint8
 

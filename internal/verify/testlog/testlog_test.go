@@ -47,6 +47,12 @@ FAIL: test_sub (m.T) (i=1)`, map[ID]Status{
 			{"m.T", "test_a (m.T)"}: Passed, {"m.T", "test_sub (m.T)"}: Failed, {"m.T", "test_doc (m.T)"}: Skipped,
 			{"gone", ""}: Failed, {"m.U", ""}: Failed,
 		}},
+		{"unittest in any script", Unittest, "test_größe (店.T.test_größe) ... Loading (...)\nok\nFAIL: test_合计 (店.T)", map[ID]Status{
+			{"店.T", "test_größe (店.T)"}: Passed, {"店.T", "test_合计 (店.T)"}: Failed,
+		}},
+		{"sympy in any script", SymPy, "s/test_a.py[1]\ntest_größe ok", map[ID]Status{{"s/test_a.py", "test_größe"}: Passed}},
+		{"maven in any script", Maven, "[INFO] Running p.Größe\n[INFO] p.Größe.合计 -- Time elapsed: 0.01 s", map[ID]Status{{"p.Größe", "合计"}: Passed}},
+		{"jest with a space in a path", JavaScript, "FAIL my app/a.test.js (5.1 s)\n  ✕ b\n FAIL  a.test.ts > reads b.js", map[ID]Status{{"my app/a.test.js", "b"}: Failed}},
 		{"sympy", SymPy, `s/test_a.py[3]
 test_one ok
 test_two no numpy s

@@ -8,9 +8,9 @@ import (
 )
 
 var (
-	unittestStart   = lazy.Regexp(`^(\w+) \(([\w.]+)\)(?:$| \.\.\.)`)
+	unittestStart   = lazy.Regexp(`^(` + identifier + `) \((` + dottedName + `)\)(?:$| \.\.\.)`)
 	unittestOutcome = lazy.Regexp(`(?:^|\.\.\. )(ok|FAIL|ERROR|skipped|expected failure|unexpected success)(?: ['"].*)?$`)
-	unittestFailure = lazy.Regexp(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): ([\w.]+) \(([\w.]+)\)`)
+	unittestFailure = lazy.Regexp(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (` + dottedName + `) \((` + dottedName + `)\)`)
 )
 
 // Unittest reads the verbose output of Python's unittest, which Django's
