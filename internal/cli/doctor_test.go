@@ -20,7 +20,7 @@ const doctorKey = "key-0123456789abcdef"
 // listing serves a list of models. Any model call fails the test.
 func listing(t *testing.T, reply modeltest.Reply) *modeltest.Server {
 	server := modeltest.Serve(t)
-	server.Models = func(*http.Request) modeltest.Reply { return reply }
+	server.ListModels(func(*http.Request) modeltest.Reply { return reply })
 	return server
 }
 
@@ -36,12 +36,12 @@ func TestDoctorSpendsNothingUnasked(t *testing.T) {
 		modeltest.Completions: {"gpt-4.1:latest", "Authorization"},
 	} {
 		server := modeltest.Serve(t)
-		server.Models = func(r *http.Request) modeltest.Reply {
+		server.ListModels(func(r *http.Request) modeltest.Reply {
 			if !strings.HasSuffix(r.Header.Get(want.header), "test") {
 				return modeltest.Reply{Status: http.StatusUnauthorized}
 			}
 			return oneModel(want.id)
-		}
+		})
 		user := clitest.NewUser(t, server.Env(protocol)...)
 		user.Run(t.TempDir(), "doctor").Expect(exitcode.Done, string(protocol)+" at "+server.URL, "the server lists the model", "0 faults")
 		if logs := user.Logs(); len(logs) > 0 {
@@ -90,7 +90,7 @@ func TestDoctorNeverPrintsAKey(t *testing.T) {
 	for _, key := range []string{doctorKey, "hunter2"} {
 		refusal := modeltest.Reply{Status: http.StatusUnauthorized, Error: "Incorrect key: " + key + "."}
 		server := modeltest.ServeFunc(t, func(modeltest.Request) modeltest.Reply { return refusal })
-		server.Models = func(*http.Request) modeltest.Reply { return refusal }
+		server.ListModels(func(*http.Request) modeltest.Reply { return refusal })
 		url := strings.Replace(server.URL, "//", "//me:"+key+"@", 1) + "?key=" + key
 		for _, c := range []struct{ file, text, flag, want string }{
 			{".env", "AGENT_API_KEY=" + key, "--call=false", "Incorrect key"},

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,9 +36,7 @@ func Protocols() []Protocol { return []Protocol{Anthropic, Responses, Completion
 type Server struct {
 	URL string // the base URL for every protocol
 
-	// Models, if set, answers a request for the list of models.
-	Models func(*http.Request) Reply
-
+	models   atomic.Pointer[func(*http.Request) Reply]
 	mu       sync.Mutex
 	requests []Request
 }
@@ -57,8 +56,8 @@ func Serve(t testing.TB, replies ...Reply) *Server {
 func ServeFunc(t testing.TB, answer func(Request) Reply) *Server {
 	s := &Server{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodGet && r.URL.Path == "/v1/models" && s.Models != nil {
-			respond(r.Context(), w, Request{}, s.Models(r))
+		if list := s.models.Load(); r.Method == http.MethodGet && r.URL.Path == "/v1/models" && list != nil {
+			respond(r.Context(), w, Request{}, (*list)(r))
 			return
 		}
 		body, err := io.ReadAll(r.Body)
@@ -80,6 +79,9 @@ func ServeFunc(t testing.TB, answer func(Request) Reply) *Server {
 	s.URL = server.URL + "/v1"
 	return s
 }
+
+// ListModels sets the answer to a request for the list of models.
+func (s *Server) ListModels(answer func(*http.Request) Reply) { s.models.Store(&answer) }
 
 // Requests returns what the server has received so far.
 func (s *Server) Requests() []Request {
