@@ -17,6 +17,7 @@ import (
 	"twa/internal/run"
 	"twa/internal/secret"
 	"twa/internal/shell"
+	"twa/internal/shell/script"
 )
 
 // Machine says how the commands of a job file run: confined as the agent's own are.
@@ -135,19 +136,11 @@ func (c *console) setUp(ctx context.Context, job jobfile.Job) error {
 // runAll runs commands up to the first that fails, and returns how the last one ended.
 func (c *console) runAll(ctx context.Context, commands []string) (last outcome, err error) {
 	for _, command := range commands {
-		if last, err = c.run(ctx, command, strict(command)); err != nil || !last.passed() {
+		if last, err = c.run(ctx, command, script.Strict(command)); err != nil || !last.passed() {
 			break
 		}
 	}
 	return last, err
-}
-
-// strict stops a command of several lines at the first that fails, or the last line alone would decide.
-func strict(command string) string {
-	if strings.Contains(strings.TrimSpace(command), "\n") {
-		return "set -e; " + command
-	}
-	return command
 }
 
 // run runs script, and shows it as the command that the user wrote.

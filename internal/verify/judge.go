@@ -118,6 +118,8 @@ func (p *pass) sortFailures(ctx context.Context, t *trial) (fresh []testlog.ID, 
 			t.check.OldFailures = append(t.check.OldFailures, id.String())
 			if id.Name == "" && p.concerns(id.Suite) {
 				doubt = id.Suite + " does not load, with or without the change"
+			} else if p.namedAfterChange(id) {
+				doubt = id.String() + " is named after the changed code, and still fails"
 			}
 		case before.Status(testlog.ID{Suite: id.Suite}) == testlog.Failed:
 			doubt = id.String() + " fails, and could not run before the change"
@@ -145,6 +147,23 @@ func (p *pass) concerns(suite string) bool {
 		stem := strings.TrimSuffix(path.Base(c.path), path.Ext(c.path))
 		return strings.Contains(path.Base(suite), stem) || path.Base(suite) == path.Base(path.Dir(c.path))
 	})
+}
+
+// namedAfterChange reports whether a test's name starts with that of a changed
+// definition, as test_area_is_zero and TestArea do for area. If it failed before, it may be the very fault to mend.
+func (p *pass) namedAfterChange(test testlog.ID) bool {
+	subject := strings.TrimPrefix(inWords(runner.ShortName(test)), "test ")
+	return slices.ContainsFunc(p.changes, func(c change) bool {
+		return index.RoleOf(c.path) == index.Source &&
+			slices.ContainsFunc(c.definitions(), func(name string) bool { return strings.HasPrefix(subject+" ", inWords(name)+" ") })
+	})
+}
+
+var nameWord = lazy.Regexp(`\p{Lu}*[\p{Ll}\p{Lo}\pN]+|\p{Lu}+`)
+
+// inWords spells a name in any style as words in lower case.
+func inWords(name string) string {
+	return strings.ToLower(strings.Join(nameWord().FindAllString(name, -1), " "))
 }
 
 // sampleSize is how many new failures are shown in full. Many usually have one cause.

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -30,17 +29,21 @@ var (
 )
 
 // Observe tells the gate of a command that the model has run, so that a check
-// that has just passed is not run again.
+// that has just passed is not run again, and one that may have stopped passing is.
 func (g *Gate) Observe(ctx context.Context, command string, result shell.Result) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	// The command may have installed something, which can mend an old failure.
-	maps.DeleteFunc(g.runs, func(key runKey, _ execution) bool { return key.state == oldState })
-
 	command = strings.TrimPrefix(strings.TrimSpace(command), "cd "+script.Quote(g.opts.Shell.Dir())+" && ")
 	isTestRun := slices.ContainsFunc(g.runners, func(r runner.Runner) bool { return strings.HasPrefix(command, r.Usage()) }) &&
 		passesTests().MatchString(result.Output) && !skipsTests().MatchString(result.Output)
-	if result.ExitCode != 0 || result.TimedOut || !slices.Contains(g.opts.Commands, command) && !isTestRun {
+	isOwn := slices.Contains(g.opts.Commands, command)
+	if !isOwn && !isTestRun && script.Analyze(command).Lookup() {
+		return
+	}
+	// The state covers only source files, and the command may have built, installed or removed anything.
+	clear(g.runs)
+	if result.ExitCode != 0 || result.TimedOut || !isOwn && !isTestRun || !standsAlone(command, isOwn) {
+		g.witness = witness{}
 		return
 	}
 	_, state, err := g.readChanges(ctx)
@@ -54,6 +57,14 @@ func (g *Gate) Observe(ctx context.Context, command string, result shell.Result)
 	if isTestRun {
 		g.witness.testRuns = append(g.witness.testRuns, command)
 	}
+}
+
+// standsAlone reports whether a command's success is that of the check, and it did nothing else.
+func standsAlone(command string, isOwn bool) bool {
+	if isOwn {
+		return script.Strict(command) == command
+	}
+	return !strings.ContainsAny(strings.ReplaceAll(command, "2>&1", ""), ";&\n")
 }
 
 func (w witness) sawCommand(state, command string) bool {

@@ -8,6 +8,7 @@ import (
 
 	"twa/internal/code/index"
 	"twa/internal/runlog"
+	"twa/internal/shell/script"
 	"twa/internal/verify/runner"
 )
 
@@ -78,7 +79,8 @@ func (p *pass) runCommands(ctx context.Context) {
 			continue
 		}
 		p.announce(command)
-		run := p.run(ctx, command, commandTimeout)
+		run := p.run(ctx, script.Strict(command), commandTimeout)
+		run.command = command
 		switch {
 		case run.err != nil:
 			p.abstain(run.check(), run.trouble())

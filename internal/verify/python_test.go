@@ -43,6 +43,8 @@ func TestPythonVerdicts(t *testing.T) {
 		said         []string
 	}{
 		{"old failure", feature, nil, harmless, passed, nil},
+		{"old failure of the changed code", feature, nil, files{"calc.py": strings.Replace(calc, "a // 2", "a * 2", 1)}, notVerified, []string{"test_half is named after"}},
+		{"deselected test", feature, nil, with(brokenAdd, with(testsWith("1.5", "1"), files{"pytest.ini": "[pytest]\naddopts = -k 'not add'\n"})), passed, []string{"left out by new settings in pytest.ini"}},
 		{"new failure", feature, nil, brokenAdd, failed, []string{"test_add", "assert -1 == 3", "!test_half"}},
 		{"nothing changed", feature, nil, nil, notVerified, []string{"nothing changed"}},
 		{"prose only", feature, nil, files{"README.md": "Calc\n"}, notVerified, []string{"no tests"}},

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -33,6 +34,9 @@ func (p *pass) reportTestEdits() {
 			all.compare(c, p.isWanted)
 		}
 	}
+	if files := pathsOf(lists.Keep(p.changes, change.selectsTests)); len(files) > 0 {
+		p.note("tests may be left out by new settings in %s", list(files))
+	}
 	for i, tests := range [][]string{all.deleted, all.skipped, all.edited} {
 		if len(tests) == 0 {
 			continue
@@ -42,6 +46,21 @@ func (p *pass) reportTestEdits() {
 			p.doubt("the tests that were to pass have been changed")
 		}
 	}
+}
+
+var (
+	runnerSettings = lazy.Regexp(`^(\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini|conftest\.py|package\.json|(jest|vitest|vite)\.config\.\w+|pom\.xml)$`)
+	testSelector   = lazy.Regexp(`(?m)(--deselect|--ignore|(?:addopts|pytest).*[\s"']-[km]\b|^\s*["']?-[km]\b|\b(collect_ignore|norecursedirs|testpaths|python_(files|classes|functions)|` +
+		`pytest_(collection_modifyitems|ignore_collect)|test(PathIgnorePatterns|Match|Regex|NamePattern)|skipTests|maven\.test\.skip)|--test-(name|skip)-pattern|\bexclude:|<exclude>).*`)
+)
+
+// selectsTests reports whether a change adds or alters a runner's setting that says which tests to run.
+func (c change) selectsTests() bool {
+	if !runnerSettings().MatchString(path.Base(c.path)) {
+		return false
+	}
+	before := testSelector().FindAllString(c.before, -1)
+	return slices.ContainsFunc(testSelector().FindAllString(c.after, -1), func(setting string) bool { return !slices.Contains(before, setting) })
 }
 
 // isWanted reports whether a test, as file::name, is one that the task is about.

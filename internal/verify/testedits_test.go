@@ -33,3 +33,19 @@ func TestTestEdits(t *testing.T) {
 		}
 	}
 }
+
+func TestSettingsThatSelectTests(t *testing.T) {
+	for c, want := range map[change]bool{
+		{path: "pytest.ini", after: "addopts = --deselect t.py::test_a"}:                         true,
+		{path: "a/pyproject.toml", after: `addopts = ["-m", "not slow"]`}:                        true,
+		{path: "conftest.py", before: "collect_ignore = []", after: "collect_ignore = ['t.py']"}: true,
+		{path: "package.json", after: `"testPathIgnorePatterns": ["a"]`}:                         true,
+		{path: "tox.ini", before: "testpaths = t\n", after: "testpaths = t\npythonpath = src\n"}: false,
+		{path: "tox.ini", after: "commands = python -m pytest"}:                                  false,
+		{path: "cli.py", after: `add_argument("--ignore")`}:                                      false,
+	} {
+		if c.selectsTests() != want {
+			t.Errorf("%+v: want %v", c, want)
+		}
+	}
+}

@@ -98,3 +98,37 @@ func BenchmarkPrepare(b *testing.B) {
 		gate.prepare()
 	}
 }
+
+func TestACommandOutdatesWhatHasPassed(t *testing.T) {
+	const check = "sh check.sh"
+	for name, commands := range map[string][]string{
+		"seen by the model": {check, "rm -r build"},
+		"seen by the gate":  {"rm -r build"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, files{".gitignore": "build\n", "check.sh": "test -e build/app"}, Options{Commands: []string{check}})
+			b.edit(files{"a.txt": "a", "build/app": "app"})
+			b.expect("", passed)
+			b.modelRuns("cat a.txt")
+			if b.expect("", passed); b.count(check) != 1 {
+				t.Errorf("a lookup made it run again: %q", b.ran)
+			}
+			for _, command := range commands {
+				b.modelRuns(command)
+			}
+			b.expect("", failed)
+		})
+	}
+}
+
+func TestEveryLineOfACommandMustPass(t *testing.T) {
+	const check = "test -s b.txt\ntrue"
+	b := newBench(t, files{"a.txt": "a"}, Options{Commands: []string{check}})
+	b.edit(files{"a.txt": "b"})
+	b.modelRuns(check)
+	if checks := b.expect("", failed).Verification.Checks; checks[0].Command != check {
+		t.Errorf("the check is shown as %q", checks[0].Command)
+	}
+	b.edit(files{"b.txt": "b"})
+	b.expect("", passed)
+}
