@@ -109,11 +109,14 @@ func (s *Settings) lenient(known fields) setter {
 	return func(n node) error { return known.apply(n, s.warnIfMisspelt(known)) }
 }
 
+// otherNames are what flags, job files and other programs call a key.
+var otherNames = map[string]string{"max_tokens": "max_output_tokens", "max_steps": "step_limit", "max_cost": "cost_limit", "effort": "reasoning_effort"}
+
 func (s *Settings) warnIfMisspelt(known fields) setter {
 	return func(n node) error {
 		meant := nearest(n.key, known.names())
-		if n.key == "max_tokens" && known["max_output_tokens"] != nil {
-			meant = "max_output_tokens"
+		if key := otherNames[strings.ReplaceAll(n.key, "-", "_")]; known[key] != nil {
+			meant = key
 		}
 		if meant != "" {
 			s.warnf("%v", n.errorf("unknown key, ignored; did you mean %q?", meant))

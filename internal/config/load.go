@@ -38,6 +38,7 @@ func Load(mode Mode, flags Flags, workspace string, getenv func(string) string) 
 		return Settings{}, err
 	}
 	s.Getenv, s.ShellEnv = env.get, env.forShell()
+	s.warnOfMisnamedVariables(env)
 
 	steps := []func() error{
 		func() error { return s.readAgent(mode, flags.AgentConfig) },
@@ -88,6 +89,7 @@ func (s *Settings) readOptional(name string, apply setter) error {
 	}
 	document, err := readYAML(filepath.Join(s.Folders.Config, name))
 	if disk.IsAbsent(err) {
+		s.warnOfMisnamedFile(filepath.Join(s.Folders.Config, name))
 		return nil
 	}
 	if err != nil {

@@ -60,6 +60,7 @@ func (s *Settings) readProject(workspace string) error {
 	recorded := s.Folders.trustedVersion(project)
 	switch {
 	case disk.IsAbsent(err):
+		s.warnOfMisnamedFile(filepath.Join(workspace, ProjectFileName))
 	case err != nil && recorded != "":
 		return err
 	case err != nil:
