@@ -159,6 +159,7 @@ func TestCheckElision(t *testing.T) {
 		"# ... rest of the file": true, "// rest of the code remains the same": true, "/* ... existing code ... */": true,
 		"<!-- unchanged -->": true, "[... 4 lines ...]": true, `"""Sum. [... 4 lines ...]"""`: true, "...": true, "# ...": true,
 		"// other methods unchanged": true, "# (previous code here)": true,
+		"# ... 其余代码保持不变 ...": true, "// 其他方法不变": true, "# ... остальной код ...": true, "// ... resto del archivo": true, "# 其他用户不能修改": false,
 		"# the rest of the list is sorted below": false, "...rest,": false, "x[..., 0]": false, "...     more()": false,
 		"a\nb\nc\n...": false, "a\nb\n# ... existing code ...\nc\nd": false,
 	} {

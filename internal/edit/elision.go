@@ -3,6 +3,7 @@ package edit
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"twa/internal/lazy"
 )
@@ -27,10 +28,11 @@ var (
 		`|(keep )?(the |your )?(existing|previous|original|remaining|unchanged) ` + codeNoun + `( (is|are|remains?|stays?))?( ` + keptState + `)?` +
 		`|(\w+ ){0,4}(` + codeNoun + `|rest|else)( (is|are|remains?|stays?))? (unchanged|the same|as before|omitted)` +
 		`|unchanged|same as (before|above)|no changes( here| below| above)?|(\w+ ){0,3}(omitted|truncated) for brevity` +
+		`|\p{Han}{0,4}(其余|其他|其它|原有|现有)\p{Han}{0,8}(不变|省略)。?` +
 		`)$`)
 
 	// keptWord is enough of a sign in a comment that starts with dots.
-	keptWord = lazy.Regexp(`(?i)\b(rest|remain(s|ing|der)?|existing|unchanged|same|previous|original|others?|more|omitted|truncated)\b`)
+	keptWord = lazy.Regexp(`(?i)\b(rest|remain(s|ing|der)?|existing|unchanged|same|previous|original|others?|more|omitted|truncated|rest[eo]|restlichen?|ongewijzigd)\b`)
 )
 
 // CheckElision refuses a rewrite that puts a placeholder, such as "# ... rest of
@@ -98,7 +100,9 @@ func standsForLines(body string) bool {
 	case strings.HasPrefix(text, "... "):
 		// Outside a comment, a doctest goes on with these dots.
 		bare := strings.HasPrefix(body, "...") && !strings.HasSuffix(body, "...") && !strings.HasPrefix(body, "... (")
-		return keptPhrase().MatchString(words) || !bare && keptWord().MatchString(words)
+		// Between dots, words in a language other than English are a sign too.
+		foreign := strings.HasSuffix(text, "...") && strings.ContainsFunc(words, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) })
+		return keptPhrase().MatchString(words) || !bare && (foreign || keptWord().MatchString(words))
 	}
 	inComment := strings.ContainsAny(body[:1], "#/<;%{") || strings.HasPrefix(body, "--")
 	heading := strings.HasPrefix(body, "##")
