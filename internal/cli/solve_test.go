@@ -267,6 +267,18 @@ func TestAUsersOwnMetricsFileIsKept(t *testing.T) {
 	}
 }
 
+func TestAFileInTheTrajectorysPlaceIsKept(t *testing.T) {
+	t.Parallel()
+	user, _ := userOf(t, modeltest.Say("Hello."), modeltest.Say("Again."))
+	dir := testenv.Dir(t, map[string]string{"a.py": "mine"})
+	user.Run(dir, "say hello", "--traj-output", "a.py").Expect(0, "a.py is not twa's")
+	user.Run(dir, "say it again", "--traj-output", "a.py").Expect(0)
+	kept, _ := filepath.Glob(filepath.Join(user.Home, ".local/state/twa/replaced/*"))
+	if len(kept) != 1 || testenv.Read(t, kept[0]) != "mine" {
+		t.Errorf("kept %v", kept)
+	}
+}
+
 func TestTheFileToolsDoNotShowTheConfigFolder(t *testing.T) {
 	t.Parallel()
 	user := clitest.NewUser(t)

@@ -69,7 +69,7 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	}
 	outputDir := cmp.Or(job.OutputDir, s.Workspace.Root())
 	if err = job.prepare(ctx, s.Workspace.Root(), outputDir); err == nil {
-		err = s.clearResults(outputDir)
+		err = s.clearResults(outputDir, job.Trajectory)
 	}
 	if err != nil {
 		return Result{}, errors.Join(SetupError{err}, s.discard(job.Options))
@@ -140,9 +140,17 @@ func (job Job) prepare(ctx context.Context, root, outputDir string) error {
 
 // clearResults makes room for the run's results. A file of the user's own that
 // has one of their names is copied first, since undo does not cover those names.
-func (s *Session) clearResults(dir string) error {
-	for _, path := range formats.ForeignResults(dir) {
+func (s *Session) clearResults(dir, trajectory string) error {
+	foreign := formats.ForeignResults(dir)
+	if formats.IsForeignTrajectory(trajectory) {
+		foreign = append(foreign, trajectory)
+	}
+	for _, path := range foreign {
 		kept := filepath.Join(s.settings.Folders.State, "replaced", s.summary.Start.ID+"-"+filepath.Base(path))
+		flag := "--output-dir"
+		if path == trajectory {
+			flag = "Another --traj-output"
+		}
 		data, err := os.ReadFile(path)
 		if err == nil {
 			err = formats.Save(kept, func(w io.Writer) error { _, err := w.Write(data); return err })
@@ -150,7 +158,7 @@ func (s *Session) clearResults(dir string) error {
 		if err != nil {
 			return fmt.Errorf("%w; choose another place for twa's results with --output-dir", err)
 		}
-		s.notice(fmt.Sprintf("%s is not twa's, and has moved to %s. --output-dir would leave it alone.", path, kept))
+		s.notice(fmt.Sprintf("%s is not twa's, and has moved to %s. %s would leave it alone.", path, kept, flag))
 	}
 	return formats.ClearResults(dir)
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -87,6 +88,17 @@ func ForeignResults(dir string) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// IsForeignTrajectory reports whether writing a trajectory to path would replace something else.
+func IsForeignTrajectory(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || strings.HasSuffix(path, ".traj.json") {
+		return false
+	}
+	for run, err := range Read(path) {
+		return err != nil || run.Format != Trajectory
+	}
+	return true
 }
 
 // ClearResults removes an earlier run's files from dir, so that they are not
