@@ -53,7 +53,7 @@ func (a *Agent) recoverFromOverflow(ctx context.Context, err error) bool {
 // Compact shortens the conversation now, at the user's wish.
 func (a *Agent) Compact(ctx context.Context) error {
 	a.settle()
-	return a.compact(ctx, a.conversation.Tokens(), "asked for", true)
+	return a.compact(ctx, a.conversation.Tokens(), "the user asked for it", true)
 }
 
 // compact replaces the older messages by the user's requests and a summary. One

@@ -120,7 +120,7 @@ func (a *allowance) admit() error {
 	var limit *meter.LimitError
 	switch {
 	case a.Steps > 0 && a.spent.Calls >= a.Steps:
-		limit = &meter.LimitError{Stop: runlog.StepLimit, Reason: fmt.Sprintf("reached the limit of %d steps (--max-steps)", a.Steps)}
+		limit = meter.OutOfSteps(a.Steps)
 	case a.CostUSD > 0 && a.spent.CostUSD >= a.CostUSD:
 		limit = &meter.LimitError{Stop: runlog.CostLimit, Reason: fmt.Sprintf("reached the limit of $%g (--max-cost)", a.CostUSD)}
 	case a.broke():

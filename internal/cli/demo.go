@@ -57,7 +57,7 @@ func runDemo(cmd *cobra.Command, flags config.Flags, output outputFlags) error {
 		job.Settings.RequireVerified = false
 	}
 	if job.Settings.Model == "" {
-		fmt.Fprintln(out, "No model is named, so the model's replies come from a file; the edits and the tests are real.")
+		fmt.Fprintln(out, "No model is named, so the model's replies come from a file; all else is real.")
 		fmt.Fprintln(out, "To watch a model do it: twa demo --model ID")
 		// These would call other models, or ask the file for replies that it lacks.
 		job.Settings.Strategy, job.Settings.Plan, job.Settings.Escalate, job.Settings.Embeddings = "", "", "", config.Embeddings{}

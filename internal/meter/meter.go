@@ -130,7 +130,7 @@ func (m *Meter) admit(ctx context.Context, req *model.Request, tariff Tariff) (h
 		}
 	}
 	if m.budget.Steps > 0 && m.steps >= m.budget.Steps {
-		return 0, &LimitError{runlog.StepLimit, fmt.Sprintf("reached the limit of %d steps (--max-steps)", m.budget.Steps)}
+		return 0, OutOfSteps(m.budget.Steps)
 	}
 	if m.budget.CostUSD > 0 {
 		if err := m.afford(req, tariff); err != nil {
@@ -206,4 +206,12 @@ func (m *Meter) flushWarnings() {
 	for _, text := range warnings {
 		m.log.Notice(text)
 	}
+}
+
+// OutOfSteps is the error of a run that has taken all of its steps.
+func OutOfSteps(limit int) *LimitError {
+	if limit == 1 {
+		return &LimitError{runlog.StepLimit, "reached the limit of 1 step (--max-steps)"}
+	}
+	return &LimitError{runlog.StepLimit, fmt.Sprintf("reached the limit of %d steps (--max-steps)", limit)}
 }
