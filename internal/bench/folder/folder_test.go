@@ -94,6 +94,22 @@ func TestGrade(t *testing.T) {
 		"a gold test that does not parse": {
 			task: map[string]string{"gold_tests/test_more.py": "def (\n"}, total: 1, fail: "gold_tests/test_more.py:1: SyntaxError",
 		},
+		"a module that is skipped for want of a package": {
+			task:  map[string]string{"gold_tests/test_more.py": "import pytest\npytest.importorskip('absent_package')\n"},
+			edits: map[string]string{"src/calc.py": fixed}, count: 2, total: 3, fail: "test_more.py is skipped here: No module named 'absent_package'",
+		},
+		"a module that is skipped for want of the fix": {
+			task:  map[string]string{"issue.md": "Add extra.py", "gold_tests/test_more.py": "import pytest\npytest.importorskip('extra')\n"},
+			edits: map[string]string{"src/calc.py": fixed}, count: 2, total: 3, problem: "test_more.py was skipped",
+		},
+		"a test that is always skipped": {
+			task:  map[string]string{"gold_tests/test_more.py": "import pytest\n@pytest.mark.skip\ndef test_it(): pass\n"},
+			count: 1, total: 3, fail: "test_more.py::test_it is skipped here",
+		},
+		"a test that the agent has skipped": {
+			edits: map[string]string{"src/calc.py": strings.Replace(buggy, "n + 2", "4 if n == 2 else __import__('pytest').skip()", 1)},
+			count: 1, total: 2, problem: "test_five was skipped",
+		},
 		"an import that the task needs": {task: map[string]string{"src/calc.py": "import absent_package\n"}, total: 1, fail: "No module named 'absent_package'"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -105,6 +121,48 @@ func TestGrade(t *testing.T) {
 				t.Errorf("grade = %+v", grade)
 			}
 		})
+	}
+}
+
+func TestAScriptMeansTheSameHoweverItWasSaved(t *testing.T) {
+	const script = "#!/bin/bash\r\nset -e\r\ngrep -q 'n . 2' src/calc.py\r\ngrep -qF 'n * 2' src/calc.py\r\necho done\r\n"
+	for name, files := range map[string]map[string]string{
+		"CRLF":         {"gold_tests/run.sh": script},
+		"UTF-16":       {"gold_tests/run.sh": "\xff\xfe" + strings.Join(strings.Split(script, ""), "\x00") + "\x00"},
+		"a second one": {"gold_tests/run.sh": "bash gold_tests/more.sh", "gold_tests/more.sh": script},
+	} {
+		for code, want := range map[string]bool{buggy: false, fixed: true} {
+			if grade, err := gradeEdits(t, loadTask(t, &Set{}, files), map[string]string{"src/calc.py": code}); err != nil || grade.Passed != want {
+				t.Errorf("%s: %+v, %v, want %v", name, grade, err, want)
+			}
+		}
+	}
+}
+
+func TestAGoldTestThatWouldNeverRunIsRefused(t *testing.T) {
+	for names, refused := range map[string]bool{
+		"test_b.py a.test.js": true, "test_b.py a_test.go": true, "a.test.js b.spec.ts": true,
+		"test_b.py a.test.js run.sh": false, "test_b.py page.js": false, "a_test.go testdata/test_b.py": false,
+	} {
+		files := map[string]string{"issue.md": "Fix it"}
+		for name := range strings.FieldsSeq(names) {
+			files["gold_tests/"+name] = ""
+		}
+		if _, skipped, err := (&Set{}).Load(testenv.Dir(t, files), nil); err != nil || (len(skipped) > 0) != refused {
+			t.Errorf("%s: %v, %v", names, skipped, err)
+		}
+	}
+}
+
+func TestNodeRunsEachTestFileOnce(t *testing.T) {
+	testenv.Program(t, "node")
+	files := map[string]string{"issue.md": "Fix it", "gold_tests/helper.js": "throw 1"}
+	for _, name := range []string{"a.test.js", "b.spec.js", "test_c.js", "test-d.test.js", "deep/test.js"} {
+		files["gold_tests/"+name] = "require('node:test')('it', () => {})"
+	}
+	found, _, _ := (&Set{TestTimeout: 10 * time.Minute}).Load(testenv.Dir(t, files), nil)
+	if grade, err := found[0].Grade(t.Context(), "", io.Discard); err != nil || !grade.Passed || grade.Total != 5 {
+		t.Errorf("grade = %+v, %v", grade, err)
 	}
 }
 

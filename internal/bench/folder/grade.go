@@ -30,10 +30,15 @@ func (t *Task) Grade(ctx context.Context, patch string, output io.Writer) (bench
 		return bench.Grade{Problem: "the patch is in the way of the tests: " + err.Error()}, ctx.Err()
 	}
 	var tail bench.Tail
-	grade, err := t.test(ctx, place, goldTests, io.MultiWriter(output, &tail))
+	gold, err := t.test(ctx, place, goldTests, io.MultiWriter(output, &tail))
+	grade, skipped := gold.Grade, gold.log.With(testlog.Skipped)
 	switch {
 	case err != nil:
 		return grade, err
+	case len(skipped) > 0:
+		grade.Passed, grade.Total = false, grade.Total+len(skipped)
+		grade.Problem = cmp.Or(grade.Problem, fmt.Sprintf("the gold test %s was skipped", skipped[0]))
+		return grade, t.diagnoseSkips(ctx, patch, skipped, tail.String())
 	case !grade.Passed:
 		return grade, t.diagnose(ctx, tail.String())
 	case t.hasVisibleTests():
@@ -66,10 +71,20 @@ func (t *Task) restoreTests(dir string) error {
 			err = errors.Join(err, copyFiles(t.files, name, dir, func(string) bool { return false }))
 		}
 	}
-	return errors.Join(err, listErr)
+	if err = errors.Join(err, listErr); err != nil || !t.runner.silent {
+		return err
+	}
+	return mendScripts(dir)
 }
 
-func (t *Task) test(ctx context.Context, place isolate.Place, tests string, output io.Writer) (grade bench.Grade, err error) {
+// outcome is how one folder of tests went.
+type outcome struct {
+	bench.Grade
+	log testlog.Log
+}
+
+func (t *Task) test(ctx context.Context, place isolate.Place, tests string, output io.Writer) (outcome, error) {
+	var grade bench.Grade
 	run := bench.TestRun{Script: t.runner.command(tests), Parse: t.runner.parse, Timeout: cmp.Or(t.set.TestTimeout, defaultTimeout+t.runner.compiles), Network: isolate.NoNetwork}
 	log, exit, err := run.Run(ctx, place, output)
 	for _, id := range log.With(testlog.Failed) {
@@ -93,18 +108,18 @@ func (t *Task) test(ctx context.Context, place isolate.Place, tests string, outp
 		grade.Problem = fmt.Sprintf("%s ended with status %d", tests, exit.Code)
 	}
 	grade.Passed = len(grade.Failures) == 0 && grade.Problem == ""
-	return grade, err
+	return outcome{grade, log}, err
 }
 
 // atStart runs tests on the task as it was given.
-func (t *Task) atStart(ctx context.Context, tests string, output io.Writer) (bench.Grade, error) {
+func (t *Task) atStart(ctx context.Context, tests string, output io.Writer) (outcome, error) {
 	place, err := t.Prepare(ctx)
 	if err != nil {
-		return bench.Grade{}, err
+		return outcome{}, err
 	}
 	defer place.Discard()
 	if err := t.restoreTests(place.Dir); err != nil {
-		return bench.Grade{}, err
+		return outcome{}, err
 	}
 	return t.test(ctx, place, tests, output)
 }

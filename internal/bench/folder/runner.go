@@ -2,6 +2,7 @@ package folder
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -40,7 +41,7 @@ func runners() []runner {
 		},
 		{
 			name: "pytest", marks: []string{"test_*.py", "*_test.py"}, probe: "echo 'def test(): pass' > test_probe.py; python -m pytest -v",
-			script: "python -m pytest -v -rA --color=no -p no:cacheprovider {tests}/", parse: testlog.Pytest,
+			script: "python -m pytest -v -rA --color=no -p no:cacheprovider {tests}/", parse: pytestLog,
 			controls: []string{
 				"conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini",
 				// python -m would import these in place of the real ones, and load the plugins that they list.
@@ -50,7 +51,9 @@ func runners() []runner {
 		{
 			name: "node --test", marks: []string{"*.js", "*.mjs", "*.cjs"}, probe: ": > probe.js; node --test probe.js", parse: testlog.JavaScript,
 			// Versions of Node.js disagree on what a folder means, so the shell lists the files.
-			script: `shopt -s globstar nullglob; files=({tests}/**/*[._-]test.*js); test -n "$files" || files=({tests}/*.*js); node --test "${files[@]}"`,
+			script: `shopt -s globstar nullglob; files=({tests}/**/*[._-]{test,spec}.*js); test -n "$files" || files=({tests}/*.*js)
+for file in {tests}/**/test{,[_-]*}.{,c,m}js; do [[ ! -f $file || " ${files[*]} " = *" $file "* ]] || files+=("$file"); done
+node --test "${files[@]}"`,
 		},
 	}
 }
@@ -62,10 +65,30 @@ func runnerFor(files fs.FS) (runner, error) {
 	}
 	for _, r := range runners() {
 		if r.runs(names) {
-			return r, nil
+			return r, r.checkRunsAll(names)
 		}
 	}
 	return runner{}, errors.New(goldTests + " holds no tests for pytest, Go or Node.js, and no run.sh")
+}
+
+// testNames match what is plainly a test, in any language that a task is likely to mix in.
+var testNames = []string{
+	"test_*.py", "*_test.py", "*_test.go", `*[._\-]test.*[jt]s`, `*[._\-]spec.*[jt]s`, "*.test.[jt]sx", "*.spec.[jt]sx",
+	"test_*.sh", "*_test.sh", "*.bats", "*_test.rb", "*_spec.rb", "*_test.rs", "*Test.java",
+}
+
+// checkRunsAll refuses a gold test that would be left out, and so could never fail.
+func (r runner) checkRunsAll(names []string) error {
+	if r.silent { // a script runs what it likes
+		return nil
+	}
+	for _, name := range names {
+		isData := strings.Contains(name, "/testdata/") || strings.Contains(name, "/fixtures/")
+		if matchesAny(testNames, name) && !matchesAny(r.marks, name) && !isData {
+			return fmt.Errorf("%s would never run under %s: add a %s/run.sh that runs all the tests, or move it to testdata/ if it is data", name, r.name, goldTests)
+		}
+	}
+	return nil
 }
 
 func (r runner) runs(names []string) bool {
