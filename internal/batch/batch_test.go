@@ -93,6 +93,19 @@ func TestAnEditedJobRunsAgain(t *testing.T) {
 	p.expectCalls(2)
 }
 
+func TestTheUsersFilesInTheOutputFolderAreKept(t *testing.T) {
+	t.Parallel()
+	for name, code := range map[string]int{"results.json": 2, "logs/mend-a0-txt/server.log": 1} {
+		const mine = `[{"id": 1, "status": "mine"}]`
+		p := newProject(t, brokenFiles(1), mendEach, mend)
+		testenv.Write(t, filepath.Join(p.out, name), mine)
+		p.batch().Expect(code, "move")
+		if p.expectCalls(0); p.read(name) != mine {
+			t.Errorf("%s was changed", name)
+		}
+	}
+}
+
 func TestWhatCannotWorkCostsNothing(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, brokenFiles(1), `

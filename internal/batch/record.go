@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -108,7 +109,11 @@ func openRecord(ctx context.Context, output string, job jobfile.Job, retryFailed
 // as its own. It keeps a new job from replacing one of the user's, such as a README.md.
 func ClaimNames(output, id string) error {
 	logs := filepath.Join(output, logsFolder, id)
-	if _, err := os.Stat(logs); err == nil {
+	if entries, err := os.ReadDir(logs); err == nil {
+		isOurs := func(entry fs.DirEntry) bool { return entry.Name() == recordFile || entry.Name() == checksFile }
+		if len(entries) > 0 && !slices.ContainsFunc(entries, isOurs) {
+			return fmt.Errorf("the job would take over %s; move that, or give another --output-dir", logs)
+		}
 		return nil
 	}
 	for _, suffix := range []string{PatchSuffix, DescriptionSuffix} {

@@ -80,8 +80,16 @@ func Count(results []Result) map[Status]int {
 	return counts
 }
 
+// CheckResults refuses a folder whose ResultsFile no batch wrote.
+func CheckResults(dir string) error {
+	return bench.CheckOutput(filepath.Join(dir, ResultsFile), bench.HasKeys("0.id", "0.status", "0.commit", "0.llm_calls"))
+}
+
 // SaveResults writes the ResultsFile.
 func SaveResults(dir string, results []Result) error {
+	if err := CheckResults(dir); err != nil {
+		return err
+	}
 	return bench.WriteJSON(filepath.Join(dir, ResultsFile), results)
 }
 

@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 )
 
+// arrayFile has the results of ResultsFile as a JSON array.
+const arrayFile = "results.json"
+
 // Prediction is a line of a predictions file for SWE-bench's harness.
 type Prediction struct {
 	ID    string `json:"instance_id"`
@@ -18,6 +21,9 @@ type Prediction struct {
 
 // Assemble makes a run's folder of one that holds the folders of attempts that were made elsewhere.
 func Assemble(dir string, results []Result) error {
+	if err := checkResults(dir); err != nil {
+		return err
+	}
 	var lines bytes.Buffer
 	for _, result := range results {
 		if err := json.NewEncoder(&lines).Encode(result); err != nil {
@@ -29,7 +35,7 @@ func Assemble(dir string, results []Result) error {
 
 // writeDerived writes the results as an array, and predictions for each arm and repeat.
 func writeDerived(dir string, all []Result) error {
-	err := WriteJSON(filepath.Join(dir, "results.json"), append([]Result{}, all...))
+	err := WriteJSON(filepath.Join(dir, arrayFile), append([]Result{}, all...))
 	files := map[string][]byte{}
 	for _, result := range all {
 		patch, absent := os.ReadFile(filepath.Join(result.key().folder(dir), PatchFile))

@@ -86,6 +86,9 @@ func (f *batchFlags) run(cmd *cobra.Command, args []string) error {
 	if f.dryRun || len(f.plan.Jobs) == 0 {
 		return f.list(out)
 	}
+	if err := batch.CheckResults(f.plan.Dir); err != nil {
+		return usageErrorf("--output-dir: %w", err)
+	}
 	agents := &benchAgents{shared: f.shared, containers: &f.containers, warn: warn}
 	defer agents.close()
 	if err := f.hire(ctx, agents); err != nil {

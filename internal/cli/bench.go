@@ -124,10 +124,6 @@ func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAg
 	if plan.BudgetUSD, err = f.budget.dollars(); err != nil {
 		return plan, err
 	}
-	// The file is replaced after each task, which must not befall a link, a pipe or a device.
-	if info, err := os.Lstat(f.save); err == nil && !info.Mode().IsRegular() {
-		return plan, usageErrorf("--save: %s is not a plain file", f.save)
-	}
 	if plan.Arms, err = f.arms.build(ctx, agents); err != nil {
 		return plan, usageError(err)
 	}
@@ -153,7 +149,28 @@ func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAg
 	}
 	plan.Dir, err = filepath.Abs(plan.Dir)
 	plan.Hidden = append(f.source.paths(), plan.Dir)
-	return plan, err
+	return plan, cmp.Or(err, checkBenchOutputs(plan))
+}
+
+func checkBenchOutputs(plan bench.Plan) error {
+	if err := plan.CheckSave(); err != nil {
+		return usageErrorf("--save: %w", err)
+	}
+	if err := plan.CheckDir(); err != nil {
+		return usageErrorf("--output-dir: %w", err)
+	}
+	return nil
+}
+
+// checkOutput is for a file that is written once, and so may be a pipe or a device.
+func checkOutput(flag, path string, isOurs func(start string) bool) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return nil
+	}
+	if err := bench.CheckOutput(path, isOurs); err != nil {
+		return usageErrorf("%s: %w", flag, err)
+	}
+	return nil
 }
 
 func noTaskMatches(names []string) string {

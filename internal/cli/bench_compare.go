@@ -39,6 +39,9 @@ func (f *benchCompareFlags) run(cmd *cobra.Command, sources []string) error {
 	if slices.Contains([]string{".json", ".jsonl"}, filepath.Ext(f.html)) {
 		return usageErrorf("--html needs the name of the page to write, and would overwrite %s", f.html)
 	}
+	if err := checkOutput("--html", f.html, compare.IsPage); err != nil {
+		return err
+	}
 	arms, err := compare.Load(sources)
 	if err != nil {
 		return usageError(err)

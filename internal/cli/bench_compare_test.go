@@ -26,5 +26,8 @@ func TestBenchCompareReadsTokenWiseAgentsResults(t *testing.T) {
 		t.Errorf("the page lacks its chart:\n%s", page)
 	}
 	user.Run(dir, "bench", "compare", "--html", "new.json", "old").Expect(2, "would overwrite new.json")
+	user.Run(dir, "bench", "compare", "--html", "page.html", "old").Expect(0)
+	testenv.Write(t, filepath.Join(dir, "index.html"), "<h1>Mine</h1>")
+	user.Run(dir, "bench", "compare", "--html", "index.html", "old").Expect(2, "index.html would be overwritten")
 	user.Run(dir, "bench", "compare", "missing.json").Expect(2, "missing.json")
 }

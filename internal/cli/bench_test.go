@@ -106,6 +106,31 @@ func TestBenchRunsFolderTasks(t *testing.T) {
 	expectNoWorkspaces(t, user)
 }
 
+func TestBenchOverwritesOnlyItsOwnOutputs(t *testing.T) {
+	t.Parallel()
+	const predictions = `{"instance_id": "t000", "model_patch": ""}`
+	mine := map[string]string{
+		"pred.jsonl": predictions, "pred.json": "[" + predictions + "]", "a/results.json": `{"mine": 1}`, "b/results.jsonl": `{"task": "mine"}`,
+		"c/run.json": `{"mine": 1}`, "d/p/predictions.jsonl": predictions, "e/p/t000/1/patch.diff": "mine",
+	}
+	dir, user := trivialTasks(t, 1, mine), clitest.NewUser(t)
+	run := func(args string) *clitest.Process {
+		return user.Run(dir, strings.Fields("bench --tasks tasks --predictions p=pred.jsonl "+args)...)
+	}
+	for _, args := range []string{"--save pred.jsonl", "--save pred.json", "--save tasks/t000/issue.md", "--out a", "--out b", "--out c", "--out d", "--out e"} {
+		run(args).Expect(2, "would be overwritten")
+	}
+	run("--out out --save out/results.jsonl").Expect(2, "its own record")
+	for name, text := range mine {
+		if testenv.Read(t, filepath.Join(dir, name)) != text {
+			t.Errorf("%s was changed", name)
+		}
+	}
+	for range 2 {
+		run("--out . --save saved.json").Expect(0, "FAIL")
+	}
+}
+
 func TestBenchRefusesWhatCannotWork(t *testing.T) {
 	dir := trivialTasks(t, 5, nil)
 	user, server := benchUser(t, func(modeltest.Request) modeltest.Reply { return modeltest.Reply{Status: 401, Error: "no such key"} })

@@ -73,3 +73,6 @@ func (c *Comparison) taskRows() []taskRow {
 	}
 	return rows
 }
+
+// IsPage reports whether a text starts as the pages of HTML do.
+func IsPage(start string) bool { return strings.Contains(start, "<title>Benchmark comparison</title>") }
