@@ -151,6 +151,11 @@ func (b *batch) work(ctx context.Context, r *record, yield func()) {
 // end makes the job's branch, if one is due, and shows the result.
 func (b *batch) end(ctx context.Context, r *record, earlier bool) Result {
 	result := r.Result
+	if result.Status == Validated {
+		if err := r.checkPatch(); err != nil {
+			result.Status, result.Reason = Errored, err.Error()
+		}
+	}
 	if b.Branches && result.Status == Validated {
 		var err error
 		if result.Branch, err = makeBranch(context.WithoutCancel(ctx), r.job.GitDir, b.Dir, result); err != nil {

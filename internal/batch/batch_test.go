@@ -93,6 +93,22 @@ func TestAnEditedJobRunsAgain(t *testing.T) {
 	p.expectCalls(2)
 }
 
+func TestAnEditedPatchIsNoLongerValidated(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, brokenFiles(1), mendEach, mend)
+	p.batch().Expect(0)
+	const name = "mend-a0-txt.patch"
+	patch := p.read(name)
+	testenv.Write(t, filepath.Join(p.out, name), strings.Replace(patch, "+mended", "+worse", 1))
+	p.batch("--branches").Expect(1, name+" was edited after it was validated", "1 error")
+	if branches := testenv.Git(t, p.repo, "branch", "--list", "twa/*"); branches != "" {
+		t.Errorf("it was committed on %s", branches)
+	}
+	testenv.Write(t, filepath.Join(p.out, name), patch)
+	p.batch("--branches").Expect(0, "1 validated")
+	p.expectCalls(1)
+}
+
 func TestTheUsersFilesInTheOutputFolderAreKept(t *testing.T) {
 	t.Parallel()
 	for name, code := range map[string]int{"results.json": 2, "logs/mend-a0-txt/server.log": 1} {

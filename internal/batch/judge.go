@@ -112,7 +112,7 @@ func (w *worker) accept(c change, attempts []Attempt) (err error) {
 		)
 	}
 	if err == nil {
-		w.Result = result
+		w.Result, w.PatchDigest = result, digestOf([]byte(c.Patch))
 	}
 	return err
 }

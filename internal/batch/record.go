@@ -35,6 +35,8 @@ const (
 type record struct {
 	Digest string `json:"digest"`
 	Result Result `json:"result"`
+	// PatchDigest is that of the patch as it was validated.
+	PatchDigest string `json:"patch_digest,omitempty"`
 	// EarlierUSD was spent on the job before it was edited or retried.
 	EarlierUSD float64 `json:"earlier_usd,omitempty"`
 
@@ -153,6 +155,17 @@ func (r *record) startOver() error {
 	}
 	r.reset()
 	return r.save()
+}
+
+func digestOf(patch []byte) string { return fmt.Sprintf("%x", sha256.Sum256(patch)) }
+
+// checkPatch refuses a patch file that is no longer the one that passed the checks.
+func (r *record) checkPatch() error {
+	patch, err := os.ReadFile(r.inOutput(r.Result.Patch))
+	if err == nil && r.PatchDigest != "" && r.PatchDigest != digestOf(patch) {
+		err = fmt.Errorf("%s was edited after it was validated; undo that, or move it away to run the job again", r.Result.Patch)
+	}
+	return err
 }
 
 func (r *record) path(names ...string) string {
