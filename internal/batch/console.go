@@ -30,8 +30,14 @@ type Machine struct {
 func (m Machine) mask(text string) string { return secret.New(m.Settings.Secrets...).Mask(text) }
 
 // Load reads a job file. A for_each command runs as a job's commands do.
-func (m Machine) Load(ctx context.Context, path string) ([]jobfile.Job, error) {
-	return jobfile.Load(ctx, path, jobfile.Options{Cache: m.Settings.Folders.Cache, Output: m.output})
+func (m Machine) Load(ctx context.Context, path string, waits *Waits) ([]jobfile.Job, error) {
+	waits.Now(path, "finding the jobs") // a repository may have to be cloned
+	defer waits.Done(path)
+	output := func(ctx context.Context, job jobfile.Job, command string) (string, error) {
+		waits.Now(path, "finding the items of `"+firstLine(m.mask(command), 100)+"`")
+		return m.output(ctx, job, command)
+	}
+	return jobfile.Load(ctx, path, jobfile.Options{Cache: m.Settings.Folders.Cache, Output: output})
 }
 
 func (m Machine) output(ctx context.Context, job jobfile.Job, command string) (_ string, err error) {

@@ -23,6 +23,8 @@ type Screen struct {
 	Out   io.Writer
 	Style ui.Style
 	Live  bool
+	// Waits names the slow jobs if the screen is not Live.
+	Waits *Waits
 	// IDs are those of all the jobs.
 	IDs []string
 
@@ -45,6 +47,9 @@ func (s *Screen) Working(id, text string, usd float64) {
 		s.running = map[string]activity{}
 	}
 	s.running[id] = activity{text, usd}
+	if !s.Live {
+		s.Waits.Now(id, text)
+	}
 	s.draw("")
 }
 
@@ -53,6 +58,7 @@ func (s *Screen) Ended(result Result, earlier bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.running, result.ID)
+	s.Waits.Done(result.ID)
 	s.ended = append(s.ended, result)
 	if earlier && result.Status.OK() {
 		return

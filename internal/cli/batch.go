@@ -149,7 +149,7 @@ func (f *batchFlags) load(ctx context.Context, path string, errOut io.Writer) (e
 	if plan.Machine.Container, err = f.containers.open(ctx, false, errOut); err != nil {
 		return err
 	}
-	if plan.Jobs, err = plan.Machine.Load(ctx, path); err != nil {
+	if plan.Jobs, err = plan.Machine.Load(ctx, path, &batch.Waits{Out: errOut}); err != nil {
 		return usageError(err)
 	}
 	strategies := map[string]bool{"": true}
@@ -207,7 +207,7 @@ func (f *batchFlags) screen(out, errOut io.Writer) *batch.Screen {
 	if f.json {
 		out = errOut
 	}
-	screen := &batch.Screen{Out: out, Style: ui.StyleFor(out, os.Getenv), Live: ui.CanRedraw(out, os.Getenv)}
+	screen := &batch.Screen{Out: out, Style: ui.StyleFor(out, os.Getenv), Live: ui.CanRedraw(out, os.Getenv), Waits: &batch.Waits{Out: errOut}}
 	for _, job := range f.plan.Jobs {
 		screen.IDs = append(screen.IDs, job.ID)
 	}
