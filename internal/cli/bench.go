@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -123,6 +124,9 @@ func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAg
 	}
 	if plan.BudgetUSD, err = f.budget.dollars(); err != nil {
 		return plan, err
+	}
+	if f.source.tasks == "" && f.source.instances == "" && slices.Contains(f.arms.predictions, "gold") {
+		return plan, usageErrorf("--predictions gold needs --tasks or --instances: twa does not hold the fixes of its bundled tasks, where an agent could read them")
 	}
 	if plan.Arms, err = f.arms.build(ctx, agents); err != nil {
 		return plan, usageError(err)

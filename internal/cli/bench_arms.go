@@ -95,7 +95,7 @@ func (a *benchArms) predictionsArm(spec string) (bench.Arm, error) {
 		arm.Patches = func(ctx context.Context, task bench.Task) (string, error) {
 			patch, err := task.Reference(ctx)
 			if err == nil && patch == "" {
-				err = errors.New("the task has no reference fix")
+				err = errors.New("the task has no reference fix: a folder needs reference.patch, and an instance its patch")
 			}
 			return patch, err
 		}

@@ -158,6 +158,7 @@ func TestBenchRefusesWhatCannotWork(t *testing.T) {
 		t.Fatal("a model was called")
 	}
 	clitest.NewUser(t).Run(dir, "bench").Expect(2, "no model is configured")
+	user.Run(dir, "bench", "task_001", "--predictions", "gold").Expect(2, "gold needs --tasks or --instances")
 	user.Run(dir, "bench", "--tasks", "tasks").Expect(1, "3 attempts in a row got no reply")
 	// Nor is another agent to blame for a server that turns it away.
 	user.Run(dir, "bench", "t000", "--tasks", "tasks", "--agent", "a="+user.Command(dir).Path+" {task}").Expect(0, "1/1 ERROR", "answered 401")
