@@ -52,6 +52,14 @@ func RequirePass(ctx context.Context, task Task, patch, subject string) error {
 	return fmt.Errorf("%s, %d of %d tests do not pass, such as %s: %s", subject, len(grade.Failures), grade.Total, grade.Failures[0], output.Cause())
 }
 
+// EndPatch gives a patch back the last newline, which editors and exports strip and git demands.
+func EndPatch(patch string) string {
+	if patch == "" || strings.HasSuffix(patch, "\n") {
+		return patch
+	}
+	return patch + "\n"
+}
+
 // Matches reports whether id contains one of the filters. No filter keeps all.
 func Matches(id string, filters []string) bool {
 	return len(filters) == 0 || lists.AnyIn(id, filters)

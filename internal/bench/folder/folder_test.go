@@ -184,9 +184,9 @@ func TestAMissingRunnerIsTheEnvironmentsFault(t *testing.T) {
 }
 
 func TestAReferenceFixThatFailsIsFoundBeforeTheAgentStarts(t *testing.T) {
-	for word, want := range map[string]bool{"right": true, "wrong": false} {
+	for word, want := range map[string]bool{"right\n": true, "right": true, "wrong\n": false} {
 		task := loadTask(t, &Set{}, map[string]string{
-			"gold_tests/run.sh": "grep right word", "word": "old\n", "reference.patch": "--- a/word\n+++ b/word\n@@ -1 +1 @@\n-old\n+" + word + "\n",
+			"gold_tests/run.sh": "grep right word", "word": "old\n", "reference.patch": "--- a/word\n+++ b/word\n@@ -1 +1 @@\n-old\n+" + word,
 		})
 		if err := task.Check(t.Context()); (err == nil) != want {
 			t.Errorf("%s: %v", word, err)

@@ -23,7 +23,7 @@ func (t *Task) Grade(ctx context.Context, patch string, output io.Writer) (bench
 		return bench.Grade{}, err
 	}
 	defer place.Discard()
-	if err := isolate.Apply(ctx, place.Dir, patch); err != nil {
+	if err := isolate.Apply(ctx, place.Dir, bench.EndPatch(patch)); err != nil {
 		return bench.Grade{Problem: "the patch does not apply: " + err.Error()}, ctx.Err()
 	}
 	if err := t.restoreTests(place.Dir); err != nil {

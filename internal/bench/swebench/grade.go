@@ -55,7 +55,7 @@ func (t *Task) RunTests(ctx context.Context, patch string, output io.Writer) (lo
 
 	testFiles := patchedFiles(t.in.TestPatch)
 	restore := remember(root, testFiles)
-	if err := isolate.Apply(ctx, place.Dir, patch); err != nil {
+	if err := isolate.Apply(ctx, place.Dir, bench.EndPatch(patch)); err != nil {
 		return log, "the patch does not apply: " + err.Error(), ctx.Err()
 	}
 	if err := restore(); err != nil {

@@ -57,6 +57,14 @@ func (l *Label) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// tidy takes back what a row suffers in a spreadsheet or a shell's $(...).
+func (in *Instance) tidy() {
+	for _, name := range []*string{&in.ID, &in.Repo, (*string)(&in.Version), &in.Commit, &in.Image, &in.LogFormat} {
+		*name = strings.TrimSpace(*name)
+	}
+	in.Patch, in.TestPatch = bench.EndPatch(in.Patch), bench.EndPatch(in.TestPatch)
+}
+
 func (in Instance) validate() error {
 	for _, field := range [][2]string{{"instance_id", in.ID}, {"repo", in.Repo}, {"base_commit", in.Commit}, {"problem_statement", in.Statement}} {
 		if strings.TrimSpace(field[1]) == "" {
@@ -83,6 +91,7 @@ func Load(path string) (instances []Instance, skipped []error, err error) {
 		var in Instance
 		err := decodeRow(row, &in)
 		if err == nil {
+			in.tidy()
 			err = in.validate()
 		}
 		if err == nil && seen[in.ID] {

@@ -3,6 +3,7 @@ package swebench
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"twa/internal/bench"
 )
@@ -23,7 +24,7 @@ func LoadPredictions(path string) (map[string]string, error) {
 		if json.Unmarshal(row, &keys) != nil || prediction.ID == "" || keys["model_patch"] == nil {
 			return nil, fmt.Errorf("%s row %d: a prediction needs instance_id and model_patch", path, i+1)
 		}
-		patches[prediction.ID] = prediction.Patch
+		patches[strings.TrimSpace(prediction.ID)] = prediction.Patch
 	}
 	return patches, nil
 }
