@@ -124,7 +124,7 @@ func seconds(n config.Node) (float64, error) {
 }
 
 func globs(n config.Node) ([]string, error) {
-	patterns, err := n.Texts()
+	patterns, err := names(n)
 	if err != nil {
 		return nil, err
 	}
