@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
+	"twa/internal/workspace/disk"
 )
 
 // Status sums up an attempt.
@@ -100,10 +100,13 @@ type key struct {
 
 func (r Result) key() key { return key{r.Arm, r.Task, r.Repeat} }
 
+// MaxDataSize bounds a file of instances, predictions or results, which is read whole.
+const MaxDataSize = 1 << 30
+
 // ReadResults reads a results file: a JSON array, or the JSON Lines of a run's
 // folder. Of several rows for one attempt, the last stands.
 func ReadResults(path string) ([]Result, error) {
-	data, err := os.ReadFile(path)
+	data, err := disk.ReadInput(path, MaxDataSize)
 	if err != nil {
 		return nil, err
 	}

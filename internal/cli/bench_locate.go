@@ -19,6 +19,7 @@ import (
 	"twa/internal/run"
 	"twa/internal/runlog"
 	"twa/internal/ui"
+	"twa/internal/workspace/disk"
 )
 
 type benchLocateFlags struct {
@@ -138,7 +139,7 @@ func (f benchLocateFlags) load() (instances []ranking.Instance, options ranking.
 		Ranker:   locate.Ranker{Weights: locate.DefaultWeights(), Thorough: f.fit != ""},
 	}
 	if f.weights != "" {
-		data, err := os.ReadFile(f.weights)
+		data, err := disk.ReadInput(f.weights, 1<<20)
 		if err == nil {
 			err = json.Unmarshal(data, &options.Ranker.Weights)
 		}

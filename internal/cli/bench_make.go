@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,7 @@ import (
 	"twa/internal/plain"
 	"twa/internal/shell/script"
 	"twa/internal/ui/help"
+	"twa/internal/workspace/disk"
 )
 
 // maxUnrunnable ends a search that has gone back beyond what the installed packages can test.
@@ -119,7 +121,14 @@ func (f *benchMakeFlags) benchCommandLine(repository history.Repository) string 
 // openInstances opens a file for adding to, and returns the ids in it. It
 // refuses a file that holds anything but instances, one to a line.
 func openInstances(path string) (*os.File, map[string]bool, error) {
-	data, err := os.ReadFile(path)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		file, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0) // a pipe or a device holds nothing to skip
+		if errors.Is(err, syscall.ENXIO) {
+			err = fmt.Errorf("%s is a pipe that nothing reads", path)
+		}
+		return file, map[string]bool{}, err
+	}
+	data, err := disk.ReadInput(path, bench.MaxDataSize)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, nil, err
 	}

@@ -18,6 +18,7 @@ import (
 	"twa/internal/report"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
+	"twa/internal/workspace/disk"
 )
 
 const runsHelp = "RUN is a file, a folder, a run id or a log's id, and by default the last run. A file may be gzipped, and may " +
@@ -80,7 +81,7 @@ func (r *recordedRuns) all(ctx context.Context) iter.Seq[*formats.Run] {
 }
 
 func (r *recordedRuns) each(ctx context.Context, path string, yield func(*formats.Run) bool) bool {
-	file, err := os.Open(path)
+	file, err := disk.OpenInput(path)
 	if err != nil {
 		r.skip(path, errors.Unwrap(err).Error())
 		return true

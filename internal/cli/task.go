@@ -3,7 +3,6 @@ package cli
 import (
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -12,6 +11,7 @@ import (
 
 	"twa/internal/plain"
 	"twa/internal/spelling"
+	"twa/internal/workspace/disk"
 )
 
 // maxTaskFile is more than any model's window holds.
@@ -43,7 +43,7 @@ func readText(cmd *cobra.Command, file string, limit int64) (string, error) {
 	if file == "-" {
 		file = "standard input"
 	} else {
-		opened, err := os.Open(file)
+		opened, err := disk.OpenInput(file)
 		if err != nil {
 			return "", usageError(err)
 		}

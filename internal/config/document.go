@@ -1,10 +1,26 @@
 package config
 
-import "time"
+import (
+	"time"
+
+	"twa/internal/workspace/disk"
+)
 
 // Node is a value in one of the user's other YAML files, such as a job file. It
 // is read as settings are: however it was saved, and with a line for every fault.
 type Node struct{ n node }
+
+// maxDocumentSize leaves room for a file of 10,000 jobs.
+const maxDocumentSize = 8 << 20
+
+// ReadDocument reads a YAML file.
+func ReadDocument(path string) (Node, error) {
+	data, err := disk.ReadInput(path, maxDocumentSize)
+	if err != nil {
+		return Node{}, err
+	}
+	return ParseDocument(path, data)
+}
 
 // ParseDocument reads the YAML in data. The name is for messages.
 func ParseDocument(name string, data []byte) (Node, error) {
@@ -58,6 +74,14 @@ func wrap(nodes []node) (wrapped []Node) {
 
 // Text reads a text that is not empty.
 func (v Node) Text() (string, error) { return scalarOf(v.n, nonEmpty) }
+
+// Verbatim reads a text as it was written. It may be empty or left out.
+func (v Node) Verbatim() (string, error) {
+	if v.IsEmpty() {
+		return "", nil
+	}
+	return scalarOf(v.n, func(text string) (string, error) { return text, nil })
+}
 
 // Texts reads a list of texts, or one text as a list of one.
 func (v Node) Texts() (values []string, err error) {

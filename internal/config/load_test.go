@@ -146,7 +146,7 @@ func TestBadFlags(t *testing.T) {
 	m := newMachine(t, nil)
 	for want, flags := range map[string]Flags{
 		"nope.yaml: no such file": {AgentConfig: "nope.yaml"},
-		"is a directory":          {AgentConfig: m.workspace},
+		"is a folder":             {AgentConfig: m.workspace},
 		"--max-steps":             {MaxSteps: -1},
 		"--max-cost":              {MaxCost: new(-1.0)},
 		"--timeout":               {Timeout: new(-time.Second)},

@@ -1,18 +1,22 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"sort"
 	"strings"
+	"syscall"
 
 	"github.com/nikolalohinski/gonja/v2/builtins"
 	jinja "github.com/nikolalohinski/gonja/v2/config"
 	"github.com/nikolalohinski/gonja/v2/exec"
 	"github.com/nikolalohinski/gonja/v2/loaders"
 
+	"twa/internal/plain"
 	"twa/internal/workspace/disk"
 )
 
@@ -48,6 +52,9 @@ func (t Template) Render(modelID string) (prompt string, err error) {
 	if !strings.Contains(t.Text, "{{") && !strings.Contains(t.Text, "{%") && !strings.Contains(t.Text, "{#") {
 		return strings.TrimSpace(t.Text), nil
 	}
+	if err := plain.CheckBrackets(t.Text); err != nil {
+		return "", fmt.Errorf("%s: %w", t.Path, err)
+	}
 	defer func() {
 		if cause := recover(); cause != nil { // gonja panics on some faults, such as a division by zero
 			err = fmt.Errorf("%s: %v", t.Path, cause)
@@ -69,22 +76,18 @@ func (t Template) Render(modelID string) (prompt string, err error) {
 	return strings.TrimSpace(prompt), nil
 }
 
-// lineOfFault finds the first line by which parsing fails as the whole text
+// lineOfFault finds a line from which on parsing fails as the whole text
 // does. gonja gives no position for some faults, and the file's end for others.
 func (t Template) lineOfFault(fault error) int {
 	kind := func(err error) string {
 		text, _, _ := strings.Cut(fmt.Sprint(err), "(Line:")
 		return text
 	}
-	start, number := Template{Path: t.Path}, 0
-	for line := range strings.Lines(t.Text) {
-		start.Text += line
-		number++
-		if _, err := (&confinedLoader{main: start}).parse(); kind(err) == kind(fault) {
-			break
-		}
-	}
-	return number
+	lines := strings.SplitAfter(t.Text, "\n")
+	return 1 + sort.Search(len(lines)-1, func(i int) bool {
+		_, err := (&confinedLoader{main: Template{Path: t.Path, Text: strings.Join(lines[:i+1], "")}}).parse()
+		return kind(err) == kind(fault)
+	})
 }
 
 func templateVariables(modelID string) map[string]any {
@@ -121,16 +124,12 @@ func templateVariables(modelID string) map[string]any {
 	return variables
 }
 
-// A template that includes itself would otherwise overflow the stack.
-const maxIncludes = 200
-
-var errTooManyIncludes = errors.New("too many includes: does a template include itself?")
-
 // confinedLoader lets a template include only what is in or under its own
 // folder. gonja's loader would follow ".." to any file, such as .env.
 type confinedLoader struct {
 	main  Template
 	reads int
+	used  allowance
 }
 
 func (l *confinedLoader) parse() (*exec.Template, error) {
@@ -138,11 +137,13 @@ func (l *confinedLoader) parse() (*exec.Template, error) {
 		// token-wise-agent's filter that renames shells on Windows.
 		"refine": func(_ *exec.Evaluator, in *exec.Value, _ *exec.VarArgs) *exec.Value { return in },
 	})
+	globals := exec.EmptyContext().Update(builtins.GlobalFunctions).Update(builtins.GlobalVariables)
+	globals.Set("range", l.used.numbersOf)
 	template, err := exec.NewTemplate(filepath.Base(l.main.Path), jinja.New(), l, &exec.Environment{
-		Context:           exec.EmptyContext().Update(builtins.GlobalFunctions).Update(builtins.GlobalVariables),
+		Context:           globals,
 		Filters:           filters.Update(builtins.Filters),
 		Tests:             builtins.Tests,
-		ControlStructures: builtins.ControlStructures,
+		ControlStructures: l.used.controlStructures(),
 		Methods:           builtins.Methods,
 	})
 	if cause := errors.Unwrap(err); cause != nil {
@@ -167,7 +168,7 @@ func (l *confinedLoader) Read(name string) (io.Reader, error) {
 	if name == filepath.Base(l.main.Path) {
 		return strings.NewReader(l.main.Text), nil
 	}
-	file, err := os.OpenInRoot(filepath.Dir(l.main.Path), name)
+	file, err := openIncluded(filepath.Dir(l.main.Path), name)
 	if text := builtinText(name); disk.IsAbsent(err) && text != "" {
 		return strings.NewReader(text), nil
 	}
@@ -175,6 +176,20 @@ func (l *confinedLoader) Read(name string) (io.Reader, error) {
 		return nil, disk.Named(name, err)
 	}
 	defer file.Close()
-	text, err := decodeText(name, file)
-	return strings.NewReader(text), err
+	data, err := disk.ReadWhole(name, file, maxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	text, err := decode(name, data)
+	return strings.NewReader(text), cmp.Or(err, plain.CheckBrackets(text))
+}
+
+// openIncluded does not wait for the writer of a pipe.
+func openIncluded(dir, name string) (*os.File, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }

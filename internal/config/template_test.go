@@ -32,6 +32,8 @@ func TestRender(t *testing.T) {
 		{"{% include 'parts/one.j2' %}", "", "one two"},
 		{"{% include 'system_prompt.j2' %}", "", strings.TrimSpace(builtinText("system_prompt.j2"))},
 		{"a{% include 'gone.j2' ignore missing %}", "", "a"},
+		{"{% macro f(n) %}{{ n }}{% if n %}{{ f(n - 1) }}{% endif %}{% endmacro %}{{ f(2) }}", "", "210"},
+		{"{% for i in range(2) %}{{ i }}{% endfor %}{{ range(1, 3) | join }}{{ range(9, 4, -2) | join }}", "", "0112975"},
 		{model, "openrouter/anthropic/claude-x", "anthropic_claude/none"},
 		{model, "openai/Qwen/QwQ", "alibaba_qwen/none"},
 		{model, "openai/gpt-5.1-codex", "openai_gpt/gpt-5-codex"},
@@ -58,6 +60,11 @@ func TestRenderFaults(t *testing.T) {
 		"a\n{{ 'open }}\n":               "p.j2:2:",
 		"{% extends 'p.j2' %}":           "include itself",
 		"a\n{{ 1 | nope }}":              "nope",
+
+		"{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}":  "does one call itself?",
+		"{% for i in range(10000000000) %}a{% endfor %}":   "over 100000 numbers",
+		"{{ " + strings.Repeat("(", 500_000) + " }}":       "nested over 10,000 deep",
+		strings.Repeat("{{ a }}\n", 5000) + "{{ ) }}\nb\n": "p.j2:5001:",
 	} {
 		_, err := render(t, text, "")
 		wantError(t, err, "p.j2", want)

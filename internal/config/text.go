@@ -2,8 +2,6 @@ package config
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,21 +16,9 @@ const maxFileSize = 1 << 20
 // readText reads a settings file however an editor saved it, and returns UTF-8
 // with LF line ends and no byte order mark.
 func readText(path string) (string, error) {
-	file, err := os.Open(path)
+	data, err := disk.ReadInput(path, maxFileSize)
 	if err != nil {
-		return "", disk.Named(path, err)
-	}
-	defer file.Close()
-	return decodeText(path, file)
-}
-
-func decodeText(path string, r io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
-	if err != nil {
-		return "", disk.Named(path, err)
-	}
-	if len(data) > maxFileSize {
-		return "", fmt.Errorf("%s: over 1 MiB, too large for a settings file", path)
+		return "", err
 	}
 	return decode(path, data)
 }

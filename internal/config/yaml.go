@@ -3,11 +3,11 @@ package config
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 )
@@ -78,7 +78,11 @@ func parseYAML(path, text string) (node, error) {
 			lines[i] = ""
 		}
 	}
-	file, err := parser.ParseBytes([]byte(strings.Join(lines, "\n")), 0, parser.AllowDuplicateMapKey())
+	tokens := lexer.Tokenize(strings.Join(lines, "\n"))
+	if err := checkShape(path, tokens); err != nil {
+		return node{}, err
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		return node{}, syntaxError(path, lines, err)
 	}
@@ -121,6 +125,7 @@ func lineOf(source ast.Node) int { return source.GetToken().Position.Line }
 // converter turns the parser's tree into nodes, resolving anchors and merges.
 type converter struct {
 	anchors map[string]node
+	aliased int // the size of what all aliases so far stand for
 }
 
 // convert fills in n, whose place is already set, from source.
@@ -141,6 +146,9 @@ func (c *converter) convert(n node, source ast.Node) (node, error) {
 		target, ok := c.anchors[source.Value.GetToken().Value]
 		if !ok {
 			return n, n.errorf("a value that starts with * needs quotes, or an anchor of that name")
+		}
+		if c.aliased += target.size(); c.aliased > maxAliasedBytes {
+			return n, n.errorf("the file's aliases expand to over %d MiB", maxAliasedBytes>>20)
 		}
 		target.key, target.line = n.key, n.line
 		return target, nil
@@ -198,14 +206,19 @@ func (c *converter) convertMapping(n node, entries []*ast.MappingValueNode) (nod
 			merged = append(merged, child.children...)
 		}
 	}
-	for _, child := range merged {
-		if !n.has(child.key) {
-			n.children = append(n.children, child)
-		}
-	}
+	n.merge(merged)
 	return n, nil
 }
 
-func (n node) has(key string) bool {
-	return slices.ContainsFunc(n.children, func(child node) bool { return child.key == key })
+// merge adds the entries whose keys the mapping lacks.
+func (n *node) merge(entries []node) {
+	set := map[string]bool{}
+	for _, child := range n.children {
+		set[child.key] = true
+	}
+	for _, entry := range entries {
+		if !set[entry.key] {
+			set[entry.key], n.children = true, append(n.children, entry)
+		}
+	}
 }

@@ -3,9 +3,10 @@ package distill
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"twa/internal/shell/script"
 )
 
 // A purpose is why a command was run, as far as its text tells.
@@ -22,14 +23,14 @@ const (
 // tests, and "cat log | grep" reads.
 // mayBeLog says that all that it reads may be the saved output of another command.
 func purposeOf(command string) (_ purpose, mayBeLog bool) {
-	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	file, err := script.Parse(command)
 	if err != nil {
 		return toRun, false
 	}
 	var reads, runs, tails bool
 	mayBeLog = true
 	piped := map[syntax.Node]bool{}
-	syntax.Walk(script, func(node syntax.Node) bool {
+	syntax.Walk(file, func(node syntax.Node) bool {
 		switch n := node.(type) {
 		case *syntax.CmdSubst:
 			return false

@@ -9,7 +9,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"twa/internal/secret"
+	"twa/internal/workspace/disk"
 )
 
 // KeyVariable holds the key for Temporal itself, if it wants one.
@@ -68,13 +68,28 @@ func IsSilence(err error) bool {
 // Close ends the connection.
 func (f *Fleet) Close() { f.temporal.Close() }
 
+// maxPEMSize is many times a system's whole bundle of authorities.
+const maxPEMSize = 8 << 20
+
+func (s Server) keyPair() (tls.Certificate, error) {
+	certificate, err := disk.ReadInput(s.CertFile, maxPEMSize)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	key, err := disk.ReadInput(s.KeyFile, maxPEMSize)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(certificate, key)
+}
+
 func (s Server) tlsConfig() (*tls.Config, error) {
 	if !s.TLS && s.APIKey+s.CAFile+s.CertFile+s.KeyFile+s.ServerName == "" {
 		return nil, nil
 	}
 	config := &tls.Config{ServerName: s.ServerName}
 	if s.CAFile != "" {
-		authorities, err := os.ReadFile(s.CAFile)
+		authorities, err := disk.ReadInput(s.CAFile, maxPEMSize)
 		if err != nil {
 			return nil, fmt.Errorf("--tls-ca: %w", err)
 		}
@@ -86,7 +101,7 @@ func (s Server) tlsConfig() (*tls.Config, error) {
 		return nil, errors.New("give --tls-cert and --tls-key together")
 	}
 	if s.CertFile != "" {
-		pair, err := tls.LoadX509KeyPair(s.CertFile, s.KeyFile)
+		pair, err := s.keyPair()
 		if err != nil {
 			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"twa/internal/shell/script"
 )
 
 // checkCommands finds a command that no change to the code could make pass, or fail.
@@ -21,7 +23,7 @@ func (e *entry) checkCommands() error {
 	}{{"setup", job.Setup}, {"verify", job.Verify}} {
 		for _, command := range list.commands {
 			if err := checkCommand(command, v); err != nil {
-				return e.Errorf(list.key, "`%s` %w", strings.TrimSpace(command), err)
+				return e.Errorf(list.key, "`%.500s` %w", strings.TrimSpace(command), err)
 			}
 		}
 	}
@@ -29,7 +31,7 @@ func (e *entry) checkCommands() error {
 }
 
 func checkCommand(command string, v values) error {
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	file, err := script.Parse(command)
 	if err != nil {
 		// The parser refuses a few things that bash takes, and then nothing can be quoted safely.
 		if !v.standIn(command) && exec.Command("bash", "-n", "-c", command).Run() == nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,16 +45,8 @@ func Load(ctx context.Context, path string, options Options) ([]Job, error) {
 	return jobs, checkIDs(jobs)
 }
 
-func readDocument(path string) (config.Node, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return config.Node{}, err
-	}
-	return config.ParseDocument(path, data)
-}
-
 func readEntries(path string) ([]*entry, error) {
-	root, err := readDocument(path)
+	root, err := config.ReadDocument(path)
 	if err != nil {
 		return nil, err
 	}

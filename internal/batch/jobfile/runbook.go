@@ -31,7 +31,7 @@ func (e *entry) readRunbook(dir string) (config.Node, error) {
 	if filepath.Ext(e.runbook) == "" {
 		return config.Node{}, e.Errorf("runbook", "%q is not one of %s, or the path of a YAML file", e.runbook, strings.Join(Runbooks(), ", "))
 	}
-	runbook, err := readDocument(resolvePath(dir, e.runbook))
+	runbook, err := config.ReadDocument(resolvePath(dir, e.runbook))
 	if err != nil {
 		return runbook, e.Errorf("runbook", "%w", err)
 	}

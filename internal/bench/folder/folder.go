@@ -20,6 +20,7 @@ import (
 	"twa/internal/bench/tasks"
 	"twa/internal/isolate"
 	"twa/internal/plain"
+	"twa/internal/workspace/disk"
 )
 
 // The parts of a task's folder.
@@ -31,6 +32,11 @@ const (
 )
 
 const defaultTimeout = time.Minute
+
+const (
+	maxIssueSize = 4 << 20 // as for --task-file, by which twa gets it
+	maxPatchSize = 256 << 20
+)
 
 // Set is where a group of tasks runs. It must not be copied once in use.
 type Set struct {
@@ -107,7 +113,7 @@ func (t *Task) read() error {
 			return errors.New("it has no " + name)
 		}
 	}
-	issue, err := fs.ReadFile(t.files, issueFile)
+	issue, err := t.readFile(issueFile, maxIssueSize)
 	if err != nil {
 		return err
 	}
@@ -117,6 +123,18 @@ func (t *Task) read() error {
 	}
 	t.runner, err = runnerFor(t.files)
 	return err
+}
+
+func (t *Task) readFile(name string, limit int64) ([]byte, error) {
+	switch info, err := fs.Stat(t.files, name); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New(name + " is not a file")
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s %w", name, disk.TooLarge(info.Size(), limit))
+	}
+	return fs.ReadFile(t.files, name)
 }
 
 // ID implements bench.Task.
@@ -130,7 +148,7 @@ func (t *Task) Statement() string { return t.statement }
 
 // Reference implements bench.Task.
 func (t *Task) Reference(context.Context) (string, error) {
-	patch, err := fs.ReadFile(t.files, referenceFile)
+	patch, err := t.readFile(referenceFile, maxPatchSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}

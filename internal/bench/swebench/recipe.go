@@ -3,17 +3,14 @@ package swebench
 import (
 	"cmp"
 	_ "embed"
-	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
 	"twa/internal/bench"
+	"twa/internal/config"
 	"twa/internal/isolate"
 )
 
@@ -24,15 +21,15 @@ var builtinRecipes []byte
 // describe a local checkout: an instance's image has its own.
 type Recipe struct {
 	// Python is the interpreter that python, python3 and pytest stand for.
-	Python string `yaml:"python"`
+	Python string
 	// PythonPath adds to that of earlier recipes. Relative folders are in the checkout.
-	PythonPath []string          `yaml:"pythonpath"`
-	Env        map[string]string `yaml:"env"`
+	PythonPath []string
+	Env        map[string]string
 	// Setup is a script that readies a new checkout. {version} is the instance's.
-	Setup string `yaml:"setup"`
+	Setup string
 	// Test is a script that runs {tests}, and Log names the format of its output.
-	Test string `yaml:"test"`
-	Log  string `yaml:"log"`
+	Test string
+	Log  string
 }
 
 // Recipes are layers of recipes, each by "*", "owner/name" or "owner/name@version".
@@ -41,7 +38,11 @@ type Recipes []map[string]Recipe
 // LoadRecipes lays a default interpreter and then a user's file over the
 // built-in recipes. Either may be empty.
 func LoadRecipes(python, path string) (Recipes, error) {
-	builtin, err := parseRecipes(builtinRecipes, "")
+	document, err := config.ParseDocument("recipes.yaml", builtinRecipes)
+	if err != nil {
+		return nil, err
+	}
+	builtin, err := readRecipes(document, "")
 	if err != nil {
 		return nil, err
 	}
@@ -52,34 +53,60 @@ func LoadRecipes(python, path string) (Recipes, error) {
 	if path == "" {
 		return recipes, nil
 	}
-	data, err := os.ReadFile(path)
+	if document, err = config.ReadDocument(path); err != nil {
+		return nil, err
+	}
+	own, err := readRecipes(document, filepath.Dir(path))
+	return append(recipes, own), err
+}
+
+func readRecipes(document config.Node, dir string) (map[string]Recipe, error) {
+	entries, err := document.Entries()
 	if err != nil {
 		return nil, err
 	}
-	own, err := parseRecipes(data, filepath.Dir(path))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return append(recipes, own), nil
-}
-
-func parseRecipes(data []byte, dir string) (map[string]Recipe, error) {
-	var parsed map[string]Recipe
-	if err := yaml.UnmarshalWithOptions(data, &parsed, yaml.Strict()); err != nil {
-		return nil, errors.New(yaml.FormatError(err, false, false))
-	}
 	recipes := map[string]Recipe{}
-	for name, recipe := range parsed {
-		var err error
-		if recipe.Python, err = bench.FindPython(recipe.Python, dir); err == nil && recipe.Log != "" {
-			_, err = runnerNamed(recipe.Log)
+	for _, entry := range entries {
+		if recipes[strings.ToLower(entry.Key())], err = readRecipe(entry, dir); err != nil {
+			return nil, err
 		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		recipes[strings.ToLower(name)] = recipe
 	}
 	return recipes, nil
+}
+
+func readRecipe(entry config.Node, dir string) (r Recipe, err error) {
+	text := func(into *string) func(config.Node) error {
+		return func(n config.Node) (err error) { *into, err = n.Verbatim(); return err }
+	}
+	err = entry.Fields(map[string]func(config.Node) error{
+		"python": text(&r.Python), "setup": text(&r.Setup), "test": text(&r.Test), "log": text(&r.Log),
+		"pythonpath": func(n config.Node) (err error) { r.PythonPath, err = n.Texts(); return err },
+		"env":        r.readEnv,
+	})
+	if err != nil {
+		return r, err
+	}
+	if r.Python, err = bench.FindPython(r.Python, dir); err == nil && r.Log != "" {
+		_, err = runnerNamed(r.Log)
+	}
+	if err != nil {
+		return r, entry.Errorf("%w", err)
+	}
+	return r, nil
+}
+
+func (r *Recipe) readEnv(n config.Node) error {
+	variables, err := n.Entries()
+	if err != nil {
+		return err
+	}
+	r.Env = map[string]string{}
+	for _, variable := range variables {
+		if r.Env[variable.Key()], err = variable.Verbatim(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // For merges the recipes that apply to an instance.

@@ -8,12 +8,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"unicode/utf8"
 
+	"twa/internal/bench"
 	"twa/internal/plain"
 	"twa/internal/runlog/formats/parquet"
+	"twa/internal/workspace/disk"
 )
 
 const parquetMark = "PAR1"
@@ -28,7 +29,7 @@ func decodeRow(row json.RawMessage, into any) error {
 
 // readRows splits a file into one JSON text for each row, valid or not.
 func readRows(path string) ([]json.RawMessage, error) {
-	data, err := os.ReadFile(path)
+	data, err := disk.ReadInput(path, bench.MaxDataSize)
 	if err != nil {
 		return nil, err
 	}
@@ -41,11 +42,13 @@ func readRows(path string) ([]json.RawMessage, error) {
 
 func splitRows(data []byte) (rows []json.RawMessage, err error) {
 	if bytes.HasPrefix(data, []byte(parquetMark)) {
-		var lines bytes.Buffer
-		if err := parquet.WriteLines(&lines, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); err != nil {
+		var lines boundedBuffer
+		if err := parquet.WriteLines(&lines, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); lines.full {
+			return nil, fmt.Errorf("its rows come to over %d MiB: save those that you need in a file of their own", bench.MaxDataSize>>20)
+		} else if err != nil {
 			return nil, err
 		}
-		data = lines.Bytes()
+		data = lines.data
 	} else if isUTF16 := bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0; isUTF16 {
 		data = []byte(plain.Decode(data))
 	}
@@ -70,6 +73,20 @@ func splitRows(data []byte) (rows []json.RawMessage, err error) {
 		return nil, fmt.Errorf("it is not JSON, JSON Lines or Parquet: %w", err)
 	}
 	return rows, nil
+}
+
+// boundedBuffer takes the rows of a Parquet file, which may be a thousand times its size.
+type boundedBuffer struct {
+	data []byte
+	full bool
+}
+
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	if b.full = len(b.data)+len(p) > bench.MaxDataSize; b.full {
+		return 0, disk.ErrTooLarge
+	}
+	b.data = append(b.data, p...)
+	return len(p), nil
 }
 
 // jsonValues reads values that follow one another, on one line each or as jq prints them.

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"twa/internal/plain"
+	"twa/internal/workspace/disk"
 )
 
 //go:embed defaults.json
@@ -58,7 +58,7 @@ func configOf(settings object) (config Config) {
 }
 
 func readObject(path string) (given object, err error) {
-	data, err := os.ReadFile(path)
+	data, err := disk.ReadInput(path, 1<<20)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (a Analysis) CoveredBy(approved map[string]bool) bool {
 func Analyze(text string) Analysis {
 	var a analyzer
 	// The parser reads a carriage return as a space, and bash does not.
-	if file, err := parse(text); err != nil || strings.ContainsAny(text, "\r\x00") {
+	if file, err := Parse(text); err != nil || strings.ContainsAny(text, "\r\x00") {
 		a.opaque = true
 	} else {
 		syntax.Walk(file, a.visit)

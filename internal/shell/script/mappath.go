@@ -13,7 +13,7 @@ func MapPath(text, from, to string) string {
 	if !strings.Contains(text, from) {
 		return text
 	}
-	file, err := parse(text)
+	file, err := Parse(text)
 	if err != nil {
 		return text
 	}

@@ -9,9 +9,15 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"twa/internal/plain"
 )
 
-func parse(text string) (*syntax.File, error) {
+// Parse reads a bash script.
+func Parse(text string) (*syntax.File, error) {
+	if err := plain.CheckBrackets(text); err != nil {
+		return nil, err
+	}
 	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(text), "")
 }
 

@@ -31,7 +31,7 @@ func Instrument(text string) string {
 			return text
 		}
 	}
-	file, err := parse(text)
+	file, err := Parse(text)
 	if err != nil {
 		return text
 	}
@@ -44,7 +44,7 @@ func Instrument(text string) string {
 		return text
 	}
 	changed := oneLine(statusFunctions) + apply(text, in.splices)
-	if _, err := parse(changed); err != nil {
+	if _, err := Parse(changed); err != nil {
 		return text
 	}
 	return changed
