@@ -171,7 +171,7 @@ func TestBenchDoesNotBuildItsImageUnderAnothersName(t *testing.T) {
 	if err := os.WriteFile(engine, []byte("#!/bin/sh\ntest $1 = ps"), 0o755); err != nil { // it answers, and has no image
 		t.Fatal(err)
 	}
-	for image, want := range map[string]string{"acme/env:1": "pull acme/env:1", "mine": "Building the default image as mine"} {
+	for image, want := range map[string]string{"acme/env:1": "pull acme/env:1", "mine": "Building the default image as mine", "other": "or give --docker-image"} {
 		clitest.NewUser(t).Run(t.TempDir(), "bench", "--predictions", "empty", "--docker", "--docker-engine", engine, "--docker-image", image).Expect(1, want)
 	}
 }

@@ -61,9 +61,11 @@ func (f *containerFlags) open(ctx context.Context, ownImages bool, output io.Wri
 			return nil, fmt.Errorf("%s is not on this machine: run %s pull %[1]s", c.Image, c.Engine)
 		}
 		fmt.Fprintf(output, "Building the default image as %s\n", c.Image)
-		err = c.Engine.BuildDefault(ctx, c.Image, output)
+		if err := c.Engine.BuildDefault(ctx, c.Image, output); err != nil {
+			return nil, fmt.Errorf("%w; it needs Docker Hub, Debian's packages and PyPI, or give --docker-image an image that you have", err)
+		}
 	}
-	return &c, err
+	return &c, nil
 }
 
 // twaBinary returns the program that runs each job.

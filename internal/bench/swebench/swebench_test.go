@@ -115,8 +115,8 @@ func TestFetchDownloadsOnceAndKeepsNoRubbish(t *testing.T) {
 	defer hub.Close()
 	cache := t.TempDir()
 	for _, name := range []string{"verified", "lite"} {
-		if _, err := Fetch(t.Context(), name, hub.URL, cache); err == nil {
-			t.Fatalf("%s: a bad answer was accepted", name)
+		if _, err := Fetch(t.Context(), name, hub.URL, cache); err == nil || !strings.Contains(err.Error(), "HF_ENDPOINT") {
+			t.Fatalf("%s: after a bad answer: %v", name, err)
 		}
 	}
 	for range 2 {

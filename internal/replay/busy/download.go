@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -23,8 +22,6 @@ const (
 
 	// The Hub keeps a Parquet copy of each public data set at this path.
 	convertedFile = "refs%2Fconvert%2Fparquet/default/train/0000.parquet"
-
-	downloadLimit = 10 * time.Minute
 )
 
 // Download returns the path of react-llama in the cache folder, and fetches it
@@ -35,8 +32,6 @@ func Download(ctx context.Context, mirror, cache string, notify func(string)) (s
 		return path, nil
 	}
 	notify("downloading " + hubRepository + " to " + path)
-	ctx, release := context.WithTimeout(ctx, downloadLimit)
-	defer release()
 	data, err := fetchTable(ctx, hub.Endpoint(mirror))
 	if err == nil {
 		err = store(path, data)
