@@ -107,3 +107,8 @@ func (f files) write(dir string) error {
 }
 
 func megabytes(size int) string { return fmt.Sprintf("%.1f MB", float64(size)/(1<<20)) }
+
+// excess words a size by how far it is over a limit, since the two may round alike.
+func excess(size, limit int) string {
+	return fmt.Sprintf("%d KB more than the limit of %s", (size-limit+1023)>>10, megabytes(limit))
+}

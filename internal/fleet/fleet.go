@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
@@ -55,9 +56,34 @@ func Dial(ctx context.Context, server Server, secrets []string, warn func(string
 	options.ConnectionOptions.GetSystemInfoTimeout = 30 * time.Second
 	temporal, err := client.DialContext(ctx, options)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach Temporal at %s (`temporal server start-dev` starts one): %w", server.Address, err)
+		return nil, fmt.Errorf("cannot reach Temporal at %s (%s): %w", server.Address, server.remedy(err), err)
 	}
 	return &Fleet{temporal: temporal, server: server, secrets: secret.New(append([]string{server.APIKey}, secrets...)...)}, nil
+}
+
+// remedy names the likeliest way to mend a failure to connect. gRPC gives the cause only as text.
+func (s Server) remedy(err error) string {
+	switch cause := err.Error(); {
+	case strings.Contains(cause, "connection refused"):
+		return "`temporal server start-dev` starts one"
+	case strings.Contains(cause, "unknown authority"):
+		return "name its authority with --tls-ca"
+	case strings.Contains(cause, "x509") && strings.Contains(cause, "valid"):
+		return "check the server's certificate, and --tls-server-name"
+	case strings.Contains(cause, "does not look like a TLS handshake"):
+		return "it has no TLS: leave out the --tls flags and TEMPORAL_API_KEY"
+	case strings.Contains(cause, "while dialing"), strings.Contains(cause, "name resolver"), IsSilence(err):
+		return "check --address"
+	case !s.usesTLS():
+		return "it may need --tls"
+	case s.CertFile == "" && s.APIKey == "":
+		return "it may need --tls-cert and --tls-key, or TEMPORAL_API_KEY"
+	}
+	return "it may not accept these credentials"
+}
+
+func (s Server) usesTLS() bool {
+	return s.TLS || s.APIKey+s.CAFile+s.CertFile+s.KeyFile+s.ServerName != ""
 }
 
 // IsSilence reports whether err says that a server which was reached has stopped answering.
@@ -84,7 +110,7 @@ func (s Server) keyPair() (tls.Certificate, error) {
 }
 
 func (s Server) tlsConfig() (*tls.Config, error) {
-	if !s.TLS && s.APIKey+s.CAFile+s.CertFile+s.KeyFile+s.ServerName == "" {
+	if !s.usesTLS() {
 		return nil, nil
 	}
 	config := &tls.Config{ServerName: s.ServerName}

@@ -161,7 +161,7 @@ jobs:
 	})
 	s.worker("-j", "2")
 	s.submit("jobs.yaml").Expect(0)
-	s.await().Expect(1, "2 validated, 2 error", "a job may return 8.0 MB; its files are in", "holds one of the worker's keys", "logs are too large")
+	s.await().Expect(1, "2 validated, 2 error", "more than the limit of 8.0 MB; its files are in", "holds one of the worker's keys", "logs are too large")
 	s.fetch().Expect(1)
 	testenv.Git(t, s.dir, "apply", filepath.Join(s.out, "large.patch"))
 	if size := len(s.read("large.patch")); size < 2800<<10 || !strings.Contains(s.read("loud.patch"), "+mended") {
@@ -177,7 +177,7 @@ jobs:
 	random := make([]byte, 2<<20)
 	rand.Read(random)
 	testenv.Write(t, filepath.Join(s.dir, "jobs.yaml"), "jobs: [{id: a, verify: x, task: x"+base64.RawURLEncoding.EncodeToString(random)+"}]")
-	s.submit("jobs.yaml").Expect(2, "Temporal takes 1.4 MB")
+	s.submit("jobs.yaml").Expect(2, "KB more than the limit of 1.4 MB")
 }
 
 func TestABenchmarkComesBackAsTwaBenchLeavesIt(t *testing.T) {

@@ -89,7 +89,7 @@ func (f *Fleet) orders(b *Batch, patience Patience) (orders []order, err error) 
 		}
 		packed := j.files.pack()
 		if len(packed) > maxInputBytes {
-			return nil, fmt.Errorf("%s packs to %s, and Temporal takes %s; keep its code in a repository", j.ID, megabytes(len(packed)), megabytes(maxInputBytes))
+			return nil, fmt.Errorf("%s packs to %s; keep its code in a repository", j.ID, excess(len(packed), maxInputBytes))
 		}
 		orders = append(orders, order{Kind: b.Kind, ID: j.ID, Flags: b.Flags, Files: packed, Patience: patience})
 	}

@@ -44,8 +44,11 @@ func TestMutualTLS(t *testing.T) {
 	address := "--address=" + listener.Addr().String()
 	trusting := []string{address, "--tls-ca", certFile, "--tls-server-name", "temporal.test"}
 	mutual := append([]string{"--tls-cert", certFile, "--tls-key", keyFile}, trusting...)
-	s.run("status", "work", address, "--tls").Expect(1, "cannot reach Temporal", "x509")
-	s.run(append(trusting, "status", "work")...).Expect(1, "cannot reach Temporal")
+	s.run("status", "work", address, "--tls").Expect(1, "cannot reach Temporal", "x509", "--tls-server-name")
+	s.run("status", "work", address).Expect(1, "it may need --tls)")
+	s.run("status", "work", address, "--tls", "--tls-server-name", "temporal.test").Expect(1, "name its authority with --tls-ca")
+	s.run("status", "work", "--tls").Expect(1, "it has no TLS")
+	s.run(append(trusting, "status", "work")...).Expect(1, "cannot reach Temporal", "it may need --tls-cert")
 	s.run("status", "work", "--tls-cert", certFile).Expect(1, "together")
 	s.run("status", "work", "--tls-ca", keyFile).Expect(1, "holds no certificate")
 	s.worker(mutual...)

@@ -148,7 +148,7 @@ func (t *try) packOutput() ([]byte, error) {
 		t.Reason = strings.TrimPrefix(fmt.Sprintf("%s; its logs are too large for Temporal, and stay in %s on %s", t.Reason, t.output(), t.identity), "; ")
 	}
 	if len(packed) > maxOutputBytes {
-		return nil, fmt.Errorf("the patch packs to %s, and a job may return %s", megabytes(len(packed)), megabytes(maxOutputBytes))
+		return nil, fmt.Errorf("the patch packs to %s", excess(len(packed), maxOutputBytes))
 	}
 	return packed, nil
 }
