@@ -117,3 +117,20 @@ func TestBenchMakeRefusals(t *testing.T) {
 	user.Run(repo, "bench", "make", "--out", "notes.txt").Expect(2, "not an instance")
 	user.Run(repo, "bench", "make").Expect(1, "Instances: 0.")
 }
+
+func TestBenchMakeNamesTheLimitThatACommitIsOver(t *testing.T) {
+	t.Parallel()
+	repo := testenv.Repo(t, map[string]string{"a.py": ""})
+	for name, count := range map[string]int{"code%d.py": 11, "tests/data/%d.txt": 99, "long%d.py": 1} {
+		files := map[string]string{"test_a.py": "# " + name}
+		for i := range count {
+			files[fmt.Sprintf(name, i)] = strings.Repeat("x = 1\n", 401/count)
+		}
+		if count == 99 {
+			files["a.py"] = "x = 1\n"
+		}
+		commitFiles(t, repo, "Change a great deal at once", files)
+	}
+	clitest.NewUser(t).Run(repo, "bench", "make").
+		Expect(1, "11 source files, and the limit is 10", "101 files, and the limit is 100", "401 new lines of code, and the limit is 400")
+}

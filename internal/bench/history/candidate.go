@@ -50,8 +50,10 @@ func (r Repository) Split(ctx context.Context, commit Commit) (Candidate, error)
 	switch {
 	case len(c.sources) == 0 || len(c.tests) == 0:
 		return c, ErrNoCandidate
-	case len(c.sources) > maxSourceFiles || len(files) > maxFiles:
-		return c, fmt.Errorf("it is too large: %d files, %d of them code", len(files), len(c.sources))
+	case len(c.sources) > maxSourceFiles:
+		return c, fmt.Errorf("it is too large: %d source files, and the limit is %d", len(c.sources), maxSourceFiles)
+	case len(files) > maxFiles:
+		return c, fmt.Errorf("it is too large: %d files, and the limit is %d", len(files), maxFiles)
 	}
 	diff := func(files []string) (patch string) {
 		if err == nil {
@@ -65,7 +67,7 @@ func (r Repository) Split(ctx context.Context, commit Commit) (Candidate, error)
 	case err != nil:
 		return c, err
 	case len(c.code) > maxSourceLines:
-		return c, fmt.Errorf("it is too large: %d new lines of code", len(c.code))
+		return c, fmt.Errorf("it is too large: %d new lines of code, and the limit is %d", len(c.code), maxSourceLines)
 	case !utf8.ValidString(c.patch + c.testPatch):
 		return c, errors.New("its patch is not UTF-8, so JSON cannot hold it")
 	}
