@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"twa/internal/workspace/snapshot"
 )
 
 // change is a source file that differs from the start of the task.
@@ -18,20 +20,31 @@ type change struct {
 
 // readChanges returns what has changed, and the state of the workspace: a string
 // that is the same for the same files. Build products count for neither.
-func (g *Gate) readChanges(ctx context.Context) (changes []change, state string, err error) {
-	deltas, _, err := g.opts.Start.Source(ctx)
+// The unread files have changed too, but the snapshot's limits keep their content from it.
+func (g *Gate) readChanges(ctx context.Context) (changes []change, unread []string, state string, err error) {
+	all, err := g.opts.Start.Changes(ctx)
 	if err != nil {
-		return nil, "", err
+		return nil, nil, "", err
 	}
-	hash := sha256.New()
+	all = slices.DeleteFunc(all, func(c snapshot.Change) bool { return c.Product })
+	if len(all) == 0 {
+		return nil, nil, startState, nil
+	}
+	deltas, omitted, err := g.opts.Start.SourceAmong(ctx, all)
+	if err != nil {
+		return nil, nil, "", err
+	}
 	for _, d := range deltas {
 		changes = append(changes, change{d.Path, d.Before.Data, d.After.Data, !d.Before.Exists, !d.After.Exists})
-		fmt.Fprintf(hash, "%q %v %q\n", d.Path, d.After.Mode, d.After.Data)
 	}
-	if len(changes) == 0 {
-		return nil, startState, nil
+	for _, o := range omitted {
+		unread = append(unread, o.Path)
 	}
-	return changes, fmt.Sprintf("%x", hash.Sum(nil)), nil
+	hash := sha256.New()
+	for _, c := range all {
+		fmt.Fprintf(hash, "%q %v\n", c.Path, c.After)
+	}
+	return changes, unread, fmt.Sprintf("%x", hash.Sum(nil)), nil
 }
 
 // The states that are not hashes.

@@ -46,7 +46,7 @@ func (g *Gate) Observe(ctx context.Context, command string, result shell.Result)
 		g.witness = witness{}
 		return
 	}
-	_, state, err := g.readChanges(ctx)
+	_, _, state, err := g.readChanges(ctx)
 	if err != nil {
 		return
 	}

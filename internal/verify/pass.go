@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"twa/internal/code/index"
+	"twa/internal/lists"
 	"twa/internal/runlog"
 	"twa/internal/shell/script"
 	"twa/internal/verify/runner"
@@ -37,10 +38,18 @@ type pass struct {
 
 func (g *Gate) begin(ctx context.Context) *pass {
 	p := g.survey(ctx)
+	var unread []string
 	var err error
-	if p.changes, p.state, err = g.readChanges(ctx); err != nil {
+	p.changes, unread, p.state, err = g.readChanges(ctx)
+	if len(p.changes) > 0 { // large data beside a change is most often what its tests wrote
+		unread = lists.Keep(unread, func(file string) bool { return index.RoleOf(file) == index.Source })
+	}
+	switch {
+	case err != nil:
 		p.doubt("cannot tell what changed: %v", err)
-	} else if len(p.changes) == 0 {
+	case len(unread) > 0 && len(g.opts.Commands) == 0:
+		p.doubt("cannot choose tests for %s: unreadable, or beyond a snapshot's limits; %s", list(unread), verifyHint)
+	case len(p.changes)+len(unread) == 0:
 		p.doubt("nothing changed")
 	}
 	return p

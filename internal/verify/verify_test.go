@@ -73,6 +73,20 @@ func TestPassingCommandRunsOncePerState(t *testing.T) {
 	}
 }
 
+func TestAChangeBeyondTheSnapshotsLimitsIsStillAChange(t *testing.T) {
+	const command = "test $(wc -c <large.bin) -eq 40000000"
+	b := newBench(t, nil, Options{Commands: []string{command}})
+	b.modelRuns("truncate -s 40000000 large.bin")
+	b.modelRuns(command)
+	b.expect("", passed, "!nothing changed")
+	b.modelRuns("echo >>large.bin")
+	b.expect("", failed)
+
+	b = newBench(t, nil, Options{})
+	b.modelRuns("truncate -s 40000000 large.bin")
+	b.expect("", notVerified, "cannot choose tests for large.bin", "!nothing changed")
+}
+
 func TestSwitchedOff(t *testing.T) {
 	b := newBench(t, calcProject, Options{Task: "Fix the failing tests", NoDetect: true})
 	b.prepare()

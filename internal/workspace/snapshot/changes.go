@@ -126,6 +126,11 @@ func (s *Snapshot) Source(ctx context.Context) (deltas []Delta, omitted []Omissi
 	if err != nil {
 		return nil, nil, err
 	}
+	return s.SourceAmong(ctx, changes)
+}
+
+// SourceAmong is Source for a caller that has the Changes.
+func (s *Snapshot) SourceAmong(ctx context.Context, changes []Change) (deltas []Delta, omitted []Omission, err error) {
 	contents := s.store.contents(ctx)
 	defer contents.close()
 	for _, c := range changes {
