@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -29,7 +30,7 @@ func (w *Workspace) remember(done step) {
 	size := 0
 	for i, s := range slices.Backward(w.history) {
 		if size += len(s.Before.Data) + len(s.After.Data); size > maxHistory {
-			w.history = slices.Delete(w.history, 0, i+1)
+			w.history, w.forgetful = slices.Delete(w.history, 0, i+1), true
 			return
 		}
 	}
@@ -41,7 +42,9 @@ func (w *Workspace) Undo(ctx context.Context, path string) (Change, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	i := w.latest(path)
-	if i < 0 {
+	if i < 0 && w.forgetful {
+		return Change{}, fmt.Errorf("%w: only the last %d MiB of edits are kept", ErrNothingToUndo, maxHistory>>20)
+	} else if i < 0 {
 		return Change{}, ErrNothingToUndo
 	}
 	last := w.history[i]

@@ -27,8 +27,9 @@ type Workspace struct {
 	root   string
 	hidden []string // the folder that is never read, as named and as resolved
 
-	mu      sync.Mutex // held for the whole of a change
-	history []step
+	mu        sync.Mutex // held for the whole of a change
+	history   []step
+	forgetful bool // the history has lost its oldest steps
 }
 
 // Open returns the workspace at dir, which must be a folder that can be read.

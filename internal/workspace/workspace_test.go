@@ -226,6 +226,16 @@ func TestModesAndLinksSurviveEditsAndUndo(t *testing.T) {
 	}
 }
 
+func TestUndoSaysWhenItHasForgottenAnEdit(t *testing.T) {
+	w, ok := open(t, "printf 1 >a"), succeeds(t)
+	ok(w.Edit(t.Context(), "a", replace("1", "2")))
+	large := strings.Repeat("x", maxHistory/2)
+	w.remember(step{Change: Change{Path: "b", Before: disk.State{Data: large}, After: disk.State{Data: large}}})
+	if _, err := w.Undo(t.Context(), "a"); !errors.Is(err, ErrNothingToUndo) || !strings.Contains(err.Error(), "128 MiB") {
+		t.Errorf("Undo = %v", err)
+	}
+}
+
 func TestUndoOfOneFileSparesLaterWork(t *testing.T) {
 	w, ok := open(t, "printf 1 >a; printf 1 >b"), succeeds(t)
 	ok(w.Edit(t.Context(), "a", replace("1", "2")))

@@ -122,9 +122,9 @@ func (s *Snapshot) Gaps() string {
 	case m.Partial != "":
 		return "undo covers only part of this folder: " + m.Partial
 	case len(m.Unsaved) == 1:
-		return fmt.Sprintf("undo does not cover %s: too large or unreadable", m.Unsaved[0])
+		return fmt.Sprintf("undo does not cover %s: unreadable, or beyond a snapshot's limits on size and number", m.Unsaved[0])
 	case len(m.Unsaved) > 1:
-		return fmt.Sprintf("undo does not cover %s and %d more: too large or unreadable", m.Unsaved[0], len(m.Unsaved)-1)
+		return fmt.Sprintf("undo does not cover %s and %d more: unreadable, or beyond a snapshot's limits on size and number", m.Unsaved[0], len(m.Unsaved)-1)
 	}
 	return ""
 }

@@ -64,6 +64,9 @@ func (s *Store) Undo(ctx context.Context, options UndoOptions) (Report, error) {
 	if err := s.takeBack(ctx, &report); err != nil {
 		return report, err
 	}
+	if snap, err := s.Open(turn.ID); err == nil && snap.view().Partial != "" && len(report.Turn.Changes) > 0 {
+		report.Failed = append(report.Failed, Omission{"any unlisted file", snap.view().Partial})
+	}
 	report.Turn.Undone = len(report.Unclaimed) == 0
 	return report, s.saveTurn(ctx, report.Turn)
 }

@@ -73,6 +73,20 @@ func TestUndoStepsBackOneTurnEvenAnEmptyOne(t *testing.T) {
 	}
 }
 
+func TestUndoIsNotCompleteIfTheListingWasNot(t *testing.T) {
+	f := setUp(t, "echo 1 >a")
+	start, snap := f.tree(), must(f.store.Open(f.turn("echo 2 >a").ID))
+	partial := snap.view()
+	partial.Partial = "too many files"
+	if err := snap.save(partial); err != nil {
+		t.Fatal(err)
+	}
+	if report := f.undo(); report.Complete() || report.Failed[0].Reason != partial.Partial {
+		t.Errorf("%+v", report)
+	}
+	start.Check(t, f.root)
+}
+
 func TestLostCopyIsAFailureNotADeletion(t *testing.T) {
 	f := setUp(t, "echo removed >a; echo damaged >b")
 	f.turn("echo 2 >a; echo 2 >b")
