@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"twa/internal/cli/clitest"
+	"twa/internal/model/modeltest"
 	"twa/internal/testenv"
 )
 
@@ -67,6 +68,16 @@ func TestACommandOfAMillionBracketsDoesNotCrashTwa(t *testing.T) {
 	user.Run(dir, "batch", "jobs.yaml", "--dry-run").Expect(2, "brackets are nested over 10,000 deep")
 	user.Stdin = `{"command": ": '` + command + `'; echo ran"}`
 	user.Run(dir, "tool", "bash", "-").Expect(0, "ran")
+}
+
+func TestAPipeInThePlaceOfGitIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
+	user, _ := userOf(t, modeltest.Say("Done."))
+	dir := t.TempDir()
+	if err := syscall.Mkfifo(filepath.Join(dir, ".git"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	user.Run(dir, "look at it").Expect(0, "Done.")
 }
 
 func TestATaskWhoseIssueIsAPipeIsSkipped(t *testing.T) {

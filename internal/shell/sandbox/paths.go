@@ -77,11 +77,11 @@ func gitDirs(dir string) []string {
 
 // pointer reads a file that holds a path after a prefix.
 func pointer(file, prefix string) string {
-	data, err := os.ReadFile(file)
-	if err != nil {
+	state, err := disk.Load(disk.WithoutLinks(file), 1<<20)
+	if err != nil || !state.Exists {
 		return ""
 	}
-	path := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
+	path := strings.TrimSpace(strings.TrimPrefix(state.Data, prefix))
 	if filepath.IsAbs(path) {
 		return path
 	}
