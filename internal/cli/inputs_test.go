@@ -64,7 +64,7 @@ func TestAJobFileMayComeThroughAPipe(t *testing.T) {
 func TestACommandOfAMillionBracketsDoesNotCrashTwa(t *testing.T) {
 	t.Parallel()
 	command := strings.Repeat("(", 1<<20)
-	user, dir := clitest.NewUser(t), testenv.Repo(t, map[string]string{"jobs.yaml": "jobs: {id: a, task: Mend it, verify: '" + command + "'}"})
+	user, dir := clitest.NewUser(t), testenv.Repo(t, map[string]string{"jobs.yaml": "jobs: {for_each: {items: a}, task: Mend it, verify: '" + command + "{item}'}"})
 	user.Run(dir, "batch", "jobs.yaml", "--dry-run").Expect(2, "brackets are nested over 10,000 deep")
 	user.Stdin = `{"command": ": '` + command + `'; echo ran"}`
 	user.Run(dir, "tool", "bash", "-").Expect(0, "ran")

@@ -51,7 +51,7 @@ type Place struct {
 
 // PlaceAt returns the place at an offset. It fails if text is not a script.
 func PlaceAt(text string, offset int) (Place, error) {
-	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(text), "")
+	file, err := Parse(text, syntax.KeepComments(true))
 	if err != nil {
 		return Place{}, err
 	}

@@ -14,11 +14,11 @@ import (
 )
 
 // Parse reads a bash script.
-func Parse(text string) (*syntax.File, error) {
+func Parse(text string, options ...syntax.ParserOption) (*syntax.File, error) {
 	if err := plain.CheckBrackets(text); err != nil {
 		return nil, err
 	}
-	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(text), "")
+	return syntax.NewParser(options...).Parse(strings.NewReader(text), "")
 }
 
 // splice replaces the bytes from start to end of a script.
