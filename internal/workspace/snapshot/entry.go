@@ -43,10 +43,13 @@ type stamp struct {
 	Inode                   uint64
 }
 
+// clockTick bounds how far the time that a file is given lags behind the clock.
+const clockTick = 50 * time.Millisecond
+
 // settledBy reports whether any write after the given moment must alter the
 // stamp. File times are coarse: two writes within one tick look the same.
 func (s stamp) settledBy(moment time.Time) bool {
-	tick := 50 * time.Millisecond
+	tick := clockTick
 	if s.Changed%int64(time.Second) == 0 {
 		tick = 2 * time.Second
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/sys/unix"
+
 	"twa/internal/workspace/disk"
 )
 
@@ -19,6 +21,7 @@ var ErrNoTurn = errors.New("nothing to undo in this workspace")
 var (
 	errConflict = errors.New("changed since")
 	errOnlyCopy = errors.New("was moved here and is too large to keep a copy of")
+	errMovedIn  = errors.New("was moved here from an ignored file or from outside; move it back yourself")
 )
 
 // UndoOptions choose what Undo takes back.
@@ -115,7 +118,7 @@ func (s *Store) takeBack(ctx context.Context, report *Report) error {
 		return err
 	}
 	report.RedoID = redo.ID
-	u := undoer{store: s, contents: s.contents(ctx), redo: redo, turn: report.Turn}
+	u := undoer{store: s, contents: s.contents(ctx), redo: redo, turn: report.Turn, covered: s.inodesAt(report.Turn)}
 	defer u.contents.close()
 	// Additions go first: one may stand where an old file or folder belongs.
 	for _, additions := range []bool{true, false} {
@@ -129,6 +132,17 @@ func (s *Store) takeBack(ctx context.Context, report *Report) error {
 	slices.Sort(report.Conflicts)
 	_, err = redo.EndTurn(ctx)
 	return errors.Join(ctx.Err(), err)
+}
+
+// inodesAt returns none if the turn's snapshot is damaged, so that undo removes less.
+func (s *Store) inodesAt(turn Turn) map[uint64]bool {
+	inodes := map[uint64]bool{}
+	if start, err := s.Open(turn.ID); err == nil {
+		for _, e := range start.view().Entries {
+			inodes[e.Stamp.Inode] = true
+		}
+	}
+	return inodes
 }
 
 func (r *Report) note(c Change, restored bool, err error) {
@@ -147,6 +161,7 @@ type undoer struct {
 	contents contents
 	redo     *Snapshot // the files as they were before the undo
 	turn     Turn
+	covered  map[uint64]bool // the inodes of the files with which the turn began
 }
 
 // restore takes back one change, and reports whether there was anything to do.
@@ -165,6 +180,8 @@ func (u undoer) restore(c Change) (bool, error) {
 		return false, errConflict
 	case loadErr != nil:
 		return false, loadErr
+	case c.Kind() == Added && u.movedIn(now):
+		return false, errMovedIn
 	}
 	if now.Version.Mode != c.After.Mode && !old.IsLink() {
 		old.Mode = now.Version.Mode // the user has set it since
@@ -180,6 +197,14 @@ func (u undoer) restore(c Change) (bool, error) {
 	}
 	disk.RemoveEmptyParents(abs, root)
 	return true, nil
+}
+
+// movedIn reports whether a new path is the only one of a file that is older
+// than the turn, and that undo will not bring back under its former path.
+func (u undoer) movedIn(now entry) bool {
+	abs := filepath.Join(u.store.root, now.Path)
+	var st unix.Stat_t
+	return unix.Lstat(abs, &st) == nil && st.Nlink == 1 && !u.covered[st.Ino] && birth(abs, &st).Before(u.turn.Started.Add(-clockTick))
 }
 
 // safeguard sees to it that replacing a file loses nothing older than the turn.

@@ -243,3 +243,15 @@ func TestPruning(t *testing.T) {
 		t.Error("the workspace's folder is still there")
 	}
 }
+
+func TestUndoKeepsAnIgnoredFileThatWasRenamed(t *testing.T) {
+	const start = "printf '.env\\ndata\\n' >.gitignore; mkdir -p data/deep; echo A=1 >.env; echo 1 >data/deep/x; echo 1 >data/y; echo 1 >a; sleep 0.1"
+	withAndWithoutGit(t, start, func(f fixture) {
+		f.turn("mv .env app.env; mv data/deep/x x; echo 2 >>x; mv a b; echo 2 >>b; cp -p data/y copy; ln data/y link")
+		report := f.undo()
+		if want := []Omission{{"app.env", errMovedIn.Error()}, {"x", errMovedIn.Error()}}; !slices.Equal(report.Failed, want) {
+			f.Errorf("failed: %v", report.Failed)
+		}
+		f.sh(`test "$(cat app.env a)" = "$(printf 'A=1\n1')" -a -e x -a ! -e b -a ! -e copy -a ! -e link`)
+	})
+}
