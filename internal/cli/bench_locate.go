@@ -39,7 +39,7 @@ func benchLocateCommand() *cobra.Command {
 		Args:    takes(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runBenchLocate(cmd, flags) },
 	}
-	cmd.Flags().StringArrayVar(&flags.instances, "instances", nil, "a JSON or JSON Lines `FILE` of SWE-bench instances (repeatable)")
+	cmd.Flags().StringArrayVar(&flags.instances, "instances", nil, "a JSON, JSON Lines or Parquet `FILE` of SWE-bench instances (repeatable)")
 	cmd.Flags().StringVar(&flags.repos, "repos", "", "the `DIR` of clones, bare or not, named OWNER__NAME, OWNER/NAME or NAME")
 	cmd.Flags().StringVar(&flags.fit, "fit", "", "fit weights, cross-validate them and write them to a `FILE`")
 	cmd.Flags().StringVar(&flags.weights, "weights", "", "rank with the weights in a `FILE` that --fit wrote")

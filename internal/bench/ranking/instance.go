@@ -2,17 +2,14 @@
 package ranking
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
+	"twa/internal/bench/swebench"
 	"twa/internal/code/index"
 )
 
@@ -33,15 +30,11 @@ type Instance struct {
 	Set string `json:"-"`
 }
 
-// Load reads instances from JSON Lines or a JSON array.
+// Load reads a file of instances.
 func Load(path string) ([]Instance, error) {
-	data, err := os.ReadFile(path)
+	instances, err := swebench.ReadAll[Instance](path)
 	if err != nil {
 		return nil, err
-	}
-	instances, err := decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: instance %d: %w", path, len(instances)+1, err)
 	}
 	if len(instances) == 0 {
 		return nil, fmt.Errorf("%s holds no instances", path)
@@ -53,26 +46,6 @@ func Load(path string) ([]Instance, error) {
 		}
 	}
 	return instances, nil
-}
-
-// decode returns, with an error, the instances that come before the faulty one.
-func decode(data []byte) (instances []Instance, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	isList := bytes.HasPrefix(bytes.TrimSpace(data), []byte("["))
-	if isList {
-		_, _ = decoder.Token() // the bracket
-	}
-	for !isList || decoder.More() {
-		var instance Instance
-		if err := decoder.Decode(&instance); !isList && errors.Is(err, io.EOF) {
-			return instances, nil
-		} else if err != nil {
-			return instances, err
-		}
-		instances = append(instances, instance)
-	}
-	_, err = decoder.Token()
-	return instances, err
 }
 
 func (in *Instance) complete() error {

@@ -99,10 +99,12 @@ func TestRunReadsTheBaseCommitInEveryLayout(t *testing.T) {
 func TestLoadNamesTheBadInstance(t *testing.T) {
 	const good = `{"repo": "a/b", "base_commit": "c", "problem_statement": "d", "gold_files": ["e"]}`
 	for text, want := range map[string]string{
-		"":                             "holds no instances",
+		"":                             "is empty",
+		"[]":                           "holds no instances",
+		"\ufeff" + good + "\r\n{}":     "instance 2: repo",
 		`[{"repo": 1}, ` + good + "]":  "instance 1: json",
-		"[" + good + ", {]":            "instance 2: invalid",
-		"[" + good:                     "instance 2",
+		"[" + good + ", {]":            "line 1: invalid",
+		"[" + good:                     "not JSON",
 		good + "\n{":                   "instance 2",
 		"[" + good + `, {"repo": ""}]`: "instance 2: repo, base_commit and problem_statement are required",
 	} {

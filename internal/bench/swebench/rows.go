@@ -27,6 +27,18 @@ func decodeRow(row json.RawMessage, into any) error {
 	return errors.New("it is not UTF-8: save the file in that encoding")
 }
 
+// ReadAll reads a file of instances in any of its forms into a type of the caller's. One bad row fails it.
+func ReadAll[Row any](path string) ([]Row, error) {
+	rows, err := readRows(path)
+	all := make([]Row, len(rows))
+	for i, row := range rows {
+		if err := decodeRow(row, &all[i]); err != nil {
+			return nil, fmt.Errorf("%s: instance %d: %w", path, i+1, err)
+		}
+	}
+	return all, err
+}
+
 // readRows splits a file into one JSON text for each row, valid or not.
 func readRows(path string) ([]json.RawMessage, error) {
 	data, err := disk.ReadInput(path, bench.MaxDataSize)
