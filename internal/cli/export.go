@@ -57,7 +57,7 @@ func (e *exporter) run(cmd *cobra.Command, names []string) error {
 		return err
 	}
 	e.secrets = secret.New(settings.Secrets...)
-	if e.runs, err = findRuns(cmd, settings.Folders, names, e.output); err != nil {
+	if e.runs, err = findRuns(cmd, settings.Folders, names, e.output, formats.Trajectory, formats.ATIF); err != nil {
 		return err
 	}
 	ctx := cmd.Context()

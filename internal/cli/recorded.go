@@ -31,6 +31,8 @@ type recordedRuns struct {
 	used    int
 	skipped []report.Skipped
 	bills   map[folderBill]origin
+	// replaceable are the formats that the command writes.
+	replaceable []formats.Format
 }
 
 // folderBill is shared by the records of one run, such as the log and the trajectory that a benchmark keeps side by side.
@@ -45,26 +47,35 @@ type origin struct {
 }
 
 // findRuns refuses an output that would take the place of a run.
-func findRuns(cmd *cobra.Command, folders config.Folders, names []string, output string) (*recordedRuns, error) {
+func findRuns(cmd *cobra.Command, folders config.Folders, names []string, output string, replaceable ...formats.Format) (*recordedRuns, error) {
 	files, err := formats.Finder{Logs: runlog.Folder(folders.Runs()), Trajectories: folders.Trajectories}.Find(names...)
 	if err != nil {
 		return nil, err
 	}
-	runs := &recordedRuns{files: files, stderr: cmd.ErrOrStderr(), bills: map[folderBill]origin{}}
+	runs := &recordedRuns{files: files, stderr: cmd.ErrOrStderr(), bills: map[folderBill]origin{}, replaceable: replaceable}
 	return runs, runs.protect(output)
 }
 
+// protect lets an output replace a run only if it may be an earlier export, and is not to be read.
+// A pattern such as "--html *.jsonl" takes its first run for the output.
 func (r *recordedRuns) protect(output string) error {
 	target, err := os.Stat(output)
-	if err != nil || !target.Mode().IsRegular() || !slices.ContainsFunc(r.files, func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && os.SameFile(info, target)
-	}) {
+	if err != nil || !target.Mode().IsRegular() {
 		return nil
 	}
-	for _, err := range formats.Read(output) {
-		if err == nil {
+	isInput := slices.ContainsFunc(r.files, func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && os.SameFile(info, target)
+	})
+	for run, err := range formats.Read(output) {
+		switch {
+		case err != nil:
+		case isInput:
 			return usageErrorf("%s is one of the runs to be read: name another output", output)
+		case slices.Contains(r.replaceable, run.Format):
+			return nil
+		default:
+			return usageErrorf("%s holds a run: name another output", output)
 		}
 	}
 	return nil

@@ -60,6 +60,7 @@ func TestReportNamesWhatItCannotRead(t *testing.T) {
 	user.Run(dir, "report").Expect(1, "there is no run")
 	user.Run(dir, "report", "runs/notes.md").Expect(1, "skipped runs/notes.md", "found no run")
 	user.Run(dir, "report", "runs", "--html", "runs/whole.json").Expect(2, "one of the runs")
+	user.Run(dir, "report", "--html", "runs/whole.json", "runs/cut.json").Expect(2, "holds a run")
 
 	r := reportOf(t, user.Run(dir, "report", "runs", "--json").Expect(0, "cut.json: the log is cut off", "skipped runs/notes.md"))
 	if cost, stated := r.Runs[0]["cost_usd"]; len(r.Runs) != 2 || len(r.Skipped) != 1 || r.Runs[0]["input_tokens"] != 7.0 || cost != nil || !stated {
@@ -101,6 +102,12 @@ func TestExportFiltersAndMasks(t *testing.T) {
 	user.Run(dir, "export", "--benchmark", "own", "--no-benchmarks", "-o", "kept.json").Expect(1, "nothing to export")
 	if got := testenv.Read(t, filepath.Join(dir, "kept.json")); got != "kept" {
 		t.Errorf("a failed export left %q", got)
+	}
+	user.Run(dir, "export", "acme__shop-1.json", "-o", user.Logs()[0]).Expect(2, "holds a run")
+	for _, format := range []string{"chat", "traj", "atif"} {
+		for range 2 { // the second replaces the first
+			user.Run(dir, "export", "nightly", "--format", format, "-o", format+".json").Expect(0)
+		}
 	}
 	user.Run(dir, "export", "-o", "a.jsonl.gz").Expect(2, "no .gz file")
 	user.Run(dir, "export", "--format", "csv").Expect(2, "chat, traj or atif")
