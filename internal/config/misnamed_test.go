@@ -12,7 +12,7 @@ func TestMisnamedSettingsGetAWarning(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{"config.yml", "model: a", "config.yml: twa reads config.yaml"},
 		{"config.yaml.txt", "model: a", "config.yaml.txt: twa reads config.yaml"},
-		{".env", "AGENT_MODLE=a", ".env:1: AGENT_MODLE: twa does not read this variable; did you mean AGENT_MODEL?"},
+		{".env", "AGENT_MDOEL=a", ".env:1: AGENT_MDOEL: twa does not read this variable; did you mean AGENT_MODEL?"},
 		{".env", "openai_api_key=a", "did you mean OPENAI_API_KEY?"},
 		{".env", "AGENT_MODE=a\nAGENT_MODEL=b\nOPENAI_API_BASE=http://localhost", ""},
 		{userAgentName, "agent: {max_steps: 1}", `did you mean "step_limit"?`},

@@ -55,44 +55,43 @@ func PlaceAt(text string, offset int) (Place, error) {
 	if err != nil {
 		return Place{}, err
 	}
-	holds := func(node syntax.Node) bool {
-		return int(node.Pos().Offset()) <= offset && offset < int(node.End().Offset())
-	}
 	var p Place
 	for node := range syntax.Preorder(file) {
-		switch node := node.(type) {
-		case *syntax.Redirect:
-			if node.Hdoc != nil && holds(node.Hdoc) {
-				p.opener, p.Opened = "<<'", 0
-				if end := node.Word.Lit(); end != "" && !strings.Contains(end, `\`) {
-					p.opener = "<<"
-				}
+		body := node
+		if redirect, ok := node.(*syntax.Redirect); ok {
+			if body = redirect.Hdoc; redirect.Hdoc == nil {
+				continue
 			}
-		case *syntax.Comment:
-			if holds(node) {
-				p.opener, p.Opened = "#", 0
-			}
-		case *syntax.SglQuoted:
-			if holds(node) {
-				p.opener, p.Opened = "'", int(node.Pos().Offset())
-				if node.Dollar {
-					p.opener = "$'"
-				}
-			}
-		case *syntax.DblQuoted:
-			if holds(node) {
-				p.opener, p.Opened = `"`, int(node.Pos().Offset())
-			}
-		case *syntax.CmdSubst:
-			if holds(node) {
-				p.opener, p.Opened = "", 0
-				if node.Backquotes {
-					p.backquotes++
-				}
-			}
+		}
+		if int(body.Pos().Offset()) <= offset && offset < int(body.End().Offset()) {
+			p.enter(node)
 		}
 	}
 	return p, nil
+}
+
+func (p *Place) enter(node syntax.Node) {
+	switch node := node.(type) {
+	case *syntax.Redirect:
+		p.opener, p.Opened = "<<'", 0
+		if end := node.Word.Lit(); end != "" && !strings.Contains(end, `\`) {
+			p.opener = "<<"
+		}
+	case *syntax.Comment:
+		p.opener, p.Opened = "#", 0
+	case *syntax.SglQuoted:
+		p.opener, p.Opened = "'", int(node.Pos().Offset())
+		if node.Dollar {
+			p.opener = "$'"
+		}
+	case *syntax.DblQuoted:
+		p.opener, p.Opened = `"`, int(node.Pos().Offset())
+	case *syntax.CmdSubst:
+		p.opener, p.Opened = "", 0
+		if node.Backquotes {
+			p.backquotes++
+		}
+	}
 }
 
 // Text returns what to put at the place, for bash to take value as it is and not as code.
