@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"os"
 
 	"github.com/tidwall/gjson"
 
 	"twa/internal/runlog"
+	"twa/internal/workspace/disk"
 )
 
 // ErrUnknown marks a file that holds no run in any format that twa reads.
@@ -141,7 +141,7 @@ func Decode(name string, r io.Reader) iter.Seq2[*Run, error] {
 
 func fromFile[T any](path string, decode func(string, io.Reader) iter.Seq2[T, error]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		file, err := os.Open(path)
+		file, err := disk.OpenInput(path)
 		if err != nil {
 			var none T
 			yield(none, err)

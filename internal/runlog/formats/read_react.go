@@ -55,9 +55,9 @@ func (s Step) finishes() bool {
 
 var stepHeader = lazy.Regexp(`\b(Thought|Action|Observation)[ \t]*(\d{0,6})[ \t]*:`)
 
-// parseSteps splits a trace at its headers, numbered or not. Each but the first
+// ParseSteps splits a trace at its headers, numbered or not. Each but the first
 // starts a line. A step may be empty, and may hold blank lines.
-func parseSteps(text string) []Step {
+func ParseSteps(text string) []Step {
 	var steps []Step
 	var from int
 	closeStep := func(to int) {
@@ -137,7 +137,7 @@ func traceOf(row gjson.Result) Trace {
 	trace := Trace{
 		Question: strings.TrimSpace(cmp.Or(row.Get("question").Str, row.Get("instruction").Str, row.Get("input").Str)),
 		Answer:   first(row, "correct_answer", "gt_answer", "answer").String(),
-		Steps:    parseSteps(traceText(row).Str),
+		Steps:    ParseSteps(traceText(row).Str),
 	}
 	for _, step := range trace.Steps {
 		if trace.Answer == "" && step.finishes() {

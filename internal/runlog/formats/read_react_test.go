@@ -26,7 +26,7 @@ func TestParseSteps(t *testing.T) {
 		"Afterthought: a\nthought 1: b":                                        "",
 	} {
 		var got []string
-		for _, step := range parseSteps(text) {
+		for _, step := range ParseSteps(text) {
 			got = append(got, fmt.Sprintf("%.1s%d %s", step.Kind, step.Number, step.Text))
 		}
 		if strings.Join(got, "|") != want {

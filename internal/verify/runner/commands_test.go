@@ -2,11 +2,14 @@ package runner
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"twa/internal/testenv"
@@ -88,5 +91,15 @@ func TestFindingsFollowALongLine(t *testing.T) {
 	output := "a.go:1:2: " + strings.Repeat("x", 100<<10) + "\r\nb.go:3:4: unreachable code\r\n"
 	if got := (Linter{dir: "api"}).Parse(strings.NewReader(output)); len(got) != 2 || got[1] != (Finding{"api/b.go", "3", "unreachable code"}) {
 		t.Errorf("got %.40v", got)
+	}
+}
+
+func TestSettingsAreReadThroughALinkButNotFromAPipe(t *testing.T) {
+	p := Project{Root: testenv.Dir(t, map[string]string{"shared.ini": "[pytest]"})}
+	if err := errors.Join(os.Symlink("shared.ini", filepath.Join(p.Root, "tox.ini")), syscall.Mkfifo(filepath.Join(p.Root, "setup.cfg"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if link, pipe := p.read("tox.ini"), p.read("setup.cfg"); link != "[pytest]" || pipe != "" {
+		t.Errorf("read %q and %q", link, pipe)
 	}
 }

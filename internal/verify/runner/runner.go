@@ -14,6 +14,7 @@ import (
 	"twa/internal/code/index"
 	"twa/internal/shell/script"
 	"twa/internal/verify/testlog"
+	"twa/internal/workspace/disk"
 )
 
 // smallSuite is the number of test files up to which all of them are run.
@@ -101,8 +102,8 @@ func (p Project) has(file string) bool { return exists(p.Root, file) }
 
 // read returns the text of a file, or nothing if it cannot be read.
 func (p Project) read(file string) string {
-	data, _ := os.ReadFile(filepath.Join(p.Root, file))
-	return string(data)
+	state, _ := disk.Load(disk.WithoutLinks(filepath.Join(p.Root, file)), 32<<20)
+	return state.Data
 }
 
 // program returns the path of a program on the PATH, or nothing.
