@@ -75,6 +75,16 @@ func wrap(nodes []node) (wrapped []Node) {
 // Text reads a text that is not empty.
 func (v Node) Text() (string, error) { return scalarOf(v.n, nonEmpty) }
 
+// CheckWhole refuses a text, or one in a list, that YAML cut at a # which was likely meant as a part of it.
+func (v Node) CheckWhole() error {
+	for _, item := range v.Items() {
+		if item.n.cut {
+			return item.Errorf("YAML takes the # for a comment, and drops the rest of the line: put the text in quotes, or a space after the # of a comment")
+		}
+	}
+	return nil
+}
+
 // Verbatim reads a text as it was written. It may be empty or left out.
 func (v Node) Verbatim() (string, error) {
 	if v.IsEmpty() {

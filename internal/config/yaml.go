@@ -32,6 +32,7 @@ type node struct {
 	kind     kind
 	text     string // a scalar as written
 	value    any    // a scalar as YAML types it
+	cut      bool   // a scalar that a comment may have cut short
 	children []node
 }
 
@@ -94,7 +95,7 @@ func parseYAML(path, text string) (node, error) {
 		if root.kind != null {
 			return node{}, fmt.Errorf("%s:%d: a second YAML document starts here: remove the ---", path, lineOf(document.Body))
 		}
-		if root, err = (&converter{anchors: map[string]node{}}).convert(root, document.Body); err != nil {
+		if root, err = (&converter{lines: lines, anchors: map[string]node{}}).convert(root, document.Body); err != nil {
 			return node{}, err
 		}
 	}
@@ -117,6 +118,9 @@ func syntaxError(path string, lines []string, err error) error {
 			return fmt.Errorf("%s:%d: has a no-break space: retype the line with plain spaces", path, i+1)
 		}
 	}
+	if strings.Contains(cause.GetMessage(), "mapping value") && secondColon().MatchString(lines[at-1]) {
+		return fmt.Errorf("%s:%d: a value with a colon before a space, or at its end, needs quotes", path, at)
+	}
 	return fmt.Errorf("%s:%d: invalid YAML: %s", path, at, cause.GetMessage())
 }
 
@@ -124,6 +128,7 @@ func lineOf(source ast.Node) int { return source.GetToken().Position.Line }
 
 // converter turns the parser's tree into nodes, resolving anchors and merges.
 type converter struct {
+	lines   []string
 	anchors map[string]node
 	aliased int // the size of what all aliases so far stand for
 }
@@ -174,6 +179,7 @@ func (c *converter) convert(n node, source ast.Node) (node, error) {
 			return n, n.errorf("YAML does not know curly quotes: use straight ones")
 		}
 		n.kind, n.text, n.value = scalar, source.GetToken().Value, source.GetValue()
+		n.cut = cutShort(source.GetToken(), c.lines)
 	default:
 		return n, n.errorf("this kind of YAML (%s) is not supported", source.Type())
 	}

@@ -1,6 +1,7 @@
 package jobfile
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"strings"
@@ -55,9 +56,9 @@ func readEntry(layers ...config.Node) (*entry, error) {
 func (e *entry) readers() readers {
 	return readers{
 		"id":             into(&e.ID, config.Node.Text),
-		"task":           into(&e.Task, config.Node.Text),
-		"verify":         into(&e.Verify, config.Node.Texts),
-		"setup":          into(&e.Setup, config.Node.Texts),
+		"task":           into(&e.Task, whole(config.Node.Text)),
+		"verify":         into(&e.Verify, whole(config.Node.Texts)),
+		"setup":          into(&e.Setup, whole(config.Node.Texts)),
 		"paths":          into(&e.Paths, globs),
 		"repo":           into(&e.Repo, config.Node.Text),
 		"commit":         into(&e.revision, config.Node.Text),
@@ -82,6 +83,14 @@ func into[T any](target *T, read func(config.Node) (T, error)) func(config.Node)
 	}
 }
 
+// whole is for prose and commands, in which a # may be meant.
+func whole[T any](read func(config.Node) (T, error)) func(config.Node) (T, error) {
+	return func(n config.Node) (T, error) {
+		value, err := read(n)
+		return value, cmp.Or(err, n.CheckWhole())
+	}
+}
+
 func (e *entry) readWith(n config.Node) error {
 	values, err := n.Entries()
 	if err != nil {
@@ -90,7 +99,7 @@ func (e *entry) readWith(n config.Node) error {
 	for _, value := range values {
 		text := e.with[value.Key()]
 		if !value.IsEmpty() {
-			if text, err = value.Text(); err != nil {
+			if text, err = whole(config.Node.Text)(value); err != nil {
 				return err
 			}
 		}

@@ -33,8 +33,8 @@ func readForEach(n config.Node) (*forEach, error) {
 	err := n.Fields(readers{
 		"files":    into(&f.files, globs),
 		"packages": into(&f.packages, globs),
-		"command":  into(&f.command, config.Node.Text),
-		"items":    into(&f.items, names),
+		"command":  into(&f.command, whole(config.Node.Text)),
+		"items":    into(&f.items, whole(names)),
 		"exclude":  into(&f.exclude, globs),
 	})
 	if sources := min(len(f.files), 1) + min(len(f.packages), 1) + min(len(f.command), 1) + min(len(f.items), 1); err == nil && sources != 1 {

@@ -137,3 +137,28 @@ func TestARepositoryByURL(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestATextThatNeedsQuotesIsRefusedWithAHint(t *testing.T) {
+	repo := sampleRepo(t)
+	const cut, colon = "YAML takes the # for a comment", "needs quotes"
+	for text, want := range map[string]string{
+		"task: Fix bug #12, where area adds":                             "jobs.yaml:4: task: " + cut,
+		"task: Fix the bug\n      that #12 describes":                    cut,
+		"task: t\n    setup:\n      - a\n      - b #c":                   "jobs.yaml:7: setup: " + cut,
+		"task: Fix {it}\n    with:\n      it: bug #12":                   "jobs.yaml:6: it: " + cut,
+		"task: t {item}\n    for_each:\n      items:\n        - bug #12": cut,
+		"task: Fix: the thing":                                           "jobs.yaml:4: a value with a colon",
+		"task: Fix this:\n    guard: true":                               colon,
+		"task: t\n    setup: echo a: b":                                  "jobs.yaml:5: a value with a colon",
+		"task: 'Fix bug #12' #soon":                                      "",
+		"task: Fix bug#12 # soon":                                        "",
+		"task: Fix the\n      bug\n    #guard: true":                     "",
+		"task: Fix\n\n#guard: true\n    reruns: 2 #twice":                "",
+		"task: |\n      Fix bug #12: soon\n    #guard: true":             "",
+	} {
+		_, err := load(t, repo, "jobs:\n  - id: a\n    verify: v\n    "+text+"\n")
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q:\n got %v\nwant %s", text, err, want)
+		}
+	}
+}
