@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/bench"
 	"twa/internal/bench/ranking"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
@@ -49,6 +50,9 @@ func benchLocateCommand() *cobra.Command {
 }
 
 func runBenchLocate(cmd *cobra.Command, flags benchLocateFlags) error {
+	if err := checkOutput("--fit", flags.fit, bench.HasKeys("files", "definitions")); err != nil {
+		return err
+	}
 	instances, options, err := flags.load()
 	if err != nil {
 		return usageError(err)

@@ -138,7 +138,7 @@ func openInstances(path string) (*os.File, map[string]bool, error) {
 			continue
 		}
 		var row swebench.Instance
-		if json.Unmarshal(line, &row) != nil || row.ID == "" {
+		if json.Unmarshal(line, &row) != nil || row.ID == "" || row.Commit == "" { // a prediction has an id too
 			return nil, nil, fmt.Errorf("%s has a line that is not an instance", path)
 		}
 		held[row.ID] = true

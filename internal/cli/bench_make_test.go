@@ -109,12 +109,13 @@ func TestBenchMakeDetectsOtherRunners(t *testing.T) {
 
 func TestBenchMakeRefusals(t *testing.T) {
 	t.Parallel()
-	user, repo := clitest.NewUser(t), testenv.Repo(t, map[string]string{"notes.txt": "mine\n"})
+	user, repo := clitest.NewUser(t), testenv.Repo(t, map[string]string{"notes.txt": "mine\n", "preds.jsonl": `{"instance_id": "a", "model_patch": ""}`})
 	user.Run(t.TempDir(), "bench", "make").Expect(2, "not a git repository")
 	user.Run(repo, "bench", "make", "--revisions", "nowhere").Expect(2, "--revisions", "nowhere")
 	user.Run(repo, "bench", "make", "--name", "../up").Expect(2, "OWNER/NAME")
 	user.Run(repo, "bench", "make", "--runs", "0").Expect(2, "at least 1")
 	user.Run(repo, "bench", "make", "--out", "notes.txt").Expect(2, "not an instance")
+	user.Run(repo, "bench", "make", "--out", "preds.jsonl").Expect(2, "not an instance")
 	user.Run(repo, "bench", "make").Expect(1, "Instances: 0.")
 }
 

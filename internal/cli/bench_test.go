@@ -121,6 +121,7 @@ func TestBenchOverwritesOnlyItsOwnOutputs(t *testing.T) {
 		run(args).Expect(2, "would be overwritten")
 	}
 	run("--out out --save out/results.jsonl").Expect(2, "its own record")
+	user.Run(dir, "bench", "locate", "--instances", "pred.jsonl", "--repos", ".", "--fit", "pred.jsonl").Expect(2, "would be overwritten")
 	for name, text := range mine {
 		if testenv.Read(t, filepath.Join(dir, name)) != text {
 			t.Errorf("%s was changed", name)
