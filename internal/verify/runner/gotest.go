@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"twa/internal/lazy"
+	"twa/internal/lists"
 	"twa/internal/subpath"
 	"twa/internal/verify/testlog"
 )
@@ -43,7 +44,7 @@ func (r goTest) Owns(file string) bool {
 }
 
 func (r goTest) Select(scope Scope) (Job, bool) {
-	sources := filter(r.Files, func(file string) bool {
+	sources := lists.Keep(r.Files, func(file string) bool {
 		return hasEnding(file, ".go") && !strings.Contains("/"+file, "/testdata/") && !strings.Contains("/"+file, "/vendor/") && r.Owns(file)
 	})
 	packages := collect(sources, path.Dir)
@@ -51,7 +52,7 @@ func (r goTest) Select(scope Scope) (Job, bool) {
 		return Job{Command: r.run("./...")}, len(packages) > 0
 	}
 	changed := collect(scope.Changed, func(file string) string { return enclosing(file, packages) })
-	named := collect(filter(sources, func(file string) bool { return subpath.WithinAny(file, scope.Named) }), path.Dir)
+	named := collect(lists.Keep(sources, func(file string) bool { return subpath.WithinAny(file, scope.Named) }), path.Dir)
 	targets := collect(slices.Concat(named, changed, r.importers(changed, sources)), r.target)
 	return Job{Command: r.run(targets...), Targets: targets}, len(targets) > 0
 }
@@ -73,7 +74,7 @@ func (r goTest) importers(dirs, sources []string) []string {
 	}
 	modulePath := r.modulePath()
 	quoted := collect(dirs, func(dir string) string { return `"` + path.Join(modulePath, r.local(dir)) + `"` })
-	found := collect(filter(sources, func(file string) bool {
+	found := collect(lists.Keep(sources, func(file string) bool {
 		text := r.read(file)
 		return slices.ContainsFunc(quoted, func(name string) bool { return strings.Contains(text, name) })
 	}), path.Dir)
@@ -105,7 +106,7 @@ func (r goTest) Retry(job Job, tests []testlog.ID, root string) string {
 		return job.Command
 	}
 	dirs := collect(tests, func(id testlog.ID) string { return path.Join(r.dir, strings.TrimPrefix(id.Suite, modulePath)) })
-	args := collect(filter(dirs, func(dir string) bool { return exists(root, dir) }), r.target)
+	args := collect(lists.Keep(dirs, func(dir string) bool { return exists(root, dir) }), r.target)
 	if len(args) == 0 {
 		return ""
 	}

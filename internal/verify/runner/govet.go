@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"twa/internal/lists"
 )
 
 // vet undoes a -trimpath in GOFLAGS. With it, checkouts share cached findings,
@@ -12,7 +14,7 @@ const vet = "go vet -trimpath=false"
 
 func goVet(m module) Linter {
 	return Linter{Name: "go vet", dir: m.dir, Command: func(paths []string, root string) string {
-		sources := filter(m.sourcesIn(root, paths, ".go"), func(file string) bool {
+		sources := lists.Keep(m.sourcesIn(root, paths, ".go"), func(file string) bool {
 			return goTest{m}.Owns(file) && !strings.Contains("/"+file, "/testdata/")
 		})
 		switch {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"twa/internal/lazy"
+	"twa/internal/lists"
 	"twa/internal/subpath"
 )
 
@@ -67,7 +68,7 @@ func (l Linter) Parse(r io.Reader) []Finding {
 
 // sourcesIn returns the project's files with one of the endings that lie within paths and exist under root.
 func (p Project) sourcesIn(root string, paths []string, endings ...string) []string {
-	return filter(p.Files, func(file string) bool {
+	return lists.Keep(p.Files, func(file string) bool {
 		return hasEnding(file, endings...) && subpath.WithinAny(file, paths) && exists(root, file)
 	})
 }

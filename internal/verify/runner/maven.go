@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/lists"
 	"twa/internal/subpath"
 	"twa/internal/verify/testlog"
 )
@@ -37,11 +38,11 @@ func (r maven) Owns(file string) bool { return r.owns(file, jvmEndings()...) }
 func jvmEndings() []string { return []string{".java", ".kt", ".scala", ".groovy"} }
 
 func (r maven) Select(scope Scope) (Job, bool) {
-	tests := filter(r.testFiles(jvmEndings()...), r.Owns)
+	tests := lists.Keep(r.testFiles(jvmEndings()...), r.Owns)
 	if len(scope.Changed) > 0 && len(tests) <= smallSuite || slices.Contains(scope.Named, ".") {
 		return Job{Command: r.run(nil)}, true
 	}
-	chosen := filter(tests, func(file string) bool {
+	chosen := lists.Keep(tests, func(file string) bool {
 		return subpath.WithinAny(file, scope.Named) || slices.Contains(scope.Related, file)
 	})
 	classes := collect(chosen, func(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) })

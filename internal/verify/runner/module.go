@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"twa/internal/code/index"
+	"twa/internal/lists"
 	"twa/internal/shell/script"
 	"twa/internal/subpath"
 )
@@ -38,7 +39,7 @@ func (m module) owns(file string, endings ...string) bool {
 
 // named returns those of the scope's named paths that overlap the module.
 func (m module) named(scope Scope) []string {
-	return filter(scope.Named, func(name string) bool { return subpath.Within(name, m.dir) || subpath.Within(m.dir, name) })
+	return lists.Keep(scope.Named, func(name string) bool { return subpath.Within(name, m.dir) || subpath.Within(m.dir, name) })
 }
 
 // nested reports whether a folder above the module has the given manifest.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"twa/internal/lazy"
+	"twa/internal/lists"
 	"twa/internal/verify/testlog"
 )
 
@@ -30,5 +31,5 @@ func shortNames(tests []testlog.ID) []string {
 // suitesIn returns the suites of tests that are files or folders under root.
 func suitesIn(root string, tests []testlog.ID) []string {
 	suites := collect(tests, func(id testlog.ID) string { return id.Suite })
-	return filter(suites, func(suite string) bool { return exists(root, suite) })
+	return lists.Keep(suites, func(suite string) bool { return exists(root, suite) })
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"twa/internal/lazy"
+	"twa/internal/lists"
 	"twa/internal/subpath"
 	"twa/internal/verify/testlog"
 )
@@ -51,15 +52,15 @@ func jsEndings() []string {
 
 func (r npm) Select(scope Scope) (Job, bool) {
 	isCode := func(file string) bool { return subpath.Within(file, r.dir) && hasEnding(file, jsEndings()...) }
-	named := filter(r.Files, func(file string) bool { return isCode(file) && subpath.WithinAny(file, scope.Named) })
+	named := lists.Keep(r.Files, func(file string) bool { return isCode(file) && subpath.WithinAny(file, scope.Named) })
 	if len(named)+len(scope.Changed) == 0 {
 		return Job{}, false
 	}
 	var targets []string
 	if r.takesFiles() && len(scope.Changed) == 0 {
-		targets = filter(collect(r.named(scope), r.local), func(name string) bool { return name != "." })
+		targets = lists.Keep(collect(r.named(scope), r.local), func(name string) bool { return name != "." })
 	} else if r.takesFiles() && len(r.testFiles(jsEndings()...)) > smallSuite {
-		targets = collect(filter(scope.Related, isCode), r.local)
+		targets = collect(lists.Keep(scope.Related, isCode), r.local)
 	}
 	return Job{Command: r.run(targets...), Targets: targets, Opaque: !npmListsTests().MatchString(r.script)}, true
 }

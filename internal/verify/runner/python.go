@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/lists"
 	"twa/internal/shell/script"
 	"twa/internal/subpath"
 )
@@ -65,7 +66,7 @@ func (py python) importPath(dirs ...string) string {
 		}
 	}
 	current := filepath.SplitList(py.Getenv("PYTHONPATH"))
-	dirs = filter(dirs, func(dir string) bool { return !slices.Contains(current, filepath.Join(py.Root, dir)) })
+	dirs = lists.Keep(dirs, func(dir string) bool { return !slices.Contains(current, filepath.Join(py.Root, dir)) })
 	if len(dirs) == 0 {
 		return ""
 	}
@@ -79,7 +80,7 @@ const inheritedPath = "${PYTHONPATH:+:$PYTHONPATH}"
 // projects returns the root, and the folders under it that are Python projects with tests of their own.
 func (py python) projects() []string {
 	dirs := collect(py.manifests("pyproject.toml", "setup.py"), path.Dir)
-	return unique(append([]string{"."}, filter(dirs, func(dir string) bool {
+	return unique(append([]string{"."}, lists.Keep(dirs, func(dir string) bool {
 		return slices.ContainsFunc(py.tests, func(test string) bool { return subpath.Within(test, dir) })
 	})...))
 }
@@ -99,8 +100,8 @@ func (py python) files(scope Scope) (files []string, all bool) {
 	if slices.Contains(scope.Named, ".") || len(scope.Changed) > 0 && len(py.tests) <= smallSuite {
 		return py.tests, true
 	}
-	files = filter(py.tests, func(file string) bool { return subpath.WithinAny(file, scope.Named) })
-	return unique(append(files, filter(scope.Related, func(file string) bool { return slices.Contains(py.tests, file) })...)), false
+	files = lists.Keep(py.tests, func(file string) bool { return subpath.WithinAny(file, scope.Named) })
+	return unique(append(files, lists.Keep(scope.Related, func(file string) bool { return slices.Contains(py.tests, file) })...)), false
 }
 
 // job selects a scope for a command that takes test files, and without any runs them all.

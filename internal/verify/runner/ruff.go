@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/lists"
 	"twa/internal/shell/script"
 )
 
@@ -47,7 +48,7 @@ func (p Project) ruff(program string, strict bool) Linter {
 		command += " --isolated --select=E9,F7,F82" // syntax errors and undefined names
 	}
 	return Linter{Name: "ruff check", Command: func(paths []string, root string) string {
-		paths = filter(paths, func(name string) bool { return len(p.sourcesIn(root, []string{name}, ".py", ".pyi")) > 0 })
+		paths = lists.Keep(paths, func(name string) bool { return len(p.sourcesIn(root, []string{name}, ".py", ".pyi")) > 0 })
 		if len(paths) == 0 {
 			return ""
 		}

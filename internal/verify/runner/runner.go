@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"twa/internal/code/index"
+	"twa/internal/lists"
 	"twa/internal/shell/script"
 	"twa/internal/verify/testlog"
 	"twa/internal/workspace/disk"
@@ -84,7 +85,7 @@ func (p Project) Runners() []Runner {
 
 // manifests returns the project's own files with the given names, outermost first.
 func (p Project) manifests(names ...string) []string {
-	found := filter(p.Files, func(file string) bool {
+	found := lists.Keep(p.Files, func(file string) bool {
 		return slices.Contains(names, path.Base(file)) && index.RoleOf(file) <= index.Other
 	})
 	slices.SortStableFunc(found, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
@@ -93,7 +94,7 @@ func (p Project) manifests(names ...string) []string {
 
 // testFiles returns the test files with one of the given endings.
 func (p Project) testFiles(endings ...string) []string {
-	return filter(p.Files, func(file string) bool {
+	return lists.Keep(p.Files, func(file string) bool {
 		return hasEnding(file, endings...) && index.IsTestFile(file) && index.RoleOf(file) == index.Test
 	})
 }
@@ -134,10 +135,6 @@ func words(command string, args ...string) string {
 		return command
 	}
 	return command + " " + script.Join(args...)
-}
-
-func filter[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
 // collect maps items to strings, in order, without empty ones and repeats.

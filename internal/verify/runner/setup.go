@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"twa/internal/lazy"
+	"twa/internal/lists"
 )
 
 // Setup describes all that decides whether a probe succeeds, short of the
@@ -15,7 +16,7 @@ import (
 func (p Project) Setup() string {
 	var text strings.Builder
 	for _, py := range p.interpreters() {
-		for _, name := range append(filter(p.searchPath(py), filepath.IsAbs), py.file) {
+		for _, name := range append(lists.Keep(p.searchPath(py), filepath.IsAbs), py.file) {
 			// A folder's time changes when a package is installed in it or removed.
 			if info, err := os.Stat(name); err == nil {
 				fmt.Fprintln(&text, name, info.ModTime().UnixNano())

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/lists"
 	"twa/internal/verify/testlog"
 )
 
@@ -20,7 +21,7 @@ type unittest struct {
 
 // newUnittest returns nil if the tests are not written for plain unittest.
 func newUnittest(py python) Runner {
-	py.tests = filter(py.tests, func(file string) bool {
+	py.tests = lists.Keep(py.tests, func(file string) bool {
 		text := py.read(file)
 		return strings.Contains(text, "TestCase") && !strings.Contains(text, "import pytest")
 	})
