@@ -50,14 +50,6 @@ func Instrument(text string) string {
 	return changed
 }
 
-// Strict stops a check of several lines at the first that fails, or the last line alone would decide.
-func Strict(text string) string {
-	if strings.Contains(strings.TrimSpace(text), "\n") {
-		return "set -e; " + text
-	}
-	return text
-}
-
 // Answered reports whether the notes of an instrumented script show that its
 // exit status was the answer of a search or a comparison.
 func Answered(notes io.Reader, status int) bool {
