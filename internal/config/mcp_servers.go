@@ -9,7 +9,7 @@ import (
 func (s *Settings) applyMCPServer(n node, dir string) error {
 	server := MCPServer{Name: n.key}
 	transport, disabled := "", false
-	err := fields{
+	known := fields{
 		"command":  parsed(&server.Command, s.expanded),
 		"args":     texts(&server.Args, s.expanded),
 		"env":      s.namedTexts(&server.Env),
@@ -18,8 +18,15 @@ func (s *Settings) applyMCPServer(n node, dir string) error {
 		"headers":  s.namedTexts(&server.Headers),
 		"type":     parsed(&transport, checked(oneOf([]string{"stdio", "http", "streamable-http", "sse"}))),
 		"disabled": parsed(&disabled, boolean),
-	}.strict(n)
-	if err != nil {
+	}
+	// A block from another agent has its own keys too. Those that withhold tools are not safe to ignore.
+	for _, key := range []string{"autoApprove", "alwaysAllow", "timeout", "trust", "description"} {
+		known[key] = func(n node) error {
+			s.warnf("%v", n.errorf("ignored: it is another agent's setting"))
+			return nil
+		}
+	}
+	if err := known.strict(n); err != nil {
 		return err
 	}
 	s.MCPServers = slices.DeleteFunc(s.MCPServers, func(earlier MCPServer) bool { return earlier.Name == n.key })

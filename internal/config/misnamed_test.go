@@ -15,6 +15,7 @@ func TestMisnamedSettingsGetAWarning(t *testing.T) {
 		{".env", "AGENT_MDOEL=a", ".env:1: AGENT_MDOEL: twa does not read this variable; did you mean AGENT_MODEL?"},
 		{".env", "openai_api_key=a", "did you mean OPENAI_API_KEY?"},
 		{".env", "AGENT_MODE=a\nAGENT_MODEL=b\nOPENAI_API_BASE=http://localhost", ""},
+		{"config.yaml", `{"mcpServers": {"a": {"command": "a", "autoApprove": []}}}`, "autoApprove: ignored: it is another agent's setting"},
 		{userAgentName, "agent: {max_steps: 1}", `did you mean "step_limit"?`},
 		{userAgentName, "agent: {max-cost: 1}", `did you mean "cost_limit"?`},
 	} {
