@@ -104,7 +104,11 @@ func TestGrade(t *testing.T) {
 		},
 		"a test that is always skipped": {
 			task:  map[string]string{"gold_tests/test_more.py": "import pytest\n@pytest.mark.skip\ndef test_it(): pass\n"},
-			count: 1, total: 3, fail: "test_more.py::test_it is skipped here",
+			edits: map[string]string{"src/calc.py": fixed}, passed: true, count: 2, total: 2,
+		},
+		"a skipped test that alone could fail": {
+			task:  map[string]string{"src/calc.py": fixed, "gold_tests/test_more.py": "import pytest\n@pytest.mark.skip\ndef test_it(): pass\n"},
+			count: 2, total: 3, fail: "test_more.py::test_it is skipped here",
 		},
 		"a test that the agent has skipped": {
 			edits: map[string]string{"src/calc.py": strings.Replace(buggy, "n + 2", "4 if n == 2 else __import__('pytest').skip()", 1)},

@@ -35,7 +35,7 @@ func (t *Task) Grade(ctx context.Context, patch string, output io.Writer) (bench
 	switch {
 	case err != nil:
 		return grade, err
-	case len(skipped) > 0:
+	case len(skipped) > 0 && !t.meansToSkip(ctx, skipped, tail.String()):
 		grade.Passed, grade.Total = false, grade.Total+len(skipped)
 		grade.Problem = cmp.Or(grade.Problem, fmt.Sprintf("the gold test %s was skipped", skipped[0]))
 		return grade, t.diagnoseSkips(ctx, patch, skipped, tail.String())

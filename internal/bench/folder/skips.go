@@ -37,6 +37,18 @@ func pytestLog(r io.Reader) testlog.Log {
 	return log
 }
 
+// meansToSkip reports whether the task itself leaves these single tests out, as it
+// may one for another platform, and has others that tell a fix from none.
+func (t *Task) meansToSkip(ctx context.Context, skipped []testlog.ID, output string) bool {
+	if missingModule().MatchString(output) {
+		return false
+	}
+	untouched, err := t.atStart(ctx, goldTests, io.Discard)
+	return err == nil && len(untouched.Failures) > 0 && !slices.ContainsFunc(skipped, func(id testlog.ID) bool {
+		return id.Name == "" || untouched.log.Status(id) != testlog.Skipped
+	})
+}
+
 // diagnoseSkips blames the environment for gold tests that were skipped, unless
 // there is a sign that they would run with another patch.
 func (t *Task) diagnoseSkips(ctx context.Context, patch string, skipped []testlog.ID, output string) error {
