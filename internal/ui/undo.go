@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"twa/internal/lists"
 	"twa/internal/plain"
 	"twa/internal/workspace/snapshot"
 )
@@ -42,6 +43,9 @@ func (s Style) Undo(report snapshot.Report) []string {
 	}
 	for _, path := range report.Unclaimed {
 		row(s.Warn("?"), path, "left alone: the turn never ended, so the change may be yours")
+	}
+	if len(report.Vanished) > 0 && len(report.Restored) > 0 {
+		row(s.Warn("!"), lists.Some(report.Vanished, ", ", 5), "ignored, and gone: if it was moved into a file above, put the work back to get it")
 	}
 	if len(report.Restored) > 0 {
 		lines = append(lines, s.Remark("To put it back: twa undo "+report.RedoID)...)

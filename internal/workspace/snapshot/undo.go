@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"twa/internal/lists"
 	"twa/internal/workspace/disk"
 )
 
@@ -44,6 +47,9 @@ type Report struct {
 	// Unclaimed is the files that changed after the last checkpoint of a turn that
 	// never ended. That may be twa's doing or the user's, so they were left alone.
 	Unclaimed []string
+	// Vanished is the ignored files that are gone since the turn began. The turn may
+	// have moved one into a file that the undo removed or replaced.
+	Vanished []string
 	// RedoID names the turn whose undoing puts back what this undo replaced.
 	RedoID string
 }
@@ -67,8 +73,14 @@ func (s *Store) Undo(ctx context.Context, options UndoOptions) (Report, error) {
 	if err := s.takeBack(ctx, &report); err != nil {
 		return report, err
 	}
-	if snap, err := s.Open(turn.ID); err == nil && snap.view().Partial != "" && len(report.Turn.Changes) > 0 {
-		report.Failed = append(report.Failed, Omission{"any unlisted file", snap.view().Partial})
+	if snap, err := s.Open(turn.ID); err == nil && len(report.Turn.Changes) > 0 {
+		if partial := snap.view().Partial; partial != "" {
+			report.Failed = append(report.Failed, Omission{"any unlisted file", partial})
+		}
+		report.Vanished = lists.Keep(snap.Ignored(), func(name string) bool {
+			_, err := os.Lstat(filepath.Join(s.root, name))
+			return disk.IsAbsent(err) && !strings.HasSuffix(name, "/")
+		})
 	}
 	report.Turn.Undone = len(report.Unclaimed) == 0
 	return report, s.saveTurn(ctx, report.Turn)

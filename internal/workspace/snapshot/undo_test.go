@@ -255,3 +255,12 @@ func TestUndoKeepsAnIgnoredFileThatWasRenamed(t *testing.T) {
 		f.sh(`test "$(cat app.env a)" = "$(printf 'A=1\n1')" -a -e x -a ! -e b -a ! -e copy -a ! -e link`)
 	})
 }
+
+func TestUndoNamesAnIgnoredFileThatIsGone(t *testing.T) {
+	withAndWithoutGit(t, "printf '*.env\\ncache\\n' >.gitignore; mkdir cache; touch a.env b.env cache/x notes", func(f fixture) {
+		f.turn("echo A=1 >>a.env; mv a.env notes; rm -r cache")
+		if got := f.undo().Vanished; !slices.Equal(got, []string{"a.env"}) {
+			f.Errorf("vanished: %q", got)
+		}
+	})
+}
