@@ -15,6 +15,7 @@ import (
 	"twa/internal/model"
 	"twa/internal/model/modeltest"
 	"twa/internal/testenv"
+	"twa/internal/workspace/workspacetest"
 )
 
 const (
@@ -205,6 +206,31 @@ func TestCommittingOnlyTwasChange(t *testing.T) {
 		t.Errorf("status = %q", got)
 	}
 	jsonHas(t, testenv.Read(t, filepath.Join(output, "SUBMISSION.json")), map[string]string{"submitted": "true"})
+}
+
+func TestAResumedRunCommitsNothingOfTheUsers(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		meanwhile, said, committed string
+		code                       int
+	}{
+		"another file":  {"echo mine >mine.txt; rm notes.txt", "Left out of the commit: mine.txt", "made.txt\nshapes.sh", 0},
+		"the same file": {"echo '# mine' >>shapes.sh", "shapes.sh also changed while", "", 1},
+		"an undo":       {"git checkout shapes.sh", "Commit", "made.txt", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			user, _ := userOf(t, replacing("+", "*"), submitting(modeltest.Use("bash", map[string]string{"command": "echo new >made.txt"})))
+			dir := areaRepo(t)
+			start := testenv.Git(t, dir, "rev-parse", "HEAD")
+			user.Run(dir, areaTask, "--max-steps", "1").Expect(3)
+			workspacetest.Sh(t, dir, c.meanwhile)
+			user.Run(dir, "--continue", "--commit").Expect(c.code, c.said)
+			if got := testenv.Git(t, dir, "diff", "--name-only", start, "HEAD"); got != c.committed {
+				t.Errorf("committed %q", got)
+			}
+		})
+	}
 }
 
 func TestUnfinishedWorkIsNotCommitted(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"twa/internal/agent"
+	"twa/internal/lists"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
 	"twa/internal/strategy"
@@ -191,7 +192,13 @@ func (t *turn) commit(ctx context.Context) (string, error) {
 	if message != text {
 		message = paragraphs(message, strings.TrimSpace(strings.TrimPrefix(text, message)))
 	}
-	made, err := commit.Create(ctx, t.base, message)
+	var made commit.Result
+	foreign, shared, err := t.snapshots.Interleaved(t.turns)
+	if len(shared) > 0 {
+		err = fmt.Errorf("%s also changed while the run was stopped, which may be your work", lists.Some(shared, ", ", 5))
+	} else if err == nil {
+		made, err = commit.Create(ctx, t.base, message, foreign...)
+	}
 	switch {
 	case errors.Is(err, commit.ErrNothing):
 		t.notice("There is nothing to commit.")

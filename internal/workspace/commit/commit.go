@@ -11,8 +11,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"twa/internal/lists"
 	"twa/internal/workspace/snapshot"
 )
 
@@ -26,17 +28,17 @@ type Result struct {
 	Omitted []snapshot.Omission
 }
 
-// Create commits the changes to source files since the snapshot. If it refuses,
-// HEAD, the index and the files are as they were.
-func Create(ctx context.Context, since *snapshot.Snapshot, message string) (Result, error) {
-	result, err := create(ctx, since, message)
+// Create commits the changes to source files since the snapshot, except for the foreign
+// ones. If it refuses, HEAD, the index and the files are as they were.
+func Create(ctx context.Context, since *snapshot.Snapshot, message string, foreign ...string) (Result, error) {
+	result, err := create(ctx, since, message, foreign)
 	if err != nil && !errors.Is(err, ErrNothing) && result.ID == "" {
 		err = fmt.Errorf("cannot commit: %w", err)
 	}
 	return result, err
 }
 
-func create(ctx context.Context, since *snapshot.Snapshot, message string) (result Result, err error) {
+func create(ctx context.Context, since *snapshot.Snapshot, message string, foreign []string) (result Result, err error) {
 	repo, err := open(ctx, since.Root())
 	if err != nil {
 		return result, err
@@ -49,6 +51,10 @@ func create(ctx context.Context, since *snapshot.Snapshot, message string) (resu
 	deltas, omitted, err := since.Source(ctx)
 	if err != nil {
 		return result, err
+	}
+	others, deltas := lists.Split(deltas, func(d snapshot.Delta) bool { return slices.Contains(foreign, d.Path) })
+	for _, d := range others {
+		omitted = append(omitted, snapshot.Omission{Path: d.Path, Reason: "it may be your change"})
 	}
 	plan, err := repo.plan(ctx, deltas)
 	if err != nil {
