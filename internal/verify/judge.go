@@ -149,23 +149,6 @@ func (p *pass) concerns(suite string) bool {
 	})
 }
 
-// namedAfterChange reports whether a test's name starts with that of a changed
-// definition, as test_area_is_zero and TestArea do for area. If it failed before, it may be the very fault to mend.
-func (p *pass) namedAfterChange(test testlog.ID) bool {
-	subject := strings.TrimPrefix(inWords(runner.ShortName(test)), "test ")
-	return slices.ContainsFunc(p.changes, func(c change) bool {
-		return index.RoleOf(c.path) == index.Source &&
-			slices.ContainsFunc(c.definitions(), func(name string) bool { return strings.HasPrefix(subject+" ", inWords(name)+" ") })
-	})
-}
-
-var nameWord = lazy.Regexp(`\p{Lu}*[\p{Ll}\p{Lo}\pN]+|\p{Lu}+`)
-
-// inWords spells a name in any style as words in lower case.
-func inWords(name string) string {
-	return strings.ToLower(strings.Join(nameWord().FindAllString(name, -1), " "))
-}
-
 // sampleSize is how many new failures are shown in full. Many usually have one cause.
 const sampleSize = 3
 

@@ -69,7 +69,8 @@ func (p *pass) isWanted(test string) bool {
 	file, name, _ := strings.Cut(test, "::")
 	for _, tests := range p.wanted {
 		if slices.ContainsFunc(tests, func(id testlog.ID) bool {
-			return name == "" || runner.ShortName(id) == name || id.Name == "" && id.Suite == file
+			return name == "" || runner.ShortName(id) == name || id.Name == name || strings.HasSuffix(id.Name, " > "+name) ||
+				id.Name == "" && id.Suite == file
 		}) {
 			return true
 		}

@@ -79,6 +79,9 @@ func TestShortName(t *testing.T) {
 		"TestGröße/f(":                      "TestGröße",
 		"FuzzTotal/seed#0":                  "FuzzTotal",
 		"cart::tests::total":                "total",
+		"total(int, int[])[2]":              "total",
+		"total[0: empty]":                   "total",
+		"cart › total › is a > b":           "is a > b",
 		"adds a/b":                          "adds a/b",
 	} {
 		if got := ShortName(testlog.ID{Name: name}); got != want {

@@ -9,11 +9,15 @@ import (
 	"twa/internal/verify/testlog"
 )
 
-var testFunction = lazy.Regexp(`^(?:[^:]+\.py::(?:\w+::)*(\w+)(?:\[.*)?|(\w+) \([\w.]+\)|((?:Test|Fuzz)[\pL\w]*)/.*|(?:\w+::)+(\w+))$`)
+var testFunction = lazy.Regexp(`^(?:[^:]+\.py::(?:\w+::)*(\w+)(?:\[.*)?|(\w+) \([\w.]+\)|((?:Test|Fuzz)[\pL\w]*)/.*|(?:\w+::)+(\w+)` +
+	`|(\w+)(?:[({][\w$., \[\]]*[)}])?(?:\[.*\])?)$`)
 
 // ShortName returns the name of a test's function without its class, module or
-// parameters. A test that is known by a title keeps it.
+// parameters. A test that is known by a title keeps it, without those of its groups.
 func ShortName(id testlog.ID) string {
+	if i := strings.LastIndex(id.Name, testlog.GroupSeparator); i >= 0 {
+		return id.Name[i+len(testlog.GroupSeparator):]
+	}
 	if m := testFunction().FindStringSubmatch(id.Name); m != nil {
 		return strings.Join(m[1:], "")
 	}

@@ -4,6 +4,7 @@ package testlog
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"iter"
 	"strings"
@@ -46,7 +47,8 @@ func (id ID) String() string {
 // Test is one entry of a Log.
 type Test struct {
 	ID
-	// Title is the line of documentation that unittest prints with the name.
+	// Title is another name that a benchmark may know the test by: the line of
+	// documentation that unittest prints, or the name without its groups or case.
 	Title  string
 	Status Status
 }
@@ -71,6 +73,18 @@ func (l *Log) add(test Test) {
 	}
 	l.place[test.ID] = len(l.Tests)
 	l.Tests = append(l.Tests, test)
+}
+
+// tally counts the uses of names.
+type tally map[ID]int
+
+// number returns the name of id, with a count from its second use on. Tests that
+// shared an entry would let an old failure hide a new one.
+func (t tally) number(id ID) string {
+	if t[id]++; t[id] == 1 || id.Name == "" {
+		return id.Name
+	}
+	return t.number(ID{id.Suite, fmt.Sprintf("%s (%d)", id.Name, t[id])}) // a test may have that very name
 }
 
 // Status returns the outcome of one test.

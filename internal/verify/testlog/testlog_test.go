@@ -65,12 +65,29 @@ ____ s/test_b.py ____`, map[ID]Status{
 			{"m/a", "TestA"}: Failed, {"m/a", "TestA/x"}: Passed, {"m/b", ""}: Failed, {"m/c", "TestA"}: Skipped,
 		}},
 		{"cargo", Cargo, "     Running unittests src/lib.rs (target/debug/deps/c-0a1b)\ntest t::a ... ok\n   Doc-tests c\ntest src/lib.rs - f (line 3) ... FAILED", map[ID]Status{
-			{"c", "t::a"}: Passed, {"Doc-tests c", "src/lib.rs - f"}: Failed,
+			{"c src/lib.rs", "t::a"}: Passed, {"Doc-tests c", "src/lib.rs - f"}: Failed,
 		}},
 		{"maven", Maven, `[INFO] Running p.ATest
 [ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! -- in p.ATest
 [INFO] p.ATest.one -- Time elapsed: 0.01 s
 two(p.ATest)  Time elapsed: 0.01 sec  <<< FAILURE!`, map[ID]Status{{"p.ATest", "one"}: Passed, {"p.ATest", "two"}: Failed}},
+		{"maven cases", Maven, `[INFO] Running p.ATest
+[INFO] Running p.ATest$Inner
+[ERROR] p.ATest.one(int, int)[1] -- Time elapsed: 0.128 s
+[ERROR] p.ATest.one(int, int)[2] -- Time elapsed: 0.057 s <<< FAILURE!
+[ERROR] p.ATest$Inner.one(int, int)[2] -- Time elapsed: 0.013 s
+[INFO] Running p.BTest
+two[0](p.BTest)  Time elapsed: 0.01 sec  <<< FAILURE!
+two[1](p.BTest) skipped`, map[ID]Status{
+			{"p.ATest", "one(int, int)[1]"}: Passed, {"p.ATest", "one(int, int)[2]"}: Failed, {"p.ATest$Inner", "one(int, int)[2]"}: Passed,
+			{"p.BTest", "two[0]"}: Failed, {"p.BTest", "two[1]"}: Skipped,
+		}},
+		{"cargo examples out of order", Cargo, "   Doc-tests c\ntest a.rs - f (line 10) ... ok\ntest a.rs - f (line 9) ... FAILED", map[ID]Status{
+			{"Doc-tests c", "a.rs - f"}: Failed, {"Doc-tests c", "a.rs - f (2)"}: Passed,
+		}},
+		{"jest groups", JavaScript, "FAIL a.test.js\n  ✓ x\n  a\n    ✎ todo y\n    b\n      ✕ x\n  c\n    ✓ x\n\n  ● a › b › x", map[ID]Status{
+			{"a.test.js", "x"}: Passed, {"a.test.js", "a › b › x"}: Failed, {"a.test.js", "c › x"}: Passed,
+		}},
 		{"tap", JavaScript, "ok 1 - works\n    not ok 1 - works\nok 2 - later # SKIP\nnot ok 3 - b.test.js", map[ID]Status{
 			{"", "works"}: Passed, {"", "works (2)"}: Failed, {"", "later"}: Skipped, {"b.test.js", ""}: Failed,
 		}},
@@ -97,6 +114,12 @@ two(p.ATest)  Time elapsed: 0.01 sec  <<< FAILURE!`, map[ID]Status{{"p.ATest", "
 }
 
 func TestByName(t *testing.T) {
+	if got := JavaScript(strings.NewReader("FAIL a.js\n  a\n    ✓ x\n  b\n    ✕ x")).ByName(); got["x"] != Passed || got["x (2)"] != Failed || got["a › x"] != Passed {
+		t.Errorf("jest: %v", got)
+	}
+	if got := Maven(strings.NewReader("Running p.T\np.T.a(int)[1] -- Time elapsed: 0 s")).ByName(); got["a"] != Passed {
+		t.Errorf("maven: %v", got)
+	}
 	if got := Unittest(strings.NewReader("test_a (m.T)\nSums add up. ... ok")).ByName(); got["Sums add up."] != Passed || got["test_a (m.T)"] != Passed {
 		t.Errorf("unittest: %v", got)
 	}

@@ -1,0 +1,45 @@
+package verify
+
+import (
+	"slices"
+	"strings"
+
+	"twa/internal/code/index"
+	"twa/internal/lazy"
+	"twa/internal/verify/testlog"
+)
+
+// namedAfterChange reports whether the name of a test, or of a group that holds
+// it, starts with that of a changed definition, as test_area_is_zero, TestRect_Area
+// and describe("area") do for Rect.area. If it failed before, it may be the very fault to mend.
+func (p *pass) namedAfterChange(test testlog.ID) bool {
+	subjects := subjectsOf(test)
+	isSubject := func(name string) bool {
+		return slices.ContainsFunc(subjects, func(subject string) bool { return strings.HasPrefix(subject+" ", inWords(name)+" ") })
+	}
+	return slices.ContainsFunc(p.changes, func(c change) bool {
+		return index.RoleOf(c.path) == index.Source && slices.ContainsFunc(c.definitions(), func(name string) bool {
+			return isSubject(name) || isSubject(name[strings.LastIndexAny(name, ".:")+1:])
+		})
+	})
+}
+
+// nameJoint matches what stands between the parts of a test's name, and the file that some runners start it with.
+var nameJoint = lazy.Regexp(`^\S+\.py::|^\S+\.rs - |::| > |` + testlog.GroupSeparator)
+
+// subjectsOf returns, in words, what a test and each of its groups are named after.
+func subjectsOf(test testlog.ID) (subjects []string) {
+	for _, part := range nameJoint().Split(test.Name, -1) {
+		if subject := strings.TrimPrefix(inWords(part), "test "); subject != "" && subject != "tests" {
+			subjects = append(subjects, subject)
+		}
+	}
+	return subjects
+}
+
+var nameWord = lazy.Regexp(`\p{Lu}*[\p{Ll}\p{Lo}\pN]+|\p{Lu}+`)
+
+// inWords spells a name in any style as words in lower case.
+func inWords(name string) string {
+	return strings.ToLower(strings.Join(nameWord().FindAllString(name, -1), " "))
+}
