@@ -40,6 +40,8 @@ func (p *pass) judge(ctx context.Context, t trial) {
 		p.abstain(t.check, "the tests did not finish: "+t.run.trouble())
 	case t.log.Aborted:
 		p.abstain(t.check, "a test panics with or without the change, so those after it did not run")
+	case t.job.StopsEarly && len(t.check.OldFailures) > 0:
+		p.abstain(t.check, "the test script stops at a failure that was there before, so later tests may not have run; "+verifyHint)
 	case !passed && t.optional:
 		p.record(t.check, runlog.NotVerified)
 	case !passed && len(t.check.OldFailures) > 0:

@@ -29,11 +29,12 @@ type pass struct {
 	old    oldTree
 	litter []string
 
-	checks   []runlog.Check
-	feedback []string
-	notes    []string
-	proven   bool // something passed that speaks for the change
-	doubted  bool // something that should have been checked was not
+	successes []execution // the runs of tests that ended well
+	checks    []runlog.Check
+	feedback  []string
+	notes     []string
+	proven    bool // something passed that speaks for the change
+	doubted   bool // something that should have been checked was not
 }
 
 func (g *Gate) begin(ctx context.Context) *pass {
@@ -113,6 +114,7 @@ func (p *pass) runDetected(ctx context.Context) {
 	}
 	p.testChanges(ctx)
 	p.doubtUntested()
+	p.doubtUnbuilt(ctx)
 	if !p.proven && !p.doubted && len(p.feedback) == 0 {
 		p.doubt("found no tests to run for this change; %s", verifyHint)
 	}

@@ -29,6 +29,9 @@ type trial struct {
 func (p *pass) try(ctx context.Context, r runner.Runner, job runner.Job) trial {
 	p.announce(jobLabel(r, job))
 	run := p.run(ctx, job.Command, p.opts.Budget)
+	if run.succeeded() {
+		p.successes = append(p.successes, run)
+	}
 	check := run.check()
 	check.Label = jobLabel(r, job)
 	return trial{runner: r, job: job, run: run, log: parse(run, r.Parse), check: check}
@@ -58,6 +61,7 @@ func (p *pass) testChanges(ctx context.Context) {
 			p.testRings(ctx, r, changes)
 		}
 	}
+	p.testDependents(ctx)
 }
 
 const verifyHint = "name a check with --verify CMD"
@@ -72,6 +76,12 @@ func (p *pass) doubtUntested() {
 	}
 }
 
+// passedWithinAnother reports whether the tests of a workspace's member have all passed in a run from its root.
+func (p *pass) passedWithinAnother(r runner.Runner) bool {
+	member, ok := r.(runner.Member)
+	return ok && slices.ContainsFunc(p.successes, func(run execution) bool { return allPassed(member.PartOf(run.text())) })
+}
+
 // quickRun is the time within which the nearest tests must end for more to be run.
 const quickRun = 5 * time.Second
 
@@ -83,7 +93,7 @@ func (p *pass) testRings(ctx context.Context, r runner.Runner, changes []change)
 		if !ok || slices.ContainsFunc(p.checks, func(check runlog.Check) bool { return check.Command == job.Command }) {
 			continue
 		}
-		if p.witness.sawJob(p.state, r, job) {
+		if p.witness.sawJob(p.state, r, job) || p.passedWithinAnother(r) {
 			p.approve(runlog.Check{Command: job.Command, Label: jobLabel(r, job)})
 			settled = true
 			continue

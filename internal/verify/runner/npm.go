@@ -2,6 +2,7 @@ package runner
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"path"
 	"regexp"
@@ -22,16 +23,27 @@ var (
 
 type npm struct {
 	module
-	script string
+	id      string // name@version
+	script  string
+	scripts map[string]string
 }
 
 func newNPM(m module) Runner {
-	var manifest struct{ Scripts struct{ Test string } }
+	var manifest struct {
+		Name, Version any
+		Scripts       map[string]any // some hold a list, as a comment
+	}
 	text := strings.TrimPrefix(m.read(path.Join(m.dir, "package.json")), "\ufeff")
-	if json.Unmarshal([]byte(text), &manifest) != nil || npmNoTests().MatchString(manifest.Scripts.Test) || m.program("npm") == "" {
+	if json.Unmarshal([]byte(text), &manifest) != nil || m.program("npm") == "" {
 		return nil
 	}
-	r := npm{m, manifest.Scripts.Test}
+	r := npm{module: m, id: fmt.Sprintf("%v@%v", manifest.Name, manifest.Version), scripts: map[string]string{}}
+	for name, script := range manifest.Scripts {
+		r.scripts[name], _ = script.(string)
+	}
+	if r.script = r.scripts["test"]; npmNoTests().MatchString(r.script) {
+		return nil
+	}
 	program, _, _ := strings.Cut(r.script, " ")
 	installed := m.has(path.Join(m.dir, "node_modules")) || m.nested("node_modules") || m.program(r.framework()) != ""
 	if !installed && (r.framework() != "" || !strings.ContainsAny(program, "=/") && m.program(program) == "") {
@@ -62,7 +74,7 @@ func (r npm) Select(scope Scope) (Job, bool) {
 	} else if r.takesFiles() && len(r.testFiles(jsEndings()...)) > smallSuite {
 		targets = collect(lists.Keep(scope.Related, isCode), r.local)
 	}
-	return Job{Command: r.run(targets...), Targets: targets, Opaque: !npmListsTests().MatchString(r.script)}, true
+	return Job{Command: r.run(targets...), Targets: targets, Opaque: !npmListsTests().MatchString(r.script), StopsEarly: r.stopsEarly()}, true
 }
 
 func (r npm) Retry(job Job, tests []testlog.ID, root string) string {

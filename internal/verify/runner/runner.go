@@ -50,6 +50,26 @@ type Runner interface {
 	LogFormat() string
 }
 
+// Dependent is a Runner whose module may be built on others in the project.
+type Dependent interface {
+	// Uses reports whether one of the files belongs to such a module.
+	Uses(files []string) bool
+}
+
+// Builder is a Runner whose build may leave out files that it owns.
+type Builder interface {
+	// ListBuilt returns a command that tells which of the files are compiled. It is empty if all are.
+	ListBuilt(files []string) string
+	// LeftOut returns the files that the output of that command lacks.
+	LeftOut(files []string, listing string) []string
+}
+
+// Member is a Runner whose tests the command of an outer module may run too.
+type Member interface {
+	// PartOf returns what a run of all its tests printed within such a command's output, if anything.
+	PartOf(output string) string
+}
+
 // Scope says what to test.
 type Scope struct {
 	// Named are files and folders to test whole; "." is everything.
@@ -65,6 +85,8 @@ type Job struct {
 	Targets []string
 	// Opaque says that the command may not list its tests, so status 0 is all the proof there is.
 	Opaque bool
+	// StopsEarly says that a failing test may keep others from running.
+	StopsEarly bool
 }
 
 // Runners returns the test runners that are installed and that the project
