@@ -7,10 +7,8 @@ import (
 	"time"
 
 	"twa/internal/plain"
+	"twa/internal/ui"
 )
-
-// patience is as long as a single run keeps silent in a pipe.
-const patience = 30 * time.Second
 
 // Waits names slow work in plain lines, where no live table shows it.
 type Waits struct {
@@ -39,7 +37,7 @@ func (w *Waits) Now(id, activity string) {
 		w.waits[id] = now
 	}
 	if now.timer == nil && activity != now.activity {
-		now.timer = time.AfterFunc(patience, func() { w.name(id) })
+		now.timer = time.AfterFunc(ui.PlainPatience, func() { w.name(id) })
 	}
 	now.activity = activity
 }

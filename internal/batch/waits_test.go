@@ -6,6 +6,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"twa/internal/ui"
 )
 
 func TestAPlainScreenNamesEachLongWaitOnce(t *testing.T) {
@@ -14,12 +16,12 @@ func TestAPlainScreenNamesEachLongWaitOnce(t *testing.T) {
 		screen := &Screen{Out: io.Discard, Waits: &Waits{Out: &lines}}
 		screen.Working("quick", "setting up", 0)
 		screen.Working("slow", "setting up", 0)
-		time.Sleep(patience - time.Second)
+		time.Sleep(ui.PlainPatience - time.Second)
 		screen.Ended(Result{ID: "quick"}, false)
 		screen.Working("slow", "checking the commit", 0)
-		time.Sleep(3 * patience)
+		time.Sleep(3 * ui.PlainPatience)
 		screen.Working("slow", "checking attempt 1", 0)
-		time.Sleep(3 * patience)
+		time.Sleep(3 * ui.PlainPatience)
 		screen.Ended(Result{ID: "slow"}, false)
 		if want := "… slow: checking the commit\n… slow: checking attempt 1\n"; lines.String() != want {
 			t.Errorf("got %q, want %q", lines.String(), want)

@@ -21,7 +21,7 @@ func CheckScript(text string) error {
 	if strings.TrimSpace(text) == "" {
 		return errors.New("the command is empty")
 	}
-	if _, err := script.PlaceAt(text, 0); err != nil {
+	if _, err := script.Parse(text); err != nil {
 		return fmt.Errorf("the command:%w", err)
 	}
 	_, err := fill(text, map[string]string{"{task}": ""})

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"twa/internal/ui/help"
+	"twa/internal/workspace/disk"
 )
 
 // originalFlags are token-wise-agent's. A prefix that was unambiguous there keeps
@@ -50,7 +50,7 @@ func likeArgparse(root *cobra.Command, args []string) ([]string, error) {
 		case flag == nil:
 			rewritten = append(rewritten, args[i])
 		case hasValue:
-			rewritten = append(rewritten, "--"+flag.Name+"="+expandHome(value))
+			rewritten = append(rewritten, "--"+flag.Name+"="+disk.ExpandHome(value)) // a shell expands only --flag ~/path
 		case flag.NoOptDefVal == "" && i+1 < len(args):
 			i++
 			rewritten = append(rewritten, "--"+flag.Name+"="+args[i])
@@ -98,12 +98,4 @@ func flagError(cmd *cobra.Command, err error) error {
 		}
 	}
 	return usageError(help.FlagError(cmd, err))
-}
-
-// expandHome does for --flag=~/path what a shell does only for --flag ~/path.
-func expandHome(value string) string {
-	if home, err := os.UserHomeDir(); err == nil && (value == "~" || strings.HasPrefix(value, "~/")) {
-		return home + value[1:]
-	}
-	return value
 }

@@ -30,6 +30,17 @@ func Split[T any](items []T, test func(T) bool) (yes, no []T) {
 	return yes, no
 }
 
+// Distinct drops empty and repeated texts, and keeps the order.
+func Distinct(texts []string) (kept []string) {
+	seen := map[string]bool{"": true}
+	for _, text := range texts {
+		if !seen[text] {
+			seen[text], kept = true, append(kept, text)
+		}
+	}
+	return kept
+}
+
 // AnyIn reports whether text contains one of the parts.
 func AnyIn(text string, parts []string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })

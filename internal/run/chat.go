@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"twa/internal/agent"
+	"twa/internal/brief"
 	"twa/internal/config"
 	"twa/internal/model"
 	"twa/internal/model/connect"
@@ -76,7 +77,7 @@ func (c *Chat) converse(ctx context.Context, t *turn, request Request) runlog.En
 	t.involveUser(ctx, request, idle)
 	c.announceUndone()
 	text := c.withBrief(ctx, t)
-	main.Say(paragraphs(text, c.attach(ctx, request.Attach), request.Note), t.task)
+	main.Say(brief.Paragraphs(text, c.attach(ctx, request.Attach), request.Note), t.task)
 
 	for {
 		c.meter.Renew(c.budget())
@@ -143,7 +144,7 @@ func (c *Chat) attach(ctx context.Context, paths []string) (text string) {
 		if result := read(ctx, model.Call{Name: "smart_reader", Args: args}); result.IsError {
 			c.notice("@" + path + " was not sent: " + result.Text)
 		} else {
-			text = paragraphs(text, result.Text)
+			text = brief.Paragraphs(text, result.Text)
 		}
 	}
 	return text

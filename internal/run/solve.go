@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"twa/internal/agent"
+	"twa/internal/brief"
 	"twa/internal/lists"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
@@ -81,7 +82,7 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	}
 
 	result := Result{Log: s.logPath}
-	t, err := s.beginTurn(ctx, paragraphs(start.Task, job.addition()))
+	t, err := s.beginTurn(ctx, brief.Paragraphs(start.Task, job.addition()))
 	switch {
 	case err != nil:
 		s.end(agent.Ending(ctx, err))
@@ -190,7 +191,7 @@ func (t *turn) commit(ctx context.Context) (string, error) {
 	text := strings.TrimSpace(cmp.Or(t.summary.End.Answer, t.task))
 	message := subject(text)
 	if message != text {
-		message = paragraphs(message, strings.TrimSpace(strings.TrimPrefix(text, message)))
+		message = brief.Paragraphs(message, strings.TrimSpace(strings.TrimPrefix(text, message)))
 	}
 	var made commit.Result
 	foreign, shared, err := t.snapshots.Interleaved(t.turns)

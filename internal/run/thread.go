@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"twa/internal/agent"
+	"twa/internal/brief"
 	"twa/internal/model"
 	"twa/internal/runlog"
 	"twa/internal/strategy"
@@ -42,7 +43,7 @@ func (s *Session) thread() (*strategy.Thread, error) {
 
 // systemPrompt also marks the instructions in it as given.
 func (s *Session) systemPrompt() string {
-	return s.Secrets.Mask(paragraphs(s.system, s.guidance.Opening()))
+	return s.Secrets.Mask(brief.Paragraphs(s.system, s.guidance.Opening()))
 }
 
 func builtinNames(specs []model.Tool) (names []string) {

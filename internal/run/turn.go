@@ -106,7 +106,7 @@ func (t *turn) opening(ctx context.Context) (_ strategy.Opening, err error) {
 	switch {
 	case t.settings.Savings.Tree:
 		files, err := t.Workspace.Files(ctx)
-		return strategy.Opening{Text: paragraphs(brief.Tree(files.Paths), text)}, err
+		return strategy.Opening{Text: brief.Paragraphs(brief.Tree(files.Paths), text)}, err
 	case !t.settings.Savings.Brief:
 		return strategy.Opening{Text: text}, nil
 	}
@@ -127,9 +127,9 @@ func (t *turn) opening(ctx context.Context) (_ strategy.Opening, err error) {
 		return strategy.Opening{}, err
 	}
 	for _, excerpt := range b.Shown {
-		text = paragraphs(text, t.guidance.Entering(excerpt.Path))
+		text = brief.Paragraphs(text, t.guidance.Entering(excerpt.Path))
 	}
-	return strategy.Opening{Text: t.Secrets.Mask(paragraphs(text, b.Text)), Shown: b.Shown, Checks: checks}, nil
+	return strategy.Opening{Text: t.Secrets.Mask(brief.Paragraphs(text, b.Text)), Shown: b.Shown, Checks: checks}, nil
 }
 
 // judge sends work that the model calls finished through the gate.

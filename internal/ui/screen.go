@@ -14,8 +14,8 @@ const (
 	// the line is ended to make room for the indicator.
 	midLinePatience = 3 * time.Second
 
-	// A plain screen cannot redraw, so it names a wait in a line, and only a long one.
-	plainPatience = 30 * time.Second
+	// PlainPatience is how long a wait lasts before a screen that cannot redraw names it in a line.
+	PlainPatience = 30 * time.Second
 )
 
 // EraseLine empties the cursor's line, and returns to its start.
@@ -85,7 +85,7 @@ func (s *screen) tick() {
 	}
 	elapsed := time.Since(s.since)
 	if !s.style.Color {
-		if min(quiet, elapsed) >= plainPatience && !s.named {
+		if min(quiet, elapsed) >= PlainPatience && !s.named {
 			s.lines("… " + s.waitingFor)
 			s.named = true
 		}

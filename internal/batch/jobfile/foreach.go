@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"twa/internal/config"
+	"twa/internal/lists"
 	"twa/internal/workspace/git"
 )
 
@@ -73,13 +74,13 @@ func (e *entry) items(ctx context.Context, options Options) ([]string, error) {
 	f := e.forEach
 	switch {
 	case f.items != nil:
-		return distinct(f.items), nil
+		return lists.Distinct(f.items), nil
 	case f.command != "":
 		lister := e.job(e.with)
 		// Set-up that depends on the item cannot run before there is one.
-		lister.Setup = slices.DeleteFunc(lister.Setup, func(command string) bool { return values{item: ""}.text(command) != command })
+		lister.Setup = slices.DeleteFunc(lister.Setup, values{item: ""}.standIn)
 		output, err := options.Output(ctx, lister, values(e.with).command(f.command))
-		return distinct(each(strings.Split(output, "\n"), strings.TrimSpace)), err
+		return lists.Distinct(each(strings.Split(output, "\n"), strings.TrimSpace)), err
 	}
 	listed, err := git.Output(git.Query(ctx, "", "--git-dir", e.GitDir, "ls-tree", "-r", "-z", "--full-tree", "--name-only", e.Commit))
 	if err != nil {
@@ -103,18 +104,7 @@ func packagesOf(files []string) (folders []string) {
 			folders = append(folders, path.Dir(file))
 		}
 	}
-	return distinct(folders)
-}
-
-// distinct drops empty and repeated texts, and keeps the order.
-func distinct(texts []string) (kept []string) {
-	seen := map[string]bool{"": true}
-	for _, text := range texts {
-		if !seen[text] {
-			seen[text], kept = true, append(kept, text)
-		}
-	}
-	return kept
+	return lists.Distinct(folders)
 }
 
 // slugs turns items into parts of ids. One that is too long, or like another, ends in a digest.

@@ -13,6 +13,7 @@ import (
 
 	"twa/internal/isolate"
 	"twa/internal/lazy"
+	"twa/internal/workspace/disk"
 	"twa/internal/workspace/git"
 )
 
@@ -109,10 +110,7 @@ func revParse(ctx context.Context, dir string, args ...string) (string, error) {
 
 // resolvePath makes a path absolute that may start at dir or at ~.
 func resolvePath(dir, path string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path+"/", "~/") {
-		path = home + path[1:]
-	}
-	if !filepath.IsAbs(path) {
+	if path = disk.ExpandHome(path); !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
 	if absolute, err := filepath.Abs(path); err == nil {

@@ -101,5 +101,5 @@ func exitCode(outcomes []fleet.Outcome) int {
 	case counts[fleet.Failed] > 0:
 		return exitcode.Unverified
 	}
-	return 0
+	return exitcode.Done
 }

@@ -16,7 +16,7 @@ func (r cargo) Uses(files []string) bool {
 		if i > 0 && slices.ContainsFunc(files, crate.Owns) {
 			return true
 		}
-		found = unique(append(found, crate.dependencies()...))
+		found = lists.Distinct(append(found, crate.dependencies()...))
 	}
 	return false
 }

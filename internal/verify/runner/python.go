@@ -80,7 +80,7 @@ const inheritedPath = "${PYTHONPATH:+:$PYTHONPATH}"
 // projects returns the root, and the folders under it that are Python projects with tests of their own.
 func (py python) projects() []string {
 	dirs := collect(py.manifests("pyproject.toml", "setup.py"), path.Dir)
-	return unique(append([]string{"."}, lists.Keep(dirs, func(dir string) bool {
+	return lists.Distinct(append([]string{"."}, lists.Keep(dirs, func(dir string) bool {
 		return slices.ContainsFunc(py.tests, func(test string) bool { return subpath.Within(test, dir) })
 	})...))
 }
@@ -101,7 +101,7 @@ func (py python) files(scope Scope) (files []string, all bool) {
 		return py.tests, true
 	}
 	files = lists.Keep(py.tests, func(file string) bool { return subpath.WithinAny(file, scope.Named) })
-	return unique(append(files, lists.Keep(scope.Related, func(file string) bool { return slices.Contains(py.tests, file) })...)), false
+	return lists.Distinct(append(files, lists.Keep(scope.Related, func(file string) bool { return slices.Contains(py.tests, file) })...)), false
 }
 
 // job selects a scope for a command that takes test files, and without any runs them all.

@@ -161,15 +161,9 @@ func words(command string, args ...string) string {
 
 // collect maps items to strings, in order, without empty ones and repeats.
 func collect[T any](items []T, convert func(T) string) []string {
-	var result []string
-	seen := map[string]bool{"": true}
-	for _, item := range items {
-		if text := convert(item); !seen[text] {
-			seen[text] = true
-			result = append(result, text)
-		}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = convert(item)
 	}
-	return result
+	return lists.Distinct(texts)
 }
-
-func unique(items []string) []string { return collect(items, func(item string) string { return item }) }

@@ -3,6 +3,7 @@ package disk
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -14,6 +15,14 @@ func WithoutLinks(path string) string {
 	}
 	if parent := filepath.Dir(path); parent != path {
 		return filepath.Join(WithoutLinks(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// ExpandHome puts the home folder in the place of a leading ~, as a shell would.
+func ExpandHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path+"/", "~/") {
+		return home + path[1:]
 	}
 	return path
 }
