@@ -14,7 +14,6 @@ import (
 	"twa/internal/isolate"
 	"twa/internal/model/retry"
 	"twa/internal/runlog"
-	"twa/internal/shell/script"
 	"twa/internal/strategy"
 	"twa/internal/ui"
 )
@@ -114,7 +113,7 @@ func (w *worker) gateFlags() []string {
 	flags, settings := []string{"--no-verify"}, w.Machine.Settings
 	if cmp.Or(w.job.Strategy, settings.Strategy, strategy.Default) != strategy.Default || settings.Escalate != "" {
 		for _, command := range w.job.Verify {
-			flags = append(flags, "--verify="+script.Strict(command))
+			flags = append(flags, "--verify="+command)
 		}
 	}
 	return flags

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"twa/internal/code/index"
@@ -114,13 +115,14 @@ func (p *pass) sortFailures(ctx context.Context, t *trial) (fresh []testlog.ID, 
 		return nil, fmt.Sprintf("cannot tell whether %s failed before: on the old code, %s", list(asStrings(failed)), run.trouble())
 	}
 	t.endedWorse = t.run.finished() && t.run.ExitCode > run.ExitCode
+	changed := sync.OnceValue(p.changedNames) // it parses the changed files
 	for _, id := range failed {
 		switch {
 		case before.Status(id) == testlog.Failed:
 			t.check.OldFailures = append(t.check.OldFailures, id.String())
 			if id.Name == "" && p.concerns(id.Suite) {
 				doubt = id.Suite + " does not load, with or without the change"
-			} else if p.namedAfterChange(id) {
+			} else if namedAfter(id, changed()) {
 				doubt = id.String() + " is named after the changed code, and still fails"
 			}
 		case before.Status(testlog.ID{Suite: id.Suite}) == testlog.Failed:

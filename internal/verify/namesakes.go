@@ -9,18 +9,24 @@ import (
 	"twa/internal/verify/testlog"
 )
 
-// namedAfterChange reports whether the name of a test, or of a group that holds
-// it, starts with that of a changed definition, as test_area_is_zero, TestRect_Area
-// and describe("area") do for Rect.area. If it failed before, it may be the very fault to mend.
-func (p *pass) namedAfterChange(test testlog.ID) bool {
-	subjects := subjectsOf(test)
-	isSubject := func(name string) bool {
-		return slices.ContainsFunc(subjects, func(subject string) bool { return strings.HasPrefix(subject+" ", inWords(name)+" ") })
+// changedNames returns, in words, the changed definitions of source files, with and without their owners.
+func (p *pass) changedNames() (names []string) {
+	for _, c := range p.changes {
+		if index.RoleOf(c.path) == index.Source {
+			for _, name := range c.definitions() {
+				names = append(names, inWords(name), inWords(name[strings.LastIndexAny(name, ".:")+1:]))
+			}
+		}
 	}
-	return slices.ContainsFunc(p.changes, func(c change) bool {
-		return index.RoleOf(c.path) == index.Source && slices.ContainsFunc(c.definitions(), func(name string) bool {
-			return isSubject(name) || isSubject(name[strings.LastIndexAny(name, ".:")+1:])
-		})
+	return names
+}
+
+// namedAfter reports whether the name of a test, or of a group that holds it,
+// starts with one of the names, as test_area_is_zero, TestRect_Area and
+// describe("area") do for Rect.area. If it failed before, it may be the very fault to mend.
+func namedAfter(test testlog.ID, names []string) bool {
+	return slices.ContainsFunc(subjectsOf(test), func(subject string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(subject+" ", name+" ") })
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"twa/internal/bench"
 	"twa/internal/isolate"
@@ -32,13 +33,14 @@ func (t *Task) Grade(ctx context.Context, patch string, output io.Writer) (bench
 	var tail bench.Tail
 	gold, err := t.test(ctx, place, goldTests, io.MultiWriter(output, &tail))
 	grade, skipped := gold.Grade, gold.log.With(testlog.Skipped)
+	untouched := sync.OnceValues(func() (outcome, error) { return t.atStart(ctx, goldTests, io.Discard) })
 	switch {
 	case err != nil:
 		return grade, err
-	case len(skipped) > 0 && !t.meansToSkip(ctx, skipped, tail.String()):
+	case len(skipped) > 0 && !meansToSkip(skipped, tail.String(), untouched):
 		grade.Passed, grade.Total = false, grade.Total+len(skipped)
 		grade.Problem = cmp.Or(grade.Problem, fmt.Sprintf("the gold test %s was skipped", skipped[0]))
-		return grade, t.diagnoseSkips(ctx, patch, skipped, tail.String())
+		return grade, t.diagnoseSkips(ctx, patch, skipped, tail.String(), untouched)
 	case !grade.Passed:
 		return grade, t.diagnose(ctx, tail.String())
 	case t.hasVisibleTests():

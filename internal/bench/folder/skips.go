@@ -39,11 +39,11 @@ func pytestLog(r io.Reader) testlog.Log {
 
 // meansToSkip reports whether the task itself leaves these single tests out, as it
 // may one for another platform, and has others that tell a fix from none.
-func (t *Task) meansToSkip(ctx context.Context, skipped []testlog.ID, output string) bool {
+func meansToSkip(skipped []testlog.ID, output string, atStart func() (outcome, error)) bool {
 	if missingModule().MatchString(output) {
 		return false
 	}
-	untouched, err := t.atStart(ctx, goldTests, io.Discard)
+	untouched, err := atStart()
 	return err == nil && len(untouched.Failures) > 0 && !slices.ContainsFunc(skipped, func(id testlog.ID) bool {
 		return id.Name == "" || untouched.log.Status(id) != testlog.Skipped
 	})
@@ -51,7 +51,7 @@ func (t *Task) meansToSkip(ctx context.Context, skipped []testlog.ID, output str
 
 // diagnoseSkips blames the environment for gold tests that were skipped, unless
 // there is a sign that they would run with another patch.
-func (t *Task) diagnoseSkips(ctx context.Context, patch string, skipped []testlog.ID, output string) error {
+func (t *Task) diagnoseSkips(ctx context.Context, patch string, skipped []testlog.ID, output string, atStart func() (outcome, error)) error {
 	// Check has seen them run with the reference.
 	if reference, err := t.Reference(ctx); err != nil || reference != "" && reference != patch {
 		return err
@@ -63,7 +63,7 @@ func (t *Task) diagnoseSkips(ctx context.Context, patch string, skipped []testlo
 		}
 		cause = ": " + missing[0]
 	}
-	untouched, err := t.atStart(ctx, goldTests, io.Discard)
+	untouched, err := atStart()
 	if err != nil || slices.ContainsFunc(skipped, untouched.ran) {
 		return err
 	}

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"maps"
 	"slices"
 
 	"twa/internal/lists"
@@ -10,6 +11,9 @@ import (
 // ids, which are in order, and so hold work that may not be twa's. Those that
 // one of the turns has changed too are shared.
 func (s *Store) Interleaved(ids []string) (foreign, shared []string, err error) {
+	if len(ids) < 2 {
+		return nil, nil, nil
+	}
 	var first, left map[string]version // the files at the very start, and as the last turn left them
 	own := map[string]bool{}
 	for _, id := range ids {
@@ -23,7 +27,7 @@ func (s *Store) Interleaved(ids []string) (foreign, shared []string, err error) 
 		}
 		found := start.view().versions()
 		if first == nil {
-			first, left = start.view().versions(), found
+			first, left = maps.Clone(found), found
 		}
 		for _, files := range []map[string]version{found, left} {
 			for path := range files {

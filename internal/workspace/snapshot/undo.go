@@ -73,15 +73,6 @@ func (s *Store) Undo(ctx context.Context, options UndoOptions) (Report, error) {
 	if err := s.takeBack(ctx, &report); err != nil {
 		return report, err
 	}
-	if snap, err := s.Open(turn.ID); err == nil && len(report.Turn.Changes) > 0 {
-		if partial := snap.view().Partial; partial != "" {
-			report.Failed = append(report.Failed, Omission{"any unlisted file", partial})
-		}
-		report.Vanished = lists.Keep(snap.Ignored(), func(name string) bool {
-			_, err := os.Lstat(filepath.Join(s.root, name))
-			return disk.IsAbsent(err) && !strings.HasSuffix(name, "/")
-		})
-	}
 	report.Turn.Undone = len(report.Unclaimed) == 0
 	return report, s.saveTurn(ctx, report.Turn)
 }
@@ -130,7 +121,15 @@ func (s *Store) takeBack(ctx context.Context, report *Report) error {
 		return err
 	}
 	report.RedoID = redo.ID
-	u := undoer{store: s, contents: s.contents(ctx), redo: redo, turn: report.Turn, covered: s.inodesAt(report.Turn)}
+	u := undoer{store: s, contents: s.contents(ctx), redo: redo, turn: report.Turn, covered: map[uint64]bool{}}
+	// If the turn's snapshot is damaged nothing counts as covered, and undo removes less.
+	var start manifest
+	if snap, err := s.Open(report.Turn.ID); err == nil {
+		start = snap.view()
+	}
+	for _, e := range start.Entries {
+		u.covered[e.Stamp.Inode] = true
+	}
 	defer u.contents.close()
 	// Additions go first: one may stand where an old file or folder belongs.
 	for _, additions := range []bool{true, false} {
@@ -142,19 +141,20 @@ func (s *Store) takeBack(ctx context.Context, report *Report) error {
 		}
 	}
 	slices.Sort(report.Conflicts)
+	report.noteGaps(s.root, start)
 	_, err = redo.EndTurn(ctx)
 	return errors.Join(ctx.Err(), err)
 }
 
-// inodesAt returns none if the turn's snapshot is damaged, so that undo removes less.
-func (s *Store) inodesAt(turn Turn) map[uint64]bool {
-	inodes := map[uint64]bool{}
-	if start, err := s.Open(turn.ID); err == nil {
-		for _, e := range start.view().Entries {
-			inodes[e.Stamp.Inode] = true
-		}
+// noteGaps adds what the turn's snapshot knew that it did not cover.
+func (r *Report) noteGaps(root string, start manifest) {
+	if start.Partial != "" {
+		r.Failed = append(r.Failed, Omission{"any unlisted file", start.Partial})
 	}
-	return inodes
+	r.Vanished = lists.Keep(start.Ignored, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(root, name))
+		return disk.IsAbsent(err) && !strings.HasSuffix(name, "/")
+	})
 }
 
 func (r *Report) note(c Change, restored bool, err error) {
