@@ -35,6 +35,9 @@ func Image(t testing.TB, c Contents) string {
 	if os.Getuid() != 0 {
 		testenv.Skip(t, "without root, Podman would keep the image in the real home folder")
 	}
+	if c.Pytest && exec.Command(testenv.Program(t, "python3"), "-c", "import pytest").Run() != nil {
+		testenv.Skip(t, "needs pytest in the python3 on PATH")
+	}
 	if c.Name == "" {
 		c.Name = "localhost/twa-test-" + strings.ToLower(rand.Text()[:10])
 	}
@@ -75,6 +78,10 @@ func Image(t testing.TB, c Contents) string {
 		}
 		run(t, "podman", "rmi", "--force", c.Name)
 	})
+	// An installed Podman may lack what it needs itself, such as iptables on PATH.
+	if out, err := exec.Command("podman", "run", "--rm", "--pull=never", c.Name, "sh", "-c", ":").CombinedOutput(); err != nil {
+		testenv.Skip(t, "needs a Podman that can start a container: %v: %s", err, out)
+	}
 	return c.Name
 }
 
