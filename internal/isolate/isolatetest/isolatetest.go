@@ -79,7 +79,9 @@ func Image(t testing.TB, c Contents) string {
 		run(t, "podman", "rmi", "--force", c.Name)
 	})
 	// An installed Podman may lack what it needs itself, such as iptables on PATH.
-	if out, err := exec.Command("podman", "run", "--rm", "--pull=never", c.Name, "sh", "-c", ":").CombinedOutput(); err != nil {
+	// Its default limits are above what many machines allow.
+	probe := exec.Command("podman", "run", "--rm", "--pull=never", "--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024", c.Name, "sh", "-c", ":")
+	if out, err := probe.CombinedOutput(); err != nil {
 		testenv.Skip(t, "needs a Podman that can start a container: %v: %s", err, out)
 	}
 	return c.Name
