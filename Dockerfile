@@ -1,1 +1,1 @@
-internal/isolate/Dockerfile
+internal/jobs/isolate/Dockerfile

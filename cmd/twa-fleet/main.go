@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"twa/internal/fleet/fleetcli"
+	"twa/internal/cli/fleetcli"
 )
 
 func main() { os.Exit(fleetcli.Main(os.Args)) }

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli"
-	"twa/internal/testenv"
-	"twa/internal/ui/help/helptest"
+	"twa/internal/cli/help/helptest"
 )
 
 const readme = "../../README.md"

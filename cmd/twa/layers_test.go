@@ -4,6 +4,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -12,33 +13,35 @@ import (
 	"testing"
 )
 
-// layers is the table of docs/architecture.md, top row first. A package belongs
-// to the row of its nearest listed ancestor.
-var layers = [][]string{
-	{"cli"},
-	{"chat", "bench", "batch", "fleet", "demo", "doctor", "mcp/server"},
-	{"ui", "report", "replay"},
-	{"run", "isolate"},
-	{"strategy"},
-	{"agent", "tools", "brief", "verify"},
-	{"code", "model/*", "runlog", "meter", "mcp"},
-	{"model", "workspace", "shell", "edit", "distill", "config", "child", "exitcode", "hub", "interrupt", "secret", "plain", "spelling", "lazy", "lists", "subpath", "rawjson", "version", "testenv"},
-}
+const internal = "../../internal/"
+
+// layers are the folders of internal/, top first. Each imports only those after it.
+var layers = []string{"cli", "jobs", "view", "run", "agent", "verify", "code", "runlog", "model", "config", "host", "text", "base"}
+
+// loopImports are all that package agent may import: the loop knows no provider, tool, strategy or screen.
+var loopImports = []string{"model", "runlog", "agent/meter", "base/lazy"}
 
 func layerOf(pkg string) int {
-	for name := pkg; name != "."; name = path.Dir(name) {
-		for row, names := range layers {
-			if slices.Contains(names, name) || slices.Contains(names, path.Dir(name)+"/*") {
-				return row
-			}
-		}
+	folder, _, _ := strings.Cut(pkg, "/")
+	return slices.Index(layers, folder)
+}
+
+func TestEveryFolderIsALayer(t *testing.T) {
+	entries, err := os.ReadDir(internal)
+	if err != nil {
+		t.Fatal(err)
 	}
-	return -1
+	var folders []string
+	for _, entry := range entries {
+		folders = append(folders, entry.Name())
+	}
+	if want := slices.Sorted(slices.Values(layers)); !slices.Equal(folders, want) {
+		t.Errorf("internal/ holds %v, want %v", folders, want)
+	}
 }
 
 func TestImportsNeverPointUp(t *testing.T) {
-	const root = "../../internal/"
-	err := filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(internal, func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == "testdata" {
 			return fs.SkipDir
 		}
@@ -49,18 +52,15 @@ func TestImportsNeverPointUp(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		pkg := path.Dir(strings.TrimPrefix(filepath.ToSlash(file), root))
-		if layerOf(pkg) < 0 {
-			t.Errorf("%s is in no layer", pkg)
-		}
+		pkg := path.Dir(strings.TrimPrefix(filepath.ToSlash(file), internal))
 		for _, spec := range parsed.Imports {
 			imported, _ := strconv.Unquote(spec.Path.Value)
 			imported, ours := strings.CutPrefix(imported, "twa/internal/")
 			switch {
 			case ours && layerOf(imported) < layerOf(pkg):
 				t.Errorf("%s imports %s, which is above it", file, imported)
-			case ours && pkg == "agent" && !slices.Contains([]string{"model", "runlog", "meter", "lazy"}, imported):
-				t.Errorf("%s imports %s, but the loop knows no provider, tool, strategy or screen", file, imported)
+			case ours && pkg == "agent" && !slices.Contains(loopImports, imported):
+				t.Errorf("%s imports %s, which the loop must not know", file, imported)
 			}
 		}
 		return nil

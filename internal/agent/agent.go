@@ -7,7 +7,7 @@ import (
 	"errors"
 	"time"
 
-	"twa/internal/meter"
+	"twa/internal/agent/meter"
 	"twa/internal/model"
 	"twa/internal/runlog"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/meter"
+	"twa/internal/agent/meter"
 	"twa/internal/model"
 	"twa/internal/runlog"
 )

@@ -5,7 +5,7 @@ import (
 	"hash/maphash"
 	"strings"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 	"twa/internal/model"
 	"twa/internal/runlog"
 )

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"twa/internal/ui/help"
-	"twa/internal/workspace/disk"
+	"twa/internal/cli/help"
+	"twa/internal/host/disk"
 )
 
 // originalFlags are token-wise-agent's. A prefix that was unambiguous there keeps

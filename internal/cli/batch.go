@@ -13,14 +13,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"twa/internal/batch"
-	"twa/internal/batch/jobfile"
-	"twa/internal/bench"
+	"twa/internal/cli/exit"
 	"twa/internal/config"
-	"twa/internal/exitcode"
-	"twa/internal/plain"
-	"twa/internal/shell/script"
-	"twa/internal/ui"
+	"twa/internal/jobs/batch"
+	"twa/internal/jobs/batch/jobfile"
+	"twa/internal/jobs/bench"
+	"twa/internal/text/plain"
+	"twa/internal/text/script"
+	"twa/internal/view/term"
 )
 
 type batchFlags struct {
@@ -125,9 +125,9 @@ func (f *batchFlags) run(cmd *cobra.Command, args []string) error {
 func batchExit(results []batch.Result, err error) error {
 	switch counts := batch.Count(results); {
 	case err != nil || counts[batch.Errored] > 0:
-		return exit{exitcode.Error, err}
+		return exitError{exit.Error, err}
 	case counts[batch.Failed] > 0:
-		return exit{exitcode.Unverified, nil}
+		return exitError{exit.Unverified, nil}
 	}
 	return nil
 }
@@ -207,7 +207,7 @@ func (f *batchFlags) screen(out, errOut io.Writer) *batch.Screen {
 	if f.json {
 		out = errOut
 	}
-	screen := &batch.Screen{Out: out, Style: ui.StyleFor(out, os.Getenv), Live: ui.CanRedraw(out, os.Getenv), Waits: &batch.Waits{Out: errOut}}
+	screen := &batch.Screen{Out: out, Style: term.StyleFor(out, os.Getenv), Live: term.CanRedraw(out, os.Getenv), Waits: &batch.Waits{Out: errOut}}
 	for _, job := range f.plan.Jobs {
 		screen.IDs = append(screen.IDs, job.ID)
 	}
@@ -232,6 +232,6 @@ func (f *batchFlags) list(out io.Writer) error {
 			fmt.Fprintf(&text, "  paths   %s\n", strings.Join(paths, ", "))
 		}
 	}
-	_, err := fmt.Fprintln(out, plain.Text(text.String())+ui.Plural(len(f.plan.Jobs), "job"))
+	_, err := fmt.Fprintln(out, plain.Text(text.String())+term.Plural(len(f.plan.Jobs), "job"))
 	return err
 }

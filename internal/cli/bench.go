@@ -14,13 +14,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"twa/internal/bench"
+	"twa/internal/base/lists"
+	"twa/internal/cli/help"
 	"twa/internal/config"
-	"twa/internal/lists"
-	"twa/internal/shell/script"
-	"twa/internal/spelling"
-	"twa/internal/ui"
-	"twa/internal/ui/help"
+	"twa/internal/jobs/bench"
+	"twa/internal/text/script"
+	"twa/internal/text/spelling"
+	"twa/internal/view/term"
 )
 
 type benchFlags struct {
@@ -74,8 +74,8 @@ func (f *benchFlags) addRunFlags(set *pflag.FlagSet) {
 }
 
 func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
-	screen := &bench.Screen{Out: cmd.ErrOrStderr(), Style: ui.StyleFor(cmd.ErrOrStderr(), os.Getenv), Trace: !f.quiet && f.jobs == 1}
-	screen.Bar = !screen.Trace && ui.CanRedraw(screen.Out, os.Getenv)
+	screen := &bench.Screen{Out: cmd.ErrOrStderr(), Style: term.StyleFor(cmd.ErrOrStderr(), os.Getenv), Trace: !f.quiet && f.jobs == 1}
+	screen.Bar = !screen.Trace && term.CanRedraw(screen.Out, os.Getenv)
 	agents := &benchAgents{shared: f.arms.shared, containers: &f.containers, warn: screen.Warn}
 	defer agents.close()
 	if f.source.instances == "" && !cmd.Flags().Changed("max-steps") {

@@ -9,10 +9,10 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
-	"twa/internal/bench"
-	"twa/internal/bench/proxy"
+	"twa/internal/agent/meter"
 	"twa/internal/config"
-	"twa/internal/meter"
+	"twa/internal/jobs/bench"
+	"twa/internal/jobs/bench/proxy"
 	"twa/internal/model"
 	"twa/internal/model/catalog"
 	"twa/internal/model/connect"

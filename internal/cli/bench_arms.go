@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"twa/internal/bench"
-	"twa/internal/bench/swebench"
 	"twa/internal/config"
+	"twa/internal/jobs/bench"
+	"twa/internal/jobs/bench/swebench"
 )
 
 // benchArms are the flags that say who attempts the tasks.

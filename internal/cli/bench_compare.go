@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"twa/internal/bench/compare"
-	"twa/internal/ui/help"
+	"twa/internal/cli/help"
+	"twa/internal/jobs/bench/compare"
 )
 
 type benchCompareFlags struct {

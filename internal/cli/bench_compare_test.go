@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
-	"twa/internal/testenv"
 )
 
 func TestBenchCompareReadsTokenWiseAgentsResults(t *testing.T) {

@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"twa/internal/bench"
-	"twa/internal/bench/swebench"
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
-	"twa/internal/isolate/isolatetest"
+	"twa/internal/jobs/bench"
+	"twa/internal/jobs/bench/swebench"
+	"twa/internal/jobs/isolate/isolatetest"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 // upstreamFix returns a folder that holds the repository acme/calc, whose fix
@@ -132,7 +132,7 @@ var withPodman = []string{"bench", "--docker", "--docker-engine", "podman", "--o
 
 func TestBenchSolvesABundledTaskInAContainer(t *testing.T) {
 	const task = "task_001_last_page"
-	patch := testenv.Read(t, "../bench/tasks/testdata/"+task+".patch")
+	patch := testenv.Read(t, "../jobs/bench/tasks/testdata/"+task+".patch")
 	user, server := benchUser(t, func(r modeltest.Request) modeltest.Reply {
 		if len(r.Inputs) == 1 {
 			return running(`echo "in $PWD, key [$AGENT_API_KEY]"; ls`)

@@ -10,17 +10,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"twa/internal/bench"
-	"twa/internal/bench/ranking"
+	"twa/internal/agent/meter"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
 	"twa/internal/config"
-	"twa/internal/meter"
-	"twa/internal/plain"
+	"twa/internal/host/disk"
+	"twa/internal/jobs/bench"
+	"twa/internal/jobs/bench/ranking"
 	"twa/internal/run"
 	"twa/internal/runlog"
-	"twa/internal/ui"
-	"twa/internal/workspace/disk"
+	"twa/internal/text/plain"
+	"twa/internal/view/term"
 )
 
 type benchLocateFlags struct {
@@ -74,7 +74,7 @@ func runBenchLocate(cmd *cobra.Command, flags benchLocateFlags) error {
 			return usageError(err)
 		}
 		defer func() {
-			fmt.Fprintf(cmd.ErrOrStderr(), "Embedded %s tokens: %s\n", ui.Count(bill.Usage.Input()), ui.Cost(*bill))
+			fmt.Fprintf(cmd.ErrOrStderr(), "Embedded %s tokens: %s\n", term.Count(bill.Usage.Input()), term.Cost(*bill))
 		}()
 		options.Ranker.Advisers = []locate.Adviser{adviser}
 	}

@@ -14,14 +14,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"twa/internal/bench"
-	"twa/internal/bench/history"
-	"twa/internal/bench/swebench"
+	"twa/internal/cli/help"
 	"twa/internal/config"
-	"twa/internal/plain"
-	"twa/internal/shell/script"
-	"twa/internal/ui/help"
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
+	"twa/internal/jobs/bench"
+	"twa/internal/jobs/bench/history"
+	"twa/internal/jobs/bench/swebench"
+	"twa/internal/text/plain"
+	"twa/internal/text/script"
 )
 
 // maxUnrunnable ends a search that has gone back beyond what the installed packages can test.

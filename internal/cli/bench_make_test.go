@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/bench/history"
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
-	"twa/internal/testenv"
+	"twa/internal/jobs/bench/history"
 )
 
 func commitFiles(t *testing.T, repo, message string, files map[string]string) {

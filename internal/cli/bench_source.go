@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"twa/internal/bench"
-	"twa/internal/bench/folder"
-	"twa/internal/bench/swebench"
 	"twa/internal/config"
-	"twa/internal/hub"
-	"twa/internal/isolate"
+	"twa/internal/host/hub"
+	"twa/internal/jobs/bench"
+	"twa/internal/jobs/bench/folder"
+	"twa/internal/jobs/bench/swebench"
+	"twa/internal/jobs/isolate"
 )
 
 // benchSource are the flags that say which tasks run.

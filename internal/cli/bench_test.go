@@ -12,11 +12,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"twa/internal/bench"
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
+	"twa/internal/jobs/bench"
 	"twa/internal/model"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 // trivialTasks returns a folder whose tasks/ holds n tasks that are solved by writing a file.

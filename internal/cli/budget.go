@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"twa/internal/exitcode"
+	"twa/internal/cli/exit"
 
 	"github.com/spf13/pflag"
 )
@@ -28,5 +28,5 @@ func (b *budgetFlag) dollars() (float64, error) {
 
 // budgetExit says how to go on after the budget has stopped a command.
 func budgetExit(err error) error {
-	return exit{exitcode.Stopped, fmt.Errorf("%w; run this again with a larger --budget to go on", err)}
+	return exitError{exit.Stopped, fmt.Errorf("%w; run this again with a larger --budget to go on", err)}
 }

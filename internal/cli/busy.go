@@ -12,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/cli/help"
 	"twa/internal/config"
-	"twa/internal/hub"
-	"twa/internal/plain"
-	"twa/internal/replay"
-	"twa/internal/replay/busy"
+	"twa/internal/host/hub"
 	"twa/internal/runlog/formats"
-	"twa/internal/ui/help"
+	"twa/internal/text/plain"
+	"twa/internal/view/busy"
+	"twa/internal/view/replay"
 )
 
 // busyProgram is the name under which twa's binary is `twa busy` and nothing else.

@@ -15,10 +15,10 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"golang.org/x/term"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
-	"twa/internal/exitcode"
+	"twa/internal/cli/exit"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 func TestBusyFlags(t *testing.T) {
@@ -31,20 +31,20 @@ func TestBusyFlags(t *testing.T) {
 		code int
 		want string
 	}{
-		{"", exitcode.Done, "最终答案"},
-		{"--lang en --model qwen-max --loop --once", exitcode.Done, "Model: Qwen-Max"},
-		{"--language=en --index -10", exitcode.Done, "Question: Which sea"},
-		{"--list", exitcode.Done, "8  Balances do not add up to zero\n"},
-		{"--color always", exitcode.Done, "\x1b[35m="},
-		{"--config gone.json", exitcode.Done, "using the defaults"},
-		{"--dataset cut.jsonl --list", exitcode.Done, "0  Whole?"},
-		{"--dataset empty.json", exitcode.Error, "has no Thought"},
-		{"--dataset gone.json", exitcode.Error, "no such file"},
-		{"--index 10", exitcode.Error, "there are 10 traces"},
-		{"--model gpt", exitcode.Usage, "qwen-flash, qwen-max, qwen-plus"},
-		{"--lang fr", exitcode.Usage, "en, zh"},
-		{"--delay NaN", exitcode.Usage, "--delay"},
-		{"--speed 0", exitcode.Usage, "--speed"},
+		{"", exit.Done, "最终答案"},
+		{"--lang en --model qwen-max --loop --once", exit.Done, "Model: Qwen-Max"},
+		{"--language=en --index -10", exit.Done, "Question: Which sea"},
+		{"--list", exit.Done, "8  Balances do not add up to zero\n"},
+		{"--color always", exit.Done, "\x1b[35m="},
+		{"--config gone.json", exit.Done, "using the defaults"},
+		{"--dataset cut.jsonl --list", exit.Done, "0  Whole?"},
+		{"--dataset empty.json", exit.Error, "has no Thought"},
+		{"--dataset gone.json", exit.Error, "no such file"},
+		{"--index 10", exit.Error, "there are 10 traces"},
+		{"--model gpt", exit.Usage, "qwen-flash, qwen-max, qwen-plus"},
+		{"--lang fr", exit.Usage, "en, zh"},
+		{"--delay NaN", exit.Usage, "--delay"},
+		{"--speed 0", exit.Usage, "--speed"},
 	} {
 		user.Run(dir, strings.Fields("busy --fast "+c.args)...).Expect(c.code, c.want)
 	}
@@ -62,7 +62,7 @@ func TestBusyAgentIsBusyUnderAnotherName(t *testing.T) {
 		printed, _ := cmd.CombinedOutput()
 		return string(printed)
 	}
-	want := user.Run(dir, "busy", "--fast", "--seed", "7").Expect(exitcode.Done, "Steps").Stdout
+	want := user.Run(dir, "busy", "--fast", "--seed", "7").Expect(exit.Done, "Steps").Stdout
 	if got := asBusyAgent("--fast", "--seed", "7"); got != want || strings.Contains(got, "Time:") {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
@@ -101,14 +101,14 @@ func TestBusyDownloadsOnce(t *testing.T) {
 		t.Cleanup(hub.Close)
 		user, args := clitest.NewUser(t, "HF_ENDPOINT="+hub.URL+"/"), []string{"busy", "--dataset", "react-llama", "--list"}
 		if !strings.Contains(want, "Downloaded") {
-			user.Run(user.Home, args...).Expect(exitcode.Error, want)
+			user.Run(user.Home, args...).Expect(exit.Error, want)
 			if entries, _ := os.ReadDir(user.Home); len(entries) > 0 {
 				t.Errorf("%s: it kept %v", want, entries)
 			}
 			continue
 		}
-		user.Run(user.Home, args...).Expect(exitcode.Done, "downloading", want)
-		if again := user.Run(user.Home, args...).Expect(exitcode.Done, want); again.Stderr != "" {
+		user.Run(user.Home, args...).Expect(exit.Done, "downloading", want)
+		if again := user.Run(user.Home, args...).Expect(exit.Done, want); again.Stderr != "" {
 			t.Errorf("the second time: %s", again.Stderr)
 		}
 	}
@@ -119,11 +119,11 @@ func TestBusyInATerminal(t *testing.T) {
 		args, keys, want string
 		code             int
 	}{
-		{"busy", " +q", "[paused at 2×]", exitcode.Done},
-		{"busy", strings.Repeat("n", 40), "Final answer", exitcode.Done},
-		{"busy", "\x03", "", exitcode.Interrupted},
-		{"busy --loop", "\x03", "Goodbye", exitcode.Done},
-		{"busy --loop --fast --delay 3600", "\x03", "Goodbye", exitcode.Done},
+		{"busy", " +q", "[paused at 2×]", exit.Done},
+		{"busy", strings.Repeat("n", 40), "Final answer", exit.Done},
+		{"busy", "\x03", "", exit.Interrupted},
+		{"busy --loop", "\x03", "Goodbye", exit.Done},
+		{"busy --loop --fast --delay 3600", "\x03", "Goodbye", exit.Done},
 	} {
 		user := clitest.NewUser(t, "TERM=xterm")
 		cmd := user.Command(user.Home, strings.Fields(c.args+" --index 0")...)
@@ -166,15 +166,15 @@ func TestReplay(t *testing.T) {
 		"runs/notes.txt": "no run",
 		"runs/rows.json": `[{"question":"First?","trajectory":"Action: Finish[1]"},{"question":"Second?","trajectory":"Action: Finish[2]"}]`,
 	})
-	user.Run(dir, "replay").Expect(exitcode.Error, "there is no run")
-	_, figures, _ := strings.Cut(user.Run(dir, "greet").Expect(exitcode.Done).Stdout, "LLM calls")
+	user.Run(dir, "replay").Expect(exit.Error, "there is no run")
+	_, figures, _ := strings.Cut(user.Run(dir, "greet").Expect(exit.Done).Stdout, "LLM calls")
 	figures, _, _ = strings.Cut(figures, "\nLog")
-	user.Run(dir, "replay").Expect(exitcode.Done, "Request: greet", "Action 1: bash[echo hello]", "Thought 2: It says hello.", "LLM calls"+figures)
+	user.Run(dir, "replay").Expect(exit.Done, "Request: greet", "Action 1: bash[echo hello]", "Thought 2: It says hello.", "LLM calls"+figures)
 
-	user.Run(dir, "replay", "runs").Expect(exitcode.Done, "First?", "Second?", "skipped runs/notes.txt")
-	user.Run(dir, "replay", "runs/notes.txt").Expect(exitcode.Error, "not a run in a known format")
-	user.Run(dir, "replay", "runs/rows.json", "--index", "2").Expect(exitcode.Usage, "the last run is 1")
-	if one := user.Run(dir, "replay", "runs/rows.json", "--index", "1").Expect(exitcode.Done, "Second?"); strings.Contains(one.Stdout, "First?") {
+	user.Run(dir, "replay", "runs").Expect(exit.Done, "First?", "Second?", "skipped runs/notes.txt")
+	user.Run(dir, "replay", "runs/notes.txt").Expect(exit.Error, "not a run in a known format")
+	user.Run(dir, "replay", "runs/rows.json", "--index", "2").Expect(exit.Usage, "the last run is 1")
+	if one := user.Run(dir, "replay", "runs/rows.json", "--index", "1").Expect(exit.Done, "Second?"); strings.Contains(one.Stdout, "First?") {
 		t.Errorf("got:\n%s", one.Stdout)
 	}
 }

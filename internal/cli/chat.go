@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"twa/internal/chat"
+	"twa/internal/cli/chat"
+	"twa/internal/cli/exit"
 	"twa/internal/config"
-	"twa/internal/exitcode"
 )
 
 // chat is `twa` with no task, and `twa -i`.
@@ -35,7 +35,7 @@ func (f *rootFlags) chat(cmd *cobra.Command, first string) error {
 		Confirm: f.confirm,
 	})
 	if ctx.Err() != nil {
-		return exit{code: exitcode.Interrupted}
+		return exitError{code: exit.Interrupted}
 	}
 	return err
 }

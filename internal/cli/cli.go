@@ -9,10 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"twa/internal/exitcode"
-	"twa/internal/interrupt"
-	"twa/internal/plain"
-	"twa/internal/ui/help"
+	"twa/internal/cli/exit"
+	"twa/internal/cli/help"
+	"twa/internal/text/plain"
 )
 
 // addCommands lists the subcommands, under the headings of the help.
@@ -44,7 +43,7 @@ func Tree(program string) *cobra.Command {
 
 // Main runs the command line in args, program name first, and returns the exit code.
 func Main(args []string) int {
-	ctx, stop := interrupt.Context()
+	ctx, stop := exit.OnSignal()
 	defer stop()
 
 	root := Tree(filepath.Base(args[0]))
@@ -54,7 +53,7 @@ func Main(args []string) int {
 		err = root.ExecuteContext(ctx)
 	}
 	code := exitCode(ctx, err)
-	if err != nil && err.Error() != "" && code != exitcode.Interrupted {
+	if err != nil && err.Error() != "" && code != exit.Interrupted {
 		fmt.Fprintln(os.Stderr, root.Name()+":", plain.Text(err.Error()))
 	}
 	return code

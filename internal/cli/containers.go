@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"twa/internal/isolate"
-	"twa/internal/ui/help"
+	"twa/internal/cli/help"
+	"twa/internal/jobs/isolate"
 )
 
 // containerFlags put a command's jobs in containers.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/tiktoken-go/tokenizer/codec"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
 	"twa/internal/model"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 // Every request carries the system prompt and the tools, so their size is a promise.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/cli/demo"
 	"twa/internal/config"
-	"twa/internal/demo"
 	"twa/internal/run"
 )
 

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"twa/internal/doctor"
-	"twa/internal/exitcode"
-	"twa/internal/plain"
-	"twa/internal/ui"
-	"twa/internal/version"
+	"twa/internal/base/version"
+	"twa/internal/cli/doctor"
+	"twa/internal/cli/exit"
+	"twa/internal/text/plain"
+	"twa/internal/view/term"
 )
 
 func doctorCommand() *cobra.Command {
@@ -48,9 +48,9 @@ func runDoctor(cmd *cobra.Command, options doctor.Options) error {
 	if err := cmd.Context().Err(); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "\n%s, %s.\n", ui.Plural(found[doctor.Fault], "fault"), ui.Plural(found[doctor.Warning], "warning"))
+	fmt.Fprintf(out, "\n%s, %s.\n", term.Plural(found[doctor.Fault], "fault"), term.Plural(found[doctor.Warning], "warning"))
 	if found[doctor.Fault] > 0 {
-		return exit{code: exitcode.Error}
+		return exitError{code: exit.Error}
 	}
 	return nil
 }

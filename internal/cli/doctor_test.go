@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
-	"twa/internal/exitcode"
+	"twa/internal/cli/exit"
 	"twa/internal/model"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 const doctorKey = "key-0123456789abcdef"
@@ -43,7 +43,7 @@ func TestDoctorSpendsNothingUnasked(t *testing.T) {
 			return oneModel(want.id)
 		})
 		user := clitest.NewUser(t, server.Env(protocol)...)
-		user.Run(t.TempDir(), "doctor").Expect(exitcode.Done, string(protocol)+" at "+server.URL, "the server lists the model", "0 faults")
+		user.Run(t.TempDir(), "doctor").Expect(exit.Done, string(protocol)+" at "+server.URL, "the server lists the model", "0 faults")
 		if logs := user.Logs(); len(logs) > 0 {
 			t.Errorf("%s: a run was logged: %v", protocol, logs)
 		}
@@ -57,12 +57,12 @@ func TestDoctorJudgesTheServersAnswer(t *testing.T) {
 		code  int
 		want  string
 	}{
-		"other models": {oneModel("gpt-4.1-mini"), exitcode.Done, "does not list gpt-4.1 among its 1 model, such as gpt-4.1-mini"},
-		"a bare list":  {modeltest.Reply{Raw: `[{"id":"gpt-4.1"}]`}, exitcode.Done, "the server lists the model"},
-		"a web page":   {modeltest.Reply{Raw: "<html></html>"}, exitcode.Done, "lists no models"},
-		"no list":      {modeltest.Reply{Status: http.StatusNotFound}, exitcode.Done, "gives no list of models"},
-		"a bad key":    {modeltest.Reply{Status: http.StatusUnauthorized, Error: "no such key"}, exitcode.Error, "the key came from AGENT_API_KEY"},
-		"a redirect":   {modeltest.Reply{Status: http.StatusFound, Headers: map[string]string{"Location": "/login"}}, exitcode.Error, "redirected to /login"},
+		"other models": {oneModel("gpt-4.1-mini"), exit.Done, "does not list gpt-4.1 among its 1 model, such as gpt-4.1-mini"},
+		"a bare list":  {modeltest.Reply{Raw: `[{"id":"gpt-4.1"}]`}, exit.Done, "the server lists the model"},
+		"a web page":   {modeltest.Reply{Raw: "<html></html>"}, exit.Done, "lists no models"},
+		"no list":      {modeltest.Reply{Status: http.StatusNotFound}, exit.Done, "gives no list of models"},
+		"a bad key":    {modeltest.Reply{Status: http.StatusUnauthorized, Error: "no such key"}, exit.Error, "the key came from AGENT_API_KEY"},
+		"a redirect":   {modeltest.Reply{Status: http.StatusFound, Headers: map[string]string{"Location": "/login"}}, exit.Error, "redirected to /login"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			clitest.NewUser(t, listing(t, c.reply).Env(modeltest.Completions)...).Run(t.TempDir(), "doctor").Expect(c.code, c.want)
@@ -77,12 +77,12 @@ func TestDoctorCallsOnceWhenAskedAndShowsTheBill(t *testing.T) {
 		modeltest.Reply{Status: http.StatusServiceUnavailable, Error: "overloaded"})
 	user, dir := clitest.NewUser(t, server.Env(modeltest.Anthropic)...), t.TempDir()
 
-	user.Run(dir, "doctor", "--call").Expect(exitcode.Done, "the model answered: 1 call, 1,000 tokens in and 100 out, $0.0045")
+	user.Run(dir, "doctor", "--call").Expect(exit.Done, "the model answered: 1 call, 1,000 tokens in and 100 out, $0.0045")
 	if log := testenv.Read(t, user.Logs()[0]); !strings.Contains(log, `"purpose":"ping"`) {
 		t.Errorf("the call is not in the log:\n%s", log)
 	}
-	user.Run(dir, "--continue").Expect(exitcode.Usage)
-	user.Run(dir, "doctor", "--call").Expect(exitcode.Error, "overloaded", "1 fault")
+	user.Run(dir, "--continue").Expect(exit.Usage)
+	user.Run(dir, "doctor", "--call").Expect(exit.Error, "overloaded", "1 fault")
 }
 
 func TestDoctorNeverPrintsAKey(t *testing.T) {
@@ -102,7 +102,7 @@ func TestDoctorNeverPrintsAKey(t *testing.T) {
 		} {
 			user := clitest.NewUser(t, "AGENT_MODEL=openai/gpt-4.1", "AGENT_BASE_URL="+url)
 			testenv.Write(t, user.Config(c.file), c.text+"\n")
-			if p := user.Run(t.TempDir(), "doctor", c.flag).Expect(exitcode.Error, c.want); strings.Contains(p.Stdout+p.Stderr, key) {
+			if p := user.Run(t.TempDir(), "doctor", c.flag).Expect(exit.Error, c.want); strings.Contains(p.Stdout+p.Stderr, key) {
 				t.Errorf("with %q in %s, the key is shown:\n%s%s", c.text, c.file, p.Stdout, p.Stderr)
 			}
 		}
@@ -130,10 +130,10 @@ func TestDoctorFindsFaultsAndSaysHowToMendThem(t *testing.T) {
 			if c.file != "" {
 				testenv.Write(t, user.Config(c.file), c.text+"\n")
 			}
-			user.Run(t.TempDir(), append([]string{"doctor"}, c.args...)...).Expect(exitcode.Error, append(c.want, "1 fault,")...)
+			user.Run(t.TempDir(), append([]string{"doctor"}, c.args...)...).Expect(exit.Error, append(c.want, "1 fault,")...)
 		})
 	}
-	clitest.NewUser(t).Run(t.TempDir(), "doctor").Expect(exitcode.Error, "no model is configured", "export ANTHROPIC_API_KEY")
+	clitest.NewUser(t).Run(t.TempDir(), "doctor").Expect(exit.Error, "no model is configured", "export ANTHROPIC_API_KEY")
 }
 
 func TestDoctorOnlyWarnsOfWhatRunsSurvive(t *testing.T) {
@@ -147,7 +147,7 @@ func TestDoctorOnlyWarnsOfWhatRunsSurvive(t *testing.T) {
 		}
 	}
 	dir := testenv.Dir(t, map[string]string{".twa.yaml": "effort: low\n"})
-	user.Run(dir, "doctor", "--sandbox", "off").Expect(exitcode.Done,
+	user.Run(dir, "doctor", "--sandbox", "off").Expect(exit.Done,
 		"twa trust", "chmod 600 "+user.Config(".env"), "pricing.yaml", "it is off", "no git on PATH", "install bash", "install gopls", "0 faults, 6 warnings")
 }
 
@@ -155,9 +155,9 @@ func TestDoctorDoesNotLoadALocalModelUnasked(t *testing.T) {
 	t.Parallel()
 	dir := testenv.Dir(t, map[string]string{"m.gguf": "", "llama-server": "#!/bin/sh\nexit 1\n"})
 	user := clitest.NewUser(t, "AGENT_MODEL=local/m.gguf", pathWith(t, "sh")+":"+dir)
-	user.Run(dir, "doctor").Expect(exitcode.Error, "needs llama-server on PATH")
+	user.Run(dir, "doctor").Expect(exit.Error, "needs llama-server on PATH")
 	if err := os.Chmod(filepath.Join(dir, "llama-server"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	user.Run(dir, "doctor").Expect(exitcode.Done, "local/m.gguf was not loaded")
+	user.Run(dir, "doctor").Expect(exit.Done, "local/m.gguf was not loaded")
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
-	"twa/internal/shell/script"
+	"twa/internal/text/script"
 )
 
 func editCommand() *cobra.Command {

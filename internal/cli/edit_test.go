@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/base/testenv"
+	"twa/internal/cli/exit"
 	"twa/internal/config"
-	"twa/internal/exitcode"
-	"twa/internal/testenv"
 )
 
 // runSettingsCommand runs cmd and returns all that it printed.
@@ -79,7 +79,7 @@ func TestTrustShowsWhatItTrusts(t *testing.T) {
 	if _, err := runSettingsCommand(t, trustCommand(), "--working-dir", dir, "--revoke"); err != nil || applies() {
 		t.Errorf("revoke: %v", err)
 	}
-	if _, err := runSettingsCommand(t, trustCommand(), "--working-dir", t.TempDir()); exitCode(t.Context(), err) != exitcode.Usage {
+	if _, err := runSettingsCommand(t, trustCommand(), "--working-dir", t.TempDir()); exitCode(t.Context(), err) != exit.Usage {
 		t.Errorf("with no file: %v", err)
 	}
 }

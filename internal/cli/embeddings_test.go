@@ -12,10 +12,10 @@ import (
 	"sync"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
 	"twa/internal/model/local"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 // embedder stands in for an embedding model that knows one thing: a refund is to reimburse.

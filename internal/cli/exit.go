@@ -7,33 +7,33 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"twa/internal/exitcode"
+	"twa/internal/cli/exit"
+	"twa/internal/cli/help"
 	"twa/internal/run"
 	"twa/internal/runlog"
-	"twa/internal/ui/help"
 )
 
-// exit is an error that decides the exit code. With no cause it prints nothing.
-type exit struct {
+// exitError is an error that decides the exit code. With no cause it prints nothing.
+type exitError struct {
 	code  int
 	cause error
 }
 
-func (e exit) Error() string {
+func (e exitError) Error() string {
 	if e.cause == nil {
 		return ""
 	}
 	return e.cause.Error()
 }
 
-func (e exit) Unwrap() error { return e.cause }
+func (e exitError) Unwrap() error { return e.cause }
 
 // usageError marks err as the fault of the command line or the configuration.
 func usageError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return exit{exitcode.Usage, err}
+	return exitError{exit.Usage, err}
 }
 
 func usageErrorf(format string, args ...any) error { return usageError(fmt.Errorf(format, args...)) }
@@ -47,18 +47,18 @@ func takes(least, most int) cobra.PositionalArgs {
 
 func exitCode(ctx context.Context, err error) int {
 	if err == nil {
-		return exitcode.Done
+		return exit.Done
 	}
 	if ctx.Err() != nil {
-		return exitcode.Interrupted
+		return exit.Interrupted
 	}
-	if decided, ok := errors.AsType[exit](err); ok {
+	if decided, ok := errors.AsType[exitError](err); ok {
 		return decided.code
 	}
 	if _, ok := errors.AsType[run.SetupError](err); ok {
-		return exitcode.Usage
+		return exit.Usage
 	}
-	return exitcode.Error
+	return exit.Error
 }
 
 // resultCode is the exit code of a run that started.
@@ -66,14 +66,14 @@ func resultCode(result run.Result) int {
 	switch result.End.Stop {
 	case runlog.Submitted, runlog.Answered, runlog.VerifyFailed:
 		if result.Accepted {
-			return exitcode.Done
+			return exit.Done
 		}
-		return exitcode.Unverified
+		return exit.Unverified
 	case runlog.StepLimit, runlog.CostLimit, runlog.TimeLimit, runlog.Stuck:
-		return exitcode.Stopped
+		return exit.Stopped
 	case runlog.Interrupted:
-		return exitcode.Interrupted
+		return exit.Interrupted
 	default:
-		return exitcode.Error
+		return exit.Error
 	}
 }

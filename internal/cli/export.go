@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
-	"twa/internal/report/export"
 	"twa/internal/runlog/formats"
-	"twa/internal/secret"
-	"twa/internal/ui"
+	"twa/internal/text/secret"
+	"twa/internal/view/export"
+	"twa/internal/view/term"
 )
 
 type exporter struct {
@@ -73,7 +73,7 @@ func (e *exporter) run(cmd *cobra.Command, names []string) error {
 		err = formats.Save(e.output, func(w io.Writer) error { return e.toStream(ctx, w) })
 	}
 	if err == nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Exported %s of %s.\n", ui.Count(e.written), ui.Plural(e.written+e.leftOut, "run"))
+		fmt.Fprintf(cmd.ErrOrStderr(), "Exported %s of %s.\n", term.Count(e.written), term.Plural(e.written+e.leftOut, "run"))
 	}
 	return err
 }
@@ -146,5 +146,5 @@ func (e *exporter) each(ctx context.Context, write func(stem string, run *export
 	if err := e.runs.err(ctx); err != nil || e.written > 0 {
 		return err
 	}
-	return fmt.Errorf("nothing to export: the filters left out %s", ui.Plural(e.leftOut, "run"))
+	return fmt.Errorf("nothing to export: the filters left out %s", term.Plural(e.leftOut, "run"))
 }

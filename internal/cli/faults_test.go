@@ -8,10 +8,10 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
 	"twa/internal/model"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 func TestEditsOfOneReplyLandInOrder(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"twa/internal/cli/help"
 	"twa/internal/config"
-	"twa/internal/ui/help"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"twa/internal/cli/clitest"
+	"twa/internal/cli/help/helptest"
 	"twa/internal/model/modeltest"
-	"twa/internal/ui/help/helptest"
 )
 
 func TestEveryCommandHasGoodHelp(t *testing.T) {

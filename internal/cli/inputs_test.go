@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 // Each command line is started before any is waited for, since a pipe is given some seconds.

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
-	"twa/internal/exitcode"
-	"twa/internal/testenv"
+	"twa/internal/cli/exit"
 )
 
 // pathWith returns a PATH variable that finds these programs and no others.
@@ -25,12 +25,12 @@ func pathWith(t *testing.T, programs ...string) string {
 func TestAShellCanCompleteAnAmbiguousFlag(t *testing.T) {
 	t.Parallel()
 	user := clitest.NewUser(t)
-	user.Run(user.Home, "__complete", "--m").Expect(exitcode.Done, "--model\t", "--max-steps\t", "--max-cost\t")
-	user.Run(user.Home, "__completeNoDesc", "doctor", "--a").Expect(exitcode.Done, "--api-key\n", "--allow-write\n")
+	user.Run(user.Home, "__complete", "--m").Expect(exit.Done, "--model\t", "--max-steps\t", "--max-cost\t")
+	user.Run(user.Home, "__completeNoDesc", "doctor", "--a").Expect(exit.Done, "--api-key\n", "--allow-write\n")
 }
 
 func TestTheDemoSaysThatItsTestsNeedGo(t *testing.T) {
 	t.Parallel()
 	user := clitest.NewUser(t, pathWith(t, "sh"))
-	user.Run(user.Home, "demo").Expect(exitcode.Done, "Go, which is not on PATH", "return (total + size - 1) / size", "not verified")
+	user.Run(user.Home, "demo").Expect(exit.Done, "Go, which is not on PATH", "return (total + size - 1) / size", "not verified")
 }

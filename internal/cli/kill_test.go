@@ -15,12 +15,12 @@ import (
 	"testing"
 	"time"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
+	"twa/internal/host/workspace/workspacetest"
 	"twa/internal/model/modeltest"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
-	"twa/internal/testenv"
-	"twa/internal/workspace/workspacetest"
 )
 
 // A life is the texts that a file goes through, in order. The empty text stands for no file.

@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"twa/internal/brief"
+	"twa/internal/agent/brief"
+	"twa/internal/base/rawjson"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
 	"twa/internal/code/summary"
 	"twa/internal/config"
-	"twa/internal/plain"
-	"twa/internal/rawjson"
-	"twa/internal/workspace"
+	"twa/internal/host/workspace"
+	"twa/internal/text/plain"
 )
 
 type locateFlags struct {

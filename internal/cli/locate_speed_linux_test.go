@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
-	"twa/internal/testenv"
 )
 
 const timedTask = "QuerySet.bulk_create() ignores the db_column of update_fields\nThe ON CONFLICT clause names the field, so the insert fails."

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
 	"twa/internal/code/index"
-	"twa/internal/testenv"
 )
 
 func projectToLocateIn() map[string]string {

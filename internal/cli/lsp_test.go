@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 func TestTheLoopHearsFromALanguageServer(t *testing.T) {

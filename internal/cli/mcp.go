@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/cli/mcpserver"
 	"twa/internal/config"
-	"twa/internal/mcp/server"
 	"twa/internal/run"
 )
 
@@ -41,5 +41,5 @@ func serveMCP(cmd *cobra.Command, workingDir string) error {
 		return err
 	}
 	defer doors.Close()
-	return server.Serve(cmd.Context(), doors.ToolOptions(), cmd.InOrStdin(), cmd.OutOrStdout())
+	return mcpserver.Serve(cmd.Context(), doors.ToolOptions(), cmd.InOrStdin(), cmd.OutOrStdout())
 }

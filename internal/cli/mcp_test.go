@@ -9,10 +9,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
-	"twa/internal/exitcode"
+	"twa/internal/cli/exit"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 func TestMCPServesTheSDKsClient(t *testing.T) {
@@ -73,7 +73,7 @@ func TestMCPAnswersPipedRequestsDespiteABadLine(t *testing.T) {
 
 not json
 {"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"read","arguments":{"path":"a.txt"}}}`
-	user.Run(testenv.Dir(t, map[string]string{"a.txt": "the last answer\n"}), "mcp").Expect(exitcode.Done, `"2024-11-05"`, "-32700", "the last answer")
+	user.Run(testenv.Dir(t, map[string]string{"a.txt": "the last answer\n"}), "mcp").Expect(exit.Done, `"2024-11-05"`, "-32700", "the last answer")
 }
 
 // The working server is twa itself, behind a script that records its environment.
@@ -91,7 +91,7 @@ func TestARunUsesMCPServersAndKeepsItsKeys(t *testing.T) {
   silent: {command: sleep, args: ["3600"]}
   dead: {command: twa-no-such-program}
 `, self, elsewhere))
-	user.Run(testenv.Dir(t, nil), "read the note").Expect(exitcode.Done, "The MCP server dead is not available")
+	user.Run(testenv.Dir(t, nil), "read the note").Expect(exit.Done, "The MCP server dead is not available")
 
 	requests := models.Requests()
 	for i, want := range []string{"read the note", "grep(pattern, context_lines?:integer, path?)", "the key is "} {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/cli/help"
 	"twa/internal/code/syntax"
-	"twa/internal/plain"
-	"twa/internal/ui/help"
+	"twa/internal/text/plain"
 )
 
 func outlineCommand() *cobra.Command {

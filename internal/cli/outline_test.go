@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 func TestOutline(t *testing.T) {

@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"twa/internal/exitcode"
-	"twa/internal/rawjson"
+	"twa/internal/base/rawjson"
+	"twa/internal/cli/exit"
 	"twa/internal/run"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
-	"twa/internal/ui"
+	"twa/internal/view/term"
 )
 
 // outputFlags choose how a one-shot run is shown.
@@ -48,8 +48,8 @@ func (o outputFlags) solve(cmd *cobra.Command, job run.Job) error {
 	result, err := run.Solve(cmd.Context(), job)
 
 	code := resultCode(result)
-	if err != nil && code == exitcode.Done {
-		code = exitcode.Error
+	if err != nil && code == exit.Done {
+		code = exit.Error
 	}
 	shown.finish(result, job.Trajectory, code)
 	switch {
@@ -57,15 +57,15 @@ func (o outputFlags) solve(cmd *cobra.Command, job run.Job) error {
 		return err
 	case result.End.Stop == runlog.Errored:
 		err = errors.Join(errors.New(result.End.Reason), err)
-	case code == exitcode.Done:
+	case code == exit.Done:
 		return nil
 	}
-	return exit{code, err}
+	return exitError{code, err}
 }
 
 func traceDisplay(out io.Writer) display {
-	style := ui.StyleFor(out, os.Getenv)
-	trace := ui.NewTrace(out, style)
+	style := term.StyleFor(out, os.Getenv)
+	trace := term.NewTrace(out, style)
 	return display{trace.Apply, func(result run.Result, trajectory string, _ int) {
 		trace.Close()
 		if trace.Showed(result.End.Answer) {
@@ -76,7 +76,7 @@ func traceDisplay(out io.Writer) display {
 }
 
 func quietDisplay(out, errOut io.Writer) display {
-	var plain ui.Style
+	var plain term.Style
 	return display{
 		func(event runlog.Event) {
 			if event.Type == runlog.TypeNotice {
@@ -87,12 +87,12 @@ func quietDisplay(out, errOut io.Writer) display {
 	}
 }
 
-func printSummary(out io.Writer, style ui.Style, result run.Result, trajectory string) {
+func printSummary(out io.Writer, style term.Style, result run.Result, trajectory string) {
 	if result.Log == "" {
 		return
 	}
-	var rows []ui.Row
-	for _, row := range []ui.Row{{Label: "Commit", Value: result.Commit}, {Label: "Log", Value: result.Log}, {Label: "Trajectory", Value: trajectory}} {
+	var rows []term.Row
+	for _, row := range []term.Row{{Label: "Commit", Value: result.Commit}, {Label: "Log", Value: result.Log}, {Label: "Trajectory", Value: trajectory}} {
 		if row.Value != "" {
 			rows = append(rows, row)
 		}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/clipperhouse/displaywidth"
 
-	"twa/internal/rawjson"
-	"twa/internal/ui"
+	"twa/internal/base/rawjson"
+	"twa/internal/view/term"
 )
 
 func printJSONLines[T any](out io.Writer, values []T) error {
@@ -25,8 +25,8 @@ func printJSONLines[T any](out io.Writer, values []T) error {
 
 // printList keeps each row on one line, and cuts it at a terminal's edge.
 func printList(out io.Writer, rows [][]string) {
-	width := ui.StyleFor(out, os.Getenv).Width
-	for _, line := range (ui.Style{}).Columns(rows) {
+	width := term.StyleFor(out, os.Getenv).Width
+	for _, line := range (term.Style{}).Columns(rows) {
 		if width > 0 {
 			line = displaywidth.TruncateString(line, width, "…")
 		}

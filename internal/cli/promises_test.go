@@ -11,11 +11,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
+	"twa/internal/cli/exit"
 	"twa/internal/config"
-	"twa/internal/exitcode"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 // Release 0.1 wrote or accepted these files, for a workspace at /project. Every
@@ -79,10 +79,10 @@ func expectFields(t *testing.T, document string, want map[string]string) {
 
 func TestARunLogOfRelease01IsReportedReplayedAndExported(t *testing.T) {
 	u := upgrade(t)
-	u.Run(u.project, "runs", "--all").Expect(exitcode.Done, release01Run, "submitted", "$0.0175")
-	u.Run(u.project, "report", release01Run).Expect(exitcode.Done, "submitted, passed", "2 to the model, 4 to tools", "1,308 in", "88 out", "$0.0175")
-	u.Run(u.project, "replay", release01Run).Expect(exitcode.Done, "I will read it first.", "+echo $(($1 * $2))", "Verification: passed", "Multiply the sides.")
-	expectFields(t, u.Run(u.project, "export", release01Run, "--verified").Expect(exitcode.Done).Stdout, map[string]string{
+	u.Run(u.project, "runs", "--all").Expect(exit.Done, release01Run, "submitted", "$0.0175")
+	u.Run(u.project, "report", release01Run).Expect(exit.Done, "submitted, passed", "2 to the model, 4 to tools", "1,308 in", "88 out", "$0.0175")
+	u.Run(u.project, "replay", release01Run).Expect(exit.Done, "I will read it first.", "+echo $(($1 * $2))", "Verification: passed", "Multiply the sides.")
+	expectFields(t, u.Run(u.project, "export", release01Run, "--verified").Expect(exit.Done).Stdout, map[string]string{
 		"messages.#.role":                       `["system","user","assistant","tool","assistant"]`,
 		"messages.4.tool_calls.#.function.name": `["smart_editor","bash","submit"]`,
 		"messages.3.content":                    "area.sh:1-2 is unchanged since you were shown it.",
@@ -94,7 +94,7 @@ func TestARunLogOfRelease01Resumes(t *testing.T) {
 	server := modeltest.Serve(t, modeltest.Use("smart_editor", map[string]string{"path": "CHANGES", "old": "multiplies", "new": "is right"}).
 		And("submit", map[string]string{"explanation": "Reworded."}))
 	u.Run(u.project, "--resume", release01Run, "--working-dir", ".", "--base-url", server.URL, "Reword CHANGES").
-		Expect(exitcode.Done, "Verification: passed", "Reworded.")
+		Expect(exit.Done, "Verification: passed", "Reworded.")
 
 	request := server.Requests()[0]
 	expectFields(t, request.Body, map[string]string{
@@ -107,13 +107,13 @@ func TestARunLogOfRelease01Resumes(t *testing.T) {
 	if !strings.HasPrefix(request.System, "Resolve the issue correctly") || !strings.Contains(request.Last(), "Reword CHANGES") {
 		t.Errorf("the request does not go on from the log:\n%s", request.Body)
 	}
-	u.Run(u.project, "report", release01Run).Expect(exitcode.Done, "3 to the model, 6 to tools")
+	u.Run(u.project, "report", release01Run).Expect(exit.Done, "3 to the model, 6 to tools")
 }
 
 func TestASnapshotOfRelease01Undoes(t *testing.T) {
 	u := upgrade(t)
-	u.Run(u.project, "undo", "--list").Expect(exitcode.Done, "20261225-094440.066479-dukf", "area.sh adds the sides")
-	u.Run(u.project, "undo").Expect(exitcode.Done)
+	u.Run(u.project, "undo", "--list").Expect(exit.Done, "20261225-094440.066479-dukf", "area.sh adds the sides")
+	u.Run(u.project, "undo").Expect(exit.Done)
 	for name, want := range map[string]string{"area.sh": "#!/bin/sh\necho $(($1 + $2))\n", "TODO": "area.sh still adds the sides.\n"} {
 		if got := testenv.Read(t, filepath.Join(u.project, name)); got != want {
 			t.Errorf("%s is %q, want %q", name, got, want)
@@ -127,7 +127,7 @@ func TestASnapshotOfRelease01Undoes(t *testing.T) {
 func TestAConfigFolderOfRelease01Applies(t *testing.T) {
 	u := upgrade(t)
 	server := modeltest.Serve(t, modeltest.Use("bash", map[string]string{"command": `echo "$GREETING" | tee NOTE`}).And("submit", nil))
-	p := u.Run(u.project, "--base-url", server.URL, "Leave a note").Expect(exitcode.Done, "hello there", `test "$(sh area.sh 3 4)" = 12`)
+	p := u.Run(u.project, "--base-url", server.URL, "Leave a note").Expect(exit.Done, "hello there", `test "$(sh area.sh 3 4)" = 12`)
 	if strings.Contains(p.Stdout+p.Stderr, "twa trust") {
 		t.Errorf("trust was forgotten:\n%s%s", p.Stdout, p.Stderr)
 	}
@@ -153,7 +153,7 @@ func TestAJobFileOfRelease01Runs(t *testing.T) {
 	repo := testenv.Repo(t, map[string]string{"area.sh": "echo $(($1 * $2))\n", "CHANGES": "(\n"})
 	server := modeltest.Serve(t, modeltest.Use("smart_editor", map[string]string{"path": "perimeter.sh", "new": "echo $((2 * ($1 + $2)))\n"}).And("submit", nil))
 	out := t.TempDir()
-	p := u.Run(repo, "batch", filepath.Join(u.files, "jobs.yaml"), "--base-url", server.URL, "--output-dir", out, "--json").Expect(exitcode.Done)
+	p := u.Run(repo, "batch", filepath.Join(u.files, "jobs.yaml"), "--base-url", server.URL, "--output-dir", out, "--json").Expect(exit.Done)
 	expectFields(t, p.Stdout, map[string]string{
 		"..#.id":     `["perimeter","syntax-area-sh","lint-area-sh"]`,
 		"..#.status": `["validated","unchanged","unchanged"]`,
@@ -165,7 +165,7 @@ func TestAJobFileOfRelease01Runs(t *testing.T) {
 func TestResultsOfRelease01AreCompared(t *testing.T) {
 	u := upgrade(t)
 	for _, name := range []string{"results.json", "results.jsonl"} {
-		table := strings.Join(strings.Fields(u.Run(u.files, "bench", "compare", name).Expect(exitcode.Done).Stdout), " ")
+		table := strings.Join(strings.Fields(u.Run(u.files, "bench", "compare", name).Expect(exit.Done).Stdout), " ")
 		for _, row := range []string{"twa no-brief", "1 of 1 0 of 1", "$0.0024 $0.0023", "602 558", "41 41"} {
 			if !strings.Contains(table, row) {
 				t.Errorf("%s: no row has %q:\n%s", name, row, table)

@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
-	"twa/internal/plain"
-	"twa/internal/report"
+	"twa/internal/host/disk"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
-	"twa/internal/workspace/disk"
+	"twa/internal/text/plain"
+	"twa/internal/view/report"
 )
 
 const runsHelp = "RUN is a file, a folder, a run id or a log's id, and by default the last run. A file may be gzipped, and may " +

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"twa/internal/cli/exit"
 	"twa/internal/config"
-	"twa/internal/exitcode"
-	"twa/internal/replay"
-	"twa/internal/ui"
+	"twa/internal/view/replay"
+	"twa/internal/view/term"
 )
 
 // playerFlags are those of a command that animates.
@@ -34,7 +34,7 @@ func (f *playerFlags) play(cmd *cobra.Command, show func(*replay.Player) error) 
 	if !(f.speed >= replay.MinSpeed && f.speed <= replay.MaxSpeed) {
 		return usageErrorf("--speed must be from %g to %d", replay.MinSpeed, replay.MaxSpeed)
 	}
-	options := replay.Options{Out: cmd.OutOrStdout(), Style: ui.StyleFor(cmd.OutOrStdout(), os.Getenv), Fast: f.fast, Speed: f.speed}
+	options := replay.Options{Out: cmd.OutOrStdout(), Style: term.StyleFor(cmd.OutOrStdout(), os.Getenv), Fast: f.fast, Speed: f.speed}
 	switch f.color {
 	case "auto":
 	case "always", "never":
@@ -42,7 +42,7 @@ func (f *playerFlags) play(cmd *cobra.Command, show func(*replay.Player) error) 
 	default:
 		return usageErrorf("--color must be auto, always or never")
 	}
-	options.Redraw = ui.CanRedraw(options.Out, os.Getenv)
+	options.Redraw = term.CanRedraw(options.Out, os.Getenv)
 	if options.Redraw && !f.fast {
 		defer options.Listen(cmd.InOrStdin())()
 	}
@@ -53,7 +53,7 @@ func (f *playerFlags) play(cmd *cobra.Command, show func(*replay.Player) error) 
 	case errors.Is(err, replay.ErrQuit):
 		return nil
 	case errors.Is(err, context.Canceled):
-		return exit{code: exitcode.Interrupted}
+		return exitError{code: exit.Interrupted}
 	default:
 		return err
 	}
@@ -90,7 +90,7 @@ func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if ui.TerminalOf(cmd.OutOrStdout()) == nil && !cmd.Flags().Changed("speed") {
+	if term.TerminalOf(cmd.OutOrStdout()) == nil && !cmd.Flags().Changed("speed") {
 		f.fast = true // nobody is watching
 	}
 	return f.play(cmd, func(p *replay.Player) error {

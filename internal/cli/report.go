@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
-	"twa/internal/plain"
-	"twa/internal/report"
 	"twa/internal/run"
 	"twa/internal/runlog/formats"
-	"twa/internal/ui"
+	"twa/internal/text/plain"
+	"twa/internal/view/report"
+	"twa/internal/view/term"
 )
 
 func reportCommand() *cobra.Command {
@@ -73,6 +73,6 @@ func writeReport(cmd *cobra.Command, runs *recordedRuns, analyzer *report.Analyz
 	case asJSON:
 		return nil
 	default:
-		return total.WriteText(out, ui.StyleFor(out, os.Getenv))
+		return total.WriteText(out, term.StyleFor(out, os.Getenv))
 	}
 }

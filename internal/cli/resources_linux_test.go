@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 // peakMiB is the most memory that a running process has held. The figure that

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
+	"twa/internal/host/workspace"
 	"twa/internal/run"
-	"twa/internal/workspace"
 )
 
 // findPast sets the run that --continue or --resume names, and the flags that follow from it.

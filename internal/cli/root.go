@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"twa/internal/agent/tools"
+	"twa/internal/base/version"
+	"twa/internal/cli/help"
 	"twa/internal/config"
 	"twa/internal/run"
-	"twa/internal/strategy"
-	"twa/internal/tools"
-	"twa/internal/ui/help"
-	"twa/internal/version"
+	"twa/internal/run/strategy"
 )
 
 // rootFlags are those of `twa [TASK]`.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 func TestASlipCostsNothing(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
-	"twa/internal/plain"
+	"twa/internal/host/workspace"
 	"twa/internal/run"
 	"twa/internal/runlog/formats"
-	"twa/internal/ui"
-	"twa/internal/workspace"
+	"twa/internal/text/plain"
+	"twa/internal/view/term"
 )
 
 func runsCommand() *cobra.Command {
@@ -74,7 +74,7 @@ func listRuns(cmd *cobra.Command, root string, limit int, asJSON bool) error {
 		}
 		state := cmp.Or(string(past.End.Stop), "unfinished")
 		listed = append(listed, listedRun{past.ID, kind, state, past.Start.Workspace, past.Subject, formats.MetricsOf(past.Summary)})
-		rows = append(rows, []string{past.ID, kind, plain.Visible(state), ui.Count(past.Calls), ui.Cost(past.Summary), plain.Visible(task)})
+		rows = append(rows, []string{past.ID, kind, plain.Visible(state), term.Count(past.Calls), term.Cost(past.Summary), plain.Visible(task)})
 	}
 	switch {
 	case asJSON:

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"twa/internal/base/testenv"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 func TestCommandsDoNotOutliveAKilledTwa(t *testing.T) {

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
-	"twa/internal/distill"
 	"twa/internal/model"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
+	"twa/internal/text/distill"
 )
 
 const areaInText = "It adds.\n<smart_editor>\n<path>shapes.sh</path>\n<old>$1 + $2</old>\n<new>$1 * $2</new>\n</smart_editor>\n<submit>Multiply</submit>"

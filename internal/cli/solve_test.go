@@ -11,11 +11,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
+	"twa/internal/host/workspace/workspacetest"
 	"twa/internal/model"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
-	"twa/internal/workspace/workspacetest"
 )
 
 const (

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/cli/help"
 	"twa/internal/config"
-	"twa/internal/plain"
 	"twa/internal/run"
 	"twa/internal/runlog"
-	"twa/internal/ui"
-	"twa/internal/ui/help"
+	"twa/internal/text/plain"
+	"twa/internal/view/term"
 )
 
 type summarizeFlags struct {
@@ -66,9 +66,9 @@ func (f *summarizeFlags) summarize(cmd *cobra.Command, paths []string) error {
 	case result.Log == "":
 		return err
 	}
-	fmt.Fprintf(out, "%s. Log: %s\n", ui.Spent(result.Summary), result.Log)
+	fmt.Fprintf(out, "%s. Log: %s\n", term.Spent(result.Summary), result.Log)
 	if !result.Accepted {
-		return exit{resultCode(result), errors.Join(fmt.Errorf("%s; the summaries made so far are kept", result.End.Reason), err)}
+		return exitError{resultCode(result), errors.Join(fmt.Errorf("%s; the summaries made so far are kept", result.End.Reason), err)}
 	}
 	return err
 }
@@ -78,14 +78,14 @@ func wordQuote(q run.Quote) string {
 	case len(q.Calls) == 0 && q.Cached == 0:
 		return "There are no source files to summarise."
 	case len(q.Calls) == 0:
-		return fmt.Sprintf("Nothing has changed (%s cached).", ui.Count(q.Cached))
+		return fmt.Sprintf("Nothing has changed (%s cached).", term.Count(q.Cached))
 	}
 	cost := "unknown, as the model has no price in pricing.yaml"
 	if q.CostUSD != nil {
-		cost = ui.Dollars(*q.CostUSD) + ", plus any reasoning"
+		cost = term.Dollars(*q.CostUSD) + ", plus any reasoning"
 	}
 	return plain.Visible(fmt.Sprintf("%s and %s to summarise with %s (%s cached).\nEstimate: %s tokens in and %s out. Cost: %s.",
-		ui.Plural(q.Files, "file"), ui.Plural(q.Folders, "folder"), q.Model, ui.Count(q.Cached), ui.Count(q.Usage.Input()), ui.Count(q.Usage.Output), cost))
+		term.Plural(q.Files, "file"), term.Plural(q.Folders, "folder"), q.Model, term.Count(q.Cached), term.Count(q.Usage.Input()), term.Count(q.Usage.Output), cost))
 }
 
 // agrees asks whether to go on. No input, or an interrupt, is a no.

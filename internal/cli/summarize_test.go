@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/cli/clitest"
 	"twa/internal/model"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 // summarist is a user whose model summarises each path as "About PATH", but

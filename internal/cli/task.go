@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"twa/internal/plain"
-	"twa/internal/spelling"
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
+	"twa/internal/text/plain"
+	"twa/internal/text/spelling"
 )
 
 // maxTaskFile is more than any model's window holds.

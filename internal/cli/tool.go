@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/agent/tools"
+	"twa/internal/cli/exit"
 	"twa/internal/config"
-	"twa/internal/exitcode"
 	"twa/internal/model"
 	"twa/internal/run"
-	"twa/internal/tools"
 )
 
 func toolCommand() *cobra.Command {
@@ -83,7 +83,7 @@ func runTool(cmd *cobra.Command, flags config.Flags, workingDir string, call mod
 	result := set.Batch()(cmd.Context(), set.Resolve(call))
 	fmt.Fprintln(cmd.OutOrStdout(), result.Text)
 	if result.IsError {
-		return exit{code: exitcode.Error}
+		return exitError{code: exit.Error}
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
-	"twa/internal/plain"
+	"twa/internal/text/plain"
 )
 
 func trustCommand() *cobra.Command {

@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/cli/exit"
 	"twa/internal/config"
-	"twa/internal/exitcode"
-	"twa/internal/plain"
+	"twa/internal/host/snapshot"
+	"twa/internal/host/workspace"
 	"twa/internal/run"
-	"twa/internal/ui"
-	"twa/internal/workspace"
-	"twa/internal/workspace/snapshot"
+	"twa/internal/text/plain"
+	"twa/internal/view/term"
 )
 
 func undoCommand() *cobra.Command {
@@ -59,12 +59,12 @@ func undo(cmd *cobra.Command, store *snapshot.Store, options snapshot.UndoOption
 		return err
 	}
 	out := cmd.OutOrStdout()
-	fmt.Fprintln(out, strings.Join(ui.StyleFor(out, os.Getenv).Undo(report), "\n"))
+	fmt.Fprintln(out, strings.Join(term.StyleFor(out, os.Getenv).Undo(report), "\n"))
 	if len(report.Unclaimed) > 0 {
 		fmt.Fprintln(out, "`twa undo --unclaimed` takes back the files marked ? too.")
 	}
 	if !report.Complete() {
-		return exit{code: exitcode.Error}
+		return exitError{code: exit.Error}
 	}
 	return nil
 }
@@ -86,7 +86,7 @@ func listTurns(cmd *cobra.Command, store *snapshot.Store) error {
 		} else if !turn.Ended {
 			state = "unfinished"
 		}
-		rows = append(rows, []string{turn.ID, ui.Count(len(turn.Changes)), state, plain.Visible(turn.Label)})
+		rows = append(rows, []string{turn.ID, term.Count(len(turn.Changes)), state, plain.Visible(turn.Label)})
 	}
 	printList(cmd.OutOrStdout(), rows)
 	return nil

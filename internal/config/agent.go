@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
 )
 
 const (

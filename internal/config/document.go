@@ -3,7 +3,7 @@ package config
 import (
 	"time"
 
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
 )
 
 // Node is a value in one of the user's other YAML files, such as a job file. It

@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
 )
 
 // dotenv is the process environment laid over a .env file. The syntax is

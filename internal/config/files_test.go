@@ -13,7 +13,7 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 func inUTF16(order binary.AppendByteOrder, mark string) func(string) string {

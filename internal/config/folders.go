@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
 )
 
 const (

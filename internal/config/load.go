@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
 )
 
 // The variables that say which model to ask.

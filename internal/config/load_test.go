@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 // machine is a user's home folder, environment and workspace.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/spelling"
+	"twa/internal/text/spelling"
 )
 
 // warnOfMisnamedFile looks for a missing file under the names that people and editors give it by mistake.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 func TestMisnamedSettingsGetAWarning(t *testing.T) {

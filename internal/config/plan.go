@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 )
 
 // Plan is a task graph for the team strategy. Its first role starts.

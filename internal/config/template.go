@@ -16,8 +16,8 @@ import (
 	"github.com/nikolalohinski/gonja/v2/exec"
 	"github.com/nikolalohinski/gonja/v2/loaders"
 
-	"twa/internal/plain"
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
+	"twa/internal/text/plain"
 )
 
 // Template is a system prompt in Jinja syntax.

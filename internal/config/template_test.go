@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 // render renders text as the prompt of an agent YAML that lives in a folder of its own.

@@ -6,9 +6,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"twa/internal/plain"
-	"twa/internal/spelling"
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
+	"twa/internal/text/plain"
+	"twa/internal/text/spelling"
 )
 
 const maxFileSize = 1 << 20

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
 )
 
 // ProjectFileName is the file in which a repository keeps its own settings.

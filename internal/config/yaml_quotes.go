@@ -5,7 +5,7 @@ import (
 
 	"github.com/goccy/go-yaml/token"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 )
 
 // secondColon matches a line whose unquoted value YAML would take for another key.

@@ -7,12 +7,12 @@ import (
 	"fmt"
 
 	"twa/internal/agent"
-	"twa/internal/brief"
+	"twa/internal/agent/brief"
 	"twa/internal/config"
+	"twa/internal/host/shell"
 	"twa/internal/model"
 	"twa/internal/model/connect"
 	"twa/internal/runlog"
-	"twa/internal/shell"
 )
 
 // Chat is a run of many turns in one conversation. One goroutine drives it.

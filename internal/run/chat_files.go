@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"twa/internal/distill"
+	"twa/internal/host/shell"
+	"twa/internal/host/snapshot"
 	"twa/internal/runlog"
-	"twa/internal/shell"
-	"twa/internal/workspace/snapshot"
+	"twa/internal/text/distill"
 )
 
 // Diff returns what has changed since the chat's first turn, and what that leaves out.

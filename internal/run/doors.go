@@ -8,16 +8,16 @@ import (
 	"strings"
 	"time"
 
+	"twa/internal/agent/mcp"
+	"twa/internal/agent/tools"
 	"twa/internal/code/index"
 	"twa/internal/code/lsp"
 	"twa/internal/code/summary"
 	"twa/internal/config"
-	"twa/internal/mcp/client"
-	"twa/internal/secret"
-	"twa/internal/shell"
-	"twa/internal/shell/sandbox"
-	"twa/internal/tools"
-	"twa/internal/workspace"
+	"twa/internal/host/sandbox"
+	"twa/internal/host/shell"
+	"twa/internal/host/workspace"
+	"twa/internal/text/secret"
 )
 
 // Doors is the access to one workspace, with no model and no log.
@@ -28,7 +28,7 @@ type Doors struct {
 	Code      *lsp.Navigator
 	Summaries *summary.Book
 	Secrets   *secret.Masker
-	MCP       *client.Pool
+	MCP       *mcp.Pool
 
 	// Warning says what the sandbox cannot enforce here, if anything.
 	Warning string
@@ -44,7 +44,7 @@ type Doors struct {
 type Approval struct {
 	Change  func(context.Context, workspace.Change) error
 	Command func(context.Context, shell.Command) error
-	Tool    func(context.Context, client.Call) error
+	Tool    func(context.Context, mcp.Call) error
 }
 
 // OpenDoors opens the workspace at dir. Its errors are SetupErrors.

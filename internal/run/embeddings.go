@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"strings"
 
+	"twa/internal/agent/meter"
 	"twa/internal/code/embedding"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
 	"twa/internal/code/memo"
 	"twa/internal/config"
-	"twa/internal/meter"
 	"twa/internal/model"
 	"twa/internal/model/connect"
 	"twa/internal/runlog"
-	"twa/internal/secret"
+	"twa/internal/text/secret"
 )
 
 // OpenEmbeddings returns the ranker that the settings name, or nil, and sends

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"twa/internal/agent/tools"
+	"twa/internal/host/shell"
+	"twa/internal/host/workspace"
 	"twa/internal/model"
-	"twa/internal/shell"
-	"twa/internal/tools"
-	"twa/internal/workspace"
 )
 
 // Foresight is what the calls of one reply are going to ask the doors for.

@@ -3,8 +3,8 @@ package run
 import (
 	"context"
 
-	"twa/internal/shell"
-	"twa/internal/workspace/snapshot"
+	"twa/internal/host/shell"
+	"twa/internal/host/snapshot"
 )
 
 // idleness keeps out of a turn what changes while twa only waits, for the model

@@ -6,8 +6,8 @@ import (
 
 	"twa/internal/config"
 	"twa/internal/model/connect"
+	"twa/internal/run/strategy"
 	"twa/internal/runlog"
-	"twa/internal/strategy"
 )
 
 // method returns the job's strategy, and gives the settings its step limit. A resumed run keeps its own.

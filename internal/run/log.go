@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"time"
 
+	"twa/internal/base/version"
+	"twa/internal/host/snapshot"
 	"twa/internal/runlog"
-	"twa/internal/version"
-	"twa/internal/workspace/snapshot"
 )
 
 func (s *Session) startLog(options Options, start runlog.Start) error {

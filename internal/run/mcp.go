@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/agent/mcp"
 	"twa/internal/config"
-	"twa/internal/mcp/client"
 )
 
 // openMCP prepares the configured MCP servers, and starts none of them.
-func (d *Doors) openMCP(settings config.Settings, approval Approval) *client.Pool {
-	return client.New(client.Options{
+func (d *Doors) openMCP(settings config.Settings, approval Approval) *mcp.Pool {
+	return mcp.New(mcp.Options{
 		Servers: settings.MCPServers,
 		Dir:     d.Workspace.Root(),
 		Environ: d.environWithoutSecrets,

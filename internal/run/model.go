@@ -5,8 +5,8 @@ import (
 	"errors"
 	"os"
 
+	"twa/internal/agent/meter"
 	"twa/internal/config"
-	"twa/internal/meter"
 	"twa/internal/model"
 	"twa/internal/model/catalog"
 	"twa/internal/model/connect"

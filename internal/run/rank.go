@@ -3,7 +3,7 @@ package run
 import (
 	"context"
 
-	"twa/internal/brief"
+	"twa/internal/agent/brief"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
 )

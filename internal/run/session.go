@@ -10,15 +10,15 @@ import (
 	"os"
 	"time"
 
-	"twa/internal/brief"
+	"twa/internal/agent/brief"
+	"twa/internal/agent/meter"
+	"twa/internal/agent/tools"
 	"twa/internal/code/embedding"
 	"twa/internal/config"
-	"twa/internal/meter"
+	"twa/internal/host/snapshot"
 	"twa/internal/model/connect"
+	"twa/internal/run/strategy"
 	"twa/internal/runlog"
-	"twa/internal/strategy"
-	"twa/internal/tools"
-	"twa/internal/workspace/snapshot"
 )
 
 // SetupError is a fault of the command line or the configuration, found before

@@ -3,7 +3,7 @@ package run
 import (
 	"context"
 
-	"twa/internal/brief"
+	"twa/internal/agent/brief"
 	"twa/internal/model"
 	"twa/internal/model/connect"
 	"twa/internal/model/textcall"

@@ -11,13 +11,13 @@ import (
 	"strings"
 
 	"twa/internal/agent"
-	"twa/internal/brief"
-	"twa/internal/lists"
+	"twa/internal/agent/brief"
+	"twa/internal/base/lists"
+	"twa/internal/host/commit"
+	"twa/internal/host/disk"
+	"twa/internal/run/strategy"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
-	"twa/internal/strategy"
-	"twa/internal/workspace/commit"
-	"twa/internal/workspace/disk"
 )
 
 // Job is a one-shot run.

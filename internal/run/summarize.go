@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/subpath"
 	"twa/internal/code/index"
 	"twa/internal/code/summary"
 	"twa/internal/model"
 	"twa/internal/runlog"
-	"twa/internal/subpath"
 )
 
 // summarizing is the strategy that a run of summaries records, and the purpose of its calls.

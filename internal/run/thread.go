@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"twa/internal/agent"
-	"twa/internal/brief"
+	"twa/internal/agent/brief"
+	"twa/internal/agent/tools"
 	"twa/internal/model"
+	"twa/internal/run/strategy"
 	"twa/internal/runlog"
-	"twa/internal/strategy"
-	"twa/internal/tools"
 )
 
 // thread returns the main thread, and begins or recalls it on first use. It

@@ -7,12 +7,12 @@ import (
 	"fmt"
 
 	"twa/internal/agent"
-	"twa/internal/brief"
+	"twa/internal/agent/brief"
+	"twa/internal/host/snapshot"
 	"twa/internal/model"
+	"twa/internal/run/strategy"
 	"twa/internal/runlog"
-	"twa/internal/strategy"
 	"twa/internal/verify"
-	"twa/internal/workspace/snapshot"
 )
 
 // turn is the work on one request of the user: what undo takes back.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/host/snapshot"
 	"twa/internal/runlog"
-	"twa/internal/workspace/snapshot"
 )
 
 // ownTurns returns those of the run's turns that have not been pruned, newest first.

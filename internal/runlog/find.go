@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"twa/internal/lists"
+	"twa/internal/base/lists"
 )
 
 const suffix = ".jsonl"

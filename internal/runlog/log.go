@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"twa/internal/rawjson"
+	"twa/internal/base/rawjson"
 )
 
 // Listener receives every event of a log, in order, one at a time. It must not

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/runlog"
-	"twa/internal/testenv"
 )
 
 func TestReopenMendsOnlyTheLastLine(t *testing.T) {

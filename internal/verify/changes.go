@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/workspace/snapshot"
+	"twa/internal/host/snapshot"
 )
 
 // change is a source file that differs from the start of the task.

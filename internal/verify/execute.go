@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"twa/internal/host/shell"
 	"twa/internal/runlog"
-	"twa/internal/shell"
 )
 
 // execution is a command that the gate ran.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/distill"
-	"twa/internal/lazy"
-	"twa/internal/lists"
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
+	"twa/internal/text/distill"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
 )

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
+	"twa/internal/base/subpath"
 	"twa/internal/code/index"
 	"twa/internal/code/terms"
-	"twa/internal/lazy"
-	"twa/internal/lists"
-	"twa/internal/subpath"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 	"twa/internal/verify/runner"
 )
 

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/lists"
+	"twa/internal/base/testenv"
 	"twa/internal/code/index"
-	"twa/internal/lists"
+	"twa/internal/host/shell"
+	"twa/internal/host/snapshot"
 	"twa/internal/runlog"
-	"twa/internal/shell"
-	"twa/internal/testenv"
-	"twa/internal/workspace/snapshot"
 )
 
 // TestMain keeps the machine's pytest plugins and npm's files in HOME out of the tests.

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
 	"twa/internal/code/index"
-	"twa/internal/lazy"
-	"twa/internal/lists"
 	"twa/internal/runlog"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 // Each project has a test of add that passes and one of half that fails.

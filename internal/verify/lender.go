@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
 )
 
 // What a lender copies before it falls back on links.

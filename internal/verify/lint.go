@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lazy"
-	"twa/internal/lists"
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
+	"twa/internal/base/subpath"
 	"twa/internal/runlog"
-	"twa/internal/subpath"
 	"twa/internal/verify/runner"
 )
 

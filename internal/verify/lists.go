@@ -3,7 +3,7 @@ package verify
 import (
 	"fmt"
 
-	"twa/internal/lists"
+	"twa/internal/base/lists"
 )
 
 // list names a few items and counts the rest.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/lazy"
 	"twa/internal/code/index"
-	"twa/internal/lazy"
 	"twa/internal/verify/testlog"
 )
 

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lazy"
-	"twa/internal/lists"
-	"twa/internal/shell"
-	"twa/internal/shell/script"
-	"twa/internal/subpath"
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
+	"twa/internal/base/subpath"
+	"twa/internal/host/shell"
+	"twa/internal/text/script"
 	"twa/internal/verify/runner"
 )
 

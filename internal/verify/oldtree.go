@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"twa/internal/lists"
-	"twa/internal/shell"
-	"twa/internal/subpath"
+	"twa/internal/base/lists"
+	"twa/internal/base/subpath"
+	"twa/internal/host/shell"
 )
 
 const (

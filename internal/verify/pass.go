@@ -6,10 +6,10 @@ import (
 	"os"
 	"slices"
 
+	"twa/internal/base/lists"
 	"twa/internal/code/index"
-	"twa/internal/lists"
 	"twa/internal/runlog"
-	"twa/internal/shell/script"
+	"twa/internal/text/script"
 	"twa/internal/verify/runner"
 )
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"twa/internal/lists"
+	"twa/internal/base/lists"
 	"twa/internal/verify/runner"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"twa/internal/base/testenv"
 	"twa/internal/runlog"
-	"twa/internal/testenv"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/lists"
 	"twa/internal/code/index"
 	"twa/internal/code/syntax"
-	"twa/internal/lists"
 )
 
 // ringSize bounds the test files that one command runs in a large project.

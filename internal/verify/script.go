@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"twa/internal/shell"
+	"twa/internal/host/shell"
 )
 
 const scriptTimeout = 2 * time.Minute

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/lists"
 	"twa/internal/code/index"
-	"twa/internal/lists"
-	"twa/internal/shell"
+	"twa/internal/host/shell"
 	"twa/internal/verify/coverage"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"

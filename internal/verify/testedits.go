@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
 	"twa/internal/code/index"
-	"twa/internal/lazy"
-	"twa/internal/lists"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
 )

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"twa/internal/base/lists"
 	"twa/internal/code/index"
-	"twa/internal/lists"
 	"twa/internal/runlog"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"twa/internal/code/index"
+	"twa/internal/host/shell"
+	"twa/internal/host/snapshot"
 	"twa/internal/runlog"
-	"twa/internal/shell"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"
-	"twa/internal/workspace/snapshot"
 )
 
 // The defaults of Options.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"iter"
 
-	"twa/internal/lists"
+	"twa/internal/base/lists"
 	"twa/internal/runlog"
 	"twa/internal/verify/runner"
 	"twa/internal/verify/testlog"

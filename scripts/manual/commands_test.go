@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 // Scripts depend on every line of the list, so TWA_TEST_UPDATE can only add to it.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"twa/internal/base/version"
 	"twa/internal/cli"
-	"twa/internal/fleet/fleetcli"
-	"twa/internal/version"
+	"twa/internal/cli/fleetcli"
 )
 
 func main() {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 func mandoc(t *testing.T, page string, args ...string) string {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 // asTwa makes a test binary behave as twa, which saves building one.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"twa/internal/code/terms"
-	"twa/internal/workspace/git"
+	"twa/internal/host/git"
 )
 
 // Commit is a past change to a few files.

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 func snapshotOf(t *testing.T, ix *Index) *Snapshot {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 func shop(t *testing.T) *Snapshot {

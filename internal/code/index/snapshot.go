@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/lists"
 	"twa/internal/code/syntax"
-	"twa/internal/lists"
 )
 
 // Snapshot is a tree's files at one moment. It is safe for concurrent use.

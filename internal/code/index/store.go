@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
 )
 
 // store is a folder of cached values, bounded in size. A value is replaced in

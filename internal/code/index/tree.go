@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"twa/internal/workspace/git"
-	"twa/internal/workspace/listing"
+	"twa/internal/host/git"
+	"twa/internal/host/listing"
 )
 
 // Tree is where an index finds files. Read is called concurrently.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/code/index"
-	"twa/internal/testenv"
 )
 
 var shop = map[string]string{

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 )
 
 // taskLine is a line of a task that says something about the problem.

@@ -17,9 +17,9 @@ import (
 	"github.com/sourcegraph/jsonrpc2"
 	"github.com/tidwall/gjson"
 
-	"twa/internal/child"
 	"twa/internal/code/index"
 	"twa/internal/config"
+	"twa/internal/host/child"
 )
 
 type object = map[string]any

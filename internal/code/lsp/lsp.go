@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"twa/internal/child"
 	"twa/internal/code/index"
 	"twa/internal/config"
+	"twa/internal/host/child"
 )
 
 // A server that is late this often in a row is not worth waiting for again.

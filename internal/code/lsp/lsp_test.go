@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"twa/internal/base/testenv"
 	"twa/internal/code/index"
 	"twa/internal/config"
-	"twa/internal/shell"
-	"twa/internal/testenv"
+	"twa/internal/host/shell"
 )
 
 // In each project Box.size is defined on line 5 of the first file and used on

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"twa/internal/workspace/disk"
+	"twa/internal/host/disk"
 )
 
 // Store is a folder of values. Without a name it keeps nothing.

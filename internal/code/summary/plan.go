@@ -18,7 +18,7 @@ import (
 	"twa/internal/code/memo"
 	"twa/internal/code/syntax"
 	"twa/internal/model"
-	"twa/internal/plain"
+	"twa/internal/text/plain"
 )
 
 var (

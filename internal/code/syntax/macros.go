@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"regexp"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 )
 
 const macroName = `[A-Z_][A-Z0-9]*_[A-Z0-9_]+`

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/spelling"
+	"twa/internal/text/spelling"
 )
 
 // File is what one source file defines and imports. It is plain data, fit for a cache.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 // samples returns the text of each sample by the file name that it stands for.

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/model"
 	"twa/internal/model/connect"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 // The model may be tiny, so this asserts on the protocol and not on what it says.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"twa/internal/child"
+	"twa/internal/host/child"
 )
 
 // Server is a running llama-server.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 func TestModelArguments(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"twa/internal/host/disk"
 	"twa/internal/model"
-	"twa/internal/workspace/disk"
 )
 
 // FolderVariable names a folder through which parallel runs share their waits.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/edit/blocks"
 	"twa/internal/model"
+	"twa/internal/text/edit/blocks"
 )
 
 // The tools whose calls models also write in ways that name no tool.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lists"
+	"twa/internal/base/lists"
 	"twa/internal/model"
 )
 

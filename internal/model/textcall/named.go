@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 	"twa/internal/model"
 )
 

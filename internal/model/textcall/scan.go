@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/rawjson"
 	"twa/internal/model"
-	"twa/internal/rawjson"
 )
 
 const fence = "```"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 	"twa/internal/model"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/model"
 	"twa/internal/model/modeltest"
-	"twa/internal/testenv"
 )
 
 // dialogue drives a wrapper as the loop does, and answers every call with "ok".

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"twa/internal/lists"
+	"twa/internal/base/lists"
 	"twa/internal/model"
 )
 

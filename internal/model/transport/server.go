@@ -18,8 +18,8 @@ import (
 	"github.com/tidwall/sjson"
 	"golang.org/x/net/http/httpproxy"
 
+	"twa/internal/base/rawjson"
 	"twa/internal/model"
-	"twa/internal/rawjson"
 )
 
 // Limits bound the waits of a request. Nothing bounds the whole of it, since a

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"twa/internal/base/testenv"
 	"twa/internal/runlog"
-	"twa/internal/testenv"
 )
 
 func TestFind(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"twa/internal/host/disk"
 	"twa/internal/runlog"
-	"twa/internal/workspace/disk"
 )
 
 // ErrUnknown marks a file that holds no run in any format that twa reads.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 	"twa/internal/model"
 	"twa/internal/runlog"
 )

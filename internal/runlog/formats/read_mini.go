@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 )
 
 // The earliest versions wrote a bare list of messages.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 	"twa/internal/runlog"
 )
 

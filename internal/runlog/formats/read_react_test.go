@@ -11,8 +11,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 
+	"twa/internal/base/testenv"
 	"twa/internal/runlog"
-	"twa/internal/testenv"
 )
 
 func TestParseSteps(t *testing.T) {

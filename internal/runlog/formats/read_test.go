@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/runlog"
-	"twa/internal/testenv"
 )
 
 func samples(t testing.TB) map[string]string {

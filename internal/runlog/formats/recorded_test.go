@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"testing"
 
+	"twa/internal/base/testenv"
 	"twa/internal/model"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
-	"twa/internal/testenv"
 )
 
 // The figures were summed from the files' own fields by a program that shares no code with the readers.

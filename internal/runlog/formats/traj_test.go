@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"twa/internal/base/testenv"
 	"twa/internal/model"
 	"twa/internal/runlog"
-	"twa/internal/testenv"
 )
 
 // recoveringRun has a failed attempt, a text reply that is sent back, an alias and an invalid call.

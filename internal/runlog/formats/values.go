@@ -9,8 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"twa/internal/base/rawjson"
 	"twa/internal/model"
-	"twa/internal/rawjson"
 	"twa/internal/runlog"
 )
 

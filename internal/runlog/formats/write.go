@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"twa/internal/rawjson"
-	"twa/internal/workspace/disk"
+	"twa/internal/base/rawjson"
+	"twa/internal/host/disk"
 )
 
 // Float keeps its decimal point in JSON, so that Python reads 0.0 and not the int 0.

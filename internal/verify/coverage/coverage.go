@@ -15,8 +15,8 @@ import (
 	"strconv"
 	"strings"
 
-	"twa/internal/lazy"
-	"twa/internal/shell/script"
+	"twa/internal/base/lazy"
+	"twa/internal/text/script"
 )
 
 //go:embed sitecustomize.py

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/subpath"
+	"twa/internal/base/subpath"
 	"twa/internal/verify/testlog"
 )
 

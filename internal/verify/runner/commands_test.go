@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 	"twa/internal/verify/testlog"
 )
 

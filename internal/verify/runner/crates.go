@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lazy"
-	"twa/internal/lists"
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
 )
 
 // Uses reports whether one of the files belongs to a crate that this one depends on, directly or not.

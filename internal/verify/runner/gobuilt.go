@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lazy"
-	"twa/internal/lists"
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
 )
 
 var (

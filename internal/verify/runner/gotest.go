@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lazy"
-	"twa/internal/lists"
-	"twa/internal/subpath"
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
+	"twa/internal/base/subpath"
 	"twa/internal/verify/testlog"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lists"
+	"twa/internal/base/lists"
 )
 
 // vet undoes a -trimpath in GOFLAGS. With it, checkouts share cached findings,

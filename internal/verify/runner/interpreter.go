@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/shell/script"
+	"twa/internal/text/script"
 )
 
 // interpreter is an installed Python.

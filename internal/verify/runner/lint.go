@@ -5,9 +5,9 @@ import (
 	"path"
 	"strings"
 
-	"twa/internal/lazy"
-	"twa/internal/lists"
-	"twa/internal/subpath"
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
+	"twa/internal/base/subpath"
 )
 
 // Linter finds faults without running the code.

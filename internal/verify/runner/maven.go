@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lists"
-	"twa/internal/subpath"
+	"twa/internal/base/lists"
+	"twa/internal/base/subpath"
 	"twa/internal/verify/testlog"
 )
 

@@ -4,10 +4,10 @@ import (
 	"path"
 	"strings"
 
+	"twa/internal/base/lists"
+	"twa/internal/base/subpath"
 	"twa/internal/code/index"
-	"twa/internal/lists"
-	"twa/internal/shell/script"
-	"twa/internal/subpath"
+	"twa/internal/text/script"
 )
 
 // module is a folder with a manifest of its own, in which its commands run.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lazy"
-	"twa/internal/lists"
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
 	"twa/internal/verify/testlog"
 )
 

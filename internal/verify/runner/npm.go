@@ -8,9 +8,9 @@ import (
 	"regexp"
 	"strings"
 
-	"twa/internal/lazy"
-	"twa/internal/lists"
-	"twa/internal/subpath"
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
+	"twa/internal/base/subpath"
 	"twa/internal/verify/testlog"
 )
 

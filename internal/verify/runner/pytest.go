@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 	"twa/internal/verify/testlog"
 )
 

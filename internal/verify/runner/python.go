@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lists"
-	"twa/internal/shell/script"
-	"twa/internal/subpath"
+	"twa/internal/base/lists"
+	"twa/internal/base/subpath"
+	"twa/internal/text/script"
 )
 
 // python is what the runners of a Python project share.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lists"
-	"twa/internal/shell/script"
+	"twa/internal/base/lists"
+	"twa/internal/text/script"
 )
 
 // compileScript stands in for ruff where that is not installed.

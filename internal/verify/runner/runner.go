@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/lists"
 	"twa/internal/code/index"
-	"twa/internal/lists"
-	"twa/internal/shell/script"
+	"twa/internal/host/disk"
+	"twa/internal/text/script"
 	"twa/internal/verify/testlog"
-	"twa/internal/workspace/disk"
 )
 
 // smallSuite is the number of test files up to which all of them are run.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 // project lays out files, and executable empty ones for the machine. Those that start with "./" go in the project.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lazy"
-	"twa/internal/lists"
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
 )
 
 // Setup describes all that decides whether a probe succeeds, short of the

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/lists"
+	"twa/internal/base/lists"
 	"twa/internal/verify/testlog"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 )
 
 var (

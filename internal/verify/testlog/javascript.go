@@ -4,8 +4,8 @@ import (
 	"io"
 	"strings"
 
-	"twa/internal/lazy"
-	"twa/internal/lists"
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
 )
 
 var (

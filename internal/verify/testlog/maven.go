@@ -4,7 +4,7 @@ import (
 	"io"
 	"strings"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 )
 
 // mavenTest captures a name, and the parameters and index that tell a method's cases apart.

@@ -3,7 +3,7 @@ package testlog
 import (
 	"io"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 )
 
 var (

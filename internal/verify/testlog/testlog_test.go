@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"twa/internal/testenv"
+	"twa/internal/base/testenv"
 )
 
 func TestParsers(t *testing.T) {

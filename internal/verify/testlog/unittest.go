@@ -4,7 +4,7 @@ import (
 	"io"
 	"strings"
 
-	"twa/internal/lazy"
+	"twa/internal/base/lazy"
 )
 
 var (

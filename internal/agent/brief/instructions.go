@@ -1,0 +1,160 @@
+package brief
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"twa/internal/base/subpath"
+	"twa/internal/host/git"
+	"twa/internal/text/distill"
+	"twa/internal/text/plain"
+)
+
+// The budgets for instructions, in tokens: for one file, and for all that a conversation gets.
+const (
+	instructionTokens    = 2000
+	allInstructionTokens = 6000
+	maxInstructionSize   = 1 << 20
+)
+
+// instructionFiles are the names tried in a folder. The first that has text is used.
+var instructionFiles = []string{"AGENTS.md", "CLAUDE.md"}
+
+// Instructions hands one conversation the AGENTS.md files that apply to it,
+// each once. It is safe for concurrent use.
+type Instructions struct {
+	configDir string
+	// root is the workspace, and top the repository around it, or else root.
+	root, top string
+
+	mu      sync.Mutex
+	visited map[string]bool
+	texts   []string
+	left    int
+}
+
+// NewInstructions returns the instructions of the user's config folder and of the workspace at root.
+func NewInstructions(configDir, root string) *Instructions {
+	if resolved, err := filepath.EvalSymlinks(root); err == nil {
+		root = resolved
+	}
+	return &Instructions{configDir: configDir, root: root, top: repositoryOf(root), visited: map[string]bool{}, left: allInstructionTokens}
+}
+
+// Within lowers the budget, before any is spent, to an eighth of a model's window, if that is known.
+func (in *Instructions) Within(window int) *Instructions {
+	if window > 0 {
+		in.left = min(in.left, window/8)
+	}
+	return in
+}
+
+// repositoryOf passes over a repository at /, which would hold every file of the machine.
+func repositoryOf(root string) string {
+	if top := git.Top(root); top != "" && top != "/" {
+		return top
+	}
+	return root
+}
+
+// Opening returns the user's instructions, then those from the top of the repository down to the workspace.
+func (in *Instructions) Opening() string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	var user string
+	if in.configDir != "" {
+		user = in.ofFolder(in.configDir, true)
+	}
+	return user + in.downTo(in.root)
+}
+
+// Entering returns the instructions, not yet given, of the folders that lead to
+// a file or folder. path is absolute or relative to the workspace, and need not exist.
+func (in *Instructions) Entering(path string) string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(in.root, path)
+	}
+	if path = filepath.Clean(path); !subpath.Within(path, in.root) {
+		return ""
+	}
+	return in.downTo(path)
+}
+
+func (in *Instructions) downTo(path string) string {
+	if in.visited[path] {
+		return ""
+	}
+	in.visited[path] = true
+	var above string
+	if path != in.top && path != filepath.Dir(path) {
+		above = in.downTo(filepath.Dir(path))
+	}
+	return above + in.ofFolder(path, false)
+}
+
+func (in *Instructions) ofFolder(dir string, isUsers bool) string {
+	for _, name := range instructionFiles {
+		path := filepath.Join(dir, name)
+		// A link in a cloned repository must not send a file from outside it to the model.
+		resolved, err := filepath.EvalSymlinks(path)
+		if err != nil || !isUsers && (!subpath.Within(resolved, in.top) || holdsSecrets(resolved)) {
+			continue
+		}
+		text := readInstructions(resolved)
+		if text == "" {
+			continue
+		}
+		if slices.Contains(in.texts, text) {
+			return ""
+		}
+		in.texts = append(in.texts, text)
+		origin := "the user's " + name
+		if !isUsers {
+			origin, _ = filepath.Rel(in.root, path)
+		}
+		return fmt.Sprintf("<instructions from=%q>\n%s</instructions>\n", filepath.ToSlash(origin), in.withinBudget(text))
+	}
+	return ""
+}
+
+// readInstructions returns "" for anything but a readable file of text.
+func readInstructions(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxInstructionSize))
+	text := plain.Decode(data)
+	if err != nil || strings.Contains(text, "\x00") {
+		return ""
+	}
+	return strings.TrimRight(plain.Text(text), " \t\n")
+}
+
+// withinBudget returns the whole lines of text that fit, and says which are left out.
+func (in *Instructions) withinBudget(text string) string {
+	lines := strings.Split(text, "\n")
+	room := min(instructionTokens, in.left)
+	var kept strings.Builder
+	for i, line := range lines {
+		cost := distill.Tokens(line + "\n")
+		if room -= cost; room < 0 {
+			fmt.Fprintf(&kept, "[... %d-%d folded]\n", i+1, len(lines))
+			break
+		}
+		in.left -= cost
+		kept.WriteString(line + "\n")
+	}
+	return kept.String()
+}

@@ -1,0 +1,186 @@
+package brief
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"twa/internal/code/locate"
+	"twa/internal/code/syntax"
+	"twa/internal/host/workspace"
+	"twa/internal/text/distill"
+)
+
+// What a section's header and a fold's marker cost, in tokens.
+const (
+	headerTokens = 20
+	foldTokens   = 9
+)
+
+// source is a file that the brief may quote. Its slices are indexed by line number.
+type source struct {
+	path   string
+	parsed *syntax.File
+	units  []*locate.Unit
+	lines  []string
+	// owners holds the innermost unit around each line, or nil.
+	owners []*locate.Unit
+	shown  []bool
+	costs  []int // zero until needed
+}
+
+// open returns a file of the snapshot, or nil if it cannot or must not be quoted.
+func (c *composer) open(name string) *source {
+	if file, ok := c.sources[name]; ok {
+		return file
+	}
+	c.sources[name] = nil
+	if listed := c.snapshot.File(name); listed == nil || listed.Binary || holdsSecrets(name) {
+		return nil
+	}
+	text, err := c.snapshot.Text(name)
+	if err != nil {
+		return nil
+	}
+	parsed, err := c.snapshot.Parse(name)
+	if err != nil {
+		return nil
+	}
+	c.sources[name] = newSource(name, string(text), parsed)
+	return c.sources[name]
+}
+
+// holdsSecrets recognises the files that nobody would want sent to a model unasked.
+func holdsSecrets(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
+	return slices.Contains([]string{".env", ".pem", ".key", ".tfvars", ".tfstate"}, path.Ext(name)) ||
+		!syntax.Supported(name) && slices.Contains([]string{
+			"env", "envrc", "netrc", "npmrc", "pypirc", "pgpass", "git-credentials", "credentials", "secrets", "id_rsa", "id_ecdsa", "id_ed25519",
+		}, stem)
+}
+
+func newSource(path, text string, parsed *syntax.File) *source {
+	s := &source{path: path, parsed: parsed, lines: []string{""}}
+	for line := range strings.Lines(workspace.Display(strings.TrimPrefix(text, "\uFEFF"))) {
+		s.lines = append(s.lines, strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
+	}
+	n := len(s.lines)
+	s.owners, s.shown, s.costs = make([]*locate.Unit, n), make([]bool, n), make([]int, n)
+	for _, unit := range locate.Units(parsed) {
+		if unit.End < n { // else the file has just been cut short
+			s.units = append(s.units, unit)
+			for line := firstLine(unit.Definition); line <= unit.End; line++ {
+				s.owners[line] = unit
+			}
+		}
+	}
+	return s
+}
+
+// firstLine returns where a definition starts, with the comment above it.
+func firstLine(d *syntax.Definition) int {
+	if d.Doc.Start > 0 {
+		return min(d.Doc.Start, d.Start)
+	}
+	return d.Start
+}
+
+// between returns the numbers from first to last that are lines of the file.
+func (s *source) between(first, last int) []int {
+	var lines []int
+	for line := max(first, 1); line <= min(last, len(s.lines)-1); line++ {
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (s *source) all() []int { return s.between(1, len(s.lines)) }
+
+func (s *source) blank(line int) bool { return strings.TrimSpace(s.lines[line]) == "" }
+
+func (s *source) cost(line int) int {
+	if s.costs[line] == 0 {
+		s.costs[line] = distill.Tokens(s.lines[line] + "\n")
+	}
+	return s.costs[line]
+}
+
+// costOfShowing returns the tokens that showing sorted lines would add.
+func (s *source) costOfShowing(lines []int) int {
+	if len(lines) == 0 {
+		return 0
+	}
+	total := headerTokens
+	if s.touchesShown(lines[0], -1) || s.touchesShown(lines[len(lines)-1], 1) {
+		total = 0
+	}
+	for i, line := range lines {
+		if !s.shown[line] {
+			total += s.cost(line)
+			if i > 0 && lines[i-1] != line-1 {
+				total += foldTokens
+			}
+		}
+	}
+	return total
+}
+
+// touchesShown reports whether line, or the next text in a direction, is shown.
+func (s *source) touchesShown(line, direction int) bool {
+	next := line + direction
+	for next > 0 && next < len(s.lines) && s.blank(next) {
+		next += direction
+	}
+	return s.shown[line] || next > 0 && next < len(s.lines) && s.shown[next]
+}
+
+// show marks lines as shown, and also each gap that is cheaper to show than to mark.
+func (s *source) show(lines []int) {
+	for _, line := range lines {
+		s.shown[line] = true
+	}
+	runs := s.runs()
+	for i := 1; i < len(runs); i++ {
+		first, last, room := runs[i-1].End+1, runs[i].Start-1, 2*foldTokens
+		for line := first; line <= last && room >= 0; line++ {
+			room -= s.cost(line)
+		}
+		for line := first; line <= last && room >= 0; line++ {
+			s.shown[line] = true
+		}
+	}
+}
+
+// runs returns the ranges of lines that are shown.
+func (s *source) runs() []syntax.Range {
+	var runs []syntax.Range
+	for line, shown := range s.shown {
+		switch {
+		case !shown:
+		case s.shown[line-1]:
+			runs[len(runs)-1].End = line
+		default:
+			runs = append(runs, syntax.Range{Start: line, End: line})
+		}
+	}
+	return runs
+}
+
+func (s *source) shownTokens() int {
+	total := headerTokens * len(s.runs())
+	for line, shown := range s.shown {
+		if shown {
+			total += s.cost(line)
+		}
+	}
+	return total
+}
+
+func (s *source) excerpts() []Excerpt {
+	var excerpts []Excerpt
+	for _, run := range s.runs() {
+		excerpts = append(excerpts, Excerpt{s.path, run.Start, run.End})
+	}
+	return excerpts
+}

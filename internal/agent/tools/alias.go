@@ -1,0 +1,42 @@
+package tools
+
+import (
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"twa/internal/model"
+	"twa/internal/text/script"
+)
+
+// Resolve turns a name that models know from other agents into the tool that does
+// the job. Aliases are never advertised. Their arguments need little mapping,
+// because each tool accepts the usual names for its parameters.
+func (s *Set) Resolve(call model.Call) model.Call {
+	if _, known := s.find(call.Name); known {
+		return call
+	}
+	switch call.Name {
+	case "read", "read_file", "read_files", "view_file", "view":
+		call.Name = readerTool.Spec.Name
+	case "write_file", "edit_file":
+		call.Name = editorTool.Spec.Name
+	case "run_command":
+		call.Name = bashTool.Spec.Name
+	case "cat":
+		call.Name, call.Args = bashTool.Spec.Name, catCommand(call.Args)
+	default:
+		call = s.resolveMCP(call)
+	}
+	return call
+}
+
+// catCommand turns the path that cat was given into a command.
+func catCommand(args []byte) []byte {
+	var read readArgs
+	if gjson.GetBytes(args, "command").Str != "" || decodeArgs(args, &read) != nil || len(read.Paths) == 0 {
+		return args
+	}
+	command := "cat -- " + script.Join(read.Paths...)
+	mapped, _ := sjson.SetBytes(nil, "command", command) // fails only on a malformed key
+	return mapped
+}

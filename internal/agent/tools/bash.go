@@ -1,0 +1,111 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"twa/internal/agent"
+	"twa/internal/host/shell"
+	"twa/internal/model"
+	"twa/internal/text/distill"
+)
+
+var bashTool = define(Command, model.Tool{
+	Name:        "bash",
+	Description: "Run a command in the repository root, with pipefail.",
+	Schema:      []byte(`{"type":"object","properties":{"command":{"type":"string"},"timeout":{"type":"integer","description":"seconds"}},"required":["command"]}`),
+}, (*Set).bash)
+
+type bashArgs struct {
+	Command string `arg:"command,cmd"`
+	Timeout int    `arg:"timeout"`
+}
+
+func (s *Set) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
+	if strings.TrimSpace(args.Command) == "" {
+		return required("command")
+	}
+	ran, err := s.Shell.Run(ctx, shell.Command{Text: args.Command, Timeout: commandTimeout(args.Timeout)})
+	return s.commandResult(ctx, args.Command, ran, err)
+}
+
+// commandTimeout is at most an hour: a model that counts in milliseconds asks for days.
+func commandTimeout(seconds int) time.Duration {
+	return time.Duration(min(seconds, int(time.Hour.Seconds()))) * time.Second
+}
+
+// commandResult words how a command went, under a line that names it.
+func (s *Set) commandResult(ctx context.Context, command string, ran shell.Result, err error) (agent.Result, error) {
+	if err != nil && ctx.Err() == nil {
+		return agent.Result{}, err
+	}
+	output, heldBack := s.shape(command, ran)
+	notes := commandNotes(ran, err != nil)
+	if output == "" && len(notes) == 0 {
+		output = "(no output)"
+	}
+
+	result := agent.Result{IsError: err != nil || ran.Failed()}
+	result.Text = joinLines("$ "+firstLine(command), output, strings.Join(notes, "\n"))
+	result.Outcome.HeldBack = heldBack
+	if s.Ran != nil && err == nil {
+		s.Ran(ctx, command, ran)
+	}
+	return result, nil
+}
+
+// shape fits output to the cap, and says how many bytes that kept from the model.
+func (s *Set) shape(command string, ran shell.Result) (text string, heldBack int) {
+	whole := ran.Open()
+	defer whole.Close()
+
+	var kept distill.Result
+	var err error
+	if s.Savings.Distill {
+		kept, err = distill.Output(whole, distill.Options{Command: command, Root: s.Workspace.Root(), Budget: s.limit(resultCap)})
+	} else {
+		kept, err = distill.HeadTail(whole, s.limit(wholeFileCap))
+	}
+	if err != nil {
+		return fmt.Sprintf("[the output could not be read: %v]", err), 0
+	}
+
+	text = strings.TrimRight(kept.Text, "\n")
+	const worthALine = 200 // bytes
+	if s.sentBefore(command+"\n"+text) && len(text) > worthALine {
+		return "[the same output as before]", len(ran.Output) + int(ran.Dropped)
+	}
+	if kept.Omitted == 0 {
+		return text, 0
+	}
+	heldBack = max(len(ran.Output)+int(ran.Dropped)-len(text), 0)
+	if ran.File != "" {
+		text += fmt.Sprintf("\n[whole output: %s]", ran.File)
+	}
+	return text, heldBack
+}
+
+func commandNotes(ran shell.Result, interrupted bool) []string {
+	var notes []string
+	switch {
+	case interrupted:
+		notes = append(notes, "[interrupted]")
+	case ran.ExitCode == shell.StillRunning && !ran.TimedOut:
+		notes = append(notes, "[still running]")
+	case ran.TimedOut:
+		notes = append(notes, fmt.Sprintf("[timed out after %s and was stopped]", ran.Duration.Round(time.Second)))
+	case ran.ExitCode != 0:
+		notes = append(notes, fmt.Sprintf("[exit status %d]", ran.ExitCode))
+	}
+	if ran.Denial != "" {
+		notes = append(notes, "["+ran.Denial+"]")
+	}
+	if len(ran.Running) > 0 {
+		first := ran.Running[0]
+		notes = append(notes, fmt.Sprintf("[still running in the background: %s (pid %d)%s]",
+			first.Name, first.PID, andMore(len(ran.Running)-1)))
+	}
+	return notes
+}

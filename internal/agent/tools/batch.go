@@ -1,0 +1,74 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"twa/internal/agent"
+	"twa/internal/model"
+	"twa/internal/runlog"
+	"twa/internal/text/plain"
+)
+
+// batch runs the calls of one reply. Its rules let the model send an edit, a
+// check and submit together, knowing that a failure stops what rests on it.
+type batch struct {
+	set        *Set
+	editFailed bool
+	failed     map[string]bool // calls that hold back a Finish, unless they are made again and pass
+}
+
+// Batch returns the function that runs the calls of the next reply, in order.
+func (s *Set) Batch() func(context.Context, model.Call) agent.Result {
+	s.memory.reply++
+	return (&batch{set: s, failed: map[string]bool{}}).run
+}
+
+func (b *batch) run(ctx context.Context, call model.Call) agent.Result {
+	tool, known := b.set.find(call.Name)
+	var result agent.Result
+	switch {
+	case !known:
+		tool.Kind = Command // it may have been meant as a check
+		result = notRun("No tool is named %q. There are: %s.", call.Name, strings.Join(b.set.names(), ", "))
+	case call.Broken != "":
+		result = notRun("%s: %s", call.Name, call.Broken)
+	case b.editFailed && (tool.Kind == Command || tool.Kind == Finish):
+		return notRun("%s was not run, because an edit failed.", call.Name)
+	case len(b.failed) > 0 && tool.Kind == Finish:
+		return notRun("%s was not run, because a command failed.", call.Name)
+	default:
+		var err error
+		if result, err = tool.Run(ctx, b.set, call.Args); err != nil {
+			result = notRun("%s was not run: %v.", call.Name, err)
+		} else if (tool.Kind == Edit || tool.Kind == Command) && b.set.Progressed != nil {
+			result.Changed = b.set.Progressed(ctx)
+		}
+	}
+
+	key := call.Name + string(call.Args)
+	switch {
+	case tool.Kind == Edit && result.IsError:
+		b.editFailed = true
+	case tool.Kind == Command && result.IsError:
+		b.failed[key] = true
+	default:
+		delete(b.failed, key)
+	}
+	result.Text = b.set.Secrets.Mask(plain.Text(result.Text))
+	result.Outcome.Diff = b.set.Secrets.Mask(result.Outcome.Diff)
+	return result
+}
+
+func (s *Set) names() []string {
+	names := make([]string, len(s.tools))
+	for i, tool := range s.tools {
+		names[i] = tool.Spec.Name
+	}
+	return names
+}
+
+func notRun(format string, args ...any) agent.Result {
+	return agent.Result{Text: fmt.Sprintf(format, args...), IsError: true, Outcome: runlog.Outcome{NotRun: true}}
+}

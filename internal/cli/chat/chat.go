@@ -1,0 +1,195 @@
+// Package chat drives a run by a person's turns. The turns, the commands and
+// approval know only a console, which is a terminal or plain lines.
+package chat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+
+	"twa/internal/base/version"
+	"twa/internal/config"
+	"twa/internal/run"
+	"twa/internal/runlog"
+	"twa/internal/text/plain"
+)
+
+// Options describe a chat. Load, Dir, In and Out are required.
+type Options struct {
+	// Load reads the settings. It is called again once the user has changed them.
+	Load func() (config.Settings, error)
+	Dir  string
+
+	In  io.Reader
+	Out io.Writer
+
+	First   string    // the first message, if any
+	Resume  *run.Past // the run to go on with, if any
+	Confirm bool      // start in confirm mode
+}
+
+// chat is driven by one goroutine. Only display is also reached from others.
+type chat struct {
+	*run.Chat
+
+	console  console
+	display  *display
+	approver *approver
+	paths    *pathIndex
+}
+
+// Run chats until the user leaves or ctx ends. SIGINT ends only the work in hand.
+func Run(ctx context.Context, options Options) (err error) {
+	c := &chat{}
+	if c.console, err = openConsole(options.In, options.Out); err != nil {
+		return err
+	}
+	defer c.console.close()
+	c.display = newDisplay(c.console)
+	c.approver = newApprover(c)
+
+	settings, err := c.open(ctx, options)
+	if errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, c.Close()) }()
+	c.display.setLimits(c.Window(), c.CostLimit())
+	c.paths = &pathIndex{workspace: c.Workspace}
+	c.console.assist(c.complete, openHistory(settings.Folders.State, c.Workspace.Root(), c.Secrets))
+	if options.Confirm {
+		c.setMode(confirm)
+	}
+	c.display.setMode(c.approver.mode)
+	c.greet(settings)
+
+	if options.First != "" {
+		c.print(c.console.style().Said(options.First)...)
+		c.obey(ctx, options.First)
+	}
+	err = c.serve(ctx)
+	if c.Resumable() {
+		c.remark("To go on: twa --resume " + c.display.status().Total.Start.ID)
+	}
+	return err
+}
+
+// open starts the run, with the user's help if there is no key yet.
+func (c *chat) open(ctx context.Context, options Options) (settings config.Settings, err error) {
+	if err := c.offerTrust(ctx, options.Dir); err != nil {
+		return settings, err
+	}
+	for {
+		if settings, err = options.Load(); err != nil {
+			return settings, err
+		}
+		c.work(ctx, func(ctx context.Context) {
+			c.Chat, err = run.OpenChat(ctx, run.Options{
+				Settings: settings, Dir: options.Dir, Approval: c.approver.hooks(),
+				Listener: c.display.apply, Resume: options.Resume, Recall: c.recall,
+			})
+		})
+		if err == nil {
+			return settings, nil
+		}
+		if err = c.setUp(ctx, settings, err); err != nil {
+			return settings, err
+		}
+	}
+}
+
+// recall takes in an event from before a resume.
+func (c *chat) recall(event runlog.Event) {
+	c.approver.recall(event)
+	c.display.recall(event)
+}
+
+func (c *chat) greet(settings config.Settings) {
+	style, start := c.console.style(), c.display.status().Total.Start
+	place := start.Workspace
+	if rest, ok := strings.CutPrefix(place+"/", settings.Folders.Home+"/"); ok && settings.Folders.Home != "" {
+		place = strings.TrimSuffix("~/"+rest, "/")
+	}
+	if c.Resumable() && c.display.status().Total.End.Stop == "" { // the last turn was cut short
+		c.print("")
+	}
+	c.print(style.Bold("twa") + " " + style.Faint(version.String()) + " " + plain.Visible(start.Model+" in "+place))
+	c.remark(fmt.Sprintf("Up to %d steps a turn. /help lists the commands and keys.", settings.StepLimit))
+	c.print("")
+}
+
+// serve takes the user's turns.
+func (c *chat) serve(ctx context.Context) error {
+	for {
+		text, err := c.read(ctx, prompt{})
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case isExit(text):
+			return nil
+		case text == "":
+		case isShell(text):
+			c.act(ctx, (*chat).shell, strings.TrimSpace(text[1:]))
+		default:
+			c.obey(ctx, text)
+		}
+	}
+}
+
+// obey carries out a /command, or sends a message.
+func (c *chat) obey(ctx context.Context, text string) {
+	if command, argument, ok := findCommand(text); ok {
+		c.act(ctx, command.run, argument)
+	} else {
+		c.act(ctx, (*chat).turn, text)
+	}
+}
+
+// read waits for input outside any work, where SIGINT is the end of it.
+func (c *chat) read(ctx context.Context, p prompt) (string, error) {
+	reading, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	text, err := c.console.read(reading, p)
+	if err != nil && reading.Err() != nil && ctx.Err() == nil {
+		err = io.EOF
+	}
+	return text, err
+}
+
+// work runs do with a context that the user can end, and the chat survives.
+func (c *chat) work(ctx context.Context, do func(context.Context)) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	c.console.busy(stop)
+	defer c.console.busy(nil)
+	defer c.display.rest()
+	do(ctx)
+}
+
+// act runs one of the user's commands and reports its failure.
+func (c *chat) act(ctx context.Context, do func(*chat, context.Context, string) error, argument string) {
+	c.work(ctx, func(ctx context.Context) {
+		if err := do(c, ctx, argument); err != nil && ctx.Err() != nil {
+			c.warn("Interrupted.")
+		} else if err != nil {
+			c.warn(c.Secrets.Mask(err.Error()))
+		}
+	})
+	c.paths.forget()
+	c.print("")
+}
+
+func (c *chat) print(lines ...string) { c.display.print(lines) }
+
+func (c *chat) warn(text string) { c.print(c.console.style().Notice(text)...) }
+
+func (c *chat) remark(text string) { c.print(c.console.style().Remark(text)...) }

@@ -1,0 +1,117 @@
+// Package sandbox confines commands on Linux: they write only where work needs
+// it, cannot read twa's keys and, if asked, have no network.
+//
+// Landlock does this by default. Bubblewrap takes over for what Landlock cannot
+// do: cut off the whole network, or hide a folder inside a writable one.
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+
+	"twa/internal/text/secret"
+)
+
+// Policy says what commands may do.
+type Policy struct {
+	// Workspace is writable, as are its git directory, the temporary folders, the
+	// toolchains' caches and an active Python environment.
+	Workspace string
+	// AllowWrite names further writable folders or files.
+	AllowWrite []string
+	// Hide names the folders and files that hold twa's keys.
+	Hide []string
+	// Secrets are the keys themselves, to warn of one on twa's command line.
+	Secrets   *secret.Masker
+	NoNetwork bool
+}
+
+// Status says what is enforced.
+type Status struct {
+	// Mechanism is "Landlock", "bubblewrap", or empty if nothing is enforced.
+	Mechanism string
+	// Gaps are the parts of the Policy that are not enforced.
+	Gaps []string
+}
+
+// Warning returns the statement to show the user once, or "" if all is enforced.
+func (s Status) Warning() string {
+	switch {
+	case len(s.Gaps) == 0:
+		return ""
+	case s.Mechanism == "":
+		return "No sandbox: " + strings.Join(s.Gaps, "; ") + "."
+	}
+	return "Partial sandbox (" + s.Mechanism + "): " + strings.Join(s.Gaps, "; ") + "."
+}
+
+// Sandbox starts confined processes. A nil Sandbox starts them unconfined.
+type Sandbox struct {
+	rules
+	status  Status
+	start   func(*exec.Cmd) error
+	prepare func()
+}
+
+// rules are a Policy in resolved paths. They are fixed at the start, so that no
+// command can widen them by planting a link.
+type rules struct {
+	writable  []string
+	hidden    []string
+	noNetwork bool
+}
+
+// New picks the mechanism that enforces most of the policy on this machine. It
+// fails only for a wrong policy: read Status for what the machine cannot do.
+func New(policy Policy) (*Sandbox, error) {
+	return newSandbox(policy, thisMachine())
+}
+
+func newSandbox(policy Policy, m machine) (*Sandbox, error) {
+	chosen := append([]string{policy.Workspace}, policy.AllowWrite...)
+	for _, path := range chosen {
+		if _, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("cannot let commands write there: %w", err)
+		}
+	}
+	caches := toolchainCaches()
+	s := &Sandbox{rules: rules{noNetwork: policy.NoNetwork}}
+	s.writable = outermost(slices.Concat(chosen, gitDirs(policy.Workspace), m.temporary, pythonEnvironments(), caches.paths()))
+	s.hidden = hiddenPaths(policy.Hide)
+	s.prepare = sync.OnceFunc(func() { caches.create(policy.Workspace, s.writable) })
+	s.start, s.status = m.choose(&s.rules)
+	if line := strings.Join(os.Args, " "); s.start != nil && policy.Secrets.Mask(line) != line {
+		s.status.Gaps = append(s.status.Gaps, "commands can read the key on twa's command line (set AGENT_API_KEY instead)")
+	}
+	return s, nil
+}
+
+// Status says what is and is not enforced.
+func (s *Sandbox) Status() Status {
+	if s == nil {
+		return Status{}
+	}
+	return s.status
+}
+
+// Start is cmd.Start within the sandbox.
+func (s *Sandbox) Start(cmd *exec.Cmd) error {
+	if s == nil || s.start == nil {
+		return cmd.Start()
+	}
+	s.prepare()
+	return s.start(cmd)
+}
+
+// unenforced is the Status of a machine without a sandbox.
+func (r *rules) unenforced(reason string) Status {
+	can := "commands can write anywhere and read twa's keys"
+	if r.noNetwork {
+		can = "commands can write anywhere, read twa's keys and use the network"
+	}
+	return Status{Gaps: []string{reason + ", so " + can}}
+}

@@ -1,0 +1,53 @@
+package shell
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"twa/internal/base/testenv"
+	"twa/internal/host/sandbox"
+)
+
+func TestCommandsAndSessionsWorkInTheSandbox(t *testing.T) {
+	// The keys' folder is temporary, and so writable: only bubblewrap can hide it.
+	keys := testenv.Dir(t, map[string]string{".env": key})
+	for mechanism, hide := range map[string][]string{"Landlock": nil, "bubblewrap": {keys}} {
+		t.Run(mechanism, func(t *testing.T) {
+			t.Setenv("HOME", t.TempDir())
+			dir := testenv.Dir(t, nil)
+			box, err := sandbox.New(sandbox.Policy{Workspace: dir, Hide: hide})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if status := box.Status(); status.Mechanism != mechanism || status.Warning() != "" {
+				testenv.Skip(t, "needs %s: %+v", mechanism, status)
+			}
+			checkConfinedShell(t, newShell(t, Options{Dir: dir, Sandbox: box}))
+		})
+	}
+}
+
+func checkConfinedShell(t *testing.T, s *Shell) {
+	if got := run(t, s, "sleep 600 & echo $! >pid; echo a >/dev/stderr; grep x pid"); got.Output != "a\n" || !got.Answered || len(got.Running) != 1 {
+		t.Errorf("got %+v", got)
+	}
+	session := s.Session()
+	sendUntil(t, session, Input{Text: "x=1; sh -c 'echo ready; exec cat'"}, "ready")
+	if got := send(t, session, Input{Text: "C-c"}); got.ExitCode != 130 || got.StateLost {
+		t.Errorf("got %+v", got)
+	}
+	if got := send(t, session, Input{Text: "echo $x >/dev/stderr; echo 2 >/dev/tty"}); got.Output != "1\n2\n" {
+		t.Errorf("got %+v", got)
+	}
+	text := fmt.Sprintf("cat /proc/%d/environ >/dev/null", os.Getpid())
+	for _, got := range []Result{run(t, s, text), send(t, session, Input{Text: text}).Result} {
+		if !got.Failed() || !strings.Contains(got.Denial, "--sandbox off") {
+			t.Errorf("got %+v", got)
+		}
+	}
+	if s.Close(); alive(t, s, "pid") {
+		t.Error("a process outlived Close")
+	}
+}

@@ -1,0 +1,130 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"twa/internal/host/snapshot"
+	"twa/internal/jobs/bench"
+	"twa/internal/jobs/isolate"
+	"twa/internal/view/term"
+)
+
+// change is what the agent handed in.
+type change struct {
+	isolate.Applied
+	omitted []snapshot.Omission
+}
+
+// refusal says why a change is not accepted. It is empty if it is.
+type refusal struct {
+	problem  string // a line for people
+	feedback string // for the model
+}
+
+func refuse(problem, advice string) refusal {
+	return refusal{problem, "Refused: the work " + problem + ". " + advice}
+}
+
+// judge checks the change that the agent handed in, and decides what comes next.
+func (w *worker) judge(ctx context.Context, explanation string) (err error) {
+	var c change
+	if c.Patch, c.omitted, err = w.start.Patch(ctx); err != nil {
+		return err
+	}
+	refused, err := w.validate(ctx, &c)
+	if err != nil {
+		return err
+	}
+	w.Result.Files = c.Files
+	attempts := append(w.Result.Attempts, Attempt{Explanation: explanation, Problem: refused.problem})
+	if refused.problem == "" {
+		return w.accept(c, attempts)
+	}
+	w.Site.Judged++
+	w.Result.Attempts, w.Feedback = attempts, refused.feedback
+	switch {
+	case len(attempts) >= w.job.MaxIterations:
+		return w.fail(ctx, fmt.Sprintf("%s (after %s)", refused.problem, term.Plural(len(attempts), "attempt")))
+	case w.job.Flaky: // a wrong guess at the cause should leave nothing behind but its notes
+		w.start = nil
+		return w.leave()
+	}
+	return nil
+}
+
+// validate tries the patch as its reader will: on a fresh checkout, before
+// set-up. Whatever else the agent did, to ignored files or to .git, cannot help it.
+func (w *worker) validate(ctx context.Context, c *change) (_ refusal, err error) {
+	if c.Patch == "" && !w.job.Guard {
+		return refuse("changed no file that a patch can carry", "Ignored files and build products do not count."), nil
+	}
+	w.say("checking attempt %d", len(w.Result.Attempts)+1)
+	w.closeConsole()
+	defer func() {
+		w.closeConsole()
+		err = errors.Join(err, w.Site.unshelve())
+	}()
+	if err := w.Site.shelve(); err != nil {
+		return refusal{}, err
+	}
+	if err := w.checkOut(ctx); err != nil {
+		return refusal{}, err
+	}
+	if c.Applied, err = isolate.ApplyExactly(ctx, w.Site.Place.Dir, c.Patch); err != nil {
+		problem := "changed what set-up wrote, so the patch does not apply to the commit: " + firstLine(err.Error(), 200)
+		return refuse(problem, "Undo that, and change the sources instead."), ctx.Err()
+	}
+	if problem := trespass(w.job, w.Protected, c.Files); problem != "" {
+		return refuse(problem, "Undo that."), nil
+	}
+	return w.runChecks(ctx)
+}
+
+func (w *worker) runChecks(ctx context.Context) (refusal, error) {
+	if last, err := w.console.runAll(ctx, w.job.Setup); err != nil || !last.passed() {
+		return refusal{"setup: " + last.problem(), "Set-up fails with this change:\n" + last.String()}, err
+	}
+	for run := 1; run <= w.job.Reruns; run++ {
+		progress := ofRuns(run, w.job.Reruns)
+		w.say("checking attempt %d%s", len(w.Result.Attempts)+1, progress)
+		if last, err := w.console.runAll(ctx, w.job.Verify); err != nil || !last.passed() {
+			return refusal{last.problem() + progress, fmt.Sprintf("A check failed%s:\n%s", progress, last)}, err
+		}
+	}
+	return refusal{}, nil
+}
+
+func (w *worker) accept(c change, attempts []Attempt) (err error) {
+	result := w.Result
+	result.Attempts, result.Status, result.Reason = attempts, Unchanged, "the agent found nothing to change"
+	if c.Patch != "" {
+		result.Status, result.Reason, result.ChangedChecks = Validated, "", checksAmong(c.Files)
+		if result.ChangedChecks != nil {
+			result.Reason = "changes its checks: " + listSome(result.ChangedChecks)
+		}
+		result.Patch, result.Description = w.job.ID+PatchSuffix, w.job.ID+DescriptionSuffix
+		err = cmp.Or(
+			bench.WriteFile(w.inOutput(result.Description), []byte(w.Machine.mask(describe(w.job, result, c.omitted)))),
+			bench.WriteFile(w.inOutput(result.Patch), []byte(c.Patch)),
+		)
+	}
+	if err == nil {
+		w.Result, w.PatchDigest = result, digestOf([]byte(c.Patch))
+	}
+	return err
+}
+
+// fail keeps the refused change among the logs, for a person to look at.
+func (w *worker) fail(ctx context.Context, reason string) error {
+	patch, _, err := w.start.Patch(ctx)
+	if err == nil && patch != "" {
+		err = bench.WriteFile(w.path("refused.diff"), []byte(patch))
+	}
+	if err == nil {
+		w.finish(Failed, reason)
+	}
+	return err
+}

@@ -1,0 +1,81 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"twa/internal/host/disk"
+	"twa/internal/host/snapshot"
+	"twa/internal/jobs/bench"
+	"twa/internal/jobs/isolate"
+)
+
+// site is the checkout in which a job's agent works.
+type site struct {
+	Place isolate.Place `json:"place"`
+	// Snapshot is the state that the agent starts from. It is empty until the site is ready.
+	Snapshot string `json:"snapshot,omitempty"`
+	// Judged counts the attempts here that were refused.
+	Judged int `json:"judged"`
+}
+
+func (m Machine) newSite() (*site, error) {
+	place, err := isolate.New("repo")
+	if err != nil {
+		return nil, err
+	}
+	place.Container = m.Container
+	return &site{Place: place}, nil
+}
+
+// stands reports whether the site was ready and has not been cleared away since, as by a reboot.
+func (s *site) stands() bool {
+	_, err := os.Stat(s.Place.Aside())
+	return err == nil && s.Snapshot != ""
+}
+
+// logPath returns the log of the agent's run here, or "" before there is one.
+func (s *site) logPath() string {
+	logs := filesIn(bench.Twa{}.Folders(s.Place).Runs(), "")
+	if len(logs) == 0 {
+		return ""
+	}
+	return logs[len(logs)-1]
+}
+
+func (s *site) shelf() string { return s.Place.Private("shelf") }
+
+// shelve moves the agent's checkout out of the way of a fresh one. The two share
+// a path, since build caches and editable installs remember it.
+func (s *site) shelve() error {
+	if err := os.Rename(s.Place.Dir, s.shelf()); err != nil {
+		return err
+	}
+	return os.Mkdir(s.Place.Dir, 0o755)
+}
+
+// unshelve brings the agent's checkout back, if it is away.
+func (s *site) unshelve() error {
+	if _, err := os.Stat(s.shelf()); disk.IsAbsent(err) {
+		return nil
+	}
+	// A rename succeeds even where the checks left folders that forbid deleting their files.
+	spent := disk.TemporaryBeside(s.shelf())
+	if err := os.Rename(s.Place.Dir, spent); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	_ = os.RemoveAll(spent) // the rest goes with the site
+	return os.Rename(s.shelf(), s.Place.Dir)
+}
+
+// revert takes back what has happened to source files since the snapshot.
+func revert(ctx context.Context, start *snapshot.Snapshot) error {
+	deltas, _, err := start.Source(ctx)
+	for _, delta := range deltas {
+		err = errors.Join(err, disk.Put(filepath.Join(start.Root(), delta.Path), delta.Before))
+	}
+	return err
+}

@@ -1,0 +1,274 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"time"
+
+	"twa/internal/jobs/isolate"
+	"twa/internal/runlog"
+	"twa/internal/runlog/formats"
+)
+
+// The files of an attempt's folder.
+const (
+	journalFile = "run.jsonl"
+	outputFile  = "agent.log"
+	PatchFile   = "patch.diff"  // there once the agent's work is safe
+	omittedFile = "omitted.txt" // what changed, but is not in the patch
+	testsFile   = "tests.log"
+	siteFile    = "workspace.json" // there while a workspace is
+)
+
+// errPaused says that an attempt was stopped, and that a later run takes it up.
+var errPaused = errors.New("paused")
+
+// environmentError marks a fault of the task or the machine. It costs one
+// attempt, where any other error ends the run.
+type environmentError struct{ error }
+
+// attempt takes one arm through one task. Each stage leaves a file, so a run
+// that is killed repeats none that was finished.
+type attempt struct {
+	*runner
+	arm     Arm
+	task    *checkedTask
+	dir     string
+	result  Result
+	journal *journal // nil for an arm without an agent
+}
+
+func (a *attempt) path(name string) string { return filepath.Join(a.dir, name) }
+
+func (a *attempt) run(ctx context.Context) (Result, error) {
+	if err := os.MkdirAll(a.dir, 0o755); err != nil {
+		return Result{}, err
+	}
+	if a.arm.Agent != nil {
+		var err error
+		if a.journal, err = openJournal(a.path(journalFile), a.Hidden); err != nil {
+			return Result{}, err
+		}
+		defer a.journal.lines.Close()
+	}
+	err := a.solveAndGrade(ctx)
+	if ctx.Err() != nil {
+		return Result{}, errPaused
+	}
+	a.judge()
+	if _, ok := errors.AsType[environmentError](err); ok {
+		a.result.Status, a.result.Error, err = Environment, err.Error(), nil
+	}
+	if err == nil && a.journal != nil && a.journal.ended() {
+		err = a.journal.grade(a.result.Status)
+	}
+	return a.result, err
+}
+
+func (a *attempt) solveAndGrade(ctx context.Context) error {
+	if !a.NoGrade {
+		if err := a.task.check(ctx); err != nil {
+			return environmentError{err}
+		}
+	}
+	patch, err := a.patch(ctx)
+	switch {
+	case err != nil || a.journal != nil && !a.journal.ended():
+		return err
+	case a.NoGrade:
+		return a.tryPatch(ctx, patch)
+	}
+	return a.grade(ctx, patch)
+}
+
+// tryPatch finds a prediction that the official harness could not apply.
+func (a *attempt) tryPatch(ctx context.Context, patch string) error {
+	if patch == "" {
+		return nil
+	}
+	place, err := a.task.Prepare(ctx)
+	if err != nil {
+		return environmentError{err}
+	}
+	defer place.Discard()
+	if err := isolate.Apply(ctx, place.Dir, patch); err != nil {
+		a.result.Problem = "the patch does not apply: " + err.Error()
+	}
+	return nil
+}
+
+func (a *attempt) grade(ctx context.Context, patch string) error {
+	log, err := os.Create(a.path(testsFile))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	var tail Tail
+	began := time.Now()
+	a.result.Grade, err = a.task.Grade(ctx, patch, io.MultiWriter(log, &tail))
+	a.result.TestOutput, a.result.GradingTime = tail.String(), seconds(time.Since(began))
+	if err != nil {
+		return environmentError{err}
+	}
+	return nil
+}
+
+func (a *attempt) patch(ctx context.Context) (string, error) {
+	if a.arm.Agent == nil {
+		patch, err := a.arm.Patches(ctx, a.task.Task)
+		if err != nil {
+			return "", environmentError{err}
+		}
+		return patch, WriteFile(a.path(PatchFile), []byte(patch))
+	}
+	if saved, err := os.ReadFile(a.path(PatchFile)); !errors.Is(err, fs.ErrNotExist) {
+		return string(saved), errors.Join(err, a.leave())
+	}
+	return a.solve(ctx)
+}
+
+// solve has the agent finish its work, and keeps the patch.
+func (a *attempt) solve(ctx context.Context) (string, error) {
+	s, err := a.finishWork(ctx)
+	if _, resumable := a.arm.Agent.(resumer); resumable && errors.Is(err, errPaused) && a.journal.summary.Calls > 0 {
+		return "", err // the workspace waits for the next run
+	}
+	if err != nil || !a.journal.ended() {
+		return "", errors.Join(err, a.leave())
+	}
+	// What was paid for is kept, even after Ctrl+C.
+	patch, err := a.keepWork(context.WithoutCancel(ctx), s)
+	if err != nil {
+		return "", err
+	}
+	return patch, a.leave()
+}
+
+// keepWork saves what the workspace holds of the agent's. The patch comes last, since it marks the stage as done.
+func (a *attempt) keepWork(ctx context.Context, s site) (string, error) {
+	start, err := s.Place.Snapshots().Open(s.Snapshot)
+	if err != nil {
+		return "", environmentError{err}
+	}
+	patch, omitted, err := start.UTF8Patch(ctx)
+	if err != nil {
+		return "", environmentError{fmt.Errorf("read the agent's changes: %w", err)}
+	}
+	var omissions []byte
+	for _, file := range omitted {
+		omissions = fmt.Appendf(omissions, "%s: %s\n", file.Path, file.Reason)
+	}
+	trajectory, _ := os.ReadFile(s.Place.Aside(trajectoryFile)) // an agent need not leave one
+	for name, data := range map[string][]byte{omittedFile: omissions, trajectoryFile: trajectory} {
+		if len(data) == 0 {
+			continue
+		}
+		if err := WriteFile(a.path(name), data); err != nil {
+			return "", err
+		}
+	}
+	return patch, WriteFile(a.path(PatchFile), []byte(patch))
+}
+
+// finishWork takes up what an earlier process left, and starts anew only if it must.
+func (a *attempt) finishWork(ctx context.Context) (site, error) {
+	s, found := a.findSite()
+	if agent, ok := a.arm.Agent.(resumer); ok && found {
+		s.Place.AwaitIdle(ctx)
+		id := a.journal.summary.Start.ID
+		a.catchUp(agent.logPath(s.Place, id))
+		if !a.journal.ended() && a.journal.summary.Calls > 0 {
+			if err := a.work(ctx, s, id); !errors.Is(err, errNoStart) {
+				return s, err
+			}
+		}
+	}
+	if found && a.journal.ended() {
+		return s, nil
+	}
+	s, err := a.newSite(ctx)
+	if err != nil {
+		return s, err
+	}
+	return s, a.work(ctx, s, "")
+}
+
+// catchUp records what an agent did after the process that watched it was killed.
+func (a *attempt) catchUp(log string) {
+	seen := a.journal.summary.Latest
+	for event, err := range runlog.ReadFile(log) {
+		if err == nil && event.Time.After(seen) {
+			a.journal.record(event)
+			a.charge(event)
+		}
+	}
+}
+
+func (a *attempt) work(ctx context.Context, s site, resume string) error {
+	if a.funds.Err() != nil {
+		return errPaused
+	}
+	output, err := os.OpenFile(a.path(outputFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	defer output.Close()
+	watch, done := a.Display.Watch(a.result)
+	defer done()
+	err = a.arm.Agent.Solve(ctx, Job{
+		Place: s.Place, RunID: a.runID, TaskID: a.task.ID(), TaskFile: s.Place.Aside(taskFile), Resume: resume, Output: output,
+		Broke: func() bool { return a.funds.Err() != nil },
+		Record: func(event runlog.Event) {
+			a.journal.record(event)
+			a.charge(event)
+			watch(event)
+		},
+	})
+	if err = errors.Join(err, a.journal.err); err != nil {
+		return fmt.Errorf("%s: %w", a.arm.Name, err)
+	}
+	if !a.journal.ended() && a.funds.Err() != nil {
+		return errPaused
+	}
+	return nil
+}
+
+// judge fills in the result from the agent's log and the grade.
+func (a *attempt) judge() {
+	r := &a.result
+	r.Submitted = true
+	if j := a.journal; j != nil {
+		end := j.summary.End
+		// A run that fails its own checks has still handed in its work.
+		r.Submitted = end.Stop.Done() || end.Stop == runlog.VerifyFailed
+		r.Stop, r.Explanation, r.Error = end.Stop, end.Answer, end.Reason
+		r.Latency, r.Peeks = seconds(j.worked), j.peeks
+		if j.summary.Verification != nil {
+			r.Verdict = j.summary.Verdict()
+		}
+		if j.summary.Calls > 0 {
+			r.Usage = usageOf(j.summary)
+			r.ToolCalls = max(r.ToolCalls, j.toolCalls) // a proxy sees calls, but not their results
+		}
+	}
+	switch {
+	case a.journal != nil && !a.journal.ended():
+		r.Status = Errored
+	case !r.Submitted:
+		r.Status = NotSubmitted
+	case a.NoGrade:
+		r.Status = Ungraded
+	case r.Passed:
+		r.Status = Pass
+	default:
+		r.Status = Fail
+	}
+}
+
+func seconds(d time.Duration) formats.Float { return formats.Float(math.Round(d.Seconds()*100) / 100) }

@@ -1,0 +1,139 @@
+package isolate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"twa/internal/host/git"
+)
+
+// Checkout writes the files of a commit to dir, as a repository that holds
+// that commit and nothing else: no other object, ref, remote or reflog. The
+// source is only read. Files that a partial clone lacks are left out.
+func Checkout(ctx context.Context, gitDir, commit, dir string) error {
+	partial, err := graft(ctx, gitDir, commit, dir)
+	if err != nil {
+		return err
+	}
+	return writeFiles(ctx, commit, dir, partial)
+}
+
+func writeFiles(ctx context.Context, commit, dir string, partial bool) error {
+	if _, err := runGit(ctx, dir, "", "checkout-index", "--all", "--force", "--index"); err != nil && !partial {
+		return fmt.Errorf("check out %s: %w", commit, err)
+	}
+	return ctx.Err()
+}
+
+// Forget replaces the history of the repository at dir, and of its submodules,
+// by the current commit alone. Files, tracked or not, stay as they are.
+func Forget(ctx context.Context, dir string) error {
+	// Submodules go first: their history lies inside that of dir.
+	staged, err := runGit(ctx, dir, "", "ls-files", "--stage", "-z")
+	if err != nil {
+		return err
+	}
+	for _, record := range git.Records(staged) {
+		_, name, _ := strings.Cut(record, "\t")
+		if inner := filepath.Join(dir, name); strings.HasPrefix(record, submoduleMode) && isGitDir(filepath.Join(inner, ".git")) {
+			if err := Forget(ctx, inner); err != nil {
+				return err
+			}
+		}
+	}
+	// Beside the old name, a .git file's relative pointer still holds.
+	old := filepath.Join(dir, ".git-history")
+	if err := os.Rename(filepath.Join(dir, ".git"), old); err != nil {
+		return err
+	}
+	_, err = graft(ctx, old, "HEAD", dir)
+	return errors.Join(err, os.RemoveAll(old))
+}
+
+const submoduleMode = "160000 "
+
+// graft makes dir a shallow repository of one commit, and writes no files. It
+// reports whether the source lacks some of them.
+func graft(ctx context.Context, gitDir, commit, dir string) (partial bool, err error) {
+	if gitDir, err = filepath.Abs(gitDir); err != nil {
+		return false, err
+	}
+	id, err := resolve(ctx, gitDir, commit)
+	if err != nil {
+		return false, err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return false, err
+	}
+	if _, err := runGit(ctx, dir, "", "init", "--quiet", "--template=", "--initial-branch=main"); err != nil {
+		return false, err
+	}
+	listed, err := runGit(ctx, dir, "", "--git-dir", gitDir, "rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print", id)
+	if err != nil {
+		return false, err
+	}
+	var objects strings.Builder
+	for line := range strings.Lines(listed) {
+		if line[0] == '?' {
+			partial = true
+		} else {
+			objects.WriteString(line)
+		}
+	}
+	err = errors.Join(
+		copyObjects(ctx, gitDir, dir, objects.String()),
+		os.WriteFile(filepath.Join(dir, ".git", "shallow"), []byte(id+"\n"), 0o644),
+		os.WriteFile(filepath.Join(dir, ".git", "refs", "heads", "main"), []byte(id+"\n"), 0o644),
+	)
+	if err != nil {
+		return false, fmt.Errorf("copy %s from %s: %w", commit, gitDir, err)
+	}
+	_, err = runGit(ctx, dir, "", "read-tree", id)
+	return partial, err
+}
+
+// copyObjects goes through a pipe because pack-objects would otherwise write
+// its temporary file into the source.
+func copyObjects(ctx context.Context, gitDir, dir, objects string) error {
+	pack := gitCommand(ctx, dir, objects, "--git-dir", gitDir, "pack-objects", "--quiet", "--stdout", "--window=0", "--compression=1")
+	packed, err := pack.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := pack.Start(); err != nil {
+		return err
+	}
+	index := gitCommand(ctx, dir, "", "index-pack", "--stdin")
+	index.Stdin = packed
+	_, err = git.Output(index)
+	packed.Close()
+	return errors.Join(err, pack.Wait())
+}
+
+func resolve(ctx context.Context, gitDir, commit string) (string, error) {
+	id, err := runGit(ctx, "", "", "--git-dir", gitDir, "rev-parse", "--verify", "--quiet", "--end-of-options", commit+"^{commit}")
+	if errors.Is(err, exec.ErrNotFound) {
+		return "", err
+	} else if err != nil {
+		return "", fmt.Errorf("%s has no commit %s", gitDir, commit)
+	}
+	return strings.TrimSpace(id), nil
+}
+
+// gitCommand ignores the user's settings and any repository above dir, so that
+// a checkout has the same bytes on every machine.
+func gitCommand(ctx context.Context, dir, input string, args ...string) *exec.Cmd {
+	cmd := git.Query(ctx, dir, args...)
+	cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(dir))
+	cmd.Stdin = strings.NewReader(input)
+	return cmd
+}
+
+func runGit(ctx context.Context, dir, input string, args ...string) (string, error) {
+	return git.Output(gitCommand(ctx, dir, input, args...))
+}

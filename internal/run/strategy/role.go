@@ -1,0 +1,192 @@
+package strategy
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"twa/internal/agent"
+	"twa/internal/agent/brief"
+	"twa/internal/agent/meter"
+	"twa/internal/agent/tools"
+	"twa/internal/model"
+	"twa/internal/runlog"
+)
+
+//go:embed prompts plans
+var bundled embed.FS
+
+// prompt joins the named files of prompts/.
+func prompt(names ...string) string {
+	var texts []string
+	for _, name := range names {
+		text, err := bundled.ReadFile("prompts/" + name + ".txt")
+		if err != nil {
+			panic(err) // the names are constants
+		}
+		texts = append(texts, strings.TrimSpace(string(text)))
+	}
+	return strings.Join(texts, "\n")
+}
+
+// role is a job for a fresh conversation. Its name is the purpose of its model calls.
+type role struct {
+	name   string
+	title  string // of its conversation, if that is not the name
+	system string
+	tools  []string
+	steps  int
+	model  Model // the attempt's, if zero
+
+	// object returns what is wrong with a report, if anything. The role gets one chance to mend it.
+	object func(ctx context.Context, report string) (string, error)
+	// gated sends a report that stands through the gate.
+	gated bool
+}
+
+// message is a text for a model, and the code that it holds verbatim.
+type message struct {
+	text  string
+	shown []brief.Excerpt
+}
+
+func say(texts ...string) message { return message{text: brief.Paragraphs(texts...)} }
+
+func (m message) and(more message) message {
+	return message{brief.Paragraphs(m.text, more.text), slices.Concat(m.shown, more.shown)}
+}
+
+// task is the issue with what is known to fail, and no code.
+func (a *attempt) task() message {
+	return say(a.Issue, tagged("failures", a.opening.Checks.Failures), a.handover)
+}
+
+// briefed is the issue with the code that it points at.
+func (a *attempt) briefed() message {
+	return message{brief.Paragraphs(a.opening.Text, a.handover), a.opening.Shown}
+}
+
+// play runs a role to its end. A role that fails is an End that is not done; an
+// error is whatever must end the whole run.
+func (a *attempt) play(ctx context.Context, r role, first message) (runlog.End, error) {
+	guidance := a.Instructions()
+	options := a.Tools
+	options.Instructions, options.Savings.Gate = guidance.Entering, options.Savings.Gate && r.gated
+	if !slices.Contains(r.tools, "bash") {
+		options.Extra = nil // MCP tools may do what commands do
+	}
+	toolbox, err := tools.New(r.tools, options)
+	if err != nil {
+		return runlog.End{}, err
+	}
+	thread := Thread{agent.New(a.Log, a.nameConversation(cmp.Or(r.title, r.name)), agent.Options{Tools: claiming{toolbox, a}}), toolbox}
+	if r.model.Client == nil {
+		r.model = a.Model
+	}
+	thread.Bind(r.model)
+
+	calls := &allowance{client: r.model.Client, purpose: r.name, left: r.steps}
+	thread.Model, thread.Conclude = calls, a.concluding(r)
+	toolbox.Submit = thread.Conclude
+	thread.Inbox = func() []string {
+		if calls.left == 1 && r.steps > 1 && len(r.tools) > 0 {
+			return []string{prompt("last")}
+		}
+		return nil
+	}
+
+	thread.Open(options.Secrets.Mask(brief.Paragraphs(r.system, guidance.Opening())))
+	thread.Show(first.shown)
+	for _, excerpt := range first.shown {
+		if rules := guidance.Entering(excerpt.Path); !strings.Contains(first.text, strings.TrimSpace(rules)) {
+			first.text = brief.Paragraphs(first.text, rules)
+		}
+	}
+	thread.Say(options.Secrets.Mask(first.text), a.Issue)
+	end := thread.Run(ctx)
+	return end, fatal(ctx, end)
+}
+
+// nameConversation numbers the conversations of a role from the second on.
+func (a *attempt) nameConversation(name string) string {
+	if a.conversations[name]++; a.conversations[name] > 1 {
+		return fmt.Sprintf("%s #%d", name, a.conversations[name])
+	}
+	return name
+}
+
+// concluding returns what judges a role's report, whether that is a reply or a call of submit.
+func (a *attempt) concluding(r role) func(context.Context, string) agent.Result {
+	objected := false
+	return func(ctx context.Context, report string) agent.Result {
+		if r.object != nil {
+			objection, err := r.object(ctx, report)
+			result := agent.Result{Text: a.Tools.Secrets.Mask(objection), IsError: true}
+			switch {
+			case err != nil:
+				return agent.Result{Text: err.Error(), IsError: true, End: new(agent.Ending(ctx, err))}
+			case objection != "" && objected:
+				result.End = &runlog.End{Stop: runlog.Stuck, Answer: report, Reason: "the " + r.name + " step gave nothing usable"}
+				return result
+			case objection != "":
+				objected = true
+				return result
+			}
+		}
+		if r.gated {
+			return Judge(ctx, a.Gate, a.Log, runlog.Submitted, report)
+		}
+		return agent.Result{Text: "Done.", End: &runlog.End{Stop: runlog.Submitted, Answer: report}}
+	}
+}
+
+const nothingChanged = "You have changed nothing yet. Make the edit."
+
+// mustEdit objects to a report until the files differ from how they are now.
+func (a *attempt) mustEdit() func(context.Context, string) (string, error) {
+	before := a.ledger
+	return func(context.Context, string) (string, error) {
+		return unless(len(a.ledger.since(before)) > 0, nothingChanged), nil
+	}
+}
+
+func unless(fine bool, objection string) string {
+	if fine {
+		return ""
+	}
+	return objection
+}
+
+// fatal returns the error that a role's ending is to the run, if it is one.
+func fatal(ctx context.Context, end runlog.End) error {
+	switch end.Stop {
+	case runlog.StepLimit, runlog.CostLimit:
+		return &meter.LimitError{Stop: end.Stop, Reason: end.Reason}
+	case runlog.Errored:
+		return agent.EndError(end)
+	}
+	return ctx.Err()
+}
+
+// allowance is a client with a number of calls of its own, within the run's budget.
+type allowance struct {
+	client  model.Client
+	purpose string
+	left    int
+}
+
+func (l *allowance) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
+	if req.Purpose == runlog.PurposeCompaction {
+		return l.client.Complete(ctx, req)
+	}
+	if l.left == 0 {
+		return model.Reply{}, &meter.LimitError{Stop: runlog.Stuck, Reason: "the model did not finish within the calls allowed to this step"}
+	}
+	if l.left--; l.purpose != "" {
+		req.Purpose = l.purpose
+	}
+	return l.client.Complete(ctx, req)
+}

@@ -1,0 +1,75 @@
+package term
+
+import (
+	"fmt"
+	"strconv"
+
+	"twa/internal/runlog"
+	"twa/internal/text/plain"
+)
+
+const waitingForModel = "waiting for the model"
+
+// event returns the lines of an event that a trace and a chat show alike.
+func (s Style) event(event runlog.Event) []string {
+	switch event.Type {
+	case runlog.TypeCall:
+		return []string{s.Call(*event.Call)}
+	case runlog.TypeResult:
+		return s.Result(*event.Message, *event.Outcome)
+	case runlog.TypeVerify:
+		return s.Verification(*event.Verification)
+	case runlog.TypeCompaction:
+		return s.Notice("Compacted the conversation: " + event.Compaction.Reason + ".")
+	case runlog.TypeNotice:
+		return s.Notice(event.Text)
+	}
+	return nil
+}
+
+// waitingAfter says what a run waits for after an event, given what it waited for before.
+func waitingAfter(event runlog.Event, before string) string {
+	switch event.Type {
+	case runlog.TypeMessage, runlog.TypeResult, runlog.TypeDelta:
+		return waitingForModel
+	case runlog.TypeCall:
+		return "running"
+	case runlog.TypeWait:
+		return firstLine(plain.Text(event.Text))
+	case runlog.TypeEnd:
+		return ""
+	}
+	return before
+}
+
+// Spend reports one model call, and the totals of the run that include it.
+func (s Style) Spend(spend runlog.Spend, total runlog.Summary) string {
+	label := "call " + strconv.Itoa(total.Calls)
+	if spend.Purpose != "" && spend.Purpose != runlog.PurposeStep {
+		label += " (" + plain.Visible(spend.Purpose) + ")"
+	}
+	if spend.Failed {
+		label += " failed"
+	}
+	about, cached := "", ", "+Percent(spend.Usage.HitRate())+" cached"
+	if spend.Usage.Estimated { // the server said nothing of its cache either
+		about, cached = "~", ""
+	}
+	return s.Faint(fmt.Sprintf("%s · %s%s in%s · %s%s out · %s · total cost %s", label,
+		about, Tokens(spend.Usage.Input()), cached, about, Tokens(spend.Usage.Output), Seconds(spend.Seconds), Cost(total)))
+}
+
+// Change words what changed between two replies of a past run. It is
+// empty for any other event, and is not yet fit for a terminal.
+func Change(event runlog.Event) string {
+	switch event.Type {
+	case runlog.TypeUndo:
+		return "The user undid a turn."
+	case runlog.TypeMode:
+		return "The mode is now " + event.Text + "."
+	case runlog.TypeModel:
+		return "The model is now " + event.Model.ID + "."
+	default:
+		return ""
+	}
+}
