@@ -81,14 +81,14 @@ func (s *Snapshot) readHistory(ctx context.Context) (commits []Commit, late bool
 func (h *history) read(ctx context.Context, dir, revision string, count int) (commits []Commit, late bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	head, err := git.Output(git.Query(ctx, dir, "rev-parse", "--verify", "--end-of-options", revision))
+	head, err := git.Repo{Dir: dir}.Line(ctx, "rev-parse", "--verify", "--end-of-options", revision)
 	if err != nil {
 		return nil, ctx.Err() != nil
 	}
 	if h.last == nil && gob.NewDecoder(bytes.NewReader(h.cache.read(h.key))).Decode(&h.last) != nil {
 		h.last = &pastCommits{}
 	}
-	if head = strings.TrimSpace(head); head != h.last.Head {
+	if head != h.last.Head {
 		commits, err := readCommits(ctx, dir, head, count, h.last.Commits)
 		if late = err != nil && ctx.Err() != nil; late {
 			head = ""
@@ -108,7 +108,7 @@ func (h *history) read(ctx context.Context, dir, revision string, count int) (co
 // plumbing commands, which no setting of the user's changes. Along with an
 // error it returns the commits that it got before.
 func readCommits(ctx context.Context, dir, head string, count int, known []Commit) ([]Commit, error) {
-	list, err := git.Output(git.Query(ctx, dir, "rev-list", "--no-merges", "--max-count="+strconv.Itoa(count), head, "--"))
+	list, err := git.Repo{Dir: dir}.Run(ctx, "rev-list", "--no-merges", "--max-count="+strconv.Itoa(count), head, "--")
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,8 @@ func readCommits(ctx context.Context, dir, head string, count int, known []Commi
 			fmt.Fprintln(&unknown, id)
 		}
 	}
-	diff := git.Query(ctx, dir, "diff-tree", "--stdin", "-r", "-z", "--name-only", "--relative", "--always", "--format=%x01%H %s")
+	diff := git.Repo{Dir: dir}.Command(ctx,
+"diff-tree", "--stdin", "-r", "-z", "--name-only", "--relative", "--always", "--format=%x01%H %s")
 	diff.Stdin = strings.NewReader(unknown.String())
 	out, err := diff.Output()
 	entries := strings.Split(string(out), "\x01")

@@ -7,11 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"twa/internal/host/disk"
@@ -31,24 +33,70 @@ func Top(dir string) string {
 	}
 }
 
-// Command prepares git to work on the repository around dir, whichever one the
-// environment names: twa may have been started by a hook of another.
-func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor="}, args...)...)
-	cmd.Dir = dir
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), redirects)
+// Repo says where and how git runs. The repository that the environment names is
+// never used: twa may have been started by a hook of another.
+type Repo struct {
+	Dir    string   // the working folder, or "" for twa's own
+	GitDir string   // the repository, if it is not the one around Dir
+	Env    []string // further variables, such as GIT_INDEX_FILE
+
+	// Trusted lets git fetch and take optional locks, as when the user runs it.
+	// In a repository that nobody has vouched for, callers also keep to subcommands
+	// that never open a working file (ls-files without -m, ls-tree, cat-file,
+	// check-ignore), since git would pass that through configured filters.
+	Trusted bool
+	// Isolated ignores the user's settings and any repository above Dir, so that
+	// the result is the same on every machine.
+	Isolated bool
+}
+
+// Run returns what git printed. An error carries git's own message.
+func (r Repo) Run(ctx context.Context, args ...string) (string, error) {
+	return r.Pipe(ctx, nil, args...)
+}
+
+// Line is Run for an answer of one line, which it returns without its ending.
+func (r Repo) Line(ctx context.Context, args ...string) (string, error) {
+	output, err := r.Run(ctx, args...)
+	return strings.TrimSuffix(output, "\n"), err
+}
+
+// Pipe is Run with a standard input.
+func (r Repo) Pipe(ctx context.Context, input io.Reader, args ...string) (string, error) {
+	cmd := r.Command(ctx, args...)
+	cmd.Stdin = input
+	return Output(cmd)
+}
+
+// Command prepares git for a caller that streams its output.
+func (r Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
+	options := []string{"-c", "core.fsmonitor="}
+	if r.GitDir != "" {
+		options = append(options, "--git-dir", r.GitDir)
+	}
+	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
+	cmd.Dir = r.Dir
 	cmd.WaitDelay = 2 * time.Second
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), redirects), r.Env...)
+	if r.Trusted {
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // lets git remove its locks
+	} else {
+		cmd.Env = append(cmd.Env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_NO_REPLACE_OBJECTS=1")
+	}
+	if r.Isolated {
+		cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(r.Dir))
+	}
 	return cmd
 }
 
-// Query is Command for a look-up in a repository that nobody has vouched for.
-// It takes no lock and starts neither a file monitor nor a fetch. Callers keep
-// to subcommands that never open a working file (ls-files without -m, ls-tree,
-// cat-file, check-ignore), since git would pass that through configured filters.
+// Command is Repo.Command in a trusted repository.
+func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	return Repo{Dir: dir, Trusted: true}.Command(ctx, args...)
+}
+
+// Query is Repo.Command in the repository around dir.
 func Query(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := Command(ctx, dir, args...)
-	cmd.Env = append(cmd.Env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_NO_REPLACE_OBJECTS=1")
-	return cmd
+	return Repo{Dir: dir}.Command(ctx, args...)
 }
 
 func redirects(variable string) bool {

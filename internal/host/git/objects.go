@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"os/exec"
-	"slices"
 	"strings"
 )
 
@@ -20,10 +19,12 @@ type Objects struct {
 	err     error // why the process did not start
 }
 
-// NewObjects returns a reader for the repository around dir, or the one that
-// git's options name. It must be closed.
-func NewObjects(ctx context.Context, dir string, options ...string) *Objects {
-	return &Objects{cmd: Query(ctx, dir, slices.Concat(options, []string{"cat-file", "--batch"})...)}
+// NewObjects returns a reader for the repository around dir.
+func NewObjects(ctx context.Context, dir string) *Objects { return Repo{Dir: dir}.Objects(ctx) }
+
+// Objects returns a reader, which must be closed.
+func (r Repo) Objects(ctx context.Context) *Objects {
+	return &Objects{cmd: r.Command(ctx, "cat-file", "--batch")}
 }
 
 // Read returns the content of an object.

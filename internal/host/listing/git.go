@@ -18,7 +18,8 @@ func governedByGit(ctx context.Context, root string) bool {
 		return top == root
 	}
 	name := "./" + strings.TrimPrefix(root[len(top):], "/")
-	return git.Query(ctx, top, "check-ignore", "-q", "--no-index", name).Run() != nil
+	_, err := git.Repo{Dir: top}.Run(ctx, "check-ignore", "-q", "--no-index", name)
+	return err != nil
 }
 
 // askGit lists dir, which is empty or ends in a slash. It reports false if git
@@ -87,7 +88,7 @@ func othersArgs(more ...string) []string {
 }
 
 func (l *lister) lsFiles(ctx context.Context, dir string, args ...string) ([]string, error) {
-	output, err := git.Output(git.Query(ctx, filepath.Join(l.root, dir), append([]string{"ls-files", "-z"}, args...)...))
+	output, err := git.Repo{Dir: filepath.Join(l.root, dir)}.Run(ctx, append([]string{"ls-files", "-z"}, args...)...)
 	return git.Records(output), err
 }
 

@@ -24,7 +24,7 @@ func Checkout(ctx context.Context, gitDir, commit, dir string) error {
 }
 
 func writeFiles(ctx context.Context, commit, dir string, partial bool) error {
-	if _, err := runGit(ctx, dir, "", "checkout-index", "--all", "--force", "--index"); err != nil && !partial {
+	if _, err := repoAt(dir).Run(ctx, "checkout-index", "--all", "--force", "--index"); err != nil && !partial {
 		return fmt.Errorf("check out %s: %w", commit, err)
 	}
 	return ctx.Err()
@@ -34,7 +34,7 @@ func writeFiles(ctx context.Context, commit, dir string, partial bool) error {
 // by the current commit alone. Files, tracked or not, stay as they are.
 func Forget(ctx context.Context, dir string) error {
 	// Submodules go first: their history lies inside that of dir.
-	staged, err := runGit(ctx, dir, "", "ls-files", "--stage", "-z")
+	staged, err := repoAt(dir).Run(ctx, "ls-files", "--stage", "-z")
 	if err != nil {
 		return err
 	}
@@ -70,10 +70,11 @@ func graft(ctx context.Context, gitDir, commit, dir string) (partial bool, err e
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return false, err
 	}
-	if _, err := runGit(ctx, dir, "", "init", "--quiet", "--template=", "--initial-branch=main"); err != nil {
+	if _, err := repoAt(dir).Run(ctx, "init", "--quiet", "--template=", "--initial-branch=main"); err != nil {
 		return false, err
 	}
-	listed, err := runGit(ctx, dir, "", "--git-dir", gitDir, "rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print", id)
+	source := git.Repo{Dir: dir, GitDir: gitDir, Isolated: true}
+	listed, err := source.Run(ctx, "rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print", id)
 	if err != nil {
 		return false, err
 	}
@@ -86,21 +87,22 @@ func graft(ctx context.Context, gitDir, commit, dir string) (partial bool, err e
 		}
 	}
 	err = errors.Join(
-		copyObjects(ctx, gitDir, dir, objects.String()),
+		copyObjects(ctx, source, repoAt(dir), objects.String()),
 		os.WriteFile(filepath.Join(dir, ".git", "shallow"), []byte(id+"\n"), 0o644),
 		os.WriteFile(filepath.Join(dir, ".git", "refs", "heads", "main"), []byte(id+"\n"), 0o644),
 	)
 	if err != nil {
 		return false, fmt.Errorf("copy %s from %s: %w", commit, gitDir, err)
 	}
-	_, err = runGit(ctx, dir, "", "read-tree", id)
+	_, err = repoAt(dir).Run(ctx, "read-tree", id)
 	return partial, err
 }
 
 // copyObjects goes through a pipe because pack-objects would otherwise write
 // its temporary file into the source.
-func copyObjects(ctx context.Context, gitDir, dir, objects string) error {
-	pack := gitCommand(ctx, dir, objects, "--git-dir", gitDir, "pack-objects", "--quiet", "--stdout", "--window=0", "--compression=1")
+func copyObjects(ctx context.Context, from, to git.Repo, objects string) error {
+	pack := from.Command(ctx, "pack-objects", "--quiet", "--stdout", "--window=0", "--compression=1")
+	pack.Stdin = strings.NewReader(objects)
 	packed, err := pack.StdoutPipe()
 	if err != nil {
 		return err
@@ -108,32 +110,21 @@ func copyObjects(ctx context.Context, gitDir, dir, objects string) error {
 	if err := pack.Start(); err != nil {
 		return err
 	}
-	index := gitCommand(ctx, dir, "", "index-pack", "--stdin")
-	index.Stdin = packed
-	_, err = git.Output(index)
+	_, err = to.Pipe(ctx, packed, "index-pack", "--stdin")
 	packed.Close()
 	return errors.Join(err, pack.Wait())
 }
 
 func resolve(ctx context.Context, gitDir, commit string) (string, error) {
-	id, err := runGit(ctx, "", "", "--git-dir", gitDir, "rev-parse", "--verify", "--quiet", "--end-of-options", commit+"^{commit}")
+	repo := git.Repo{GitDir: gitDir, Isolated: true}
+	id, err := repo.Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", commit+"^{commit}")
 	if errors.Is(err, exec.ErrNotFound) {
 		return "", err
 	} else if err != nil {
 		return "", fmt.Errorf("%s has no commit %s", gitDir, commit)
 	}
-	return strings.TrimSpace(id), nil
+	return id, nil
 }
 
-// gitCommand ignores the user's settings and any repository above dir, so that
-// a checkout has the same bytes on every machine.
-func gitCommand(ctx context.Context, dir, input string, args ...string) *exec.Cmd {
-	cmd := git.Query(ctx, dir, args...)
-	cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(dir))
-	cmd.Stdin = strings.NewReader(input)
-	return cmd
-}
-
-func runGit(ctx context.Context, dir, input string, args ...string) (string, error) {
-	return git.Output(gitCommand(ctx, dir, input, args...))
-}
+// repoAt runs git so that a checkout has the same bytes on every machine.
+func repoAt(dir string) git.Repo { return git.Repo{Dir: dir, Isolated: true} }

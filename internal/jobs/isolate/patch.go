@@ -21,17 +21,17 @@ func ApplyExactly(ctx context.Context, dir, patch string) (Applied, error) {
 	if patch == "" {
 		return applied, nil
 	}
-	counts, err := runGit(ctx, dir, patch, "apply", "--whitespace=nowarn", "--numstat", "-z", "--apply", "-")
+	counts, err := repoAt(dir).Pipe(ctx, strings.NewReader(patch), "apply", "--whitespace=nowarn", "--numstat", "-z", "--apply", "-")
 	for _, record := range git.Records(counts) {
 		applied.Files = append(applied.Files, strings.SplitN(record, "\t", 3)[2])
 	}
 	if err != nil || !strings.Contains(patch, "\r\n") {
 		return applied, err
 	}
-	if _, err := runGit(ctx, dir, "", "add", "--all", "--force"); err != nil {
+	if _, err := repoAt(dir).Run(ctx, "add", "--all", "--force"); err != nil {
 		return applied, err
 	}
-	applied.Patch, err = runGit(ctx, dir, "", "diff-index", "--cached", "--patch", "--binary", "HEAD")
+	applied.Patch, err = repoAt(dir).Run(ctx, "diff-index", "--cached", "--patch", "--binary", "HEAD")
 	return applied, err
 }
 
@@ -41,7 +41,7 @@ func Apply(ctx context.Context, dir, patch string) error {
 	if strings.TrimSpace(patch) == "" {
 		return nil
 	}
-	_, err := runGit(ctx, dir, patch, "apply", "--whitespace=nowarn", "-")
+	_, err := repoAt(dir).Pipe(ctx, strings.NewReader(patch), "apply", "--whitespace=nowarn", "-")
 	if err == nil {
 		return nil
 	}

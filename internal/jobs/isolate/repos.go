@@ -67,14 +67,13 @@ func Mirror(ctx context.Context, url, gitDir, commit string) error {
 	if _, err := resolve(ctx, gitDir, commit); err == nil {
 		return nil
 	}
-	if _, err := runGit(ctx, gitDir, "", "init", "--quiet", "--bare", "--template="); err != nil {
+	if _, err := repoAt(gitDir).Run(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
 		return err
 	}
 	fetch := func(refspec string) error {
 		// The user's own settings apply here: they hold proxies and credentials.
-		cmd := git.Command(ctx, gitDir, "--git-dir=.", "fetch", "--quiet", "--no-tags", "--", url, refspec)
-		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0")
-		if _, err := git.Output(cmd); err != nil {
+		repo := git.Repo{Dir: gitDir, GitDir: ".", Trusted: true, Env: []string{"GIT_TERMINAL_PROMPT=0"}}
+		if _, err := repo.Run(ctx, "fetch", "--quiet", "--no-tags", "--", url, refspec); err != nil {
 			return fmt.Errorf("fetch %s: %w", url, err)
 		}
 		return nil

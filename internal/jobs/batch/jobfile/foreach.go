@@ -82,7 +82,7 @@ func (e *entry) items(ctx context.Context, options Options) ([]string, error) {
 		output, err := options.Output(ctx, lister, values(e.with).command(f.command))
 		return lists.Distinct(each(strings.Split(output, "\n"), strings.TrimSpace)), err
 	}
-	listed, err := git.Output(git.Query(ctx, "", "--git-dir", e.GitDir, "ls-tree", "-r", "-z", "--full-tree", "--name-only", e.Commit))
+	listed, err := git.Repo{GitDir: e.GitDir}.Run(ctx, "ls-tree", "-r", "-z", "--full-tree", "--name-only", e.Commit)
 	if err != nil {
 		return nil, err
 	}

@@ -87,9 +87,7 @@ func mirror(ctx context.Context, s source, revision string) (string, error) {
 		return "", errors.New("the URL holds a login, which would end up in results: use a git credential helper")
 	}
 	if isID := len(revision) >= 40 && strings.Trim(revision, "0123456789abcdef") == ""; !isID {
-		list := git.Command(ctx, "", "ls-remote", "--", s.repo, revision)
-		list.Env = append(list.Env, "GIT_TERMINAL_PROMPT=0")
-		refs, err := git.Output(list)
+		refs, err := git.Repo{Trusted: true, Env: []string{"GIT_TERMINAL_PROMPT=0"}}.Run(ctx, "ls-remote", "--", s.repo, revision)
 		if err != nil {
 			return "", err
 		}
@@ -104,8 +102,7 @@ func mirror(ctx context.Context, s source, revision string) (string, error) {
 }
 
 func revParse(ctx context.Context, dir string, args ...string) (string, error) {
-	output, err := git.Output(git.Query(ctx, dir, append([]string{"rev-parse"}, args...)...))
-	return strings.TrimSuffix(output, "\n"), err
+	return git.Repo{Dir: dir}.Line(ctx, append([]string{"rev-parse"}, args...)...)
 }
 
 // resolvePath makes a path absolute that may start at dir or at ~.

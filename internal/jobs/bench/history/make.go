@@ -64,7 +64,7 @@ func (m Maker) testCommand(ctx context.Context, in swebench.Instance, c Candidat
 		return "", "", err
 	}
 	defer func() { err = errors.Join(err, place.Remove()) }()
-	if err := isolate.Checkout(ctx, m.Repository.gitDir, c.ID, place.Dir); err != nil {
+	if err := isolate.Checkout(ctx, m.Repository.git.GitDir, c.ID, place.Dir); err != nil {
 		return "", "", err
 	}
 	files, err := listing.Files(ctx, place.Dir)

@@ -22,7 +22,7 @@ type Repository struct {
 	// Name is owner/name.
 	Name string
 
-	gitDir string
+	git git.Repo
 }
 
 // Commit is a commit with one parent.
@@ -42,19 +42,18 @@ func Open(ctx context.Context, dir string) (Repository, error) {
 	if err != nil {
 		return Repository{}, err
 	}
-	gitDir, err := git.Output(git.Query(ctx, "", "-C", dir, "rev-parse", "--absolute-git-dir"))
+	gitDir, err := git.Repo{}.Line(ctx, "-C", dir, "rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return Repository{}, fmt.Errorf("%s: %w", dir, err)
 	}
-	r := Repository{gitDir: strings.TrimSuffix(gitDir, "\n")}
-	r.Dir = r.gitDir
-	if top, err := git.Output(git.Query(ctx, dir, "rev-parse", "--show-toplevel")); err == nil {
-		r.Dir = strings.TrimSuffix(top, "\n")
+	r := Repository{Dir: gitDir, git: git.Repo{Dir: gitDir, GitDir: gitDir}}
+	if top, err := (git.Repo{Dir: dir}).Line(ctx, "rev-parse", "--show-toplevel"); err == nil {
+		r.Dir = top
 	}
 	if linked, _ := filepath.EvalSymlinks(dir); linked == r.Dir {
 		r.Dir = dir // the name of a link is the one that the user knows
 	}
-	origin, _ := r.git(ctx, "config", "remote.origin.url") // there may be none
+	origin, _ := r.git.Run(ctx, "config", "remote.origin.url") // there may be none
 	r.Name = nameOf(strings.TrimSpace(origin), strings.TrimSuffix(r.Dir, "/.git"))
 	return r, nil
 }
@@ -79,7 +78,7 @@ func nameOf(origin, dir string) string {
 
 // Commits returns up to limit commits of a revision or range, newest first.
 func (r Repository) Commits(ctx context.Context, revisions string, limit int) ([]Commit, error) {
-	listed, err := r.git(ctx, "rev-list", "--min-parents=1", "--max-parents=1", "--max-count="+strconv.Itoa(limit),
+	listed, err := r.git.Run(ctx, "rev-list", "--min-parents=1", "--max-parents=1", "--max-count="+strconv.Itoa(limit),
 		"--encoding=UTF-8", "--format=%x00%H%x00%P%x00%cI%x00%B%x00", "--end-of-options", revisions, "--")
 	if err != nil {
 		return nil, err
@@ -96,7 +95,7 @@ func (r Repository) Commits(ctx context.Context, revisions string, limit int) ([
 
 // changedFiles lists a renamed file under both its names.
 func (r Repository) changedFiles(ctx context.Context, c Commit) ([]string, error) {
-	listed, err := r.git(ctx, "diff-tree", "-r", "-z", "--no-renames", "--name-only", c.Parent, c.ID)
+	listed, err := r.git.Run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--name-only", c.Parent, c.ID)
 	return git.Records(listed), err
 }
 
@@ -107,12 +106,12 @@ func (r Repository) diff(ctx context.Context, c Commit, files []string) (string,
 		return "", nil
 	}
 	args := []string{"--literal-pathspecs", "diff-tree", "-p", "--binary", "--no-renames", c.Parent, c.ID, "--"}
-	return r.git(ctx, append(args, files...)...)
+	return r.git.Run(ctx, append(args, files...)...)
 }
 
 // text returns a file as it is in a commit, or nothing if it is not there.
 func (r Repository) text(ctx context.Context, commit, file string) string {
-	text, _ := r.git(ctx, "cat-file", "blob", commit+":"+file)
+	text, _ := r.git.Run(ctx, "cat-file", "blob", commit+":"+file)
 	return text
 }
 
@@ -120,13 +119,9 @@ var release = lazy.Regexp(`\d+\.\d+`)
 
 // version returns the major and minor number of the last release before a commit.
 func (r Repository) version(ctx context.Context, commit string) string {
-	tag, _ := r.git(ctx, "describe", "--tags", "--abbrev=0", "--match=*[0-9].[0-9]*", commit) // there may be none
+	tag, _ := r.git.Run(ctx, "describe", "--tags", "--abbrev=0", "--match=*[0-9].[0-9]*", commit) // there may be none
 	if version := release().FindString(tag); version != "" {
 		return version
 	}
 	return "0.0"
-}
-
-func (r Repository) git(ctx context.Context, args ...string) (string, error) {
-	return git.Output(git.Query(ctx, r.gitDir, append([]string{"--git-dir", r.gitDir}, args...)...))
 }

@@ -25,7 +25,7 @@ type repo struct {
 }
 
 func openRepo(ctx context.Context, gitDir string) *repo {
-	return &repo{gitDir: gitDir, blobs: map[uint64]string{}, objects: git.NewObjects(ctx, "", "--git-dir", gitDir)}
+	return &repo{gitDir: gitDir, blobs: map[uint64]string{}, objects: git.Repo{GitDir: gitDir}.Objects(ctx)}
 }
 
 func (r *repo) close() { r.objects.Close() }
@@ -44,7 +44,7 @@ func (r *repo) commitTime(commit string) (int64, error) {
 
 // List implements index.Tree.
 func (r *repo) List(ctx context.Context) ([]index.Entry, string, error) {
-	out, err := git.Output(git.Query(ctx, "", "--git-dir", r.gitDir, "ls-tree", "-r", "-l", "-z", r.commit))
+	out, err := git.Repo{GitDir: r.gitDir}.Run(ctx, "ls-tree", "-r", "-l", "-z", r.commit)
 	if err != nil {
 		return nil, "", fmt.Errorf("list %s in %s: %w", r.commit, r.gitDir, err)
 	}
