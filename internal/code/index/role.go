@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"path"
 	"strings"
+
+	"twa/internal/host/derived"
 )
 
 // Role is what a file is for. Lower roles are likelier to be what a search is after.
@@ -53,9 +55,12 @@ func RoleOf(file string) Role {
 func folderRole(dir, name string) Role {
 	depth := 0
 	for folder := range strings.SplitSeq(strings.ToLower(dir), "/") {
+		if derived.IsDependencies(folder) {
+			return Vendored
+		}
 		switch folder {
-		case "vendor", "_vendor", "vendored", "node_modules", "third_party", "thirdparty", "3rdparty", "site-packages",
-			"extern", "cextern", "externals", ".venv", "venv":
+		case "vendor", "_vendor", "vendored", "third_party", "thirdparty", "3rdparty", "site-packages",
+			"extern", "cextern", "externals", "venv":
 			return Vendored
 		case "__generated__", "__snapshots__":
 			return Generated
@@ -172,11 +177,11 @@ func isVersionedScript(name string) bool {
 // isBinaryName saves opening the files whose ending tells that they hold no text.
 func isBinaryName(name string) bool {
 	switch strings.ToLower(path.Ext(name)) {
-	case ".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".pdf", ".eps", ".mo", ".pyc", ".class", ".jar", ".o", ".a", ".so",
-		".dll", ".exe", ".zip", ".gz", ".bz2", ".xz", ".ttf", ".otf", ".woff", ".woff2", ".mp3", ".mp4", ".npy", ".npz":
+	case ".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".pdf", ".eps", ".mo", ".jar",
+		".zip", ".gz", ".bz2", ".xz", ".ttf", ".otf", ".woff", ".woff2", ".mp3", ".mp4", ".npy", ".npz":
 		return true
 	}
-	return false
+	return derived.IsCompiled(strings.ToLower(name))
 }
 
 // looksGenerated reports whether code is minified or opens with a generator's mark.

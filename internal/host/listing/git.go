@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"twa/internal/host/derived"
 	"twa/internal/host/git"
 )
 
@@ -140,12 +141,12 @@ func (l *lister) addUntracked(dir string, names []string) (repositories []string
 
 func environmentsAmong(names []string) (folders []string) {
 	for _, name := range names {
-		for _, mark := range environmentMarks {
-			if i := strings.Index(name, mark); i > 0 && name[i-1] == '/' {
-				if rest := name[i+len(mark):]; rest == "" || rest[0] == '/' {
-					folders = append(folders, name[:i])
-				}
+		start := 0
+		for part := range strings.SplitSeq(name, "/") {
+			if start > 0 && derived.MarksEnvironment(part) {
+				folders = append(folders, name[:start])
 			}
+			start += len(part) + len("/")
 		}
 	}
 	return sorted(folders)

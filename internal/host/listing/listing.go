@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"twa/internal/host/derived"
 	"twa/internal/host/disk"
 )
 
@@ -105,8 +106,5 @@ func IsOwn(name string) bool {
 	return name == "METRICS.json" || name == "SUBMISSION.json" || disk.IsTemporary(path.Base(name))
 }
 
-// skippedFolders hold dependencies and caches, whether or not a rule ignores them.
-var skippedFolders = []string{"node_modules", "__pycache__", ".venv", ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hg", ".svn"}
-
-// environmentMarks give away a virtualenv or a conda environment of any name.
-var environmentMarks = []string{"pyvenv.cfg", "conda-meta"}
+// skippedFolders are left out whether or not a rule ignores them.
+var skippedFolders = append(derived.Folders(), ".hg", ".svn")

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"twa/internal/host/derived"
 )
 
 // folder is a folder that is waiting to be read.
@@ -31,12 +33,12 @@ func (l *lister) walk(ctx context.Context, start string) {
 // visit adds the files of one folder and returns its subfolders.
 func (l *lister) visit(dir folder) (subfolders []folder) {
 	entries, err := l.readFolder(dir.name)
-	if err != nil || dir.name != "" && holds(entries, environmentMarks...) {
+	if err != nil || dir.name != "" && slices.ContainsFunc(entries, marksEnvironment) {
 		l.ignore(dir.name)
 		return nil
 	}
 	rules := dir.rules
-	if holds(entries, ".gitignore") {
+	if slices.ContainsFunc(entries, isGitignore) {
 		rules = slices.Concat(rules, readRules(l.root, dir.name))
 	}
 	for _, entry := range entries {
@@ -72,6 +74,6 @@ func (l *lister) readFolder(name string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-func holds(entries []fs.DirEntry, names ...string) bool {
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return slices.Contains(names, e.Name()) })
-}
+func marksEnvironment(entry fs.DirEntry) bool { return derived.MarksEnvironment(entry.Name()) }
+
+func isGitignore(entry fs.DirEntry) bool { return entry.Name() == ".gitignore" }

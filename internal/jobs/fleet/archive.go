@@ -10,6 +10,8 @@ import (
 	"os"
 	"path"
 	"slices"
+
+	"twa/internal/host/derived"
 )
 
 // files are small files in memory, by their paths with slashes.
@@ -28,8 +30,8 @@ const maxFileBytes = 256 << 20
 // readFiles reads what lies at name. Links are read as their content, as twa bench reads them.
 func readFiles(folder fs.FS, name string, into files) error {
 	info, err := fs.Stat(folder, name)
-	switch base := path.Base(name); {
-	case base == ".git" || base == "__pycache__":
+	switch {
+	case path.Base(name) == ".git" || derived.IsCache(name):
 	case err != nil:
 		return err
 	case info.Size() > maxFileBytes:

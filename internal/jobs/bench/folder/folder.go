@@ -11,11 +11,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"twa/internal/host/derived"
 	"twa/internal/host/disk"
 	"twa/internal/jobs/bench"
 	"twa/internal/jobs/bench/tasks"
@@ -80,7 +80,7 @@ func (s *Set) Load(dir string, filters []string) (found []bench.Task, skipped []
 			break
 		}
 		info, err := os.Stat(filepath.Join(dir, entry.Name()))
-		if err == nil && info.IsDir() && entry.Name()[0] != '.' && entry.Name() != "__pycache__" {
+		if err == nil && info.IsDir() && entry.Name()[0] != '.' && !derived.IsCache(entry.Name()) {
 			names = append(names, entry.Name())
 		}
 	}
@@ -199,13 +199,13 @@ func (t *Task) Prepare(context.Context) (isolate.Place, error) {
 
 // isHidden includes a repository, whose history would hold the gold tests.
 func isHidden(name string) bool {
-	return name == referenceFile || slices.Contains([]string{goldTests, ".git", ".pytest_cache"}, path.Base(name))
+	return name == referenceFile || path.Base(name) == goldTests || path.Base(name) == ".git"
 }
 
 // copyFiles copies what lies at from to the same path under dir. Links are
 // copied as their content, since they could lead out of the task.
 func copyFiles(files fs.FS, from, dir string, skip func(name string) bool) error {
-	if skip(from) || path.Base(from) == "__pycache__" {
+	if skip(from) || derived.IsCache(from) {
 		return nil
 	}
 	info, err := fs.Stat(files, from)
