@@ -58,8 +58,8 @@ func (t *table) row(o fleet.Outcome) {
 		remarks = append(remarks, strings.Join(strings.Fields(o.Reason), " "))
 	}
 	t.idWidth = max(t.idWidth, len(o.ID))
-	rest := plain.Visible(fmt.Sprintf("%-*s  %8s  %s", t.idWidth, o.ID, cost, strings.Join(remarks, ", ")))
-	fmt.Fprintf(t.out, "%s  %s\n", paint(fmt.Sprintf("%-9s", o.Status)), strings.TrimSpace(rest))
+	remark := plain.Visible(strings.Join(remarks, ", "))
+	fmt.Fprintln(t.out, batch.JobRow(t.idWidth, paint(string(o.Status)), plain.Visible(o.ID), cost, remark))
 }
 
 func summary(outcomes []fleet.Outcome) string {

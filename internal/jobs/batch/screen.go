@@ -70,7 +70,7 @@ func (s *Screen) Ended(result Result, earlier bool) {
 	if result.Status == Validated {
 		remark = strings.TrimSuffix(strings.TrimSuffix(result.Patch+", "+result.Branch, ", ")+"; "+result.Reason, "; ")
 	}
-	s.draw(s.row(result.ID, paint, string(result.Status), result.Cost(), plain.Text(remark)) + "\n")
+	s.draw(s.row(paint(string(result.Status)), result.ID, result.Cost(), plain.Text(remark)) + "\n")
 }
 
 // Close takes the live table away.
@@ -81,13 +81,18 @@ func (s *Screen) Close() {
 	s.draw("")
 }
 
-func (s *Screen) row(id string, paint func(string) string, status, cost, remark string) string {
+func (s *Screen) row(status, id, cost, remark string) string {
 	const widestID = 40
 	width := 0
 	for _, other := range s.IDs {
 		width = min(max(width, len(other)), widestID)
 	}
-	return fmt.Sprintf("%s  %-*s  %8s  %s", paint(fmt.Sprintf("%-10s", status)), width, id, cost, remark)
+	return JobRow(width, status, id, cost, remark)
+}
+
+// JobRow is the line of one job in a table that is printed as the jobs end.
+func JobRow(idWidth int, status, id, cost, remark string) string {
+	return term.Table{{Width: 10}, {Width: idWidth}, {Width: 8, AlignRight: true}, {}}.Row(status, id, cost, remark)
 }
 
 // draw prints text that stays, and the live table below it.
@@ -116,7 +121,7 @@ func (s *Screen) liveRows() (rows []string) {
 		now := s.running[id]
 		total.CostUSD += now.usd
 		if len(rows) < maxLiveRows {
-			rows = append(rows, s.row(id, func(text string) string { return text }, "running", term.Dollars(now.usd), plain.Visible(firstLine(now.text, 200))))
+			rows = append(rows, s.row("running", id, term.Dollars(now.usd), plain.Visible(firstLine(now.text, 200))))
 		}
 	}
 	return append(rows, fmt.Sprintf("%d of %d done, %d running, %s", len(s.ended), len(s.IDs), len(s.running), total.Cost()))

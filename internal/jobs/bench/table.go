@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"twa/internal/text/plain"
 	"twa/internal/view/term"
@@ -44,30 +43,32 @@ func (r Result) name() string {
 // WriteTables writes each arm's results and their summary.
 func WriteTables(w io.Writer, results []Result) error {
 	arms, byArm := ByArm(results)
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	var text strings.Builder
 	for _, arm := range arms {
 		if len(arms) > 1 {
-			fmt.Fprintf(table, "\n%s", arm)
+			fmt.Fprintf(&text, "\n%s", arm)
 		}
-		writeRows(table, byArm[arm])
-		writeSummary(table, byArm[arm])
+		writeRows(&text, byArm[arm])
+		writeSummary(&text, byArm[arm])
 	}
-	return table.Flush()
+	_, err := io.WriteString(w, text.String())
+	return err
 }
 
 func writeRows(w io.Writer, results []Result) {
-	fmt.Fprintln(w, "\nTask\tStatus\tTests\tLLM calls\tTool calls\tErrors\tCost\tTime")
+	rows := [][]string{{"Task", "Status", "Tests", "LLM calls", "Tool calls", "Errors", "Cost", "Time"}}
 	for _, r := range results {
-		tests, calls := "-", "-\t-\t-"
+		tests, calls, toolCalls, toolErrors := "-", "-", "-", "-"
 		if r.Total > 0 {
 			tests = fmt.Sprintf("%d/%d", r.PassedCount, r.Total)
 		}
 		if r.Usage != nil {
-			calls = fmt.Sprintf("%d\t%d\t%d", r.Calls, r.ToolCalls, r.ToolErrors)
+			calls, toolCalls, toolErrors = fmt.Sprint(r.Calls), fmt.Sprint(r.ToolCalls), fmt.Sprint(r.ToolErrors)
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%.1fs\n", r.name(), r.Status.label(), tests, calls, r.cost(), r.Latency)
+		latency := fmt.Sprintf("%.1fs", r.Latency)
+		rows = append(rows, []string{r.name(), r.Status.label(), tests, calls, toolCalls, toolErrors, r.cost(), latency})
 	}
-	fmt.Fprintln(w)
+	fmt.Fprintf(w, "\n%s\n", term.Tabulate(rows))
 	remarked := false
 	for _, r := range results {
 		if remark := r.remark(); remark != "" {
@@ -114,9 +115,10 @@ func total(results []Result) totals {
 
 func writeSummary(w io.Writer, results []Result) {
 	t := total(results)
+	var rows [][]string
 	row := func(shown bool, label, format string, args ...any) {
 		if shown {
-			fmt.Fprintf(w, label+"\t"+format+"\n", args...)
+			rows = append(rows, []string{label, fmt.Sprintf(format, args...)})
 		}
 	}
 	share := func(n, of int) string { return fmt.Sprintf("%d/%d (%.1f%%)", n, of, 100*float64(n)/float64(of)) }
@@ -130,10 +132,12 @@ func writeSummary(w io.Writer, results []Result) {
 	row(t.statuses[Environment] > 0, "Not counted", "%d for which the environment failed", t.statuses[Environment])
 	row(t.statuses[Errored] > 0, "Not counted", "%d that ended in an error; a rerun retries them", t.statuses[Errored])
 	row(t.peeked > 0, "Looked for the answer", "%d", t.peeked)
-	row(t.metered > 0, "Tokens", "%s in (%s cached), %s out", term.Count(t.InputTokens), term.Count(t.CacheRead), term.Count(t.OutputTokens))
+	row(t.metered > 0, "Tokens", "%s in (%s cached), %s out",
+		term.Count(t.InputTokens), term.Count(t.CacheRead), term.Count(t.OutputTokens))
 	row(t.metered > 0, "Calls", "%d LLM, %d tool (%d failed)", t.Calls, t.ToolCalls, t.ToolErrors)
 	row(t.unpriced > 0, "Cost", "unknown: the model has no price")
 	row(t.metered > 0 && t.unpriced == 0, "Cost", "%s", term.Dollars(t.dollars))
 	row(t.metered > 0 && t.unpriced == 0 && passed > 0, "Cost per pass", "%s", term.Dollars(t.dollars/float64(passed)))
 	row(t.seconds > 0, "Mean latency", "%.1fs", t.seconds/float64(max(1, tried+t.statuses[Errored])))
+	fmt.Fprint(w, term.Tabulate(rows))
 }

@@ -55,26 +55,19 @@ func (w *textWriter) table(t table) {
 	}
 	w.WriteString("\n")
 
-	rows := slices.Concat([]row{{Cells: t.Head}}, t.Rows)
-	last := len(t.Head) - 1
-	widths := make([]int, last)
-	for _, r := range rows {
-		for i := range widths {
-			widths[i] = max(widths[i], displaywidth.String(r.Cells[i]))
-		}
+	rows := [][]string{t.Head}
+	for _, r := range t.Rows {
+		rows = append(rows, r.Cells)
 	}
-	for n, r := range rows {
-		line := "  "
-		for i, width := range widths {
-			switch cell := r.Cells[i]; {
-			case width == 0:
-			case i < t.Numeric:
-				line += pad("", width-displaywidth.String(cell)) + cell + "  "
-			default:
-				line += pad(cell, width+2)
-			}
-		}
-		if line += w.wrap(r.Cells[last], displaywidth.String(line), 3); n == 0 {
+	columns, last := term.FitTable(rows), len(t.Head)-1
+	for i := range min(t.Numeric, last) {
+		columns[i].AlignRight = true
+	}
+	const indent = "  "
+	for n, cells := range rows {
+		folded := w.wrap(cells[last], len(indent)+columns.Offset(last), 3)
+		line := indent + columns.Row(append(slices.Clone(cells[:last]), folded)...)
+		if n == 0 {
 			line = w.style.Faint(line)
 		}
 		w.WriteString(line + "\n")

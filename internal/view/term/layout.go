@@ -1,7 +1,6 @@
 package term
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/clipperhouse/displaywidth"
@@ -61,48 +60,6 @@ func Fold(text string, width, used int) string {
 		used = 0
 	}
 	return out.String()
-}
-
-// Columns lines up painted cells. The widest columns wrap until the table fits.
-func (s Style) Columns(cells [][]string) (rows []string) {
-	widths := s.columnWidths(cells)
-	for _, row := range cells {
-		lines, start := []string{""}, 0
-		for i, cell := range row {
-			column := Style{Width: widths[i] + 1}
-			for j, part := range column.Wrap(cell, "", "") {
-				if j == len(lines) {
-					lines = append(lines, "")
-				}
-				lines[j] += strings.Repeat(" ", max(start-Width(lines[j]), min(i, 1))) + part
-			}
-			start += widths[i] + len(indent)
-		}
-		for _, line := range lines {
-			rows = append(rows, strings.TrimRight(line, " "))
-		}
-	}
-	return rows
-}
-
-func (s Style) columnWidths(cells [][]string) (widths []int) {
-	for _, row := range cells {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], Width(cell))
-		}
-	}
-	total := len(indent) * (len(widths) - 1)
-	for _, width := range widths {
-		total += width
-	}
-	const narrowest = 12
-	for ; s.Width > 0 && total >= s.Width && slices.Max(widths) > narrowest; total-- {
-		widths[slices.Index(widths, slices.Max(widths))]--
-	}
-	return widths
 }
 
 const indent = "  "

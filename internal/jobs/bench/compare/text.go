@@ -3,20 +3,15 @@ package compare
 import (
 	"fmt"
 	"strings"
-	"text/tabwriter"
+
+	"twa/internal/view/term"
 )
 
 // Text returns the comparison as aligned columns.
 func (c *Comparison) Text() string {
 	var out strings.Builder
 	for _, t := range c.tables() {
-		fmt.Fprintf(&out, "%s\n\n", t.Title)
-		columns := tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)
-		for _, line := range t.lines() {
-			fmt.Fprintln(columns, strings.Join(line, "\t"))
-		}
-		columns.Flush()
-		out.WriteString("\n")
+		fmt.Fprintf(&out, "%s\n\n%s\n", t.Title, term.Tabulate(t.lines()))
 	}
 	return out.String() + strings.Join(c.notes(), "\n") + "\n"
 }

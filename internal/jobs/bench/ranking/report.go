@@ -6,9 +6,10 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"text/tabwriter"
+	"strings"
 
 	"twa/internal/code/locate"
+	"twa/internal/view/term"
 )
 
 // Report is the outcome of a benchmark.
@@ -118,27 +119,29 @@ func accuracy(ranks, cutoffs []int) Accuracy {
 
 // WriteTable prints the rows for a person.
 func (r *Report) WriteTable(w io.Writer) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Set\tMethod\tIssues\tFiles@1\t@3\t@5\t@10\tIssues\tFunctions@1\t@5\t@10")
+	rows := [][]string{{"Set", "Method", "Issues", "Files@1", "@3", "@5", "@10", "Issues", "Functions@1", "@5", "@10"}}
 	for _, row := range r.Rows {
-		fmt.Fprintf(table, "%s\t%s%s%s\n", row.Set, row.Method, row.Files.cells(fileCutoffs), row.Functions.cells(functionCutoffs))
+		rows = append(rows, slices.Concat([]string{row.Set, row.Method}, row.Files.cells(fileCutoffs), row.Functions.cells(functionCutoffs)))
 	}
-	fmt.Fprintln(table, "\nEach figure is the percentage of issues with all edited files, or functions, in the top 1, 3, 5 or 10.")
-	writeBriefRows(table, r.Briefs)
+	var text strings.Builder
+	fmt.Fprintln(&text, term.Tabulate(rows))
+	fmt.Fprintln(&text, "Each figure is the percentage of issues with all edited files, or functions, in the top 1, 3, 5 or 10.")
+	writeBriefRows(&text, r.Briefs)
 	if r.Skipped > 0 {
-		fmt.Fprintf(table, "%d instances could not be run and are not counted.\n", r.Skipped)
+		fmt.Fprintf(&text, "%d instances could not be run and are not counted.\n", r.Skipped)
 	}
-	return table.Flush()
+	_, err := io.WriteString(w, text.String())
+	return err
 }
 
-func (a Accuracy) cells(cutoffs []int) string {
-	text := fmt.Sprintf("\t%d", a.Instances)
+func (a Accuracy) cells(cutoffs []int) []string {
+	cells := []string{fmt.Sprint(a.Instances)}
 	for _, cutoff := range cutoffs {
 		if a.Instances == 0 {
-			text += "\t-"
+			cells = append(cells, "-")
 		} else {
-			text += fmt.Sprintf("\t%.1f", a.Top[cutoff])
+			cells = append(cells, fmt.Sprintf("%.1f", a.Top[cutoff]))
 		}
 	}
-	return text
+	return cells
 }
