@@ -133,7 +133,7 @@ func openInstances(path string) (*os.File, map[string]bool, error) {
 		return nil, nil, err
 	}
 	held := map[string]bool{}
-	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+	for line := range bytes.Lines(plain.TrimBOM(data)) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}

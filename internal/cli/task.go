@@ -57,9 +57,12 @@ func readText(cmd *cobra.Command, file string, limit int64) (string, error) {
 	if int64(len(data)) > limit {
 		return "", usageErrorf("%s is over %d MiB", file, limit>>20)
 	}
-	text := plain.Decode(data)
+	text, err := plain.Decode(file, data)
+	if err != nil {
+		return "", usageError(err)
+	}
 	for i, line := range strings.Split(text, "\n") {
-		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+		if !utf8.ValidString(line) {
 			return "", usageErrorf("%s:%d: not UTF-8 text: save it as UTF-8", file, i+1)
 		}
 	}

@@ -48,7 +48,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"BOM":               func(text string) string { return "\uFEFF" + text },
 		"UTF-16 LE":         inUTF16(binary.LittleEndian, "\uFEFF"),
 		"UTF-16 BE":         inUTF16(binary.BigEndian, "\uFEFF"),
-		"UTF-16, no mark":   inUTF16(binary.LittleEndian, ""),
 		"tab after a colon": func(text string) string { return strings.ReplaceAll(text, ": ", ":\t") },
 	} {
 		t.Run(name, func(t *testing.T) {

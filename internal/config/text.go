@@ -24,11 +24,14 @@ func readText(path string) (string, error) {
 }
 
 func decode(path string, data []byte) (string, error) {
-	text := plain.Decode(data)
+	text, err := plain.Decode(path, data)
+	if err != nil {
+		return "", err
+	}
 	for i, line := range strings.Split(text, "\n") {
 		// A comment in a legacy code page does no harm.
 		content, _, _ := strings.Cut(line, "#")
-		if !utf8.ValidString(content) || strings.Contains(line, "\x00") {
+		if !utf8.ValidString(content) {
 			return "", fmt.Errorf("%s:%d: not UTF-8 text: save the file as UTF-8", path, i+1)
 		}
 	}

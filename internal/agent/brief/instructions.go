@@ -124,7 +124,7 @@ func (in *Instructions) ofFolder(dir string, isUsers bool) string {
 	return ""
 }
 
-// readInstructions returns "" for anything but a readable file of text.
+// readInstructions returns "" for anything but a readable file, and the reason for one that is not text.
 func readInstructions(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
@@ -135,9 +135,12 @@ func readInstructions(path string) string {
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxInstructionSize))
-	text := plain.Decode(data)
-	if err != nil || strings.Contains(text, "\x00") {
+	if err != nil {
 		return ""
+	}
+	text, err := plain.Decode(filepath.Base(path), data)
+	if err != nil {
+		return "Not read. Tell the user: " + plain.Text(err.Error())
 	}
 	return strings.TrimRight(plain.Text(text), " \t\n")
 }

@@ -9,6 +9,7 @@ import (
 	"twa/internal/code/syntax"
 	"twa/internal/host/workspace"
 	"twa/internal/text/distill"
+	"twa/internal/text/plain"
 )
 
 // What a section's header and a fold's marker cost, in tokens.
@@ -62,7 +63,7 @@ func holdsSecrets(file string) bool {
 
 func newSource(path, text string, parsed *syntax.File) *source {
 	s := &source{path: path, parsed: parsed, lines: []string{""}}
-	for line := range strings.Lines(workspace.Display(strings.TrimPrefix(text, "\uFEFF"))) {
+	for line := range strings.Lines(workspace.Display(plain.TrimBOM(text))) {
 		s.lines = append(s.lines, strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
 	}
 	n := len(s.lines)

@@ -70,7 +70,7 @@ func (l *lines) read(ctx context.Context, p prompt) (string, error) {
 	l.write(label)
 
 	got := l.await(ctx)
-	text := strings.TrimSpace(strings.TrimPrefix(plain.Text(got.text), "\uFEFF"))
+	text := strings.TrimSpace(plain.TrimBOM(plain.Text(got.text)))
 	if got.err == nil {
 		text = cmp.Or(text, p.fallback)
 	}

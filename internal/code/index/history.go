@@ -124,7 +124,7 @@ func readCommits(ctx context.Context, dir, head string, count int, known []Commi
 		}
 	}
 	diff := git.Repo{Dir: dir}.Command(ctx,
-"diff-tree", "--stdin", "-r", "-z", "--name-only", "--relative", "--always", "--format=%x01%H %s")
+		"diff-tree", "--stdin", "-r", "-z", "--name-only", "--relative", "--always", "--format=%x01%H %s")
 	diff.Stdin = strings.NewReader(unknown.String())
 	out, err := diff.Output()
 	entries := strings.Split(string(out), "\x01")

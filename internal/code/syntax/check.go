@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	sitter "github.com/tree-sitter/go-tree-sitter"
+
+	"twa/internal/text/plain"
 )
 
 // maxProblems is how many errors of one text are compared.
@@ -103,7 +105,7 @@ func allowsComments(file string) bool {
 }
 
 func checkJSON(text []byte) []Problem {
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	text = plain.TrimBOM(text)
 	err, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage)))
 	if !ok {
 		return nil

@@ -1,6 +1,10 @@
 package syntax
 
-import "bytes"
+import (
+	"bytes"
+
+	"twa/internal/text/plain"
+)
 
 // checkIndentation finds the faults of indentation in Python, which tree-sitter
 // accepts in silence although they are the commonest harm that an edit does.
@@ -8,7 +12,7 @@ func checkIndentation(text []byte) []Problem {
 	var problems []Problem
 	levels := []int{0}
 	var previous statement
-	for _, s := range pythonStatements(bytes.TrimPrefix(text, []byte("\uFEFF"))) {
+	for _, s := range pythonStatements(plain.TrimBOM(text)) {
 		message := ""
 		deeper := s.indent > levels[len(levels)-1]
 		switch {

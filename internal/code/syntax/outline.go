@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"twa/internal/text/plain"
 )
 
 // maxSignature is how many bytes of a header an outline shows.
@@ -26,7 +28,7 @@ const (
 // To stay under a positive maxBytes it drops signatures, variables and local
 // functions, then members, and at last the end of the list. It says what it dropped.
 func (f *File) Outline(text []byte, within string, maxBytes int) string {
-	lines := bytes.Split(bytes.TrimPrefix(text, []byte("\uFEFF")), []byte("\n"))
+	lines := bytes.Split(plain.TrimBOM(text), []byte("\n"))
 	var rows []string
 	var notes string
 	for level := withSignatures; level <= outermostOnly; level++ {

@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"twa/internal/host/disk"
+	"twa/internal/text/plain"
 )
 
 // rule is one line of a .gitignore file.
@@ -26,7 +27,7 @@ func readRules(root, dir string) (rules []rule) {
 	if err != nil || file.IsLink() {
 		return nil
 	}
-	for line := range strings.Lines(strings.TrimPrefix(file.Data, "\uFEFF")) {
+	for line := range strings.Lines(plain.TrimBOM(file.Data)) {
 		if r, ok := parseRule(dir, strings.TrimRight(line, "\r\n")); ok {
 			rules = append(rules, r)
 		}

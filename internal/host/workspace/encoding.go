@@ -8,9 +8,10 @@ import (
 	"unicode/utf8"
 
 	"twa/internal/base/lazy"
+	"twa/internal/text/plain"
 )
 
-const bom = "\xef\xbb\xbf"
+const bom = plain.BOM
 
 // ErrEncoding refuses new text that a file's encoding may not be able to hold.
 var ErrEncoding = errors.New("is not UTF-8, so new text must be ASCII; write other bytes like ‹E9›")
@@ -50,7 +51,7 @@ func FromDisplay(current, quoted string) string {
 // encode returns the bytes to store for text in a file that now holds stored.
 func encode(stored, text string) (string, error) {
 	if strings.HasPrefix(stored, bom) {
-		text = bom + strings.TrimPrefix(text, bom)
+		text = bom + plain.TrimBOM(text)
 	}
 	if utf8.ValidString(stored) {
 		return text, nil

@@ -9,6 +9,7 @@ import (
 
 	"twa/internal/base/subpath"
 	"twa/internal/host/disk"
+	"twa/internal/text/plain"
 )
 
 // MaxFileSize is the size of the largest file that is read, written or deleted.
@@ -72,7 +73,7 @@ func textOf(state disk.State) (string, error) {
 	case !state.Exists:
 		return "", fs.ErrNotExist
 	case !state.IsBinary():
-		return strings.TrimPrefix(state.Data, bom), nil
+		return plain.TrimBOM(state.Data), nil
 	case strings.HasPrefix(state.Data, "\xff\xfe"), strings.HasPrefix(state.Data, "\xfe\xff"):
 		return "", fmt.Errorf("%w (UTF-16; convert it with iconv)", ErrBinary)
 	}

@@ -13,12 +13,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"twa/internal/runlog/formats/parquet"
+	"twa/internal/text/plain"
 )
 
 const (
-	gzipMagic     = "\x1f\x8b"
-	parquetMagic  = "PAR1"
-	byteOrderMark = "\xef\xbb\xbf"
+	gzipMagic    = "\x1f\x8b"
+	parquetMagic = "PAR1"
 
 	// Most formats show in their first few keys, but a patch or a prompt may come first.
 	shortHead, longHead = 64 << 10, 4 << 20
@@ -36,9 +36,7 @@ func openInput(source io.Reader) (*input, error) {
 	if startsWith(r, parquetMagic) {
 		return openParquet(source, r)
 	}
-	if startsWith(r, byteOrderMark) {
-		_, _ = r.Discard(len(byteOrderMark)) // they are in the buffer
-	}
+	r = bufio.NewReaderSize(plain.NewReader(r), shortHead)
 	for _, size := range []int{shortHead, longHead} {
 		r = bufio.NewReaderSize(r, size)
 		head, err := r.Peek(size)
@@ -62,6 +60,8 @@ func whyUnknown(head string, readErr error) error {
 		return readErr
 	case head == "":
 		return fmt.Errorf("%w: it is empty", ErrUnknown)
+	case strings.Contains(head, "\x00"):
+		return fmt.Errorf("%w: %w", ErrUnknown, plain.ErrZeroByte)
 	default:
 		return ErrUnknown
 	}

@@ -84,7 +84,7 @@ func TestEachFormatBecomesEvents(t *testing.T) {
 			want := retell(text)
 			testenv.Golden(t, "events/"+name+".txt", want)
 			for form, text := range map[string]string{
-				"gzip": zipped(text), "a byte order mark": byteOrderMark + text,
+				"gzip": zipped(text), "a byte order mark": "\uFEFF" + text,
 				"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "no last newline": strings.TrimSpace(text),
 			} {
 				if got := retell(text); got != want {

@@ -62,7 +62,10 @@ func readObject(path string) (given object, err error) {
 	if err != nil {
 		return nil, err
 	}
-	text := plain.Decode(data)
+	text, err := plain.Decode(path, data)
+	if err != nil {
+		return nil, err
+	}
 	err = json.Unmarshal([]byte(text), &given)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("%s:%d: invalid JSON: %w", path, 1+strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), err)

@@ -117,7 +117,9 @@ func (t *Task) read() error {
 	if err != nil {
 		return err
 	}
-	t.statement = plain.Decode(issue)
+	if t.statement, err = plain.Decode(issueFile, issue); err != nil {
+		return err
+	}
 	if strings.TrimSpace(t.statement) == "" {
 		return errors.New(issueFile + " is empty")
 	}

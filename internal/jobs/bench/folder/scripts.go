@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -18,12 +17,21 @@ func mendScripts(dir string) (err error) {
 			if filepath.Ext(name) != ".sh" {
 				continue
 			}
-			path := filepath.Join(dir, name)
-			data, _ := os.ReadFile(path) // a folder has no text
-			if text := []byte(plain.Decode(data)); !bytes.Equal(text, data) {
-				err = errors.Join(err, os.WriteFile(path, text, 0o644))
+			// Only run.sh must be text: another script may be a test's data, or carry an archive.
+			if failure := mendScript(dir, name); !errors.Is(failure, plain.ErrZeroByte) || name == tests+"/run.sh" {
+				err = errors.Join(err, failure)
 			}
 		}
 	}
 	return err
+}
+
+func mendScript(dir, name string) error {
+	path := filepath.Join(dir, name)
+	data, _ := os.ReadFile(path) // a folder has no text
+	text, err := plain.Decode(name, data)
+	if err != nil || text == string(data) {
+		return err
+	}
+	return os.WriteFile(path, []byte(text), 0o644)
 }

@@ -61,10 +61,10 @@ func splitRows(data []byte) (rows []json.RawMessage, err error) {
 			return nil, err
 		}
 		data = lines.data
-	} else if isUTF16 := bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0; isUTF16 {
-		data = []byte(plain.Decode(data))
+	} else if data, err = io.ReadAll(plain.NewReader(bytes.NewReader(data))); err != nil {
+		return nil, err
 	}
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	data = bytes.TrimSpace(data)
 	if len(data) == 0 {
 		return nil, errors.New("it is empty")
 	}
@@ -82,6 +82,9 @@ func splitRows(data []byte) (rows []json.RawMessage, err error) {
 		}
 	}
 	if data[0] == '[' || !slices.ContainsFunc(rows, func(row json.RawMessage) bool { return row[0] == '{' && json.Valid(row) }) {
+		if bytes.IndexByte(data, 0) >= 0 {
+			err = plain.ErrZeroByte
+		}
 		return nil, fmt.Errorf("it is not JSON, JSON Lines or Parquet: %w", err)
 	}
 	return rows, nil
