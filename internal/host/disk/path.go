@@ -43,3 +43,13 @@ func RemoveEmptyParents(path, keep string) {
 		dir = filepath.Dir(dir)
 	}
 }
+
+// Testbed is where benchmark images keep the repository. Models that were trained
+// there use the path everywhere, so it stands for the workspace unless it exists.
+const Testbed = "/testbed"
+
+// TestbedIsAlias reports whether Testbed stands for the workspace on this machine.
+func TestbedIsAlias() bool {
+	_, err := os.Lstat(Testbed)
+	return err != nil
+}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"twa/internal/host/disk"
 	"twa/internal/text/script"
 )
 
@@ -135,14 +136,12 @@ func (s *Shell) denial(result Result, dir string) string {
 	return s.opts.Sandbox.Explain(result.Output, dir, result.ExitCode != 0)
 }
 
-// mapTestbed serves models that were trained in containers with the repository
-// at /testbed, and go there by habit.
+// mapTestbed points a command's uses of /testbed at the workspace.
 func (s *Shell) mapTestbed(text string) string {
-	const testbed = "/testbed"
-	if _, err := os.Lstat(testbed); err == nil {
+	if !disk.TestbedIsAlias() {
 		return text
 	}
-	return script.MapPath(text, testbed, s.opts.Dir)
+	return script.MapPath(text, disk.Testbed, s.opts.Dir)
 }
 
 // unnamedFile returns an open file that holds text and leaves nothing behind.

@@ -17,24 +17,16 @@ var (
 	ErrGitDir  = errors.New("is git's own data; use a git command")
 )
 
-// testbed is where benchmark images keep the repository. Models that were
-// trained there use the path everywhere.
-const testbed = "/testbed"
-
 // Abs returns the absolute form of a path that the model or the user gave.
 func (w *Workspace) Abs(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
+	if path != "~" { // which may be a file's name
+		path = disk.ExpandHome(path)
 	}
 	if !filepath.IsAbs(path) {
 		return filepath.Join(w.root, path)
 	}
-	if rest, ok := subpath.Rel(testbed, path); ok {
-		if _, err := os.Lstat(testbed); err != nil {
-			return filepath.Join(w.root, rest)
-		}
+	if rest, ok := subpath.Rel(disk.Testbed, path); ok && disk.TestbedIsAlias() {
+		return filepath.Join(w.root, rest)
 	}
 	return filepath.Clean(path)
 }

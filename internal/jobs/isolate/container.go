@@ -13,12 +13,14 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"twa/internal/host/disk"
 )
 
 // The folders of a container.
 const (
-	Testbed = "/testbed" // the workspace
-	Home    = "/root"    // an image with no user database would get the workspace for a home
+	Testbed = disk.Testbed // the workspace
+	Home    = "/root"      // an image with no user database would get the workspace for a home
 )
 
 // The default limits of a container.
