@@ -91,7 +91,7 @@ func (f *batchFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	agents := &benchAgents{shared: f.shared, containers: &f.containers, warn: warn}
 	defer agents.close()
-	if err := f.hire(ctx, agents); err != nil {
+	if err := f.prepareAgents(ctx, agents); err != nil {
 		return err
 	}
 
@@ -171,12 +171,12 @@ func (f *batchFlags) load(ctx context.Context, path string, errOut io.Writer) (e
 	return err
 }
 
-// hire readies a twa for each pair of model and strategy, so that a missing key shows before the first job.
-func (f *batchFlags) hire(ctx context.Context, agents *benchAgents) error {
-	hired := map[string]bench.Twa{}
+// prepareAgents readies a twa for each pair of model and strategy, so that a missing key shows before the first job.
+func (f *batchFlags) prepareAgents(ctx context.Context, agents *benchAgents) error {
+	byFlags := map[string]bench.Twa{}
 	for _, job := range f.plan.Jobs {
 		flags := jobFlags(job)
-		if _, ok := hired[flags]; ok {
+		if _, ok := byFlags[flags]; ok {
 			continue
 		}
 		arm, err := agents.twa(ctx, flags)
@@ -186,9 +186,9 @@ func (f *batchFlags) hire(ctx context.Context, agents *benchAgents) error {
 		if err != nil {
 			return usageError(err)
 		}
-		hired[flags] = *arm.Agent.(*bench.Twa)
+		byFlags[flags] = *arm.Agent.(*bench.Twa)
 	}
-	f.plan.Agent = func(job jobfile.Job) bench.Twa { return hired[jobFlags(job)] }
+	f.plan.Agent = func(job jobfile.Job) bench.Twa { return byFlags[jobFlags(job)] }
 	return nil
 }
 

@@ -110,7 +110,9 @@ func (f *benchMakeFlags) maker(ctx context.Context, dir string) (maker history.M
 
 func (f *benchMakeFlags) benchCommandLine(repository history.Repository) string {
 	line := "twa bench"
-	for _, flag := range [][2]string{{"instances", f.out}, {"repos", repository.Dir}, {"python", f.python}, {"environments", f.environments}} {
+	for _, flag := range [][2]string{
+		{"instances", f.out}, {"repos", repository.Dir}, {"python", f.python}, {"environments", f.environments},
+	} {
 		if flag[1] != "" {
 			line += " --" + flag[0] + " " + script.Quote(flag[1])
 		}
@@ -177,11 +179,13 @@ func (s instanceSearch) run(ctx context.Context, commits []history.Commit) error
 				return err
 			}
 			s.held[instance.ID], unrunnable = true, 0
-			s.tell(commit, "made %s: %d fail-to-pass, %d pass-to-pass, %d flaky", instance.ID, len(instance.FailToPass), len(instance.PassToPass), len(flaky))
+			s.tell(commit, "made %s: %d fail-to-pass, %d pass-to-pass, %d flaky",
+				instance.ID, len(instance.FailToPass), len(instance.PassToPass), len(flaky))
 		}
 	}
 	if unrunnable == maxUnrunnable {
-		fmt.Fprintf(s.progress, "Stopped: the tests of %d commits did not run here. See --python, --environments and --revisions.\n", unrunnable)
+		fmt.Fprintf(s.progress, "Stopped: the tests of %d commits did not run here. See --python, --environments and --revisions.\n",
+			unrunnable)
 	}
 	fmt.Fprintf(s.progress, "Commits looked at: %d. Instances: %d.\n", seen, len(s.held))
 	if len(s.held) == 0 {

@@ -57,7 +57,8 @@ func holdsSecrets(file string) bool {
 	stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
 	return slices.Contains([]string{".env", ".pem", ".key", ".tfvars", ".tfstate"}, path.Ext(name)) ||
 		!syntax.Supported(name) && slices.Contains([]string{
-			"env", "envrc", "netrc", "npmrc", "pypirc", "pgpass", "git-credentials", "credentials", "secrets", "id_rsa", "id_ecdsa", "id_ed25519",
+			"env", "envrc", "netrc", "npmrc", "pypirc", "pgpass", "git-credentials", "credentials", "secrets",
+			"id_rsa", "id_ecdsa", "id_ed25519",
 		}, stem)
 }
 
@@ -71,7 +72,7 @@ func newSource(path, text string, parsed *syntax.File) *source {
 	for _, unit := range locate.Units(parsed) {
 		if unit.End < n { // else the file has just been cut short
 			s.units = append(s.units, unit)
-			for line := firstLine(unit.Definition); line <= unit.End; line++ {
+			for line := startWithComment(unit.Definition); line <= unit.End; line++ {
 				s.owners[line] = unit
 			}
 		}
@@ -79,8 +80,8 @@ func newSource(path, text string, parsed *syntax.File) *source {
 	return s
 }
 
-// firstLine returns where a definition starts, with the comment above it.
-func firstLine(d *syntax.Definition) int {
+// startWithComment returns where a definition starts, with the comment above it.
+func startWithComment(d *syntax.Definition) int {
 	if d.Doc.Start > 0 {
 		return min(d.Doc.Start, d.Start)
 	}

@@ -32,7 +32,7 @@ func (s *source) partsOf(unit *locate.Unit) (header, body, doc []int) {
 		headerStart = unit.Line
 	}
 	afterOwnText := false // a blank line belongs with the text before it
-	for _, line := range s.between(firstLine(unit.Definition), unit.End) {
+	for _, line := range s.between(startWithComment(unit.Definition), unit.End) {
 		if s.owners[line] != unit && line != unit.Line {
 			afterOwnText = false
 			continue

@@ -33,7 +33,8 @@ type line struct {
 }
 
 func newLines(in io.Reader, out io.Writer) *lines {
-	return &lines{in: bufio.NewReader(in), out: out, keyboard: term.TerminalOf(in) != nil && term.TerminalOf(out) != nil, look: term.StyleFor(out, os.Getenv)}
+	keyboard := term.TerminalOf(in) != nil && term.TerminalOf(out) != nil
+	return &lines{in: bufio.NewReader(in), out: out, keyboard: keyboard, look: term.StyleFor(out, os.Getenv)}
 }
 
 func (l *lines) style() term.Style { return l.look }

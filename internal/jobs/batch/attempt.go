@@ -30,16 +30,16 @@ func (w *worker) attempt(ctx context.Context, run agentRun) (agentRun, error) {
 		if allowed <= short {
 			return run, w.fail(ctx, "another call would pass the job's cost limit of "+term.Limit(limit))
 		}
-		loan, err := w.purse.borrow(allowed, short)
+		reserved, err := w.budget.reserve(allowed, short)
 		if err != nil {
 			return run, err
 		}
 		before := run.CostUSD
-		end, err := w.runAgent(ctx, run, loan)
+		end, err := w.runAgent(ctx, run, reserved)
 		var collectErr error
 		run, collectErr = w.collect()
-		short = loan - max(0, run.CostUSD-before)
-		w.purse.repay(short)
+		short = reserved - max(0, run.CostUSD-before)
+		w.budget.release(short)
 
 		switch err = errors.Join(err, collectErr, ctx.Err()); {
 		case err != nil:
@@ -50,8 +50,8 @@ func (w *worker) attempt(ctx context.Context, run agentRun) (agentRun, error) {
 		switch {
 		case run.handedIn > w.Site.Judged:
 			return run, nil
-		case end.Stop == runlog.CostLimit && loan < allowed:
-			short = max(short, 0) // the loan ran out, and not the job's own limit
+		case end.Stop == runlog.CostLimit && reserved < allowed:
+			short = max(short, 0) // the reserved sum ran out, and not the job's own limit
 		case end.Stop == runlog.CostLimit:
 			short = math.Inf(1)
 		case slices.Contains([]runlog.Stop{runlog.StepLimit, runlog.TimeLimit, runlog.Stuck, runlog.VerifyFailed}, end.Stop):

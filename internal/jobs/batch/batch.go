@@ -43,8 +43,8 @@ type Display interface {
 
 type batch struct {
 	Plan
-	purse *purse
-	seeds *isolate.Seeds
+	budget *sharedBudget
+	seeds  *isolate.Seeds
 	// halt keeps further jobs from starting.
 	halt context.CancelCauseFunc
 
@@ -117,7 +117,7 @@ func (b *batch) recall(ctx context.Context) ([]*record, error) {
 			open++
 		}
 	}
-	b.purse = newPurse(b.BudgetUSD, spent, min(b.Parallel, open))
+	b.budget = newSharedBudget(b.BudgetUSD, spent, min(b.Parallel, open))
 	return records, nil
 }
 

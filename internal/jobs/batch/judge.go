@@ -65,9 +65,9 @@ func (w *worker) validate(ctx context.Context, c *change) (_ refusal, err error)
 	w.closeConsole()
 	defer func() {
 		w.closeConsole()
-		err = errors.Join(err, w.Site.unshelve())
+		err = errors.Join(err, w.Site.restoreCheckout())
 	}()
-	if err := w.Site.shelve(); err != nil {
+	if err := w.Site.saveCheckout(); err != nil {
 		return refusal{}, err
 	}
 	if err := w.checkOut(ctx); err != nil {
@@ -77,7 +77,7 @@ func (w *worker) validate(ctx context.Context, c *change) (_ refusal, err error)
 		problem := "changed what set-up wrote, so the patch does not apply to the commit: " + firstLine(err.Error(), 200)
 		return refuse(problem, "Undo that, and change the sources instead."), ctx.Err()
 	}
-	if problem := trespass(w.job, w.Protected, c.Files); problem != "" {
+	if problem := outOfScope(w.job, w.Protected, c.Files); problem != "" {
 		return refuse(problem, "Undo that."), nil
 	}
 	return w.runChecks(ctx)

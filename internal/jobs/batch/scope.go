@@ -13,8 +13,8 @@ import (
 	"twa/internal/jobs/batch/jobfile"
 )
 
-// trespass says which of the files the job may not change, or is empty.
-func trespass(job jobfile.Job, protected, files []string) string {
+// outOfScope says which of the files the job may not change, or is empty.
+func outOfScope(job jobfile.Job, protected, files []string) string {
 	if outside := lists.Keep(files, func(name string) bool { return !job.Allows(name) }); outside != nil {
 		return "changed paths outside its scope: " + listSome(outside)
 	}

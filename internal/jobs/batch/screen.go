@@ -151,5 +151,6 @@ func Summary(results []Result) string {
 			parts = append(parts, fmt.Sprint(counts[status], " ", status))
 		}
 	}
-	return fmt.Sprintf("%s: %s; %s, %s", term.Plural(len(results), "job"), strings.Join(parts, ", "), term.Plural(total.Calls, "model call"), total.Cost())
+	return fmt.Sprintf("%s: %s; %s, %s",
+		term.Plural(len(results), "job"), strings.Join(parts, ", "), term.Plural(total.Calls, "model call"), total.Cost())
 }

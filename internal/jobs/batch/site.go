@@ -31,8 +31,8 @@ func (m Machine) newSite() (*site, error) {
 	return &site{Place: place}, nil
 }
 
-// stands reports whether the site was ready and has not been cleared away since, as by a reboot.
-func (s *site) stands() bool {
+// isReady reports whether the site was ready and has not been cleared away since, as by a reboot.
+func (s *site) isReady() bool {
 	_, err := os.Stat(s.Place.Aside())
 	return err == nil && s.Snapshot != ""
 }
@@ -46,29 +46,30 @@ func (s *site) logPath() string {
 	return logs[len(logs)-1]
 }
 
-func (s *site) shelf() string { return s.Place.Private("shelf") }
+// savedCheckout is where the agent's checkout waits during the checks. Unfinished batches on disk use this name.
+func (s *site) savedCheckout() string { return s.Place.Private("shelf") }
 
-// shelve moves the agent's checkout out of the way of a fresh one. The two share
+// saveCheckout moves the agent's checkout out of the way of a fresh one. The two share
 // a path, since build caches and editable installs remember it.
-func (s *site) shelve() error {
-	if err := os.Rename(s.Place.Dir, s.shelf()); err != nil {
+func (s *site) saveCheckout() error {
+	if err := os.Rename(s.Place.Dir, s.savedCheckout()); err != nil {
 		return err
 	}
 	return os.Mkdir(s.Place.Dir, 0o755)
 }
 
-// unshelve brings the agent's checkout back, if it is away.
-func (s *site) unshelve() error {
-	if _, err := os.Stat(s.shelf()); disk.IsAbsent(err) {
+// restoreCheckout brings the agent's checkout back, if it is away.
+func (s *site) restoreCheckout() error {
+	if _, err := os.Stat(s.savedCheckout()); disk.IsAbsent(err) {
 		return nil
 	}
 	// A rename succeeds even where the checks left folders that forbid deleting their files.
-	spent := disk.TemporaryBeside(s.shelf())
+	spent := disk.TemporaryBeside(s.savedCheckout())
 	if err := os.Rename(s.Place.Dir, spent); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	_ = os.RemoveAll(spent) // the rest goes with the site
-	return os.Rename(s.shelf(), s.Place.Dir)
+	return os.Rename(s.savedCheckout(), s.Place.Dir)
 }
 
 // revert takes back what has happened to source files since the snapshot.

@@ -73,9 +73,9 @@ func (w *worker) finish(status Status, reason string) {
 // enter opens the job's site, and makes one if none stands.
 func (w *worker) enter(ctx context.Context) (err error) {
 	w.say("setting up")
-	if w.Site != nil && w.Site.stands() {
+	if w.Site != nil && w.Site.isReady() {
 		w.start, err = w.Site.Place.Snapshots().Open(w.Site.Snapshot)
-		return errors.Join(err, w.Site.unshelve())
+		return errors.Join(err, w.Site.restoreCheckout())
 	}
 	if err := w.leave(); err != nil {
 		return err

@@ -46,9 +46,9 @@ type Job struct {
 	// Output takes what the agent prints, and Record its events.
 	Output io.Writer
 	Record runlog.Listener
-	// Broke, if set, reports that the run can pay for no more. The agent is then
+	// OverBudget, if set, reports that the run can pay for no more. The agent is then
 	// interrupted before its next call, so that what it has paid for is not wasted.
-	Broke func() bool
+	OverBudget func() bool
 }
 
 // The files that lie aside from the workspace.

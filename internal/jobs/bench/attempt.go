@@ -223,7 +223,7 @@ func (a *attempt) work(ctx context.Context, s site, resume string) error {
 	defer done()
 	err = a.arm.Agent.Solve(ctx, Job{
 		Place: s.Place, RunID: a.runID, TaskID: a.task.ID(), TaskFile: s.Place.Aside(taskFile), Resume: resume, Output: output,
-		Broke: func() bool { return a.funds.Err() != nil },
+		OverBudget: func() bool { return a.funds.Err() != nil },
 		Record: func(event runlog.Event) {
 			a.journal.record(event)
 			a.charge(event)

@@ -37,7 +37,7 @@ func (c Command) Solve(ctx context.Context, job Job) error {
 	var output Tail
 	limited, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	allowed := &allowance{Budget: c.Budget, broke: job.Broke, stop: stop}
+	allowed := &allowance{Budget: c.Budget, overBudget: job.OverBudget, stop: stop}
 	exit, outage, err := c.run(limited, job, allowed, io.MultiWriter(job.Output, &output))
 	answered := allowed.spent.Calls > 0
 
@@ -99,8 +99,8 @@ func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io
 // allowance stops an agent that asks for a call beyond its budget.
 type allowance struct {
 	meter.Budget
-	broke func() bool
-	stop  context.CancelCauseFunc
+	overBudget func() bool
+	stop       context.CancelCauseFunc
 
 	mu    sync.Mutex
 	spent runlog.Summary
@@ -123,7 +123,7 @@ func (a *allowance) admit() error {
 		limit = meter.OutOfSteps(a.Steps)
 	case a.CostUSD > 0 && a.spent.CostUSD >= a.CostUSD:
 		limit = &meter.LimitError{Stop: runlog.CostLimit, Reason: fmt.Sprintf("reached the limit of $%g (--max-cost)", a.CostUSD)}
-	case a.broke():
+	case a.overBudget():
 		limit = &meter.LimitError{Stop: runlog.Interrupted, Reason: ErrBudget.Error()}
 	default:
 		return nil

@@ -54,7 +54,7 @@ func (t Twa) Solve(ctx context.Context, job Job) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	followed := make(chan runlog.Summary)
-	go func() { followed <- follow(events, braked(job, stop)) }()
+	go func() { followed <- follow(events, budgetListener(job, stop)) }()
 	exit, err := job.Place.Run(ctx, process)
 	stdout.Close()
 	switch run := <-followed; {
@@ -91,9 +91,9 @@ func staticHint(place isolate.Place, exit isolate.Exit) string {
 		"  go build -tags netgo,osusergo -ldflags '-linkmode external -extldflags -static' ./cmd/twa"
 }
 
-// braked records events, and calls stop between two steps once the run is broke.
-func braked(job Job, stop func()) runlog.Listener {
-	if job.Broke == nil {
+// budgetListener records events, and calls stop between two steps once the budget is spent.
+func budgetListener(job Job, stop func()) runlog.Listener {
+	if job.OverBudget == nil {
 		return job.Record
 	}
 	var running string
@@ -107,12 +107,12 @@ func braked(job Job, stop func()) runlog.Listener {
 			running = event.Call.Name
 		case runlog.TypeResult:
 			finished := running == "submit" && !event.Message.IsError
-			if unanswered--; unanswered == 0 && !finished && job.Broke() {
+			if unanswered--; unanswered == 0 && !finished && job.OverBudget() {
 				stop()
 			}
 		case runlog.TypeSpend:
 			// Some strategies make one call after another with no tool between.
-			if job.Broke() {
+			if job.OverBudget() {
 				overdrawn++
 			}
 			if overdrawn > 1 {

@@ -73,12 +73,12 @@ func (s *Show) play(position int) {
 		p.Print(p.Paint(replay.Red, "❌ "+fmt.Sprintf(s.say.noSteps, position)))
 		return
 	}
-	began, f := p.Clock.Now(), s.drawFate(trace)
+	began, f := p.Clock.Now(), s.drawScenario(trace)
 
 	p.Print("", s.rule(replay.Magenta), p.Paint(replay.Magenta.Bold(), s.say.title), s.rule(replay.Magenta), "")
 	p.Type(p.Paint(replay.Blue.Bold(), "❓ "+s.say.question+": "), trace.Question, replay.Pace{})
 	p.Print("", "🔄 "+s.say.start, "")
-	for i, step := range asFated(trace.Steps, f) {
+	for i, step := range withOutcome(trace.Steps, f) {
 		s.step(step, f.incidents[i])
 	}
 	p.Next()
@@ -92,9 +92,9 @@ func (s *Show) play(position int) {
 	s.metrics(f, len(trace.Steps), p.Clock.Now().Sub(began))
 }
 
-// asFated makes a trace that must go wrong finish with the wrong answer. What
+// withOutcome makes a trace that must go wrong finish with the wrong answer. What
 // follows the finish would give that away, and is left out.
-func asFated(steps []formats.Step, f fate) []formats.Step {
+func withOutcome(steps []formats.Step, f scenario) []formats.Step {
 	for i, step := range slices.Backward(steps) {
 		name, _ := step.Call()
 		if !f.correct && step.Kind == formats.Action && (strings.EqualFold(name, "finish") || name == "submit") {
@@ -110,7 +110,7 @@ func (s *Show) rule(color replay.Color) string {
 	return s.player.Paint(color, strings.Repeat("=", min(width, cmp.Or(s.player.Style.Width, width))))
 }
 
-func (s *Show) metrics(f fate, steps int, took time.Duration) {
+func (s *Show) metrics(f scenario, steps int, took time.Duration) {
 	track, judge := s.config.Metrics, s.config.Judge
 	incidents, retries := f.troubles()
 	var lines []string

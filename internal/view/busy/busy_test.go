@@ -127,7 +127,7 @@ func TestTheOddsAreAsConfigured(t *testing.T) {
 	s := newStage(t, `{"incidents":{"action_timeout":{"probability":0.5,"max_retries":2}}}`, 1, replay.Options{}, twoTraces())
 	var troubled, fatal, rightIfCalm, rightIfTroubled float64
 	for range runs {
-		f := s.drawFate(trace)
+		f := s.drawScenario(trace)
 		if scores := map[bool]span{true: {8.5, 10}, false: {2, 6}}[f.correct]; f.score < scores.Min || f.score > scores.Max {
 			t.Fatalf("got %+v", f)
 		}

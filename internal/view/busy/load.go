@@ -98,7 +98,7 @@ func (m *merger) merge(settings, given object, prefix string) {
 		if old == nil {
 			old = newEntry(prefix, key)
 		}
-		if fault := misfit(key, old, value); fault != "" {
+		if fault := mismatch(key, old, value); fault != "" {
 			m.warn(prefix+key, fault)
 			continue
 		}
@@ -122,8 +122,8 @@ func newEntry(prefix, key string) any {
 	return nil
 }
 
-// misfit says why a value cannot take the place of old, if it cannot.
-func misfit(key string, old, value any) string {
+// mismatch says why a value cannot take the place of old, if it cannot.
+func mismatch(key string, old, value any) string {
 	var fits bool
 	var want string
 	switch old.(type) {
@@ -140,7 +140,7 @@ func misfit(key string, old, value any) string {
 		want = "true or false"
 	case []any:
 		items, isList := value.([]any)
-		fits = isList && !slices.ContainsFunc(items, func(item any) bool { return misfit(key, "", item) != "" })
+		fits = isList && !slices.ContainsFunc(items, func(item any) bool { return mismatch(key, "", item) != "" })
 		want = "a list of strings"
 	case float64:
 		fits, want = fitsNumber(key, value)

@@ -16,7 +16,7 @@ import (
 // Play shows a recorded run, then its true figures. Unless whole is set, a long
 // text is cut to what can be taken in while it passes.
 func Play(p *Player, run *formats.Run, whole bool) error {
-	r := recital{Player: p, whole: whole}
+	r := playback{Player: p, whole: whole}
 	p.Print(p.Style.Bold(plain.Visible(run.Name()))+p.Style.Faint(" ("+string(run.Format)+")"), "")
 	for step := range Steps(run.Events) {
 		if r.show(step); p.Err() != nil {
@@ -27,8 +27,8 @@ func Play(p *Player, run *formats.Run, whole bool) error {
 	return p.Err()
 }
 
-// recital is the showing of one run.
-type recital struct {
+// playback is the showing of one run.
+type playback struct {
 	*Player
 	whole bool
 
@@ -36,7 +36,7 @@ type recital struct {
 	thought string // the last step, if it was a thought and was shown in full
 }
 
-func (r *recital) show(step Step) {
+func (r *playback) show(step Step) {
 	if step.Kind != Remark {
 		r.Next()
 		r.thought = ""
@@ -66,7 +66,7 @@ func (r *recital) show(step Step) {
 	r.steps++
 }
 
-func (r *recital) observe(step Step, text string) {
+func (r *playback) observe(step Step, text string) {
 	const shortestRun = 0.4 // seconds
 	r.Spin("Running...", watchable(max(step.Seconds, shortestRun)))
 	color := Cyan
@@ -78,7 +78,7 @@ func (r *recital) observe(step Step, text string) {
 	r.Print("")
 }
 
-func (r *recital) label(icon string, color Color, step Step) string {
+func (r *playback) label(icon string, color Color, step Step) string {
 	label := fmt.Sprintf("%s %s %d: ", icon, step.Kind, step.Number)
 	if step.Conversation != runlog.Main && step.Conversation != "" {
 		label = "(" + step.Conversation + ") " + label
@@ -86,7 +86,7 @@ func (r *recital) label(icon string, color Color, step Step) string {
 	return r.Paint(color.Bold(), label)
 }
 
-func (r *recital) excerpt(text string) string {
+func (r *playback) excerpt(text string) string {
 	const maxLines, maxLength = 24, 1600
 	text = strings.TrimRight(text, "\n")
 	if r.whole {
@@ -110,7 +110,7 @@ func typing(text string, delay time.Duration) Pace {
 	return Pace{Chunk: utf8.RuneCountInString(text)/maxChunks + 1, Delay: delay}
 }
 
-func (r *recital) figures(run *formats.Run) {
+func (r *playback) figures(run *formats.Run) {
 	record := run.Record()
 	r.Next()
 	if r.thought != "" {

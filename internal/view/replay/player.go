@@ -108,7 +108,7 @@ func (p *Player) Next() {
 	} else {
 		p.screen.setNote("")
 	}
-	p.heed(nil)
+	p.handleKeys(nil)
 }
 
 // frame is how often a spinner turns, and a change of speed takes effect.
@@ -147,24 +147,24 @@ func (p *Player) pass(d time.Duration, tick func()) {
 		tick()
 		part := min(d, time.Duration(float64(frame)*p.Speed))
 		d -= part
-		p.heed(p.Clock.After(time.Duration(float64(part) / p.Speed)))
+		p.handleKeys(p.Clock.After(time.Duration(float64(part) / p.Speed)))
 	}
 }
 
-// heed obeys keys until the time is up, if there is one, and the player is not paused.
-func (p *Player) heed(timeUp <-chan time.Time) {
+// handleKeys acts on keys until the time is up, if there is one, and the player is not paused.
+func (p *Player) handleKeys(timeUp <-chan time.Time) {
 	for p.Err() == nil && !p.hurrying && (timeUp != nil || p.paused) {
 		select {
 		case <-timeUp:
 			timeUp = nil
 		case key := <-p.Keys:
-			p.obey(key)
+			p.handleKey(key)
 		case <-p.ctx.Done():
 		}
 	}
 }
 
-func (p *Player) obey(key Key) {
+func (p *Player) handleKey(key Key) {
 	switch key {
 	case KeyPause:
 		p.paused = !p.paused

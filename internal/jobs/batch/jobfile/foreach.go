@@ -38,7 +38,8 @@ func readForEach(n config.Node) (*forEach, error) {
 		"items":    into(&f.items, whole(names)),
 		"exclude":  into(&f.exclude, globs),
 	})
-	if sources := min(len(f.files), 1) + min(len(f.packages), 1) + min(len(f.command), 1) + min(len(f.items), 1); err == nil && sources != 1 {
+	sources := min(len(f.files), 1) + min(len(f.packages), 1) + min(len(f.command), 1) + min(len(f.items), 1)
+	if err == nil && sources != 1 {
 		err = n.Errorf("give exactly one of files, packages, command and items")
 	}
 	return f, err
@@ -53,7 +54,9 @@ func (e *entry) expand(ctx context.Context, options Options) ([]Job, error) {
 	if err != nil {
 		return nil, e.forEach.place.Errorf("%w", err)
 	}
-	items = slices.DeleteFunc(items, func(name string) bool { return within(e.forEach.exclude, strings.TrimLeft(path.Clean("/"+name), "/")) })
+	items = slices.DeleteFunc(items, func(name string) bool {
+		return within(e.forEach.exclude, strings.TrimLeft(path.Clean("/"+name), "/"))
+	})
 	slugs := slugs(items)
 	jobs := make([]Job, len(items))
 	for i, name := range items {
@@ -91,14 +94,18 @@ func (e *entry) items(ctx context.Context, options Options) ([]string, error) {
 		names, patterns, kind = packagesOf(names), f.packages, "package"
 	}
 	if names = slices.DeleteFunc(names, func(name string) bool { return !matches(patterns, name) }); len(names) == 0 {
-		return nil, fmt.Errorf("no %s of commit %.10s matches %s; ** stands for any depth of folders", kind, e.Commit, strings.Join(patterns, ", "))
+		return nil, fmt.Errorf("no %s of commit %.10s matches %s; ** stands for any depth of folders",
+			kind, e.Commit, strings.Join(patterns, ", "))
 	}
 	return names, nil
 }
 
 // packagesOf returns the folders that hold Go code, a Python package or a project file.
 func packagesOf(files []string) (folders []string) {
-	marks := []string{"__init__.py", "pyproject.toml", "setup.py", "package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "composer.json"}
+	marks := []string{
+		"__init__.py", "pyproject.toml", "setup.py", "package.json", "Cargo.toml", "pom.xml",
+		"build.gradle", "build.gradle.kts", "composer.json",
+	}
 	for _, file := range files {
 		if ext := path.Ext(file); ext == ".go" || ext == ".gemspec" || slices.Contains(marks, path.Base(file)) {
 			folders = append(folders, path.Dir(file))
@@ -111,7 +118,8 @@ func packagesOf(files []string) (folders []string) {
 func slugs(items []string) []string {
 	const longest = 64
 	made := each(items, func(name string) string {
-		return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '_' }), "-")
+		words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '_' })
+		return strings.Join(words, "-")
 	})
 	uses := map[string]int{}
 	for _, slug := range made {

@@ -22,21 +22,21 @@ var (
 // diagnose blames the environment for a failure of the gold tests that no fix
 // could avoid. A patch can cause any output, so the untouched task must fail likewise.
 func (t *Task) diagnose(ctx context.Context, output string) error {
-	if t.obstacle(ctx, output) == "" {
+	if t.environmentFault(ctx, output) == "" {
 		return nil
 	}
 	var untouched bench.Tail
 	if _, err := t.atStart(ctx, goldTests, &untouched); err != nil {
 		return err
 	}
-	if obstacle := t.obstacle(ctx, untouched.String()); obstacle != "" {
-		return fmt.Errorf("the tests cannot run here, even without the patch: %s", obstacle)
+	if environmentFault := t.environmentFault(ctx, untouched.String()); environmentFault != "" {
+		return fmt.Errorf("the tests cannot run here, even without the patch: %s", environmentFault)
 	}
 	return nil
 }
 
-// obstacle returns what the gold tests' output shows to be wrong beyond the task's own code.
-func (t *Task) obstacle(ctx context.Context, output string) string {
+// environmentFault returns what the gold tests' output shows to be wrong beyond the task's own code.
+func (t *Task) environmentFault(ctx context.Context, output string) string {
 	if found := unreadableGoldTest().FindStringSubmatch(output); found != nil {
 		return fmt.Sprintf("%s:%s: %s", found[1], found[2], found[3])
 	}

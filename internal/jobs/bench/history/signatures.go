@@ -20,13 +20,13 @@ func (r Repository) newSignatures(ctx context.Context, c Candidate) []string {
 	existed := map[string]bool{} // in any of the files, since code moves
 	for _, file := range c.sources {
 		for _, d := range declarations(file, r.text(ctx, c.Parent, file)) {
-			existed[squeeze(d.text)] = true
+			existed[withoutSpace(d.text)] = true
 		}
 	}
 	var lines []string
 	for _, file := range c.sources {
 		for _, d := range declarations(file, r.text(ctx, c.ID, file)) {
-			if !existed[squeeze(d.text)] && slices.Contains(used, d.name) {
+			if !existed[withoutSpace(d.text)] && slices.Contains(used, d.name) {
 				lines = append(lines, fmt.Sprintf("%s: %s", file, d.text))
 			}
 		}

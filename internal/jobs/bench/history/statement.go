@@ -108,21 +108,21 @@ func omit(text string, what *regexp.Regexp, revealing func(string) bool) string 
 // quotesFix reports whether text holds a whole line of new code. Documentation
 // that repeats the message is not code: it has no operator or bracket.
 func (c Candidate) quotesFix(text string) bool {
-	text = squeeze(text)
+	text = withoutSpace(text)
 	return slices.ContainsFunc(c.code, func(line string) bool {
-		line = squeeze(line)
+		line = withoutSpace(line)
 		return len(line) >= minQuote && strings.ContainsAny(line, "=([{<>+") && strings.Contains(text, line)
 	})
 }
 
 // isFromFix reports whether a span of code is an expression of the fix. A bare name only says where to look.
 func (c Candidate) isFromFix(span string) bool {
-	span = squeeze(strings.Trim(span, "`"))
+	span = withoutSpace(strings.Trim(span, "`"))
 	if span == "" || dottedName().MatchString(span) || !strings.ContainsAny(span, "=([{<>+") {
 		return false
 	}
 	// What the tests spell out too is behaviour that a solution must know.
-	return strings.Contains(squeeze(strings.Join(c.code, "")), span) && !strings.Contains(squeeze(c.testPatch), span)
+	return strings.Contains(withoutSpace(strings.Join(c.code, "")), span) && !strings.Contains(withoutSpace(c.testPatch), span)
 }
 
-func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
+func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }

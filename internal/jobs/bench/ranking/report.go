@@ -96,7 +96,8 @@ func (r *Report) addRows(method string, results []Result, of func(Result) Ranks)
 		}
 	}
 	for _, set := range sets {
-		r.Rows = append(r.Rows, Row{filepath.Base(set), method, accuracy(files[set], fileCutoffs), accuracy(functions[set], functionCutoffs)})
+		row := Row{filepath.Base(set), method, accuracy(files[set], fileCutoffs), accuracy(functions[set], functionCutoffs)}
+		r.Rows = append(r.Rows, row)
 	}
 	slices.SortStableFunc(r.Rows, func(a, b Row) int { return cmp.Compare(a.Set, b.Set) })
 }
@@ -121,7 +122,8 @@ func accuracy(ranks, cutoffs []int) Accuracy {
 func (r *Report) WriteTable(w io.Writer) error {
 	rows := [][]string{{"Set", "Method", "Issues", "Files@1", "@3", "@5", "@10", "Issues", "Functions@1", "@5", "@10"}}
 	for _, row := range r.Rows {
-		rows = append(rows, slices.Concat([]string{row.Set, row.Method}, row.Files.cells(fileCutoffs), row.Functions.cells(functionCutoffs)))
+		files, functions := row.Files.cells(fileCutoffs), row.Functions.cells(functionCutoffs)
+		rows = append(rows, slices.Concat([]string{row.Set, row.Method}, files, functions))
 	}
 	var text strings.Builder
 	fmt.Fprintln(&text, term.Tabulate(rows))

@@ -8,9 +8,9 @@ import (
 	"twa/internal/runlog/formats"
 )
 
-// fate is all that will befall one run. It is drawn before the run is shown,
+// scenario is all that will happen to one run. It is drawn before the run is shown,
 // because the Finish step must already give the answer that comes of it.
-type fate struct {
+type scenario struct {
 	incidents []*incident // by step; nil where all goes well
 	correct   bool
 	answer    string
@@ -52,8 +52,8 @@ func (s *Show) drawIncident(kind formats.StepKind) *incident {
 	return i
 }
 
-func (s *Show) drawFate(trace formats.Trace) fate {
-	var f fate
+func (s *Show) drawScenario(trace formats.Trace) scenario {
+	var f scenario
 	for _, step := range trace.Steps {
 		f.incidents = append(f.incidents, s.drawIncident(step.Kind))
 	}
@@ -70,7 +70,7 @@ func (s *Show) drawFate(trace formats.Trace) fate {
 	return f
 }
 
-func (f fate) troubles() (names []string, retries int) {
+func (f scenario) troubles() (names []string, retries int) {
 	for _, i := range f.incidents {
 		if i != nil {
 			names, retries = append(names, i.name), retries+i.retries
