@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"twa/internal/host/git"
 )
@@ -76,13 +75,11 @@ func (r repository) checkIdle() error {
 }
 
 func (r repository) run(ctx context.Context, input string, args ...string) (string, error) {
-	cmd := git.Command(ctx, r.top, args...)
-	cmd.Stdin = strings.NewReader(input)
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // lets git remove its locks
+	repo := git.Repo{Dir: r.top, Trusted: true}
 	if r.index != "" {
-		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.index)
+		repo.Env = []string{"GIT_INDEX_FILE=" + r.index}
 	}
-	return git.Output(cmd)
+	return repo.Pipe(ctx, strings.NewReader(input), args...)
 }
 
 func (r repository) line(ctx context.Context, input string, args ...string) (string, error) {

@@ -2,7 +2,6 @@
 package git
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -63,9 +62,14 @@ func (r Repo) Line(ctx context.Context, args ...string) (string, error) {
 
 // Pipe is Run with a standard input.
 func (r Repo) Pipe(ctx context.Context, input io.Reader, args ...string) (string, error) {
+	var stdout, stderr strings.Builder
 	cmd := r.Command(ctx, args...)
-	cmd.Stdin = input
-	return Output(cmd)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, &stdout, &stderr
+	// A hook may leave a child behind that holds the pipes open.
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return "", fmt.Errorf("%s (%w)", cmp.Or(strings.TrimSpace(stderr.String()), "git failed"), err)
+	}
+	return stdout.String(), nil
 }
 
 // Command prepares git for a caller that streams its output.
@@ -89,16 +93,6 @@ func (r Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Command is Repo.Command in a trusted repository.
-func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	return Repo{Dir: dir, Trusted: true}.Command(ctx, args...)
-}
-
-// Query is Repo.Command in the repository around dir.
-func Query(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	return Repo{Dir: dir}.Command(ctx, args...)
-}
-
 func redirects(variable string) bool {
 	switch name, _, _ := strings.Cut(variable, "="); name {
 	case "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY",
@@ -106,19 +100,6 @@ func redirects(variable string) bool {
 		return true
 	}
 	return false
-}
-
-// Output runs cmd and returns what it printed. An error carries git's own message.
-func Output(cmd *exec.Cmd) (string, error) {
-	var stdout strings.Builder
-	var stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err := cmd.Run()
-	// A hook may leave a child behind that holds the pipes open.
-	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return "", fmt.Errorf("%s (%w)", cmp.Or(strings.TrimSpace(stderr.String()), "git failed"), err)
-	}
-	return stdout.String(), nil
 }
 
 // Records splits the output of a subcommand that was given -z.

@@ -19,9 +19,6 @@ type Objects struct {
 	err     error // why the process did not start
 }
 
-// NewObjects returns a reader for the repository around dir.
-func NewObjects(ctx context.Context, dir string) *Objects { return Repo{Dir: dir}.Objects(ctx) }
-
 // Objects returns a reader, which must be closed.
 func (r Repo) Objects(ctx context.Context) *Objects {
 	return &Objects{cmd: r.Command(ctx, "cat-file", "--batch")}

@@ -21,7 +21,7 @@ type contents struct {
 }
 
 func (s *Store) contents(ctx context.Context) contents {
-	return contents{s, git.NewObjects(ctx, s.root)}
+	return contents{s, git.Repo{Dir: s.root}.Objects(ctx)}
 }
 
 func (c contents) close() { c.blobs.Close() }

@@ -66,7 +66,7 @@ func (s *Store) committedBlobs(ctx context.Context) map[string]bool {
 	if git.Top(s.root) == "" {
 		return nil
 	}
-	output, _ := git.Output(git.Query(ctx, s.root, "ls-tree", "-r", "-z", "HEAD"))
+	output, _ := git.Repo{Dir: s.root}.Run(ctx, "ls-tree", "-r", "-z", "HEAD")
 	records := git.Records(output)
 	blobs := make(map[string]bool, len(records))
 	for _, record := range records {

@@ -8,19 +8,12 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"twa/internal/host/derived"
 )
 
-var (
-	productExtensions = []string{".o", ".a", ".so", ".dylib", ".dll", ".exe", ".class", ".pyc", ".pyo", ".rlib", ".gcda", ".gcno", ".tsbuildinfo", ".orig", ".rej", ".swp"}
-	productNames      = []string{".coverage", ".DS_Store", ".eslintcache", ".phpunit.result.cache", "CMakeCache.txt", "nohup.out"}
-	// Only tools use these names for a folder.
-	toolFolders = []string{"CMakeFiles", "htmlcov", ".eggs", ".gradle", ".hypothesis", ".next", ".nyc_output", "autom4te.cache"}
-	// These hold output when they stand beside a project file, and may hold source elsewhere.
-	outputFolders = []string{"build", "_build", "dist", "target", "coverage"}
-	projectFiles  = []string{"setup.py", "pyproject.toml", "package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "CMakeLists.txt", "Makefile"}
-	// The first bytes of ELF and Mach-O programs.
-	programMarks = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
-)
+// programMarks are the first bytes of ELF and Mach-O programs.
+var programMarks = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
 
 // isProduct reports whether a change is the work of a compiler or a test run.
 // In doubt it is not: a stray file in a patch does less harm than a missing one.
@@ -31,29 +24,20 @@ func (m manifest) isProduct(root string, c Change) bool {
 	if i, ok := find(m.Entries, c.Path); ok && !m.Entries[i].Untracked && c.Kind() == Deleted {
 		return false
 	}
-	if m.inOutputFolder(c.Path) || c.After.exists() && isProgram(filepath.Join(root, c.Path)) {
-		return true
-	}
-	return slices.Contains(productExtensions, path.Ext(c.Path)) || slices.Contains(productNames, path.Base(c.Path))
+	return derived.IsOutputFile(c.Path) || m.inOutputFolder(c.Path) || c.After.exists() && isProgram(filepath.Join(root, c.Path))
 }
 
 func (m manifest) inOutputFolder(name string) bool {
+	listed := func(file string) bool {
+		_, ok := find(m.Entries, file)
+		return ok
+	}
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		base := path.Base(dir)
-		output := slices.Contains(toolFolders, base) || strings.HasSuffix(base, ".egg-info") ||
-			slices.Contains(outputFolders, base) && m.isProject(path.Dir(dir))
-		if output && !m.tracksFilesIn(dir) {
+		if derived.IsOutputFolder(dir, listed) && !m.tracksFilesIn(dir) {
 			return true
 		}
 	}
 	return false
-}
-
-func (m manifest) isProject(dir string) bool {
-	return slices.ContainsFunc(projectFiles, func(file string) bool {
-		_, ok := find(m.Entries, path.Join(dir, file))
-		return ok
-	})
 }
 
 func (m manifest) tracksFilesIn(dir string) bool {

@@ -83,7 +83,7 @@ func splitRows(data []byte) (rows []json.RawMessage, err error) {
 	}
 	if data[0] == '[' || !slices.ContainsFunc(rows, func(row json.RawMessage) bool { return row[0] == '{' && json.Valid(row) }) {
 		if bytes.IndexByte(data, 0) >= 0 {
-			err = plain.ErrZeroByte
+			return nil, plain.ErrZeroByte
 		}
 		return nil, fmt.Errorf("it is not JSON, JSON Lines or Parquet: %w", err)
 	}
