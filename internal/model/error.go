@@ -17,12 +17,14 @@ type ErrorKind int
 
 // The kinds of failure.
 const (
-	Permanent    ErrorKind = iota // sending it again cannot help
-	Transient                     // the same request may work later
-	Overflow                      // the conversation does not fit the window
-	BadParameter                  // the model refuses Error.Parameter
-	BadReasoning                  // replayed reasoning was rejected
-	OutputLimit                   // the model cannot write as much as was allowed
+	Permanent     ErrorKind = iota // sending it again cannot help
+	Transient                      // the same request may work later
+	Overflow                       // the conversation does not fit the window
+	BadParameter                   // the model refuses Error.Parameter
+	BadReasoning                   // replayed reasoning was rejected
+	OutputLimit                    // the model cannot write as much as was allowed
+	MissingField                   // every reply in the history must have Error.Parameter
+	WrongProtocol                  // the model takes this request only in the Responses protocol
 )
 
 // Error is a failure of a provider, or of the connection to it.
@@ -33,7 +35,7 @@ type Error struct {
 	Message string
 
 	RetryAfter time.Duration // the wait that the server asks for, if any
-	Parameter  string        // with BadParameter
+	Parameter  string        // with BadParameter and MissingField
 	Window     int           // with Overflow: the window in tokens, if the server names it
 	Prompt     int           // with Overflow: the prompt in tokens, if the server names it
 	Output     int           // with Overflow: the output limit that was sent; with OutputLimit: the highest allowed

@@ -34,6 +34,10 @@ type Request struct {
 	// Omit names parameters, as spelt on the wire, that the server has refused.
 	Omit []string
 
+	// Require names the fields that the server wants on every earlier reply, even
+	// on one whose reasoning is gone.
+	Require []string
+
 	// Conversation and Purpose label the call in the run log.
 	Conversation string
 	Purpose      string
@@ -50,6 +54,9 @@ type Params struct {
 	Seed            *int
 	MaxOutputTokens int
 	Effort          string
+
+	// DefaultTemperature applies if Temperature is nil, and the model is not known to do worse with it.
+	DefaultTemperature *float64
 }
 
 // Tool describes a tool to the model.

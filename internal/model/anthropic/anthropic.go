@@ -42,7 +42,7 @@ func (c Client) Models(ctx context.Context) ([]string, error) {
 
 func (c Client) sign(exchange *transport.Exchange) {
 	exchange.Header.Set("Anthropic-Version", apiVersion)
-	if c.Server.Key != "" {
+	if c.Server.Key != "" && !c.Server.Dialect.Bearer {
 		exchange.Header.Del("Authorization")
 		exchange.Header.Set("X-Api-Key", c.Server.Key)
 	}

@@ -60,6 +60,7 @@ func (r *reader) count(usage gjson.Result) {
 		CacheRead:  cmp.Or(tokens("cache_read_input_tokens"), r.usage.CacheRead),
 		CacheWrite: cmp.Or(tokens("cache_creation_input_tokens"), r.usage.CacheWrite),
 		Output:     cmp.Or(tokens("output_tokens"), r.usage.Output),
+		ChargedUSD: cmp.Or(transport.Charge(usage), r.usage.ChargedUSD),
 	}
 }
 
@@ -69,8 +70,8 @@ func (r *reader) extend(index int64, piece gjson.Result) {
 		if b.index == index {
 			b.text.WriteString(text + unshown)
 			b.signature.WriteString(piece.Get("signature").Str)
-			r.exchange.Count(unshown)
-			r.exchange.Stream(text)
+			r.exchange.Count(text + unshown)
+			r.exchange.Show(text)
 			return
 		}
 	}
@@ -85,6 +86,10 @@ func (r *reader) reply(err error) (model.Reply, error) {
 	if err != nil || r.stop == "" {
 		return model.Reply{Usage: r.usage}, cmp.Or(err, transport.ErrUnfinished)
 	}
+	finish, err := r.exchange.Finish(r.stop)
+	if err != nil {
+		return model.Reply{Usage: r.usage}, err
+	}
 	var texts []string
 	var calls []model.Call
 	for _, b := range r.blocks {
@@ -95,22 +100,12 @@ func (r *reader) reply(err error) (model.Reply, error) {
 			calls = append(calls, model.NewCall(b.start.Get("id").Str, b.start.Get("name").Str, cmp.Or(text, b.start.Get("input").Raw)))
 		}
 	}
-	reply := r.exchange.Reply(strings.Join(texts, "\n"), calls, r.finish())
+	reply := r.exchange.Reply(strings.Join(texts, "\n"), calls, finish)
 	reply.Usage = r.usage
 	if len(r.blocks) > len(texts)+len(calls) { // otherwise Text and Calls say it all
 		reply.Message.Native, err = r.native(reply.Message.Calls)
 	}
 	return reply, err
-}
-
-func (r *reader) finish() model.Finish {
-	switch r.stop {
-	case "max_tokens", "model_context_window_exceeded":
-		return model.CutOff
-	case "refusal":
-		return model.Refused
-	}
-	return model.Finished
 }
 
 // native keeps the blocks in their order, less blank text, which the API refuses.

@@ -2,7 +2,9 @@ package completions
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -60,7 +62,7 @@ func (c Client) body(req model.Request) body {
 	} else {
 		b.MaxTokens = params.MaxOutputTokens
 	}
-	if c.Info.CacheKey {
+	if c.Info.CacheKey || c.Server.Dialect.CacheKey {
 		b.CacheKey = c.Server.CacheKey(req)
 	}
 	for _, t := range req.Tools {
@@ -71,10 +73,14 @@ func (c Client) body(req model.Request) body {
 
 func (c Client) messages(req model.Request) (wire []object) {
 	rule := transport.PortableID
-	if c.Info.NineCharacterIDs {
+	if c.Info.Mistral {
 		rule = transport.NineCharacterID
 	}
 	history := joinNeighbours(c.Server.History(req.Messages, rule))
+	if c.Info.Mistral {
+		history = answerResults(history)
+	}
+	require := slices.Concat(c.Server.Dialect.Require, req.Require)
 	points := transport.CachePoints(history)
 
 	// Marked or not, a text keeps one form, so that the prefix stays the same.
@@ -94,7 +100,7 @@ func (c Client) messages(req model.Request) (wire []object) {
 	for i, m := range history {
 		switch m.Role {
 		case model.Assistant:
-			wire = append(wire, assistantMessage(m))
+			wire = append(wire, assistantMessage(m, require, req.Omit))
 		case model.ToolResult:
 			wire = append(wire, object{"role": m.Role, "tool_call_id": m.CallID, "content": content(m.Text, slices.Contains(points, i))})
 		default:
@@ -116,33 +122,50 @@ func joinNeighbours(history []model.Message) (joined []model.Message) {
 	return joined
 }
 
-func assistantMessage(m model.Message) object {
+// answerResults puts a reply between a result and a user's message, which Mistral's templates refuse as neighbours.
+func answerResults(history []model.Message) (answered []model.Message) {
+	for i, m := range history {
+		if i > 0 && m.Role == model.User && history[i-1].Role == model.ToolResult {
+			answered = append(answered, model.Message{Role: model.Assistant, Text: "Noted."})
+		}
+		answered = append(answered, m)
+	}
+	return answered
+}
+
+// assistantMessage gives a reply the stand-ins that providers document for
+// reasoning that is gone, as it is after a compaction or a change of model.
+func assistantMessage(m model.Message, require, omit []string) object {
 	var native gjson.Result
 	if m.Native != nil {
 		native = gjson.ParseBytes(m.Native.Data)
 	}
-	message := object{"role": m.Role, "content": nil}.with(native.Get("message"))
-	if strings.TrimSpace(m.Text) != "" {
-		message["content"] = m.Text
+	message := object{"role": m.Role, "content": nil}
+	if slices.Contains(require, transport.ReasoningContent) {
+		message[transport.ReasoningContent] = ""
+	}
+	if text := native.Get("thought").Str + m.Text; strings.TrimSpace(text) != "" {
+		message["content"] = text
 	}
 	var calls []object
-	extras := native.Get("calls").Array()
 	for i, call := range m.Calls {
 		wire := object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": string(call.Args)}}
-		if i < len(extras) {
-			wire = wire.with(extras[i])
+		if i == 0 && slices.Contains(require, transport.ThoughtSignature) {
+			wire["extra_content"] = object{"google": object{transport.ThoughtSignature: "skip_thought_signature_validator"}}
 		}
-		calls = append(calls, wire)
+		calls = append(calls, wire.with(native.Get("calls."+strconv.Itoa(i)), omit))
 	}
 	if len(calls) > 0 {
 		message["tool_calls"] = calls
 	}
-	return message
+	return message.with(native.Get("message"), omit)
 }
 
-func (o object) with(extras gjson.Result) object {
+// with adds the server's own fields, and takes out those that it has refused.
+func (o object) with(extras gjson.Result, omit []string) object {
 	for name, value := range extras.Map() {
 		o[name] = json.RawMessage(value.Raw)
 	}
+	maps.DeleteFunc(o, func(name string, _ any) bool { return slices.Contains(omit, transport.MessageField(name)) })
 	return o
 }

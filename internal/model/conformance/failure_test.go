@@ -212,7 +212,9 @@ func TestErrorsThatLookLikeOthers(t *testing.T) {
 		{429, "You exceeded your current quota. Please retry in 3.5s.", model.Transient},
 		{429, "Rate limit reached: reduce the length of the messages, or wait", model.Transient},
 		{400, "Your credit balance is too low", model.Permanent},
-		{400, "Function tools with reasoning_effort are not supported; use /v1/responses", model.Permanent},
+		{400, "Failed to call a function. See 'failed_generation' for more details.", model.Transient},
+		{0, "ThrottlingException: Too many tokens, please wait before trying again.", model.Transient},
+		{402, "This request requires more credits, or fewer max_tokens. You can only afford 300.", model.Permanent},
 	} {
 		newRig(t, modeltest.Completions, reply{Status: c.status, Error: c.message}).fail(c.kind, c.message)
 	}

@@ -74,21 +74,42 @@ func Open(ctx context.Context, o Options) (*Endpoint, error) {
 		e.BaseURL = transport.Display(r.base)
 		origin += "@" + r.base.Hostname() // without the port, which a server on loopback may change
 	}
-	server := &transport.Server{
-		BaseURL: r.base, Key: r.key, Model: r.name, Origin: origin, AuthHint: r.authHint,
-		Headers: o.Headers, Body: o.Body, NoCaching: o.NoCaching, Limits: o.Limits, Waiting: o.Notify,
-	}
-	e.Server = server
+	e.Server = r.server(o, origin, e.Info)
 	switch r.protocol {
 	case viaAnthropic:
-		client := anthropic.Client{Server: server, Info: e.Info}
+		client := anthropic.Client{Server: e.Server, Info: e.Info}
 		e.Client, e.Models = client, client.Models
 	case viaResponses:
-		e.Client, e.Models = responses.Client{Server: server, Info: e.Info}, server.OpenAIModels("/responses")
+		e.Client, e.Models = responses.Client{Server: e.Server, Info: e.Info}, e.Server.OpenAIModels("/responses")
 	case viaCompletions:
-		e.Client, e.Models = completions.Client{Server: server, Info: e.Info}, server.OpenAIModels("/chat/completions")
+		e.Client = &chatOrResponses{
+			chat:      completions.Client{Server: e.Server, Info: e.Info},
+			responses: responses.Client{Server: r.server(o, origin+"/responses", e.Info), Info: e.Info},
+		}
+		e.Models = e.Server.OpenAIModels("/chat/completions")
 	}
 	return e, nil
+}
+
+func (r route) server(o Options, origin string, info catalog.Info) *transport.Server {
+	server := &transport.Server{
+		BaseURL: r.base, Key: r.key, Model: r.name, MaxOutput: info.MaxOutput, Dialect: r.host().dialect, Origin: origin,
+		AuthHint: r.authHint, Headers: o.Headers, Body: o.Body, NoCaching: o.NoCaching, Limits: o.Limits, Waiting: o.Notify,
+	}
+	if server.Dialect.Bearer = r.bearer; !r.bearer && !r.official && r.provider.tokenVariable != "" {
+		server.AuthHint += "; a gateway that wants a bearer token takes " + r.provider.tokenVariable + " in place of a key"
+	}
+	return server
+}
+
+// host is the provider that will answer: openai/NAME with DeepSeek's address is DeepSeek.
+func (r route) host() provider {
+	if r.base != nil {
+		if p, ok := providerAt(r.base); ok {
+			return p
+		}
+	}
+	return r.provider
 }
 
 // Close stops whatever Open started.
@@ -112,7 +133,7 @@ func (e *Endpoint) startLocal(ctx context.Context, r *route, o Options) (err err
 }
 
 func describe(r route, o Options) catalog.Info {
-	info := catalog.Lookup(r.provider.name, r.name, !r.official && !r.provider.free)
+	info := catalog.Lookup(r.host().name, r.name, !r.official && !r.provider.free)
 	if r.provider.free {
 		info.Price = &catalog.Price{}
 	}

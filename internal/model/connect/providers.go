@@ -1,8 +1,11 @@
 package connect
 
 import (
+	"net/url"
 	"slices"
 	"strings"
+
+	"twa/internal/model/transport"
 )
 
 type protocol int
@@ -13,13 +16,16 @@ const (
 	viaResponses
 )
 
-// provider is what the first segment of a model id stands for.
+// provider is what the first segment of a model id stands for. All that is
+// particular to one is here; what goes by a model's family is in catalog.Traits.
 type provider struct {
 	name     string
 	protocol protocol
+	dialect  transport.Dialect
 
 	keyVariables  []string
 	keyPrefix     string // with which its keys, and no other's, start
+	tokenVariable string // holds a bearer token, to be used in place of a key
 	baseVariables []string
 	base          string // empty if the user has to give one
 
@@ -33,7 +39,7 @@ type provider struct {
 var providers = []provider{
 	{
 		name: "anthropic", protocol: viaAnthropic, base: "https://api.anthropic.com",
-		keyVariables: []string{"ANTHROPIC_API_KEY"}, keyPrefix: "sk-ant-",
+		keyVariables: []string{"ANTHROPIC_API_KEY"}, keyPrefix: "sk-ant-", tokenVariable: "ANTHROPIC_AUTH_TOKEN",
 		baseVariables: []string{"ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"},
 		defaultModel:  "claude-sonnet-4-6", bareNames: []string{"claude-"},
 	},
@@ -47,26 +53,30 @@ var providers = []provider{
 		name: "openrouter", base: "https://openrouter.ai/api/v1",
 		keyVariables: []string{"OPENROUTER_API_KEY"}, keyPrefix: "sk-or-", baseVariables: []string{"OPENROUTER_API_BASE"},
 		defaultModel: "anthropic/claude-sonnet-4.6",
+		dialect:      transport.Dialect{CacheHeader: "X-Session-Id"},
 	},
 	{
 		name: "deepseek", base: "https://api.deepseek.com/v1",
 		keyVariables: []string{"DEEPSEEK_API_KEY"}, baseVariables: []string{"DEEPSEEK_API_BASE"},
 		defaultModel: "deepseek-v4-pro", bareNames: []string{"deepseek-"},
+		dialect: transport.Dialect{Require: []string{transport.ReasoningContent}},
 	},
 	{
 		name: "gemini", base: "https://generativelanguage.googleapis.com/v1beta/openai",
 		keyVariables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, keyPrefix: "AIza", baseVariables: []string{"GEMINI_API_BASE"},
 		defaultModel: "gemini-3.1-pro-preview-customtools", bareNames: []string{"gemini-"},
+		dialect: transport.Dialect{Require: []string{transport.ThoughtSignature}},
 	},
 	{
 		name: "xai", base: "https://api.x.ai/v1",
 		keyVariables: []string{"XAI_API_KEY"}, keyPrefix: "xai-", baseVariables: []string{"XAI_API_BASE"},
 		defaultModel: "grok-4.5", bareNames: []string{"grok-"},
+		dialect: transport.Dialect{CacheHeader: "X-Grok-Conv-Id"},
 	},
 	{
 		name: "groq", base: "https://api.groq.com/openai/v1",
 		keyVariables: []string{"GROQ_API_KEY"}, keyPrefix: "gsk_", baseVariables: []string{"GROQ_API_BASE"},
-		defaultModel: "moonshotai/kimi-k2-instruct-0905",
+		defaultModel: "openai/gpt-oss-120b",
 	},
 	{
 		name: "cerebras", base: "https://api.cerebras.ai/v1",
@@ -77,6 +87,18 @@ var providers = []provider{
 		name: "mistral", base: "https://api.mistral.ai/v1",
 		keyVariables: []string{"MISTRAL_API_KEY"}, baseVariables: []string{"MISTRAL_API_BASE"},
 		defaultModel: "mistral-large-latest",
+		dialect:      transport.Dialect{CacheKey: true},
+	},
+	{
+		name: "moonshot", base: "https://api.moonshot.ai/v1",
+		keyVariables: []string{"MOONSHOT_API_KEY"}, baseVariables: []string{"MOONSHOT_API_BASE"},
+		defaultModel: "kimi-k3.1-pro",
+		dialect:      transport.Dialect{CacheKey: true, Require: []string{transport.ReasoningContent}},
+	},
+	{
+		name: "zai", base: "https://api.z.ai/api/paas/v4",
+		keyVariables: []string{"ZAI_API_KEY"}, baseVariables: []string{"ZAI_API_BASE"},
+		defaultModel: "glm-5.4",
 	},
 	{
 		name: "together_ai", base: "https://api.together.xyz/v1",
@@ -121,6 +143,11 @@ func providerOfBareName(name string) (provider, bool) {
 	return findProvider(func(p provider) bool {
 		return slices.ContainsFunc(p.bareNames, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	})
+}
+
+// providerAt returns the hosted provider whose server an address names.
+func providerAt(address *url.URL) (provider, bool) {
+	return findProvider(func(p provider) bool { return !p.free && sameServer(address, p.base) })
 }
 
 func issuerOf(key string) (provider, bool) {

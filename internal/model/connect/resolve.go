@@ -33,6 +33,7 @@ type route struct {
 	base     *url.URL
 	official bool // base is the provider's usual host
 	key      string
+	bearer   bool // key came from the provider's tokenVariable
 	authHint string
 }
 
@@ -53,7 +54,7 @@ func resolve(o Options) (r route, err error) {
 	r.protocol = r.provider.protocol
 	if r.protocol == viaResponses {
 		name, explicit := strings.CutPrefix(r.name, "responses/")
-		if r.name = name; !explicit && !r.official {
+		if r.name = name; !explicit && !r.official && !strings.HasSuffix(r.base.Hostname(), ".api.openai.com") {
 			r.protocol = viaCompletions
 		}
 	}
@@ -63,7 +64,7 @@ func resolve(o Options) (r route, err error) {
 func defaultModel(o Options) string {
 	chosen, found := findProvider(func(p provider) bool {
 		// Only the first variable counts: GOOGLE_API_KEY serves much besides Gemini.
-		return p.defaultModel != "" && o.first(p.keyVariables[:1]) != ""
+		return p.defaultModel != "" && o.first([]string{p.keyVariables[0], p.tokenVariable}) != ""
 	})
 	if o.APIKey != "" {
 		if chosen, found = issuerOf(o.APIKey); !found {
@@ -128,6 +129,11 @@ func (r *route) chooseBase(o Options) (err error) {
 func (r *route) chooseKey(o Options) error {
 	variable := r.provider.keyVariables[0]
 	given, own := o.APIKey, o.first(r.provider.keyVariables)
+	// Whoever has both means the token for a gateway, and the key for the provider itself.
+	token := o.first([]string{r.provider.tokenVariable})
+	if token != "" && (own == "" || !r.official) {
+		variable, own = r.provider.tokenVariable, token
+	}
 
 	issuer, recognised := issuerOf(given)
 	foreign := recognised && r.official && issuer.name != r.provider.name
@@ -138,7 +144,9 @@ func (r *route) chooseKey(o Options) error {
 	if own != "" && !trusted {
 		own, r.authHint = "", fmt.Sprintf(" (%s is not sent to %s; set AGENT_API_KEY or use --api-key)", variable, transport.Display(r.base))
 	}
-	switch r.key = cmp.Or(given, own); {
+	r.key = cmp.Or(given, own)
+	r.bearer = token != "" && r.key == token
+	switch {
 	case strings.ContainsFunc(r.key, func(c rune) bool { return unicode.IsControl(c) || c > unicode.MaxASCII }):
 		return SetupError("the API key holds a control or non-ASCII character; copy it again")
 	case given != "":

@@ -19,6 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"twa/internal/host/child"
+	"twa/internal/host/disk"
 )
 
 // Server is a running llama-server.
@@ -84,11 +85,7 @@ func modelArguments(name string) ([]string, error) {
 		}
 		return []string{"-hf", name}, nil
 	}
-	// No shell expands a ~ in the middle of a word.
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		home, _ := os.UserHomeDir()
-		name = filepath.Join(home, rest)
-	}
+	name = disk.ExpandHome(name) // no shell expands a ~ in the middle of a word
 	// The slash after "local" may be the first of an absolute path.
 	for _, path := range []string{name, "/" + name} {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {

@@ -24,7 +24,8 @@ type reader struct {
 func (r *reader) take(event gjson.Result) error {
 	switch kind := event.Get("type").Str; {
 	case kind == "response.output_text.delta":
-		r.exchange.Stream(event.Get("delta").Str)
+		r.exchange.Show(event.Get("delta").Str)
+		fallthrough
 	case strings.HasSuffix(kind, ".delta"):
 		r.exchange.Count(event.Get("delta").Str)
 	case kind == "response.output_item.done":
@@ -51,12 +52,9 @@ func (r *reader) reply(err error) (model.Reply, error) {
 	if output := response.Get("output").Array(); len(output) > len(r.items) {
 		r.items = append(r.items, output[len(r.items):]...)
 	}
-	finish := model.Finished
-	if r.end.Get("type").Str == "response.incomplete" {
-		finish = model.CutOff
-	}
-	if response.Get("incomplete_details.reason").Str == "content_filter" {
-		finish = model.Refused
+	finish, err := r.exchange.Finish(r.reason())
+	if err != nil {
+		return model.Reply{Usage: usage}, err
 	}
 	var texts []string
 	var calls []model.Call
@@ -75,6 +73,14 @@ func (r *reader) reply(err error) (model.Reply, error) {
 	reply.Usage = usage
 	reply.Message.Native, err = r.native(reply.Message.Calls)
 	return reply, err
+}
+
+func (r *reader) reason() string {
+	status := r.end.Get("response.status").Str
+	if r.end.Get("type").Str == "response.incomplete" || status == "incomplete" {
+		return cmp.Or(r.end.Get("response.incomplete_details.reason").Str, "max_output_tokens")
+	}
+	return status
 }
 
 func text(message gjson.Result) string {

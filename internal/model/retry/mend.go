@@ -20,13 +20,14 @@ const (
 )
 
 // mender changes a refused request as its error suggests, and remembers what
-// holds for the model. Each change makes the request smaller, so the loop ends.
+// holds for the model. No change is made twice, so the loop ends.
 type mender struct {
 	client model.Client
 	notice func(string)
 
 	mu        sync.Mutex
 	omit      []string
+	require   []string
 	maxOutput int
 }
 
@@ -42,6 +43,8 @@ func (m *mender) Complete(ctx context.Context, req model.Request) (model.Reply, 
 			return reply, err
 		case failure.Kind == model.BadParameter && !slices.Contains(req.Omit, failure.Parameter):
 			m.dropParameter(failure)
+		case failure.Kind == model.MissingField && !slices.Contains(req.Require, failure.Parameter):
+			m.requireField(failure.Parameter)
 		case failure.Kind == model.OutputLimit && (req.Params.MaxOutputTokens == 0 || failure.Output < req.Params.MaxOutputTokens):
 			m.capOutput(failure.Output)
 		case failure.Kind == model.BadReasoning && slices.ContainsFunc(req.Messages, hasNative):
@@ -59,7 +62,7 @@ func (m *mender) Complete(ctx context.Context, req model.Request) (model.Reply, 
 func (m *mender) apply(req *model.Request) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	req.Omit = slices.Clone(m.omit)
+	req.Omit, req.Require = slices.Clone(m.omit), slices.Clone(m.require)
 	if m.maxOutput > 0 {
 		req.Params.MaxOutputTokens = min(cmp.Or(req.Params.MaxOutputTokens, m.maxOutput), m.maxOutput)
 	}
@@ -77,11 +80,17 @@ func (m *mender) dropParameter(failure *model.Error) {
 	}
 }
 
+func (m *mender) requireField(name string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.require = append(m.require, name)
+}
+
 func (m *mender) capOutput(tokens int) {
 	m.mu.Lock()
 	m.maxOutput = tokens
 	m.mu.Unlock()
-	m.notice(fmt.Sprintf("Lowered the output limit to %d tokens, the most that the model allows.", tokens))
+	m.notice(fmt.Sprintf("Lowered the output limit to %d tokens, the most that the server allows.", tokens))
 }
 
 // roomForOutput returns a lower output limit that ends the overflow, or 0 if none can.

@@ -159,7 +159,7 @@ func (r reader) justAsked() bool {
 // inventedTool returns the name of the block with which a first reply begins,
 // though no tool has it. The toolbox answers that with the right names.
 func (r reader) inventedTool(text string) string {
-	t, ok := leadingTag(strings.TrimLeft(text[afterReasoning(text):], space))
+	t, ok := leadingTag(strings.TrimLeft(text[model.AfterReasoning(text):], space))
 	if !ok || !r.inText || hasCalls(r.req.Messages) || slices.Contains(proseTags, t.name) {
 		return ""
 	}

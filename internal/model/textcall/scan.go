@@ -36,7 +36,7 @@ var envelopes = []string{
 // without what it went on to do with them.
 func (box toolbox) scan(text string) (found []passage, genuine string) {
 	edits := box.edits(text)
-	for at := afterReasoning(text); at < len(text); {
+	for at := model.AfterReasoning(text); at < len(text); {
 		rest := text[at:]
 		lineStart := startsLine(text, at)
 		var p passage
@@ -137,20 +137,6 @@ func (box toolbox) fenced(text string) (passage, int) {
 		p.fenced, p.open, p.end = true, at == len(text), length
 	}
 	return p, length
-}
-
-// afterReasoning returns where a reply's own words begin. A chat template may
-// have supplied the opening tag.
-func afterReasoning(text string) int {
-	const opening, closing = "<think>", "</think>"
-	opened := strings.HasPrefix(strings.TrimLeft(text, space), opening)
-	switch at := strings.Index(text, closing); {
-	case at >= 0 && (opened || startsLine(text, at) && !strings.Contains(text[:at], opening)):
-		return at + len(closing)
-	case opened:
-		return len(text)
-	}
-	return 0
 }
 
 // startsLine reports whether only a little indentation comes before a place in its line.

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"net/http"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -16,64 +14,15 @@ import (
 	"twa/internal/model"
 )
 
-const cacheControl = "cache_control"
-
-// Servers agree on no codes, and gateways wrap one another's errors in strings,
-// so these phrases are sought in the whole payload, in lower case.
-var (
-	overflowPhrases = []string{
-		"context_length_exceeded", "exceed_context_size_error", "request_too_large", "contextwindowexceeded",
-		"prompt is too long", "input is too long", "exceed context limit", "exceeds the context window",
-		"input tokens exceed the configured limit", "maximum context length", "exceeds the available context size",
-		"exceeds the maximum number of tokens", "greater than the context length", "maximum prompt length is",
-		"reduce the length of the messages", "context window exceeded", "context size has been exceeded",
-	}
-	quotaPhrases = []string{
-		"insufficient_quota", "exceeded your current quota", "credit balance", "insufficient credits", "insufficient balance",
-		"billing_error", "billing_hard_limit", "billing_not_active", "spend limit", "spend cap", "spend_limit", "usage limit",
-		"quota exhausted", "monthly limit", "monthly quota", "monthly spend",
-	}
-	reasoningPhrases = []string{
-		"bound to a different conversation", "invalid `signature`", "invalid signature", "blocks cannot be modified",
-		"message cannot be modified", "encrypted content", "invalid_encrypted_content", "of type 'reasoning'",
-		"required 'reasoning' item", "items are not persisted", "item with id 'rs_", "corrupted thought signature",
-		"thought signature is not valid",
-	}
-	// Local servers report these as 500, although they never pass.
-	templatePhrases = []string{
-		"jinja", "chat template", "chat_template", "raise_exception", "roles must alternate",
-		"template error", "template: ", "system message must be", "system role not supported", "failed to parse tool call arguments",
-	}
-	refusalPhrases = []string{
-		"unsupported", "not support", "unknown", "unrecognized", "not permitted", "not allowed", "deprecated",
-		"extra_forbidden", "cannot both", "only the default", "may only be",
-	}
-	permanentTypes = []string{
-		"invalid_request", "invalid_prompt", "invalid_api_key", "authentication_error", "permission_error", "not_found",
-	}
-
-	// optionalParameters are those that a request can do without.
-	optionalParameters = []string{
-		"top_p", "top_k", "temperature", "seed", "stream_options", "prompt_cache_key", "max_tokens", "max_completion_tokens",
-		"max_output_tokens", "reasoning_effort", "output_config", "thinking", "reasoning", "include",
-	}
+// Fields that a server may refuse, or insist on.
+const (
+	cacheControl     = "cache_control"
+	ReasoningContent = "reasoning_content"
+	ThoughtSignature = "thought_signature"
 )
 
-// Patterns whose group is a number of tokens. They are compiled only after a failure.
-var (
-	windowPatterns = []string{
-		`n_ctx\\*": ?(\d+)`, `> (\d+) maximum`, `context limit: \d+ \+ \d+ > (\d+)`, `(?:context|prompt) length (?:is|of) (?:only )?(\d+)`,
-		`configured limit of (\d+)`, `tokens allowed \(?(\d+)`,
-	}
-	promptPatterns = []string{
-		`n_prompt_tokens\\*": ?(\d+)`, `too long: (\d+)`, `context limit: (\d+)`, `(\d+) in (?:the messages|your prompt)`,
-		`(\d+) of text input`, `(\d+) input tokens`, `resulted in (\d+)`, `token count \(?(\d+)`, `request contains (\d+)`,
-	}
-	outputPatterns = []string{
-		`max_tokens: \d+ > (\d+)`, `at most (\d+) (?:completion|output) tokens`, `range of max_tokens is \[\d+, ?(\d+)`,
-		"max_(?:completion_|output_)?tokens`? must be less than or equal to `?(\\d+)",
-	}
-)
+// MessageField is the name under which Request.Omit lists a field of messages.
+func MessageField(name string) string { return "message." + name }
 
 // Failed reports whether an event holds an error. Some servers put "error": null in every chunk.
 func Failed(event gjson.Result) bool {
@@ -99,14 +48,16 @@ func (e *Exchange) classify(status int, header http.Header, payload []byte) *mod
 	failure := e.fail(model.Permanent, status, cmp.Or(errorMessage(root), string(payload), http.StatusText(status)))
 	text := strings.ToLower(errorMessage(root) + "\n" + string(payload))
 	failure.RetryAfter = retryAfter(header, text)
-	rateLimited := status == http.StatusTooManyRequests
+	rateLimited := status == http.StatusTooManyRequests || status == 0 && lists.AnyIn(text, throttlePhrases)
 
 	switch {
 	case status/100 == 3:
 		failure.Message = "redirected to " + header.Get("Location") + "; twa follows no redirect, so correct the base URL"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		failure.Message += e.server.AuthHint
-	case status == http.StatusPaymentRequired, failure.RetryAfter == 0 && lists.AnyIn(text, quotaPhrases):
+	case status == http.StatusPaymentRequired:
+		e.blameCredit(failure, text)
+	case failure.RetryAfter == 0 && lists.AnyIn(text, quotaPhrases):
 		// No wait refills an account. Gemini words a limit per minute alike, but names a wait.
 	case status == http.StatusRequestEntityTooLarge, !rateLimited && lists.AnyIn(text, overflowPhrases):
 		failure.Kind = model.Overflow
@@ -117,6 +68,8 @@ func (e *Exchange) classify(status int, header http.Header, payload []byte) *mod
 		// Permanent, whatever the status.
 	case transient(status, header, text):
 		failure.Kind = model.Transient
+	case strings.HasSuffix(e.url.Path, "/chat/completions") && lists.AnyIn(text, responsesPhrases):
+		failure.Kind = model.WrongProtocol
 	default:
 		e.blameParameter(failure, text)
 	}
@@ -132,6 +85,9 @@ func errorMessage(root gjson.Result) string {
 }
 
 func transient(status int, header http.Header, text string) bool {
+	if lists.AnyIn(text, badSamplePhrases) {
+		return true
+	}
 	if advice := header.Get("X-Should-Retry"); advice != "" {
 		return advice == "true"
 	}
@@ -144,26 +100,53 @@ func transient(status int, header http.Header, text string) bool {
 	return status >= http.StatusInternalServerError && status != http.StatusNotImplemented
 }
 
-// blameParameter looks for a parameter that was sent, and that the error names.
+// blameCredit lowers the output limit to what the account can pay for, with
+// some to spare, so that the next call fits too.
+func (e *Exchange) blameCredit(failure *model.Error, text string) {
+	const leastUseful = 1024
+	affordable := number(text, affordablePatterns) * 3 / 4
+	if sent := e.outputLimit(); affordable >= leastUseful && (sent == 0 || affordable < sent) {
+		failure.Kind, failure.Output = model.OutputLimit, affordable
+	}
+}
+
+// blameParameter looks for a parameter that the error names.
 func (e *Exchange) blameParameter(failure *model.Error, text string) {
 	if highest := number(text, outputPatterns); highest > 0 && highest < e.outputLimit() {
 		failure.Kind, failure.Output = model.OutputLimit, highest
 		return
 	}
-	if !lists.AnyIn(text, refusalPhrases) {
-		return
-	}
 	text = strings.NewReplacer("reasoning model", "", " effort parameter", " output_config").Replace(text)
 	words := strings.FieldsFunc(text, func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') })
-	for _, name := range optionalParameters {
-		if slices.Contains(words, name) && gjson.GetBytes(e.Body, name).Exists() {
-			failure.Kind, failure.Parameter = model.BadParameter, name
+	for _, name := range []string{ReasoningContent, ThoughtSignature} {
+		if slices.Contains(words, name) && lists.AnyIn(text, missingPhrases) {
+			failure.Kind, failure.Parameter = model.MissingField, name
 			return
 		}
 	}
-	if slices.Contains(words, cacheControl) && bytes.Contains(e.Body, []byte(`"`+cacheControl+`":`)) {
-		failure.Kind, failure.Parameter = model.BadParameter, cacheControl
+	if name := e.dispensable(words); name != "" && lists.AnyIn(text, refusalPhrases) {
+		failure.Kind, failure.Parameter = model.BadParameter, name
 	}
+}
+
+// dispensable returns the first of the names that was sent, and that the request can do without.
+func (e *Exchange) dispensable(names []string) string {
+	for _, name := range optionalParameters {
+		if slices.Contains(names, name) && gjson.GetBytes(e.Body, name).Exists() {
+			return name
+		}
+	}
+	if slices.Contains(names, cacheControl) && bytes.Contains(e.Body, []byte(`"`+cacheControl+`":`)) {
+		return cacheControl
+	}
+	// A server may refuse a field that it attached to a reply itself.
+	essential := []string{"role", "content", "tool_calls", "id", "type", "function"}
+	for _, key := range gjson.GetBytes(e.Body, `messages.#(role=="assistant")#.[@keys,tool_calls.#.@keys]|@flatten:{"deep":true}`).Array() {
+		if slices.Contains(names, key.Str) && !slices.Contains(essential, key.Str) {
+			return MessageField(key.Str)
+		}
+	}
+	return ""
 }
 
 func (e *Exchange) outputLimit() int {
@@ -183,20 +166,4 @@ func retryAfter(header http.Header, text string) time.Duration {
 	}
 	wait, _ := time.ParseDuration(find(text, `(?:try again in |retry in |retrydelay": ?")((?:[\d.]+(?:ms|h|m|s))+)`))
 	return wait
-}
-
-func number(text string, patterns []string) int {
-	for _, pattern := range patterns {
-		if n, err := strconv.Atoi(find(text, pattern)); err == nil {
-			return n
-		}
-	}
-	return 0
-}
-
-func find(text, pattern string) string {
-	if match := regexp.MustCompile(pattern).FindStringSubmatch(text); match != nil {
-		return match[1]
-	}
-	return ""
 }

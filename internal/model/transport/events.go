@@ -3,8 +3,10 @@ package transport
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -35,8 +37,13 @@ func (e *Exchange) Receive(ctx context.Context, take func(event gjson.Result) er
 		return err
 	}
 	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(stream)})
-	for err == nil && events.Next() {
+	longest := e.longestReply()
+	for n := 0; err == nil && events.Next(); n++ {
 		err = e.deliver(events.Event(), take)
+		if err == nil && max(n, e.generated/model.BytesPerToken) > longest {
+			err = e.fail(model.Permanent, 0, fmt.Sprintf("the reply went on past %d tokens, so the model is probably in a loop; "+
+				"max_output_tokens in llm_params ends such a reply sooner", longest))
+		}
 	}
 	switch {
 	case errors.Is(err, ErrComplete):
@@ -47,6 +54,14 @@ func (e *Exchange) Receive(ctx context.Context, take func(event gjson.Result) er
 		return events.Err()
 	}
 	return ErrUnfinished
+}
+
+// longestReply is where twa hangs up, in tokens. It sends no limit of its own
+// accord, since some servers count the limit against credit or a rate limit.
+// The slack is for tokens that are longer than most, and events that hold none.
+func (e *Exchange) longestReply() int {
+	const usualLimit, slack, least = 65536, 3, 16384
+	return max(least, slack*cmp.Or(e.outputLimit(), e.server.MaxOutput, usualLimit))
 }
 
 func (e *Exchange) deliver(raw ssestream.Event, take func(gjson.Result) error) error {

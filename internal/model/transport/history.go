@@ -99,12 +99,11 @@ func (e *Exchange) Reply(text string, calls []model.Call, finish model.Finish) m
 	return model.Reply{Message: model.Message{Role: model.Assistant, Text: text, Calls: calls}, Finish: finish}
 }
 
-// Count notes a piece of the reply's reasoning or arguments.
+// Count notes a piece of the reply's text, reasoning or arguments.
 func (e *Exchange) Count(piece string) { e.generated += len(piece) }
 
-// Stream passes on a piece of the reply's text.
-func (e *Exchange) Stream(text string) {
-	e.Count(text)
+// Show passes on a piece of the reply's text.
+func (e *Exchange) Show(text string) {
 	if text != "" && e.request.OnText != nil {
 		e.request.OnText(text)
 	}

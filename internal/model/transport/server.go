@@ -30,11 +30,24 @@ type Limits struct {
 	Silence   time.Duration
 }
 
+// Dialect is where a provider departs from its protocol.
+type Dialect struct {
+	Bearer      bool     // the key is a bearer token, even where the protocol has a header for keys
+	CacheKey    bool     // it routes to a cache by prompt_cache_key
+	CacheHeader string   // or by this header
+	Require     []string // as in model.Request
+}
+
 // Server is one model at one address. It must not be changed or copied once in use.
 type Server struct {
 	BaseURL *url.URL
 	Key     string // may be empty
 	Model   string // as the server spells it
+
+	// MaxOutput is the most tokens that the model writes in one reply; 0 if unknown.
+	MaxOutput int
+
+	Dialect Dialect
 
 	// Origin marks Native data, which goes back only to where it came from.
 	Origin string
@@ -74,6 +87,9 @@ func (s *Server) Begin(address *url.URL, req model.Request, body any) (*Exchange
 	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"twa"}}
 	if s.Key != "" {
 		header.Set("Authorization", "Bearer "+s.Key)
+	}
+	if name := s.Dialect.CacheHeader; name != "" && s.CacheKey(req) != "" {
+		header.Set(name, s.CacheKey(req))
 	}
 	return &Exchange{Header: header, Body: data, server: s, url: address, request: req}, nil
 }

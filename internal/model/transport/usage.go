@@ -20,7 +20,7 @@ func OpenAIUsage(usage gjson.Result) model.Usage {
 	input := first("prompt_tokens", "input_tokens")
 	result := model.Usage{
 		CacheRead: first("prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens",
-			"prompt_cache_hit_tokens", "cache_read_input_tokens"),
+			"prompt_cache_hit_tokens", "cache_read_input_tokens", "cached_tokens", "num_cached_tokens"),
 		CacheWrite: first("prompt_tokens_details.cache_write_tokens", "input_tokens_details.cache_write_tokens",
 			"cache_creation_input_tokens"),
 		Output: first("completion_tokens", "output_tokens"),
@@ -33,12 +33,22 @@ func OpenAIUsage(usage gjson.Result) model.Usage {
 	if input > 0 {
 		result.Output = max(result.Output, first("total_tokens")-result.Input())
 	}
-	if cost := usage.Get("cost"); cost.Type == gjson.Number && cost.Num >= 0 {
-		charged := cost.Num
-		if usage.Get("is_byok").Bool() { // then cost is only OpenRouter's fee
-			charged += usage.Get("cost_details.upstream_inference_cost").Num
-		}
-		result.ChargedUSD = &charged
-	}
+	result.ChargedUSD = Charge(usage)
 	return result
+}
+
+// Charge returns what a server says that it billed, or nil.
+func Charge(usage gjson.Result) *float64 {
+	const ticksPerUSD = 1e10 // xAI's unit
+	if ticks := usage.Get("cost_in_usd_ticks"); ticks.Num > 0 {
+		return new(ticks.Num / ticksPerUSD)
+	}
+	cost := usage.Get("cost")
+	switch {
+	case cost.Type != gjson.Number || cost.Num < 0:
+		return nil
+	case usage.Get("is_byok").Bool(): // then cost is only OpenRouter's fee
+		return new(cost.Num + usage.Get("cost_details.upstream_inference_cost").Num)
+	}
+	return &cost.Num
 }
