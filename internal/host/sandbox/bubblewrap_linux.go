@@ -59,9 +59,14 @@ func (r *rules) bubblewrapArgs() []string {
 			mounts = append(mounts, dir)
 		}
 	}
+	if r.readOnly != "" {
+		mounts = append(mounts, r.readOnly)
+	}
 	slices.Sort(mounts) // outer before inner
 	for _, path := range slices.Compact(mounts) {
 		switch {
+		case path == r.readOnly:
+			args = append(args, "--ro-bind", path, path)
 		case !slices.Contains(hidden, path):
 			args = append(args, "--bind", path, path)
 		case isDir(path):

@@ -36,7 +36,7 @@ func (m machine) choose(r *rules) (func(*exec.Cmd) error, Status) {
 	start := func(cmd *exec.Cmd) error { return r.startUnderLandlock(cmd, m.landlock) }
 
 	var missing error
-	if m.landlock < abiTruncate || r.noNetwork || slices.ContainsFunc(present(r.hidden), exposed) {
+	if m.landlock < abiTruncate || r.noNetwork || exposed(r.readOnly) || slices.ContainsFunc(present(r.hidden), exposed) {
 		var program string
 		if program, missing = m.bubblewrap(r); missing == nil {
 			return func(cmd *exec.Cmd) error { return r.startUnderBubblewrap(cmd, program) }, Status{"bubblewrap", gaps}
@@ -44,6 +44,9 @@ func (m machine) choose(r *rules) (func(*exec.Cmd) error, Status) {
 	}
 	if !hasLandlock {
 		return nil, r.unenforced(fmt.Sprintf("this kernel or container offers no usable Landlock and %v", missing))
+	}
+	if exposed(r.readOnly) {
+		r.readOnly = ""
 	}
 	var open []string
 	for _, path := range present(r.hidden) {
@@ -65,7 +68,7 @@ func (m machine) landlockGaps(noNetwork bool) []string {
 	}
 	switch {
 	case noNetwork && m.landlock < abiTCP:
-		gaps = append(gaps, "commands can use the network")
+		gaps = append(gaps, openNetwork)
 	case noNetwork:
 		gaps = append(gaps, "of the network only plain TCP connections are blocked, those to localhost too")
 	}

@@ -52,6 +52,7 @@ func (s Status) Warning() string {
 // Sandbox starts confined processes. A nil Sandbox starts them unconfined.
 type Sandbox struct {
 	rules
+	policy  Policy
 	status  Status
 	start   func(*exec.Cmd) error
 	prepare func()
@@ -62,6 +63,7 @@ type Sandbox struct {
 type rules struct {
 	writable  []string
 	hidden    []string
+	readOnly  string // a folder that must not be written, even if it lies in a writable one
 	noNetwork bool
 }
 
@@ -78,17 +80,24 @@ func newSandbox(policy Policy, m machine) (*Sandbox, error) {
 			return nil, fmt.Errorf("cannot let commands write there: %w", err)
 		}
 	}
-	caches := toolchainCaches()
-	s := &Sandbox{rules: rules{noNetwork: policy.NoNetwork}}
-	s.writable = outermost(slices.Concat(chosen, gitDirs(policy.Workspace), m.temporary, pythonEnvironments(), caches.paths()))
-	s.hidden = hiddenPaths(policy.Hide)
-	s.prepare = sync.OnceFunc(func() { caches.create(policy.Workspace, s.writable) })
-	s.start, s.status = m.choose(&s.rules)
+	s := &Sandbox{policy: policy, rules: rules{hidden: hiddenPaths(policy.Hide), noNetwork: policy.NoNetwork}}
+	s.enforce(m, slices.Concat(chosen, gitDirs(policy.Workspace), m.temporary, pythonEnvironments()))
 	if line := strings.Join(os.Args, " "); s.start != nil && policy.Secrets.Mask(line) != line {
 		s.status.Gaps = append(s.status.Gaps, "commands can read the key on twa's command line (set AGENT_API_KEY instead)")
 	}
 	return s, nil
 }
+
+// enforce completes the rules with the writable folders, and picks their mechanism.
+func (s *Sandbox) enforce(m machine, writable []string) {
+	caches := toolchainCaches()
+	s.writable = outermost(slices.Concat(writable, caches.paths()))
+	s.prepare = sync.OnceFunc(func() { caches.create(s.policy.Workspace, s.writable) })
+	s.start, s.status = m.choose(&s.rules)
+}
+
+// openNetwork is the gap of a machine that cannot cut off the network.
+const openNetwork = "commands can use the network"
 
 // Status says what is and is not enforced.
 func (s *Sandbox) Status() Status {

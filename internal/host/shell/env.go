@@ -23,10 +23,10 @@ var unattended = []string{
 }
 
 // environment returns the variables of a command. Later entries win.
-func (s *Shell) environment(dir string, extra []string) []string {
+func (s *Shell) environment(dir string, c Command) []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(s.opts.DropEnv, name)
+		return slices.Contains(s.opts.DropEnv, name) || slices.Contains(c.DropEnv, name)
 	})
-	return slices.Concat(inherited, s.opts.Env, unattended, []string{"PWD=" + dir}, extra)
+	return slices.Concat(inherited, s.opts.Env, unattended, []string{"PWD=" + dir}, c.Env)
 }

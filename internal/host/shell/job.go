@@ -1,10 +1,13 @@
 package shell
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 	"syscall"
 	"time"
+
+	"twa/internal/host/sandbox"
 )
 
 const (
@@ -20,16 +23,16 @@ type job struct {
 	exited chan struct{} // closed when the shell itself has exited
 }
 
-// startJob starts cmd in the sandbox and in a session of its own, away from the
-// user's terminal.
-func (s *Shell) startJob(cmd *exec.Cmd, mark string) (*job, error) {
+// startJob starts cmd in a session of its own, away from the user's terminal,
+// and in box or else the Shell's sandbox.
+func (s *Shell) startJob(cmd *exec.Cmd, mark string, box *sandbox.Sandbox) (*job, error) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Setsid = true
 	err := s.reaper.start(s.mark)
 	if err == nil {
-		err = s.opts.Sandbox.Start(cmd)
+		err = cmp.Or(box, s.opts.Sandbox).Start(cmd)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the shell: %w", err)

@@ -54,6 +54,13 @@ func (r *reaper) watch(leader int) (forget func()) {
 	}
 }
 
+// removeOnDeath names the folder that must not outlive twa, or none if dir is empty.
+func (r *reaper) removeOnDeath(dir string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_, _ = fmt.Fprintln(r.pipe, "="+dir) // without the reaper, the next Shell to close removes it
+}
+
 func (r *reaper) update(change func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -1,7 +1,18 @@
-# Each line on stdin lists the process groups that are at work, as negative ids.
-# The kernel closes twa's end of that pipe however twa dies.
+# Each line on stdin lists the process groups that are at work, as negative ids,
+# or is "=" and the scratch folder. The kernel closes twa's end of that pipe however twa dies.
 # $1 starts the environment entry that all of the Shell's processes inherit.
-while read -r line; do groups=$line; done
+scratch=
+while IFS= read -r line; do
+	case $line in
+	=*) scratch=${line#=} ;;
+	*) groups=$line ;;
+	esac
+done
+
+# The next twa may use the same name at once.
+if [ -n "$scratch" ] && mv -- "$scratch" "$scratch.$$"; then
+	trap 'chmod -R u+rwX "$scratch.$$"; rm -rf "$scratch.$$"' EXIT
+fi
 
 for signal in TERM KILL; do
 	targets=$groups

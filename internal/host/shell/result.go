@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"twa/internal/host/sandbox"
 )
 
 // Command is a shell script and how to run it.
@@ -16,6 +18,12 @@ type Command struct {
 	Dir string
 	// Env holds further variables as NAME=value.
 	Env []string
+	// DropEnv names further variables of twa's environment that it must not inherit.
+	DropEnv []string
+	// Sandbox, if set, takes the place of the Shell's own.
+	Sandbox *sandbox.Sandbox
+	// Approved says that the user has already agreed to the command, as they know it.
+	Approved bool
 	// Typed tells Options.Approve that Text is no script, but input for a program
 	// that is running in a Session.
 	Typed bool

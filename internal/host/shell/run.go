@@ -87,7 +87,7 @@ func (s *Shell) start(c Command, mark string, notes *os.File) (*job, *collector,
 	}
 	defer w.Close()
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = w, w, []*os.File{source, notes}
-	j, err := s.startJob(cmd, mark)
+	j, err := s.startJob(cmd, mark, c.Sandbox)
 	if err != nil {
 		r.Close()
 		return nil, nil, err
@@ -106,7 +106,7 @@ func (s *Shell) command(c Command, mark string, args ...string) (*exec.Cmd, erro
 	cmd := exec.Command(s.program, args...)
 	cmd.Args[0] = filepath.Base(s.program) // the shell's messages start with it
 	cmd.Dir = dir
-	cmd.Env = append(s.environment(dir, c.Env), mark)
+	cmd.Env = append(s.environment(dir, c), mark)
 	return cmd, nil
 }
 

@@ -15,7 +15,7 @@ func (s *Shell) Serve(ctx context.Context, command []string, stdin, stdout *os.F
 		return nil, err
 	}
 	return child.Start(child.Command{
-		Program: command[0], Args: command[1:], Dir: s.opts.Dir, Env: s.environment(s.opts.Dir, nil),
+		Program: command[0], Args: command[1:], Dir: s.opts.Dir, Env: s.environment(s.opts.Dir, Command{}),
 		Stdin: stdin, Stdout: stdout, Launch: s.opts.Sandbox.Start,
 	})
 }

@@ -99,6 +99,7 @@ func (s *Shell) Close() error {
 	stopping.Wait()
 	s.lingering = nil
 	s.reaper.dismiss()
+	sweepScratch()
 	return s.outputs.close()
 }
 
@@ -120,13 +121,21 @@ func (s *Shell) admit(ctx context.Context, c Command) error {
 	if strings.ContainsRune(c.Text, 0) {
 		return errors.New("the command holds a NUL byte, which no shell can read")
 	}
-	if s.opts.Approve != nil {
+	if s.opts.Approve != nil && !c.Approved {
 		if err := s.opts.Approve(ctx, c); err != nil {
 			return err
 		}
 	}
 	return context.Cause(ctx)
 }
+
+// Approve asks whether a command may run, for a caller that runs variants of it as Approved.
+func (s *Shell) Approve(ctx context.Context, text string) error {
+	return s.admit(ctx, Command{Text: text})
+}
+
+// Sandbox returns what confines the commands, or nil.
+func (s *Shell) Sandbox() *sandbox.Sandbox { return s.opts.Sandbox }
 
 // resolve returns the folder in which a command starts.
 func (s *Shell) resolve(dir string) string {

@@ -103,7 +103,7 @@ func (s *Shell) startTerminal(mark string) (_ *terminal, err error) {
 	if _, err := commands.WriteString(sessionSetup); err != nil {
 		return nil, err
 	}
-	j, err := s.startJob(cmd, mark)
+	j, err := s.startJob(cmd, mark, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,22 @@
+package disk
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// RemoveTree is os.RemoveAll, also for folders that forbid deleting their
+// files, as tests and Go's module cache leave them.
+func RemoveTree(root string) error {
+	if os.RemoveAll(root) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // if this fails, so does the removal
+		}
+		return nil
+	})
+	return os.RemoveAll(root)
+}
