@@ -20,16 +20,36 @@ type Options struct {
 
 	// Window is the model's context in tokens; 0 until an overflow tells.
 	Window int
+}
 
-	// Conclude, if set, judges a reply that makes no call. A Result with no End
-	// goes back to the model. Without Conclude such a reply ends the run.
-	Conclude func(ctx context.Context, answer string) Result
-
-	// Inbox, if set, returns what the user has said since the last model call.
+// Hooks let the caller of Run take part in the loop. Each is optional.
+type Hooks struct {
+	// Inbox returns what the user has said since the last model call.
 	Inbox func() []string
 
-	// Review, if set, sees a reply's calls before any runs. Its error answers them all.
+	// Review sees a reply's calls before any runs. Its error answers them all.
 	Review func(ctx context.Context, calls []model.Call) error
+
+	// Call wraps each call of a tool, which it carries out with run.
+	Call func(ctx context.Context, call model.Call, run CallFunc) Result
+
+	// Judge decides on work that the model calls finished, by a tool or by a reply
+	// with no call. A Result with no End goes back to the model. Without Judge
+	// the run ends as proposed.
+	Judge func(ctx context.Context, proposed runlog.End) Result
+}
+
+// run carries out one call, and has the work judged if the call submits it.
+func (h Hooks) run(ctx context.Context, call model.Call, run CallFunc) (result Result) {
+	if h.Call != nil {
+		result = h.Call(ctx, call, run)
+	} else {
+		result = run(ctx, call)
+	}
+	if h.Judge != nil && result.End != nil && result.End.Stop.Done() {
+		return h.Judge(ctx, *result.End)
+	}
+	return result
 }
 
 // Agent holds one conversation. One goroutine drives it.
@@ -73,19 +93,19 @@ func (a *Agent) Say(text, request string) {
 
 // Run works until the model is done or something stops it. It leaves every call
 // with a result, so the conversation can always go on.
-func (a *Agent) Run(ctx context.Context) runlog.End {
+func (a *Agent) Run(ctx context.Context, hooks Hooks) runlog.End {
 	a.settle()
 	var repeats repeatGuard
 	for {
-		reply, err := a.ask(ctx)
+		reply, err := a.ask(ctx, hooks)
 		if err != nil {
 			return Ending(ctx, err)
 		}
 		var end *runlog.End
 		if len(reply.Message.Calls) > 0 {
-			end = a.runCalls(ctx, reply.Message.Calls, &repeats)
+			end = a.runCalls(ctx, hooks, reply.Message.Calls, &repeats)
 		} else {
-			end = a.weighAnswer(ctx, reply, &repeats)
+			end = a.judgeAnswer(ctx, hooks, reply, &repeats)
 		}
 		if end != nil {
 			return *end
@@ -118,12 +138,12 @@ type EndError runlog.End
 func (e EndError) Error() string { return e.Reason }
 
 // ask gets the next reply into the conversation, making room for it if need be.
-func (a *Agent) ask(ctx context.Context) (model.Reply, error) {
+func (a *Agent) ask(ctx context.Context, hooks Hooks) (model.Reply, error) {
 	if err := ctx.Err(); err != nil {
 		return model.Reply{}, err
 	}
-	if a.Inbox != nil {
-		for _, text := range a.Inbox() {
+	if hooks.Inbox != nil {
+		for _, text := range hooks.Inbox() {
 			a.Say(text, text)
 		}
 	}
@@ -139,7 +159,8 @@ func (a *Agent) ask(ctx context.Context) (model.Reply, error) {
 	case reply.Finish == model.Refused:
 		return reply, model.ErrRefused
 	case reply.DroppedReasoning:
-		a.record(runlog.Event{Type: runlog.TypeCompaction, Compaction: &runlog.Compaction{Reason: "the provider rejected earlier reasoning"}})
+		compaction := runlog.Compaction{Reason: "the provider rejected earlier reasoning"}
+		a.record(runlog.Event{Type: runlog.TypeCompaction, Compaction: &compaction})
 	}
 	a.record(runlog.Event{Type: runlog.TypeReply, Message: &reply.Message})
 	return reply, nil
@@ -152,12 +173,11 @@ func (a *Agent) request() model.Request {
 	return req
 }
 
-func (a *Agent) runCalls(ctx context.Context, calls []model.Call, repeats *repeatGuard) (end *runlog.End) {
+func (a *Agent) runCalls(ctx context.Context, hooks Hooks, calls []model.Call, repeats *repeatGuard) (end *runlog.End) {
 	run := a.Tools.Batch()
-	if a.Review != nil {
-		if err := a.Review(ctx, calls); err != nil {
-			run = func(context.Context, model.Call) Result { return notRun("Not run: " + err.Error()) }
-		}
+	var rejected error
+	if hooks.Review != nil {
+		rejected = hooks.Review(ctx, calls)
 	}
 	for i, call := range calls {
 		call = a.Tools.Resolve(call)
@@ -170,8 +190,10 @@ func (a *Agent) runCalls(ctx context.Context, calls []model.Call, repeats *repea
 			result = notRun("Not run: interrupted.")
 		case end != nil:
 			result = notRun("Not run: the run had ended.")
+		case rejected != nil:
+			result = notRun("Not run: " + rejected.Error())
 		default:
-			result = run(ctx, call)
+			result = hooks.run(ctx, call, run)
 			end = result.End
 		}
 		result.Outcome.Seconds = time.Since(began).Seconds()
@@ -188,14 +210,13 @@ func (a *Agent) runCalls(ctx context.Context, calls []model.Call, repeats *repea
 	return end
 }
 
-func (a *Agent) weighAnswer(ctx context.Context, reply model.Reply, repeats *repeatGuard) *runlog.End {
-	answer := reply.Message.Text
-	result := Result{End: &runlog.End{Stop: runlog.Answered, Answer: answer}}
+func (a *Agent) judgeAnswer(ctx context.Context, hooks Hooks, reply model.Reply, repeats *repeatGuard) *runlog.End {
+	result := Result{End: &runlog.End{Stop: runlog.Answered, Answer: reply.Message.Text}}
 	switch {
 	case reply.Finish == model.CutOff:
 		result = Result{Text: "Your reply was cut off by the output limit. Go on, more briefly.", IsError: true}
-	case a.Conclude != nil:
-		result = a.Conclude(ctx, answer)
+	case hooks.Judge != nil:
+		result = hooks.Judge(ctx, *result.End)
 	}
 	if result.End != nil {
 		return result.End

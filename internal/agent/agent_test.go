@@ -98,7 +98,7 @@ func TestEachRequestExtendsTheLast(t *testing.T) {
 		}
 		return says("done")
 	})
-	if end := r.Run(t.Context()); end != (runlog.End{Stop: runlog.Answered, Answer: "done"}) {
+	if end := r.Run(t.Context(), Hooks{}); end != (runlog.End{Stop: runlog.Answered, Answer: "done"}) {
 		t.Fatalf("end = %+v", end)
 	}
 	for i, req := range r.requests[1:] {
@@ -120,11 +120,11 @@ func TestInterruptAnswersEveryCallAndRunsNoMore(t *testing.T) {
 			}
 			return says("done")
 		})
-	if end := r.Run(ctx); end.Stop != runlog.Interrupted || ran != 1 {
+	if end := r.Run(ctx, Hooks{}); end.Stop != runlog.Interrupted || ran != 1 {
 		t.Fatalf("end = %+v after %d calls", end, ran)
 	}
 	r.Say("go on", "go on")
-	r.Run(t.Context())
+	r.Run(t.Context(), Hooks{})
 	if got := r.requests[1].Messages[4].Text; ran != 1 || !strings.Contains(got, "interrupted") {
 		t.Errorf("third result = %q after %d calls", got, ran)
 	}
@@ -138,7 +138,7 @@ func TestCallsLeftOpenByACrashAreNotRunAgain(t *testing.T) {
 	r.record(runlog.Event{Type: runlog.TypeReply, Message: &reply.Message})
 	r.recordResult(reply.Message.Calls[0], Result{Text: "ran"})
 
-	r.Run(t.Context())
+	r.Run(t.Context(), Hooks{})
 	if got := r.requests[0].Messages[3].Text; !strings.Contains(got, "may or may not have run") {
 		t.Errorf("second result = %q", got)
 	}
@@ -189,7 +189,7 @@ func TestRepeating(t *testing.T) {
 				}
 				return calls(n, test.arg(n))
 			})
-			end := r.Run(t.Context())
+			end := r.Run(t.Context(), Hooks{})
 			last := r.requests[len(r.requests)-1].Messages
 			warned := strings.HasSuffix(last[len(last)-1].Text, repeatWarning)
 			if test.stuckAt == 0 {
@@ -211,13 +211,13 @@ func TestAnAnswerThatIsSentBack(t *testing.T) {
 		}
 		return reply, nil
 	})
-	r.Conclude = func(_ context.Context, answer string) Result {
-		if answer == "answer 2" {
+	judge := func(_ context.Context, proposed runlog.End) Result {
+		if proposed.Answer == "answer 2" {
 			return Result{Text: "a test fails", IsError: true}
 		}
-		return Result{End: &runlog.End{Stop: runlog.Answered, Answer: answer}}
+		return Result{End: &proposed}
 	}
-	end := r.Run(t.Context())
+	end := r.Run(t.Context(), Hooks{Judge: judge})
 	messages := r.requests[2].Messages
 	if end.Answer != "answer 3" || !strings.Contains(messages[2].Text, "cut off") || messages[4].Text != "a test fails" {
 		t.Errorf("end = %+v, messages = %+v", end, messages)
@@ -236,7 +236,7 @@ func TestEndings(t *testing.T) {
 		reply.Finish = model.Refused
 		return reply, nil
 	})
-	if end := r.Run(t.Context()); end.Stop != runlog.Errored || r.count(runlog.TypeCall) != 0 {
+	if end := r.Run(t.Context(), Hooks{}); end.Stop != runlog.Errored || r.count(runlog.TypeCall) != 0 {
 		t.Errorf("after a refusal: %+v", end)
 	}
 }
@@ -250,7 +250,7 @@ func TestRejectedReasoningIsDroppedOnce(t *testing.T) {
 		reply.DroppedReasoning = n == 2
 		return reply, nil
 	})
-	r.Run(t.Context())
+	r.Run(t.Context(), Hooks{})
 	if messages := r.requests[2].Messages; messages[1].Native != nil || messages[3].Native == nil {
 		t.Errorf("old reasoning %v, new reasoning %v", messages[1].Native, messages[3].Native)
 	}

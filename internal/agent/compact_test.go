@@ -35,7 +35,7 @@ func longRun(t *testing.T, steps, window int, known bool, summarize func() (mode
 	if known {
 		r.Window = window
 	}
-	if end := r.Run(t.Context()); end.Stop != runlog.Answered {
+	if end := r.Run(t.Context(), Hooks{}); end.Stop != runlog.Answered {
 		t.Fatalf("end = %+v at step %d", end, step)
 	}
 	return r
@@ -101,7 +101,7 @@ func TestATaskThatCannotFitStopsAndKeepsItsHistory(t *testing.T) {
 	r.Open("system")
 	r.Say(task+strings.Repeat("brief ", 1000), task)
 
-	end := r.Run(t.Context())
+	end := r.Run(t.Context(), Hooks{})
 	if end.Stop != runlog.Errored || !strings.Contains(end.Reason, "too long") || len(r.requests) != 2 {
 		t.Fatalf("end = %+v after %d requests", end, len(r.requests))
 	}

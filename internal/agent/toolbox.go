@@ -17,7 +17,7 @@ type Toolbox interface {
 
 	// Batch returns the function that runs the resolved calls of one reply, in
 	// order. Whether a call runs may depend on how the earlier ones fared.
-	Batch() func(ctx context.Context, call model.Call) Result
+	Batch() CallFunc
 
 	// Remark returns what the model should know once all the calls of a reply
 	// have run, if anything. It is not asked for when the run ends.
@@ -27,6 +27,9 @@ type Toolbox interface {
 	Forget()
 }
 
+// CallFunc carries out a call.
+type CallFunc = func(ctx context.Context, call model.Call) Result
+
 // Result is what comes of one call. A failure is a Result too, for the model to read.
 type Result struct {
 	Text    string
@@ -35,6 +38,9 @@ type Result struct {
 
 	// Changed says that the call left the files as they had not been before, which counts as progress.
 	Changed bool
+
+	// Detail is what the tool has to tell Hooks.Call. The loop does not read it.
+	Detail any
 
 	// End, if set, ends the run once the reply's calls all have a result.
 	End *runlog.End

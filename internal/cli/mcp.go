@@ -36,10 +36,10 @@ func serveMCP(cmd *cobra.Command, workingDir string) error {
 	for _, warning := range settings.Warnings {
 		fmt.Fprintln(cmd.ErrOrStderr(), "twa:", warning)
 	}
-	doors, err := run.OpenDoors(settings, workingDir, run.Approval{})
+	env, err := run.OpenEnvironment(settings, workingDir)
 	if err != nil {
 		return err
 	}
-	defer doors.Close()
-	return mcpserver.Serve(cmd.Context(), doors.ToolOptions(), cmd.InOrStdin(), cmd.OutOrStdout())
+	defer env.Close()
+	return mcpserver.Serve(cmd.Context(), env.ToolOptions(), cmd.InOrStdin(), cmd.OutOrStdout())
 }

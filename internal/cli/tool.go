@@ -63,18 +63,18 @@ func runTool(cmd *cobra.Command, flags config.Flags, workingDir string, call mod
 	if call.Name == "mcp" && len(settings.MCPServers) == 0 {
 		return usageErrorf("no MCP server is configured: name one under mcpServers in config.yaml, or in a trusted .twa.yaml")
 	}
-	doors, err := run.OpenDoors(settings, workingDir, run.Approval{})
+	env, err := run.OpenEnvironment(settings, workingDir)
 	if err != nil {
 		return err
 	}
-	defer doors.Close()
-	for _, warning := range append(settings.Warnings, doors.Warning) {
+	defer env.Close()
+	for _, warning := range append(settings.Warnings, env.Warning) {
 		if warning != "" {
 			fmt.Fprintln(cmd.ErrOrStderr(), "twa:", warning)
 		}
 	}
 
-	options := doors.ToolOptions()
+	options := env.ToolOptions()
 	options.Blind = true
 	set, err := tools.New(tools.Names(), options)
 	if err != nil {

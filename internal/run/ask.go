@@ -21,18 +21,19 @@ func Ping(ctx context.Context, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	_, err = s.askOnce(ctx, s.metered(s.endpoint), runlog.Main, pinging, "Answer in one word.", "Are you there?")
+	_, err = s.askOnce(ctx, runlog.Main, pinging, "Answer in one word.", "Are you there?")
 	return s.conclude(ctx, err)
 }
 
 // askOnce holds a conversation of one exchange, with no tools.
-func (s *Session) askOnce(ctx context.Context, client model.Client, conversation, purpose, prompt, text string) (model.Reply, error) {
-	question := model.Message{Role: model.User, Text: s.Secrets.Mask(text)}
-	s.log.Append(runlog.Event{Type: runlog.TypeOpen, Conversation: conversation, Open: &runlog.Open{System: prompt}})
-	s.log.Append(runlog.Event{Type: runlog.TypeMessage, Conversation: conversation, Message: &question})
-	reply, err := client.Complete(ctx, model.Request{
-		System: prompt, Messages: []model.Message{question}, Params: params(s.settings.LLM), Conversation: conversation, Purpose: purpose,
-	})
+func (s *session) askOnce(ctx context.Context, conversation, purpose, prompt, text string) (model.Reply, error) {
+	exchange := runlog.Conversation{Name: conversation}
+	question := model.Message{Role: model.User, Text: text}
+	exchange.Apply(s.log.Record(runlog.Event{Type: runlog.TypeOpen, Conversation: conversation, Open: &runlog.Open{System: prompt}}))
+	exchange.Apply(s.log.Record(runlog.Event{Type: runlog.TypeMessage, Conversation: conversation, Message: &question}))
+	req := exchange.Request()
+	req.Params, req.Purpose = s.model.Params, purpose
+	reply, err := s.model.Client.Complete(ctx, req)
 	if err == nil {
 		s.log.Append(runlog.Event{Type: runlog.TypeReply, Conversation: conversation, Message: &reply.Message})
 	}
@@ -40,7 +41,7 @@ func (s *Session) askOnce(ctx context.Context, client model.Client, conversation
 }
 
 // conclude ends and closes a run that only asked questions. Failure is what stopped it, if anything.
-func (s *Session) conclude(ctx context.Context, failure error) (Result, error) {
+func (s *session) conclude(ctx context.Context, failure error) (Result, error) {
 	end := runlog.End{Stop: runlog.Answered}
 	if failure != nil {
 		end = agent.Ending(ctx, failure)

@@ -8,16 +8,23 @@ import (
 
 	"twa/internal/agent"
 	"twa/internal/agent/brief"
+	"twa/internal/agent/tools"
 	"twa/internal/config"
-	"twa/internal/host/shell"
+	"twa/internal/host/workspace"
 	"twa/internal/model"
 	"twa/internal/model/connect"
+	"twa/internal/run/turn"
 	"twa/internal/runlog"
+	"twa/internal/text/secret"
 )
 
 // Chat is a run of many turns in one conversation. One goroutine drives it.
 type Chat struct {
-	*Session
+	Workspace *workspace.Workspace
+	// Secrets is for text that is shown or kept without passing the log.
+	Secrets *secret.Masker
+
+	*session
 
 	options    Options
 	firstModel string // the one that the settings in options are for
@@ -34,7 +41,10 @@ func OpenChat(ctx context.Context, options Options) (*Chat, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Chat{Session: s, options: options, firstModel: s.endpoint.ID, briefed: len(s.turns) > 0}, nil
+	return &Chat{
+		Workspace: s.env.Workspace, Secrets: s.env.Secrets,
+		session: s, options: options, firstModel: s.endpoint.ID, briefed: len(s.turns) > 0,
+	}, nil
 }
 
 // Request is what the user asks for in one turn, and how they are reached while it runs.
@@ -57,31 +67,24 @@ type Request struct {
 func (c *Chat) Send(ctx context.Context, request Request) {
 	ctx, release := withinTimeLimit(ctx, c.settings.TimeLimit)
 	defer release()
-	c.waiting("saving the files for undo")
-	t, err := c.beginTurn(ctx, request.Text)
-	if err != nil {
-		c.end(agent.Ending(ctx, err))
-		return
+	c.log.Waiting("saving the files for undo")
+	if t := c.beginTurn(ctx, request.Text, request.OnlyLook); t != nil {
+		c.endTurn(ctx, t, c.converse(ctx, t, request))
 	}
-	t.onlyLook = request.OnlyLook
-	t.finish(ctx, c.converse(ctx, t, request))
 }
 
-func (c *Chat) converse(ctx context.Context, t *turn, request Request) runlog.End {
-	main, err := t.enter()
-	if err != nil {
-		return agent.Ending(ctx, err)
-	}
-	idle := &idleness{start: t.start}
+func (c *Chat) converse(ctx context.Context, t *turn.Turn, request Request) runlog.End {
+	t.Main.Begin()
+	idle := &idleness{start: t.Start}
 	defer idle.end(ctx)
-	t.involveUser(ctx, request, idle)
+	hooks := chatHooks(ctx, t, request, idle)
 	c.announceUndone()
 	text := c.withBrief(ctx, t)
-	main.Say(brief.Paragraphs(text, c.attach(ctx, request.Attach), request.Note), t.task)
+	t.Main.Say(brief.Paragraphs(text, c.attach(ctx, request.Attach), request.Note), t.Task)
 
 	for {
 		c.meter.Renew(c.budget())
-		end := main.Run(ctx)
+		end := t.Main.Run(ctx, hooks)
 		if end.Stop != runlog.CostLimit {
 			return end
 		}
@@ -93,43 +96,57 @@ func (c *Chat) converse(ctx context.Context, t *turn, request Request) runlog.En
 	}
 }
 
-// involveUser gives the user their say before each model call and before each
+// chatHooks give the user their say before each model call and before each
 // reply's calls. Between the two, twa is idle.
-func (t *turn) involveUser(ctx context.Context, request Request, idle *idleness) {
-	t.main.Inbox = func() (texts []string) {
-		idle.begin(ctx)
-		for _, text := range request.Inbox() {
-			texts = append(texts, t.Secrets.Mask(text))
-		}
-		return texts
+func chatHooks(ctx context.Context, t *turn.Turn, request Request, idle *idleness) agent.Hooks {
+	return agent.Hooks{
+		Inbox: func() []string {
+			idle.begin(ctx)
+			return request.Inbox()
+		},
+		Review: func(ctx context.Context, calls []model.Call) error {
+			defer idle.end(ctx)
+			return request.Review(ctx, calls)
+		},
+		Call: func(ctx context.Context, call model.Call, run agent.CallFunc) agent.Result {
+			result := t.Call(ctx, call, run)
+			if ran, ok := result.Detail.(tools.Ran); ok {
+				idle.observe(ran.Result)
+			}
+			return result
+		},
+		Judge: func(ctx context.Context, proposed runlog.End) agent.Result {
+			idle.end(ctx)
+			if proposed.Stop == runlog.Answered && !mustVerify(ctx, t) {
+				return agent.Result{End: &proposed}
+			}
+			return t.Judge(ctx, proposed)
+		},
 	}
-	t.main.Review = func(ctx context.Context, calls []model.Call) error {
-		defer idle.end(ctx)
-		return request.Review(ctx, calls)
+}
+
+// mustVerify reports whether a plain answer has to pass the gate: files changed, and the user has named checks.
+func mustVerify(ctx context.Context, t *turn.Turn) bool {
+	if len(t.Settings.Verify) == 0 {
+		return false
 	}
-	t.main.Conclude = func(ctx context.Context, answer string) agent.Result {
-		idle.end(ctx)
-		return t.concludeChat(ctx, answer)
-	}
-	t.main.Toolbox.Ran = func(ctx context.Context, command string, ran shell.Result) {
-		idle.observe(ran)
-		t.gate.Observe(ctx, command, ran)
-	}
+	recorded, err := t.Start.Checkpoint(ctx)
+	return err != nil || len(recorded.Changes) > 0
 }
 
 // withBrief returns the turn's request with a brief, until one has shown code.
 // So a greeting does not use up the brief that the first task should get.
-func (c *Chat) withBrief(ctx context.Context, t *turn) string {
+func (c *Chat) withBrief(ctx context.Context, t *turn.Turn) string {
 	if c.briefed {
-		return t.task
+		return t.Task
 	}
 	first := len(c.main.Conversation().Requests) == 0
-	opening, err := t.opening(ctx)
+	opening, err := t.Opening(ctx)
 	if err != nil && ctx.Err() == nil {
-		c.notice("There is no brief: " + err.Error())
+		c.log.Notice("There is no brief: " + err.Error())
 	}
 	if err != nil || !first && len(opening.Shown) == 0 {
-		return t.task
+		return t.Task
 	}
 	c.main.Show(opening.Shown)
 	c.briefed = len(opening.Shown) > 0
@@ -142,7 +159,7 @@ func (c *Chat) attach(ctx context.Context, paths []string) (text string) {
 	for _, path := range paths {
 		args, _ := json.Marshal(map[string]string{"path": path}) // strings always encode
 		if result := read(ctx, model.Call{Name: "smart_reader", Args: args}); result.IsError {
-			c.notice("@" + path + " was not sent: " + result.Text)
+			c.log.Notice("@" + path + " was not sent: " + result.Text)
 		} else {
 			text = brief.Paragraphs(text, result.Text)
 		}
@@ -150,51 +167,29 @@ func (c *Chat) attach(ctx context.Context, paths []string) (text string) {
 	return text
 }
 
-// concludeChat lets an answer stand, unless files changed and the user has named checks that must pass.
-func (t *turn) concludeChat(ctx context.Context, answer string) agent.Result {
-	if len(t.settings.Verify) > 0 {
-		if recorded, err := t.start.Checkpoint(ctx); err != nil || len(recorded.Changes) > 0 {
-			return t.judge(ctx, runlog.Answered, answer)
-		}
-	}
-	return agent.Result{End: &runlog.End{Stop: runlog.Answered, Answer: answer}}
-}
-
 // Conversation is what the next request will start with.
-func (c *Chat) Conversation() (*runlog.Conversation, error) {
-	main, err := c.thread()
-	if err != nil {
-		return nil, err
-	}
-	return main.Conversation(), nil
+func (c *Chat) Conversation() *runlog.Conversation {
+	c.main.Begin()
+	return c.main.Conversation()
 }
 
 // Compact replaces the older messages by a summary.
 func (c *Chat) Compact(ctx context.Context) error {
-	main, err := c.thread()
-	if err != nil {
-		return err
-	}
+	c.main.Begin()
 	c.meter.Renew(c.budget())
-	return main.Compact(ctx)
+	return c.main.Compact(ctx)
 }
 
 // Clear begins a new conversation. The bill and the turns that can be undone stay.
-func (c *Chat) Clear() error {
-	main, err := c.thread()
-	if err != nil {
-		return err
-	}
-	c.guidance = c.newInstructions()
-	main.Open(c.systemPrompt())
+func (c *Chat) Clear() {
+	c.main.Clear(c.turnOptions().NewInstructions())
 	c.briefed = false
-	return nil
 }
 
 // SetModel hands the conversation to another model. After an error the old one stays.
 func (c *Chat) SetModel(ctx context.Context, id, baseURL string) error {
 	settings := c.settingsFor(id, baseURL)
-	endpoint, err := Connect(ctx, settings, c.waiting)
+	endpoint, err := Connect(ctx, settings, c.log.Waiting)
 	if err != nil {
 		return err
 	}
@@ -204,11 +199,10 @@ func (c *Chat) SetModel(ctx context.Context, id, baseURL string) error {
 		return fmt.Errorf("the system prompt for %s: %w", endpoint.ID, err)
 	}
 	c.closeEndpoint()
-	c.settings, c.system, c.endpoint, c.closeEndpoint = settings, system, endpoint, endpoint.Close
-	if c.main != nil {
-		c.main.Bind(c.model(endpoint))
-	}
-	c.log.Append(runlog.Event{Type: runlog.TypeModel, Model: &runlog.Model{ID: endpoint.ID, BaseURL: c.Secrets.Mask(endpoint.BaseURL)}})
+	c.settings, c.endpoint, c.closeEndpoint = settings, endpoint, endpoint.Close
+	c.model, c.main.System = c.modelAt(endpoint), system
+	c.main.SetModel(c.model)
+	c.log.Append(runlog.Event{Type: runlog.TypeModel, Model: &c.model.Model})
 	return nil
 }
 
@@ -240,5 +234,5 @@ func (c *Chat) Close() error {
 	if !c.Resumable() {
 		return c.discard(c.options)
 	}
-	return c.Session.Close()
+	return c.session.Close()
 }

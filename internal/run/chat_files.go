@@ -11,36 +11,40 @@ import (
 
 	"twa/internal/host/shell"
 	"twa/internal/host/snapshot"
+	"twa/internal/run/turn"
 	"twa/internal/runlog"
 	"twa/internal/text/distill"
 )
 
 // Diff returns what has changed since the chat's first turn, and what that leaves out.
 func (c *Chat) Diff(ctx context.Context) (string, []snapshot.Omission, error) {
-	if c.base == nil {
+	base := c.Workspace.Base()
+	if base == nil {
 		return "", nil, nil
 	}
-	patch, omitted, err := c.base.Patch(ctx)
+	patch, omitted, err := base.Patch(ctx)
 	return c.Secrets.Mask(patch), omitted, err
 }
 
 // Verify sends those changes through the gate, and tells the model of failures.
-func (c *Chat) Verify(ctx context.Context) (err error) {
-	c.waiting("verifying")
-	if c.base == nil {
-		if c.base, err = c.snapshots.Take(ctx); err != nil {
+func (c *Chat) Verify(ctx context.Context) error {
+	c.log.Waiting("verifying")
+	if c.Workspace.Base() == nil {
+		base, err := c.Workspace.Snapshots().Take(ctx)
+		if err != nil {
 			return err
 		}
+		c.Workspace.SetBase(base)
 	}
-	checked, err := c.newGate("").Check(ctx, "")
+	checked, err := turn.NewGate(c.turnOptions()).Check(ctx, "")
 	if err != nil {
 		return err
 	}
 	c.log.Append(runlog.Event{Type: runlog.TypeVerify, Verification: &checked.Verification})
-	if checked.Feedback == "" {
-		return nil
+	if checked.Feedback != "" {
+		c.tell("The user ran the checks:\n" + checked.Feedback)
 	}
-	return c.tell("The user ran the checks:\n" + checked.Feedback)
+	return nil
 }
 
 // ErrNoTurn means that the chat has no turn left to take back.
@@ -52,12 +56,13 @@ func (c *Chat) Undo(ctx context.Context, unclaimed bool) (snapshot.Report, error
 	if err != nil {
 		return snapshot.Report{}, err
 	}
-	i := slices.IndexFunc(turns, func(turn snapshot.Turn) bool { return !turn.Undone })
+	i := slices.IndexFunc(turns, func(t snapshot.Turn) bool { return !t.Undone })
 	if i < 0 {
 		return snapshot.Report{}, ErrNoTurn
 	}
-	report, err := c.snapshots.Undo(ctx, snapshot.UndoOptions{ID: turns[i].ID, Unclaimed: unclaimed})
-	return report, errors.Join(err, c.announce(report.Turn, report.Restored))
+	report, err := c.Workspace.Snapshots().Undo(ctx, snapshot.UndoOptions{ID: turns[i].ID, Unclaimed: unclaimed})
+	c.announce(report.Turn, report.Restored)
+	return report, err
 }
 
 // The user is there to stop a command of their own, and the model gets the gist of its output.
@@ -69,8 +74,8 @@ const (
 // Command runs a command of the user's own and tells the model how it went.
 // It belongs to no turn, so undo leaves its changes alone.
 func (c *Chat) Command(ctx context.Context, text string, watch func(output string)) (shell.Result, error) {
-	c.waiting("running")
-	ran, err := c.Shell.Run(ctx, shell.Command{Text: text, Timeout: ownCommandTimeout, Watch: watch})
+	c.log.Waiting("running")
+	ran, err := c.env.Shell.Run(ctx, shell.Command{Text: text, Timeout: ownCommandTimeout, Watch: watch})
 	if err != nil {
 		return ran, err
 	}
@@ -84,5 +89,6 @@ func (c *Chat) Command(ctx context.Context, text string, watch func(output strin
 	if ran.ExitCode != 0 {
 		notice += fmt.Sprintf("\n[exit status %d]", ran.ExitCode)
 	}
-	return ran, c.tell(notice)
+	c.tell(notice)
+	return ran, nil
 }

@@ -8,8 +8,6 @@ import (
 
 	"twa/internal/agent/meter"
 	"twa/internal/code/embedding"
-	"twa/internal/code/index"
-	"twa/internal/code/locate"
 	"twa/internal/code/memo"
 	"twa/internal/config"
 	"twa/internal/model"
@@ -27,7 +25,8 @@ func OpenEmbeddings(ctx context.Context, settings config.Settings, m *meter.Mete
 		return nil, nil
 	}
 	if strings.HasPrefix(chosen.Model, "local/") {
-		return nil, SetupError{fmt.Errorf("embeddings: twa does not start %s; run it under `llama-server --embeddings`, and give that base_url with the model openai/NAME", chosen.Model)}
+		return nil, SetupError{fmt.Errorf("embeddings: twa does not start %s; run it under `llama-server --embeddings`, "+
+			"and give that base_url with the model openai/NAME", chosen.Model)}
 	}
 	endpoint, err := Connect(ctx, config.Settings{
 		Model: chosen.Model, BaseURL: chosen.BaseURL, APIKey: chosen.APIKey,
@@ -59,16 +58,4 @@ func meteredEmbedder(endpoint *connect.Endpoint, m *meter.Meter) func(context.Co
 		_, err = m.Wrap(embed, meter.Tariff{Model: endpoint.ID, Cost: endpoint.Info.Cost}).Complete(ctx, req)
 		return vectors, err
 	}
-}
-
-// adviseByEmbeddings never fails a run, which can do without a second ranking.
-func (s *Session) adviseByEmbeddings(ctx context.Context, snapshot *index.Snapshot, task string, files []*index.File) locate.Opinion {
-	s.waiting("comparing embeddings")
-	ranker := *s.embeddings
-	ranker.Summary = s.Summaries.Of
-	opinion, err := ranker.Rank(ctx, snapshot, task, files)
-	if err != nil && ctx.Err() == nil {
-		s.notice("Ranking without embeddings: " + err.Error())
-	}
-	return opinion
 }

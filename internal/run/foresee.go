@@ -5,30 +5,30 @@ import (
 	"errors"
 
 	"twa/internal/agent/tools"
+	"twa/internal/host/disk"
 	"twa/internal/host/shell"
 	"twa/internal/host/workspace"
 	"twa/internal/model"
 )
 
-// Foresight is what the calls of one reply are going to ask the doors for.
+// Foresight is what the calls of one reply are going to need approval for.
 type Foresight struct {
-	Change  func(workspace.Change)
+	Change  func(disk.Change)
 	Command func(shell.Command)
 }
 
 var errForeseen = errors.New("only foreseen")
 
-// Foresee tries a reply's edits and commands against doors that refuse
-// everything, so that the user can approve them together. It misses what depends
-// on an earlier call, for which the real doors still ask.
+// Foresee tries a reply's edits and commands against a workspace and a shell that
+// refuse everything, so that the user can approve them together. It misses what
+// depends on an earlier call, which is asked about when it runs.
 func (c *Chat) Foresee(ctx context.Context, calls []model.Call, see Foresight) error {
-	files, err := workspace.Open(c.Workspace.Root())
-	if err != nil {
-		return err
-	}
-	files.Approve = func(_ context.Context, change workspace.Change) error {
+	files, err := workspace.OpenWith(c.Workspace.Root(), workspace.Options{Approve: func(_ context.Context, change disk.Change) error {
 		see.Change(change)
 		return errForeseen
+	}})
+	if err != nil {
+		return err
 	}
 	commands, err := shell.New(shell.Options{Dir: files.Root(), Approve: func(_ context.Context, command shell.Command) error {
 		see.Command(command)
@@ -40,7 +40,7 @@ func (c *Chat) Foresee(ctx context.Context, calls []model.Call, see Foresight) e
 	defer commands.Close()
 
 	trial, err := tools.New([]string{"bash", "smart_editor"}, tools.Options{
-		Workspace: files, Shell: commands, Index: c.Index, Secrets: c.Secrets, Savings: c.savings, Blind: true,
+		Workspace: files, Shell: commands, Index: c.env.Index, Secrets: c.Secrets, Savings: c.env.savings, Blind: true,
 	})
 	if err != nil {
 		return err

@@ -10,28 +10,28 @@ import (
 )
 
 // openMCP prepares the configured MCP servers, and starts none of them.
-func (d *Doors) openMCP(settings config.Settings, approval Approval) *mcp.Pool {
+func (e *Environment) openMCP(settings config.Settings, approval Approval) *mcp.Pool {
 	return mcp.New(mcp.Options{
 		Servers: settings.MCPServers,
-		Dir:     d.Workspace.Root(),
-		Environ: d.environWithoutSecrets,
+		Dir:     e.Workspace.Root(),
+		Environ: e.environWithoutSecrets,
 		Approve: approval.Tool,
 	})
 }
 
 // environWithoutSecrets also leaves out a key that is copied under another name,
 // and the token that the config gives to one server alone.
-func (d *Doors) environWithoutSecrets() []string {
+func (e *Environment) environWithoutSecrets() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
-		return slices.Contains(config.KeyVariables(), name) || d.Secrets.Mask(value) != value
+		return slices.Contains(config.KeyVariables(), name) || e.Secrets.Mask(value) != value
 	})
 }
 
 // noticeDeadServers is called at the end of a turn, and not as a server fails, so
 // that no event arrives while the run's totals are read or the user is typing.
-func (s *Session) noticeDeadServers() {
-	for _, failure := range s.MCP.Failures() {
-		s.notice(failure)
+func (s *session) noticeDeadServers() {
+	for _, failure := range s.env.MCP.Failures() {
+		s.log.Notice(failure)
 	}
 }

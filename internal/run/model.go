@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 
 	"twa/internal/agent/meter"
@@ -12,6 +13,8 @@ import (
 	"twa/internal/model/connect"
 	"twa/internal/model/retry"
 	"twa/internal/model/transport"
+	"twa/internal/run/turn"
+	"twa/internal/runlog"
 )
 
 // Connect opens the model that the settings name. Notify is told of any long wait.
@@ -64,7 +67,7 @@ func exportNetworkVariables(getenv func(string) string) {
 }
 
 // metered returns the only kind of client that a run may call.
-func (s *Session) metered(endpoint *connect.Endpoint) model.Client {
+func (s *session) metered(endpoint *connect.Endpoint) model.Client {
 	llm := s.settings.LLM
 	tariff := meter.Tariff{Model: endpoint.ID, MaxOutput: endpoint.Info.MaxOutput, Cost: endpoint.Info.Cost}
 	client := retry.Wrap(s.meter.Wrap(endpoint.Client, tariff), retry.Options{
@@ -72,7 +75,7 @@ func (s *Session) metered(endpoint *connect.Endpoint) model.Client {
 		MinWait: llm.RetryMinWait,
 		MaxWait: llm.RetryMaxWait,
 		Pause:   retry.SharedPause(s.settings.Getenv(retry.FolderVariable), endpoint.ID),
-		Notice:  s.notice,
+		Notice:  s.log.Notice,
 	})
 	return s.forSmallModels(client, endpoint)
 }
@@ -86,4 +89,41 @@ func params(llm config.LLMParams) model.Params {
 		MaxOutputTokens: llm.MaxOutputTokens,
 		Effort:          llm.Effort,
 	}
+}
+
+func (s *session) modelAt(endpoint *connect.Endpoint) turn.Model {
+	return turn.Model{
+		Model:  runlog.Model{ID: endpoint.ID, BaseURL: endpoint.BaseURL},
+		Client: s.metered(endpoint),
+		Params: params(s.settings.LLM),
+		Window: endpoint.Info.Window,
+	}
+}
+
+// connectOthers opens further models, so that a missing key shows before
+// anything is spent. They close with the session.
+func (s *session) connectOthers(ctx context.Context, ids []string) error {
+	s.others = map[string]turn.Model{}
+	for _, id := range ids {
+		endpoint, err := Connect(ctx, settingsFor(id, s.endpoint.ID, s.settings), s.log.Waiting)
+		if err != nil {
+			return fmt.Errorf("%s: %w", id, err)
+		}
+		closeEarlier := s.closeEndpoint
+		s.closeEndpoint = func() { endpoint.Close(); closeEarlier() }
+		s.others[id] = s.modelAt(endpoint)
+	}
+	return nil
+}
+
+// settingsFor returns the settings of the model id in a run of the model first.
+func settingsFor(id, first string, settings config.Settings) config.Settings {
+	if !connect.SameService(id, first, settings.BaseURL != "") { // no key may go astray
+		settings.BaseURL, settings.APIKey, settings.LLM.ExtraHeaders, settings.LLM.ExtraBody = "", "", nil, nil
+	}
+	if id != first { // these describe the model that they were written for
+		settings.LLM.MaxInputTokens, settings.LLM.InputCostPerToken, settings.LLM.OutputCostPerToken = 0, nil, nil
+	}
+	settings.Model = id
+	return settings
 }

@@ -1,6 +1,6 @@
 // Package run wires the layers below it into one run: settings in, result out.
-// A Session is what stays open for a run, a turn is the work on one request,
-// Solve is the run of a single turn, and a Chat is a run of many.
+// Solve is a run of one turn, and a Chat is a run of many. Both open a session,
+// build a turn.Turn for each request, and hand it down.
 package run
 
 import (
@@ -10,15 +10,14 @@ import (
 	"os"
 	"time"
 
-	"twa/internal/agent/brief"
 	"twa/internal/agent/meter"
 	"twa/internal/agent/tools"
 	"twa/internal/code/embedding"
 	"twa/internal/config"
-	"twa/internal/host/snapshot"
 	"twa/internal/model/connect"
-	"twa/internal/run/strategy"
+	"twa/internal/run/turn"
 	"twa/internal/runlog"
+	"twa/internal/text/secret"
 )
 
 // SetupError is a fault of the command line or the configuration, found before
@@ -48,40 +47,37 @@ type Options struct {
 	Endpoint *connect.Endpoint
 }
 
-// Session is an open run: its doors, its model, its log and its budget.
-type Session struct {
-	*Doors
+// session is an open run: its environment, its models, its log and its budget.
+type session struct {
+	settings config.Settings
+	env      *Environment
 
-	settings   config.Settings
-	log        *runlog.Log
-	logPath    string
-	summary    runlog.Summary
-	meter      *meter.Meter
-	endpoint   *connect.Endpoint
-	embeddings *embedding.Ranker // nil unless it is configured
-	snapshots  *snapshot.Store
-	system     string
-	guidance   *brief.Instructions
+	log     *runlog.Log
+	logPath string
+	summary runlog.Summary
+	meter   *meter.Meter
 
-	past []runlog.Event     // from before a resume, until the main thread has them
-	main *strategy.Thread   // nil until it is needed
-	base *snapshot.Snapshot // the files as the run found them; nil before its first turn
+	endpoint      *connect.Endpoint
+	model         turn.Model            // the endpoint, metered
+	others        map[string]turn.Model // those that a strategy needs besides
+	embeddings    *embedding.Ranker     // nil unless it is configured
+	closeEndpoint func()
 
+	main   *turn.Thread
 	turns  []string // the ids of the run's turns, oldest first
 	undone []string // those that the model knows to be undone
-
-	closeEndpoint func()
 }
 
 // open prepares a run and starts its log. Of start it needs the task or the mark
 // of a chat. ownPaths are the files that the caller will write.
-func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...string) (_ *Session, err error) {
+func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...string) (_ *session, err error) {
 	settings := options.Settings
 	if err := tools.CheckNames(settings.Tools); err != nil {
 		return nil, SetupError{fmt.Errorf("%s: %w", settings.AgentFile, err)}
 	}
-	s := &Session{settings: settings, endpoint: options.Endpoint, log: &runlog.Log{}, closeEndpoint: func() {}}
-	if s.Doors, err = OpenDoors(settings, options.Dir, options.Approval); err != nil {
+	secrets := secret.New(settings.Secrets...)
+	s := &session{settings: settings, endpoint: options.Endpoint, log: runlog.New(secrets), closeEndpoint: func() {}}
+	if s.env, err = openEnvironment(options, secrets, s.log.Notice, ownPaths); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -89,53 +85,60 @@ func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...
 			_ = s.Close() // the first error is the one to tell
 		}
 	}()
-	s.Code.Notice = s.notice
 	s.log.Listen(s.summary.Apply)
 	s.meter = meter.New(s.log, s.budget())
+	var past []runlog.Event
 	if options.Resume != nil {
 		s.logPath = options.Resume.Path
-		if s.past, err = s.log.Reopen(s.logPath); err != nil {
+		if past, err = s.log.Reopen(s.logPath); err != nil {
 			return nil, SetupError{err}
 		}
 	}
 	if options.Listener != nil {
 		s.log.Listen(options.Listener)
 	}
-
-	if s.endpoint == nil {
-		if s.endpoint, err = Connect(ctx, settings, s.waiting); err != nil {
-			return nil, err
-		}
-		s.closeEndpoint = s.endpoint.Close
-	}
-	if s.embeddings, err = OpenEmbeddings(ctx, settings, s.meter); err != nil {
+	if err := s.connect(ctx); err != nil {
 		return nil, err
 	}
-	if s.system, err = settings.System.Render(s.endpoint.ID); err != nil {
+	system, err := settings.System.Render(s.endpoint.ID)
+	if err != nil {
 		return nil, SetupError{err}
 	}
-
-	folders := settings.Folders
-	s.guidance = s.newInstructions()
-	s.snapshots = Snapshots(folders, s.Workspace.Root(), ownPaths...)
-	s.turns, s.undone = texts(s.past, runlog.TypeTurn), texts(s.past, runlog.TypeUndo)
-	if len(s.turns) > 0 {
-		s.base, _ = s.snapshots.Open(s.turns[0]) // if it was pruned, the next turn's will do
+	if s.main, err = s.newMainThread(system, past); err != nil {
+		return nil, err
 	}
-	if options.Recall != nil {
-		for _, event := range s.past {
-			options.Recall(event)
-		}
-	}
+	s.recall(past, options.Recall)
 	return s, s.startLog(options, start)
 }
 
-// Snapshots returns the store that undoes what runs did in the workspace at root.
-func Snapshots(folders config.Folders, root string, ownPaths ...string) *snapshot.Store {
-	return snapshot.NewStore(folders.Snapshots(), root, append(ownPaths, folders.State, folders.Cache)...)
+// connect opens the run's model, unless the caller gave one, and the embeddings.
+func (s *session) connect(ctx context.Context) (err error) {
+	if s.endpoint == nil {
+		if s.endpoint, err = Connect(ctx, s.settings, s.log.Waiting); err != nil {
+			return err
+		}
+		s.closeEndpoint = s.endpoint.Close
+	}
+	s.model = s.modelAt(s.endpoint)
+	s.embeddings, err = OpenEmbeddings(ctx, s.settings, s.meter)
+	return err
 }
 
-func (s *Session) budget() meter.Budget {
+// recall takes in the events from before a resume, and shows them to listener, if there is one.
+func (s *session) recall(past []runlog.Event, listener runlog.Listener) {
+	s.turns, s.undone = texts(past, runlog.TypeTurn), texts(past, runlog.TypeUndo)
+	if len(s.turns) > 0 {
+		base, _ := s.env.Workspace.Snapshots().Open(s.turns[0]) // if it was pruned, the next turn's will do
+		s.env.Workspace.SetBase(base)
+	}
+	if listener != nil {
+		for _, event := range past {
+			listener(event)
+		}
+	}
+}
+
+func (s *session) budget() meter.Budget {
 	return meter.Budget{Steps: s.settings.StepLimit, CostUSD: s.settings.CostLimit}
 }
 
@@ -150,7 +153,7 @@ func withinTimeLimit(ctx context.Context, limit time.Duration) (context.Context,
 }
 
 // discard closes a run in which nothing happened. A log of nothing else goes too.
-func (s *Session) discard(options Options) error {
+func (s *session) discard(options Options) error {
 	if options.Resume != nil {
 		return s.Close()
 	}
@@ -158,7 +161,7 @@ func (s *Session) discard(options Options) error {
 }
 
 // Close ends the run's processes and flushes its log.
-func (s *Session) Close() error {
+func (s *session) Close() error {
 	s.closeEndpoint()
-	return errors.Join(s.Doors.Close(), s.log.Close())
+	return errors.Join(s.env.Close(), s.log.Close())
 }

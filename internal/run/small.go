@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 
-	"twa/internal/agent/brief"
 	"twa/internal/model"
 	"twa/internal/model/connect"
 	"twa/internal/model/textcall"
@@ -13,19 +12,14 @@ import (
 const smallWindow = 16_384
 
 // forSmallModels adds to a client what small open models need, and costs others nothing.
-func (s *Session) forSmallModels(client model.Client, endpoint *connect.Endpoint) model.Client {
+func (s *session) forSmallModels(client model.Client, endpoint *connect.Endpoint) model.Client {
 	if window := endpoint.Info.Window; window > 0 && window <= smallWindow {
 		client = limitReplies(client, window/4)
 	}
 	return textcall.Wrap(client, textcall.Options{
 		Always: !s.settings.LLM.NativeToolCalling || endpoint.NoTools,
-		Notice: s.notice,
+		Notice: s.log.Notice,
 	})
-}
-
-// newInstructions returns the AGENTS.md files for one conversation, within a share of the window.
-func (s *Session) newInstructions() *brief.Instructions {
-	return brief.NewInstructions(s.settings.Folders.Config, s.Workspace.Root()).Within(s.endpoint.Info.Window)
 }
 
 // limitReplies keeps a model that rambles from filling its window in one reply.

@@ -8,14 +8,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"twa/internal/agent"
 	"twa/internal/agent/brief"
-	"twa/internal/base/lists"
 	"twa/internal/host/commit"
 	"twa/internal/host/disk"
+	"twa/internal/model"
 	"twa/internal/run/strategy"
+	"twa/internal/run/turn"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
 )
@@ -69,37 +68,65 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	outputDir := cmp.Or(job.OutputDir, s.Workspace.Root())
-	if err = job.prepare(ctx, s.Workspace.Root(), outputDir); err == nil {
+	outputDir := cmp.Or(job.OutputDir, s.env.Workspace.Root())
+	if err = job.prepare(ctx, s.env.Workspace.Root(), outputDir); err == nil {
 		err = s.clearResults(outputDir, job.Trajectory)
 	}
 	if err != nil {
 		return Result{}, errors.Join(SetupError{err}, s.discard(job.Options))
 	}
-	others, err := s.connectOthers(ctx, method.Models)
-	if err != nil {
+	if err := s.connectOthers(ctx, method.Models); err != nil {
 		return Result{}, errors.Join(err, s.discard(job.Options))
 	}
 
 	result := Result{Log: s.logPath}
-	t, err := s.beginTurn(ctx, brief.Paragraphs(start.Task, job.addition()))
+	t := s.beginTurn(ctx, brief.Paragraphs(start.Task, job.addition()), false)
 	switch {
-	case err != nil:
-		s.end(agent.Ending(ctx, err))
-	case job.Resume != nil && start.Strategy == "":
-		t.finish(ctx, t.resume(ctx, method, job.Task))
+	case t == nil:
+	case start.Strategy == "" && len(t.Main.Conversation().Messages) > 0:
+		s.endTurn(ctx, t, s.resume(ctx, t, job.Task))
 	default:
-		t.finish(ctx, method.Run(ctx, t.kit(others)))
+		s.endTurn(ctx, t, method.Run(ctx, t))
 	}
 	result.Accepted = s.summary.End.Stop.Done() && (s.summary.Verdict() == runlog.Passed || !job.Settings.RequireVerified)
 
 	var commitErr error
 	if job.Commit && result.Accepted {
-		result.Commit, commitErr = t.commit(context.WithoutCancel(ctx))
+		result.Commit, commitErr = s.commit(context.WithoutCancel(ctx), t.Task)
 	}
 	closeErr := s.Close()
 	result.Summary = s.summary
 	return result, errors.Join(commitErr, closeErr, job.save(result, outputDir))
+}
+
+// method returns the job's strategy, and gives the settings its step limit. A resumed run keeps its own.
+func (job *Job) method() (strategy.Method, error) {
+	if job.Resume != nil {
+		job.Settings.Strategy, job.Settings.Plan = job.Resume.Start.Strategy, job.Resume.Start.Plan
+		if job.Settings.Strategy == "" { // the loop goes on with one conversation, and so one model
+			job.Settings.Escalate = ""
+		}
+	}
+	method, err := strategy.Choose(job.Settings)
+	if !job.Settings.StepLimitGiven {
+		job.Settings.StepLimit = method.Steps
+	}
+	return method, err
+}
+
+// resume goes on with the main conversation of an earlier process, after addition if there is one.
+func (s *session) resume(ctx context.Context, t *turn.Turn, addition string) runlog.End {
+	t.Main.Begin()
+	messages := t.Main.Conversation().Messages
+	last := messages[len(messages)-1]
+	s.announceUndone()
+	switch {
+	case addition != "":
+		t.Main.Say(addition, addition)
+	case last.Role == model.Assistant && len(last.Calls) == 0:
+		t.Main.Say("The run was interrupted. Go on.", "")
+	}
+	return t.Main.Run(ctx, t.Hooks())
 }
 
 func (job Job) addition() string {
@@ -142,7 +169,7 @@ func (job Job) prepare(ctx context.Context, root, outputDir string) error {
 
 // clearResults makes room for the run's results. A file of the user's own that
 // has one of their names is copied first, since undo does not cover those names.
-func (s *Session) clearResults(dir, trajectory string) error {
+func (s *session) clearResults(dir, trajectory string) error {
 	foreign := formats.ForeignResults(dir)
 	if formats.IsForeignTrajectory(trajectory) {
 		foreign = append(foreign, trajectory)
@@ -160,7 +187,7 @@ func (s *Session) clearResults(dir, trajectory string) error {
 		if err != nil {
 			return fmt.Errorf("%w; choose another place for twa's results with --output-dir", err)
 		}
-		s.notice(fmt.Sprintf("%s is not twa's, and has moved to %s. %s would leave it alone.", path, kept, flag))
+		s.log.Notice(fmt.Sprintf("%s is not twa's, and has moved to %s. %s would leave it alone.", path, kept, flag))
 	}
 	return formats.ClearResults(dir)
 }
@@ -184,31 +211,4 @@ func (job Job) save(result Result, outputDir string) error {
 		err = errors.Join(err, formats.SaveTrajectory(job.Trajectory, result.Summary, runlog.ReadFile(result.Log)))
 	}
 	return err
-}
-
-// commit returns the id of a new commit of the turn's change, or "" if there was none.
-func (t *turn) commit(ctx context.Context) (string, error) {
-	text := strings.TrimSpace(cmp.Or(t.summary.End.Answer, t.task))
-	message := subject(text)
-	if message != text {
-		message = brief.Paragraphs(message, strings.TrimSpace(strings.TrimPrefix(text, message)))
-	}
-	var made commit.Result
-	foreign, shared, err := t.snapshots.Interleaved(t.turns)
-	if len(shared) > 0 {
-		err = fmt.Errorf("%s also changed while the run was stopped, which may be your work", lists.Some(shared, ", ", 5))
-	} else if err == nil {
-		made, err = commit.Create(ctx, t.base, message, foreign...)
-	}
-	switch {
-	case errors.Is(err, commit.ErrNothing):
-		t.notice("There is nothing to commit.")
-		return "", nil
-	case err != nil: // it quotes what the hooks printed
-		return "", errors.New("the change is in the workspace, but was not committed: " + t.Secrets.Mask(err.Error()))
-	}
-	for _, omitted := range made.Omitted {
-		t.notice(fmt.Sprintf("Left out of the commit: %s (%s).", omitted.Path, omitted.Reason))
-	}
-	return made.ID, nil
 }

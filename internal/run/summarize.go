@@ -42,26 +42,23 @@ func Summarize(ctx context.Context, options Options, paths []string, accept func
 		return Result{}, s.discard(options)
 	}
 
-	client := s.metered(s.endpoint)
-	err = plan.Run(ctx, func(ctx context.Context, path, prompt, text string) (string, error) {
-		return s.askAbout(ctx, client, path, prompt, text)
-	})
+	err = plan.Run(ctx, s.askAbout)
 	if len(quote.Calls) == 0 {
 		return Result{}, errors.Join(err, s.discard(options))
 	}
 	return s.conclude(ctx, err)
 }
 
-func (s *Session) planSummaries(ctx context.Context, paths []string) (*summary.Plan, error) {
+func (s *session) planSummaries(ctx context.Context, paths []string) (*summary.Plan, error) {
 	if s.settings.Folders.Cache == "" {
 		return nil, SetupError{errors.New("there is no cache folder to keep summaries in; set XDG_CACHE_HOME")}
 	}
-	snapshot, err := s.Index.Snapshot(ctx)
+	snapshot, err := s.env.Index.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
 	under := func(name, path string) bool {
-		return subpath.Within(name, strings.TrimSuffix(s.Workspace.Name(path), "/"))
+		return subpath.Within(name, strings.TrimSuffix(s.env.Workspace.Name(path), "/"))
 	}
 	for _, path := range paths {
 		if !slices.ContainsFunc(snapshot.Files, func(file *index.File) bool { return under(file.Path, path) }) {
@@ -69,14 +66,14 @@ func (s *Session) planSummaries(ctx context.Context, paths []string) (*summary.P
 		}
 	}
 	for _, limit := range snapshot.Limits {
-		s.notice("Partial listing: " + limit)
+		s.log.Notice("Partial listing: " + limit)
 	}
-	return s.Summaries.Plan(snapshot, s.endpoint.ID, func(name string) bool {
+	return s.env.Summaries.Plan(snapshot, s.endpoint.ID, func(name string) bool {
 		return len(paths) == 0 || slices.ContainsFunc(paths, func(path string) bool { return under(name, path) })
 	}), nil
 }
 
-func (s *Session) quote(estimate summary.Estimate) Quote {
+func (s *session) quote(estimate summary.Estimate) Quote {
 	q := Quote{Estimate: estimate, Model: s.endpoint.ID}
 	total := 0.0
 	for _, usage := range estimate.Calls {
@@ -90,8 +87,8 @@ func (s *Session) quote(estimate summary.Estimate) Quote {
 }
 
 // askAbout holds a conversation of one exchange, named after a path. Of a reply that is not whole, only whole lines count.
-func (s *Session) askAbout(ctx context.Context, client model.Client, path, prompt, text string) (string, error) {
-	reply, err := s.askOnce(ctx, client, path, summarizing, prompt, text)
+func (s *session) askAbout(ctx context.Context, path, prompt, text string) (string, error) {
+	reply, err := s.askOnce(ctx, path, summarizing, prompt, text)
 	if err != nil {
 		return "", err
 	}
@@ -101,7 +98,7 @@ func (s *Session) askAbout(ctx context.Context, client model.Client, path, promp
 	}
 	line := summary.LineIn(answer)
 	if line == "" {
-		s.notice(path + " has no summary, as the reply held no whole line.")
+		s.log.Notice(path + " has no summary, as the reply held no whole line.")
 	}
 	return line, nil
 }

@@ -10,28 +10,28 @@ import (
 )
 
 // ownTurns returns those of the run's turns that have not been pruned, newest first.
-func (s *Session) ownTurns() ([]snapshot.Turn, error) {
-	turns, err := s.snapshots.Turns()
+func (s *session) ownTurns() ([]snapshot.Turn, error) {
+	turns, err := s.env.Workspace.Snapshots().Turns()
 	return slices.DeleteFunc(turns, func(turn snapshot.Turn) bool { return !slices.Contains(s.turns, turn.ID) }), err
 }
 
 // announceUndone tells the model of the turns that `twa undo` has taken back.
-func (s *Session) announceUndone() {
+func (s *session) announceUndone() {
 	turns, _ := s.ownTurns() // an edit is checked against the file, whatever the model believes
 	for _, turn := range turns {
 		if turn.Undone && !slices.Contains(s.undone, turn.ID) {
-			_ = s.announce(turn, turn.Changes) // the thread is open
+			s.announce(turn, turn.Changes)
 		}
 	}
 }
 
-func (s *Session) announce(turn snapshot.Turn, restored []snapshot.Change) error {
+func (s *session) announce(turn snapshot.Turn, restored []snapshot.Change) {
 	if turn.Undone {
 		s.undone = append(s.undone, turn.ID)
 		s.log.Append(runlog.Event{Type: runlog.TypeUndo, Text: turn.ID})
 	}
 	if len(restored) == 0 {
-		return nil
+		return
 	}
 	const named = 20
 	var paths []string
@@ -41,5 +41,5 @@ func (s *Session) announce(turn snapshot.Turn, restored []snapshot.Change) error
 	if len(restored) > named {
 		paths = append(paths, fmt.Sprintf("%d more", len(restored)-named))
 	}
-	return s.tell(fmt.Sprintf("The user undid your changes for %q in: %s.", turn.Label, strings.Join(paths, ", ")))
+	s.tell(fmt.Sprintf("The user undid your changes for %q in: %s.", turn.Label, strings.Join(paths, ", ")))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"twa/internal/base/rawjson"
+	"twa/internal/text/secret"
 )
 
 // Listener receives every event of a log, in order, one at a time. It must not
@@ -16,12 +17,18 @@ import (
 type Listener func(Event)
 
 // Log writes a run's events as they happen. It is safe for concurrent use. The
-// zero Log tells its listeners, and stores nothing until Create.
+// zero Log hides no secrets. A Log tells its listeners, but stores nothing until Create.
 type Log struct {
 	mu        sync.Mutex
 	file      *os.File
 	listeners []Listener
+	masker    *masker // nil in the zero Log
 	err       error
+}
+
+// New returns a log that hides secrets in every event that enters it.
+func New(secrets *secret.Masker) *Log {
+	return &Log{masker: &masker{secrets: secrets, streams: map[string]*secret.Stream{}}}
 }
 
 // Create stores all later events in a new file, readable by its owner alone.
@@ -46,14 +53,34 @@ func (l *Log) Listen(listener Listener) {
 	l.listeners = append(l.listeners, listener)
 }
 
-// Append stores the event and then tells the listeners. A failure to store is
-// kept for Err, so that callers need not check each event.
-func (l *Log) Append(event Event) {
+// Append masks the event, stores it and then tells the listeners. A failure
+// to store is kept for Err, so that callers need not check each event.
+func (l *Log) Append(event Event) { l.Record(event) }
+
+// Record is Append, and returns the event as it was logged.
+func (l *Log) Record(event Event) Event {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if event.Time.IsZero() {
 		event.Time = time.Now()
 	}
+	switch {
+	case l.masker == nil:
+	case event.Type == TypeDelta:
+		if event = l.masker.delta(event); event.Text == "" {
+			return event
+		}
+	default:
+		for _, rest := range l.masker.flush(event) {
+			l.publish(rest)
+		}
+		event = l.masker.event(event)
+	}
+	l.publish(event)
+	return event
+}
+
+func (l *Log) publish(event Event) {
 	if l.file != nil && l.err == nil && event.Type != TypeDelta && event.Type != TypeWait {
 		// One write a line, unbuffered: a killed process loses at most its last event.
 		if err := rawjson.NewEncoder(l.file).Encode(event); err != nil {
@@ -65,8 +92,12 @@ func (l *Log) Append(event Event) {
 	}
 }
 
-// Notice tells the user something that the model need not know.
-func (l *Log) Notice(text string) { l.Append(Event{Type: TypeNotice, Text: text}) }
+// Notice tells the user something that the model need not know. Empty text is dropped.
+func (l *Log) Notice(text string) {
+	if text != "" {
+		l.Append(Event{Type: TypeNotice, Text: text})
+	}
+}
 
 // Waiting tells the user what the run is now waiting for.
 func (l *Log) Waiting(text string) { l.Append(Event{Type: TypeWait, Text: text}) }

@@ -18,6 +18,12 @@ var bashTool = define(Command, model.Tool{
 	Schema:      []byte(`{"type":"object","properties":{"command":{"type":"string"},"timeout":{"type":"integer","description":"seconds"}},"required":["command"]}`),
 }, (*Set).bash)
 
+// Ran is the Detail of a result whose command was not interrupted.
+type Ran struct {
+	Command string
+	Result  shell.Result
+}
+
 type bashArgs struct {
 	Command string `arg:"command,cmd"`
 	Timeout int    `arg:"timeout"`
@@ -50,8 +56,8 @@ func (s *Set) commandResult(ctx context.Context, command string, ran shell.Resul
 	result := agent.Result{IsError: err != nil || ran.Failed()}
 	result.Text = joinLines("$ "+firstLine(command), output, strings.Join(notes, "\n"))
 	result.Outcome.HeldBack = heldBack
-	if s.Ran != nil && err == nil {
-		s.Ran(ctx, command, ran)
+	if err == nil {
+		result.Detail = Ran{Command: command, Result: ran}
 	}
 	return result, nil
 }

@@ -42,8 +42,8 @@ func (b *batch) run(ctx context.Context, call model.Call) agent.Result {
 		var err error
 		if result, err = tool.Run(ctx, b.set, call.Args); err != nil {
 			result = notRun("%s was not run: %v.", call.Name, err)
-		} else if (tool.Kind == Edit || tool.Kind == Command) && b.set.Progressed != nil {
-			result.Changed = b.set.Progressed(ctx)
+		} else if b.set.Workspace != nil && b.set.Changes(call.Name) {
+			result.Changed = b.set.Workspace.Checkpoint(ctx)
 		}
 	}
 
@@ -56,8 +56,9 @@ func (b *batch) run(ctx context.Context, call model.Call) agent.Result {
 	default:
 		delete(b.failed, key)
 	}
-	result.Text = b.set.Secrets.Mask(plain.Text(result.Text))
-	result.Outcome.Diff = b.set.Secrets.Mask(result.Outcome.Diff)
+	if result.Text = plain.Text(result.Text); b.set.Blind { // no log will mask it
+		result.Text = b.set.Secrets.Mask(result.Text)
+	}
 	return result
 }
 

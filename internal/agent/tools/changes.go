@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"twa/internal/code/syntax"
+	"twa/internal/host/disk"
 	"twa/internal/host/workspace"
 	"twa/internal/text/edit"
 	"twa/internal/text/secret"
@@ -48,7 +49,7 @@ func (e *editing) checkSyntax(before, after string) error {
 	return nil
 }
 
-func (e *editing) write(ctx context.Context, mustBeNew bool) (workspace.Change, error) {
+func (e *editing) write(ctx context.Context, mustBeNew bool) (disk.Change, error) {
 	change, err := e.Workspace.Write(ctx, e.target.path, e.new, func(text string) error {
 		_, err := e.checked(func(text string) (string, error) {
 			switch {

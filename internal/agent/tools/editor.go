@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"twa/internal/agent"
+	"twa/internal/host/disk"
 	"twa/internal/host/workspace"
 	"twa/internal/model"
 )
@@ -110,7 +111,7 @@ func (e *editing) apply(ctx context.Context, operation string, line int) agent.R
 		}
 		e.target = target{path: found.Path, name: found.Name}
 	}
-	var change workspace.Change
+	var change disk.Change
 	var err error
 	verb, path := "Edited", e.target.path
 	switch operation {
@@ -136,13 +137,13 @@ func (e *editing) apply(ctx context.Context, operation string, line int) agent.R
 	return e.report(verb, change)
 }
 
-func (e *editing) report(verb string, change workspace.Change) agent.Result {
+func (e *editing) report(verb string, change disk.Change) agent.Result {
 	name := cmp.Or(e.target.path, change.Path)
 	if change.Empty() {
 		return agent.Result{Text: name + " already has this change; nothing was written."}
 	}
 	if verb == "Edited" || verb == "Wrote" {
-		e.memory.edited(name, e.before, change.Text(), e.new)
+		e.memory.edited(name, e.before, workspace.NewText(change), e.new)
 	}
 	e.noteEdit(change.Path, change.Before.Data)
 	text := verb + " " + name + "."
@@ -150,6 +151,6 @@ func (e *editing) report(verb string, change workspace.Change) agent.Result {
 		text += " " + strings.Join(e.remarks, " ")
 	}
 	result := agent.Result{Text: joinLines(text, e.instructions(name))}
-	result.Outcome.Diff = change.Diff()
+	result.Outcome.Diff = workspace.Diff(change)
 	return result
 }

@@ -22,9 +22,7 @@ type submitArgs struct {
 	Explanation string `arg:"explanation,message"`
 }
 
-func (s *Set) submit(ctx context.Context, args submitArgs) (agent.Result, error) {
-	if s.Submit == nil {
-		return agent.Result{Text: "Submitted.", End: &runlog.End{Stop: runlog.Submitted, Answer: args.Explanation}}, nil
-	}
-	return s.Submit(ctx, args.Explanation), nil
+// submit only proposes the end. Whoever runs the loop judges the work, in agent.Hooks.Judge.
+func (*Set) submit(_ context.Context, args submitArgs) (agent.Result, error) {
+	return agent.Result{Text: "Submitted.", End: &runlog.End{Stop: runlog.Submitted, Answer: args.Explanation}}, nil
 }

@@ -77,18 +77,9 @@ type Options struct {
 	// Window is the model's context in tokens, if known. A small one lowers the caps.
 	Window int
 
-	// Blind lets a caller that keeps no conversation overwrite text that it was not shown.
+	// Blind is for a caller that keeps no conversation and no log. It may overwrite
+	// text that it was not shown, and its results come with secrets masked.
 	Blind bool
-
-	// Submit judges the work. Without it, submit just ends the run.
-	Submit func(ctx context.Context, explanation string) agent.Result
-
-	// Ran is told of each command that ran to its end.
-	Ran func(ctx context.Context, command string, result shell.Result)
-
-	// Progressed is asked after each call that may have changed files, and reports
-	// whether they are now as they have not been before.
-	Progressed func(ctx context.Context) bool
 
 	// Instructions returns those of a file's folder, the first time that it is touched.
 	Instructions func(path string) string

@@ -235,12 +235,10 @@ func TestATimeoutAlwaysApplies(t *testing.T) {
 func TestSecretsStayHiddenAndWhole(t *testing.T) {
 	text := "KEY=" + key + "\nMODE=a\n"
 	b := newBench(t, map[string]string{"keys": text})
+	b.Blind = true
 	for _, call := range []string{`smart_reader {"path":"keys"}`, `grep {"pattern":"KEY"}`, `bash {"command":"cat keys"}`} {
 		b.ok(call, "KEY="+secret.Placeholder)
 	}
 	b.fails(`smart_editor {"path":"keys","new":"KEY=[secret]\nMODE=b\n"}`, "hidden value")
 	b.holds("keys", text)
-	if diff := b.reply(`smart_editor {"path":"keys","old":"=a","new":"=b"}`)[0].Outcome.Diff; !strings.Contains(diff, secret.Placeholder) {
-		t.Errorf("diff = %s", diff)
-	}
 }

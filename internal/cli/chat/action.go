@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"twa/internal/agent/mcp"
+	"twa/internal/host/disk"
 	"twa/internal/host/shell"
 	"twa/internal/host/workspace"
 	"twa/internal/text/plain"
@@ -45,7 +46,7 @@ func commandAction(command shell.Command) action {
 
 // changeAction identifies a change by the lines that come and go, which an
 // earlier edit elsewhere in the file leaves as they were shown.
-func changeAction(change workspace.Change) action {
+func changeAction(change disk.Change) action {
 	verb := "Edit"
 	switch {
 	case !change.After.Exists:
@@ -53,7 +54,7 @@ func changeAction(change workspace.Change) action {
 	case !change.Before.Exists:
 		verb = "Create"
 	}
-	a := action{title: verb + " " + change.Path, diff: change.Diff(), lookup: change.Empty()}
+	a := action{title: verb + " " + change.Path, diff: workspace.Diff(change), lookup: change.Empty()}
 	a.identity, a.keys = a.title+changedLines(a.diff), []string{keyMark + strings.ToLower(verb) + " " + change.Path}
 	return a
 }

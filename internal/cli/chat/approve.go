@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"twa/internal/agent/mcp"
+	"twa/internal/host/disk"
 	"twa/internal/host/shell"
-	"twa/internal/host/workspace"
 	"twa/internal/model"
 	"twa/internal/run"
 	"twa/internal/runlog"
@@ -46,7 +46,7 @@ var (
 	errStopped  = errors.New("the user rejected it")
 )
 
-// approver stands at the doors to the files, the shell and MCP servers.
+// approver asks the user before a file changes, a command runs or an MCP tool is called.
 type approver struct {
 	chat *chat
 
@@ -94,7 +94,7 @@ func (a *approver) note() string {
 
 func (a *approver) hooks() run.Approval {
 	return run.Approval{
-		Change:  func(ctx context.Context, change workspace.Change) error { return a.admit(ctx, changeAction(change)) },
+		Change:  func(ctx context.Context, change disk.Change) error { return a.admit(ctx, changeAction(change)) },
 		Command: a.admitCommand,
 		Tool:    func(ctx context.Context, call mcp.Call) error { return a.admit(ctx, toolAction(call)) },
 	}
@@ -108,7 +108,7 @@ func (a *approver) review(ctx context.Context, calls []model.Call) error {
 	}
 	var actions []action
 	err := a.chat.Foresee(ctx, calls, run.Foresight{
-		Change:  func(change workspace.Change) { actions = append(actions, changeAction(change)) },
+		Change:  func(change disk.Change) { actions = append(actions, changeAction(change)) },
 		Command: func(command shell.Command) { actions = append(actions, commandAction(command)) },
 	})
 	if actions = slices.DeleteFunc(actions, a.covers); err != nil || len(actions) == 0 {
@@ -182,7 +182,7 @@ func (a *approver) ask(ctx context.Context, actions ...action) error {
 			return errPlanning
 		}
 	default:
-		return fmt.Errorf("%w: %s", errStopped, c.Secrets.Mask(answer))
+		return fmt.Errorf("%w: %s", errStopped, answer)
 	}
 	return nil
 }

@@ -146,11 +146,8 @@ func (c *chat) cost(context.Context, string) error {
 }
 
 func (c *chat) context(context.Context, string) error {
-	conversation, err := c.Conversation()
-	if err == nil {
-		c.print(c.console.style().Context(conversation, c.Window())...)
-	}
-	return err
+	c.print(c.console.style().Context(c.Conversation(), c.Window())...)
+	return nil
 }
 
 func (c *chat) compact(ctx context.Context, _ string) error {
@@ -163,9 +160,7 @@ func (c *chat) compact(ctx context.Context, _ string) error {
 }
 
 func (c *chat) clear(context.Context, string) error {
-	if err := c.Clear(); err != nil {
-		return err
-	}
+	c.Clear()
 	c.approver.toldOfPlan = false
 	c.remark("The model starts afresh. The bill, /diff and /undo go on.")
 	return nil

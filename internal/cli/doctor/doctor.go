@@ -73,7 +73,7 @@ func Examine(ctx context.Context, options Options) {
 		e.checkModel(ctx, "chat model", chat)
 	}
 	if ctx.Err() == nil {
-		e.checkDoors(ctx, task)
+		e.checkEnvironment(ctx, task)
 		e.checkPrograms(task.LanguageServers)
 	}
 }

@@ -13,20 +13,20 @@ import (
 	"twa/internal/view/term"
 )
 
-// checkDoors tries the shell and the MCP servers as a run would open them.
-func (e *examination) checkDoors(ctx context.Context, settings config.Settings) {
-	doors, err := run.OpenDoors(settings, e.Dir, run.Approval{})
+// checkEnvironment tries the shell and the MCP servers as a run would open them.
+func (e *examination) checkEnvironment(ctx context.Context, settings config.Settings) {
+	env, err := run.OpenEnvironment(settings, e.Dir)
 	if err != nil {
 		e.report(Fault, "sandbox", err.Error(), "check --working-dir, and create each folder that --allow-write or allow_write names")
 		return
 	}
-	defer doors.Close()
-	e.checkSandbox(ctx, settings, doors)
+	defer env.Close()
+	e.checkSandbox(ctx, settings, env)
 
 	if len(settings.MCPServers) > 0 {
 		e.waiting("Starting " + term.Plural(len(settings.MCPServers), "MCP server"))
 	}
-	for _, listing := range doors.MCP.ListAll(ctx, patience) {
+	for _, listing := range env.MCP.ListAll(ctx, patience) {
 		if listing.Err != nil {
 			e.report(Fault, "mcp", fmt.Sprintf("%s: %v", listing.Server, listing.Err), "correct its entry under mcpServers, or give it disabled: true")
 		} else {
@@ -35,9 +35,9 @@ func (e *examination) checkDoors(ctx context.Context, settings config.Settings) 
 	}
 }
 
-func (e *examination) checkSandbox(ctx context.Context, settings config.Settings, doors *run.Doors) {
+func (e *examination) checkSandbox(ctx context.Context, settings config.Settings, env *run.Environment) {
 	const exposed, hidden = "readable", "hidden"
-	result, err := doors.Shell.Run(ctx, shell.Command{
+	result, err := env.Shell.Run(ctx, shell.Command{
 		Text: `if test -s "$KEYS" && (: <"$KEYS") 2>/dev/null; then echo ` + exposed + `; else echo ` + hidden + `; fi`,
 		Env:  []string{"KEYS=" + settings.Folders.EnvFile()}, Timeout: patience,
 	})
@@ -49,12 +49,12 @@ func (e *examination) checkSandbox(ctx context.Context, settings config.Settings
 		e.report(Fault, "sandbox", fmt.Sprintf("a trivial command ended with status %d: %s", result.ExitCode, result.Output), "check BASH_ENV; "+unconfine)
 	case settings.Sandbox.Mode == "off":
 		e.report(Warning, "sandbox", "it is off, so commands can write anywhere and read twa's keys", "leave out --sandbox off, and mode: off under sandbox in your YAML")
-	case doors.Warning != "":
-		e.report(Warning, "sandbox", doors.Warning, sandboxAdvice())
+	case env.Warning != "":
+		e.report(Warning, "sandbox", env.Warning, sandboxAdvice())
 	case settings.Folders.Config != "" && strings.HasSuffix(result.Output, exposed+"\n"):
-		e.report(Fault, "sandbox", "a command under "+doors.Mechanism+" could open "+settings.Folders.EnvFile(), "keep keys in the environment, not in that file")
+		e.report(Fault, "sandbox", "a command under "+env.Mechanism+" could open "+settings.Folders.EnvFile(), "keep keys in the environment, not in that file")
 	default:
-		e.report(OK, "sandbox", "commands run under "+doors.Mechanism+", and cannot read twa's keys", "")
+		e.report(OK, "sandbox", "commands run under "+env.Mechanism+", and cannot read twa's keys", "")
 	}
 }
 

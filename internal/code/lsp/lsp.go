@@ -35,16 +35,16 @@ type Options struct {
 	// Wait bounds each question, with the start of the server. With no time, none is used.
 	Wait time.Duration
 
-	// Start runs a server's command through the shell's door.
+	// Start runs a server's command in the shell, with its approval and sandbox.
 	Start func(ctx context.Context, command []string, stdin, stdout *os.File) (*child.Process, error)
+
+	// Notice, if set, is told why a server is no longer used.
+	Notice func(text string)
 }
 
 // Navigator answers questions about the code of one workspace. It is safe for concurrent use.
 type Navigator struct {
 	Options
-
-	// Notice, if set, is told why a server is no longer used.
-	Notice func(text string)
 
 	mu      sync.Mutex // questions take turns, since each changes what a server has open
 	servers map[string]*server

@@ -43,8 +43,11 @@ func navigate(t *testing.T, p project, wait time.Duration, servers ...config.Lan
 	if err != nil {
 		t.Fatal(err)
 	}
-	n, notices = New(Options{Root: root, Index: index.Open(root, ""), Servers: servers, Wait: wait, Start: sh.Serve}), new([]string)
-	n.Notice = func(text string) { *notices = append(*notices, text) }
+	notices = new([]string)
+	n = New(Options{
+		Root: root, Index: index.Open(root, ""), Servers: servers, Wait: wait, Start: sh.Serve,
+		Notice: func(text string) { *notices = append(*notices, text) },
+	})
 	t.Cleanup(n.Close)
 	return n, notices
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"twa/internal/base/lists"
+	"twa/internal/host/disk"
 	"twa/internal/host/snapshot"
 )
 
@@ -52,7 +53,7 @@ func create(ctx context.Context, since *snapshot.Snapshot, message string, forei
 	if err != nil {
 		return result, err
 	}
-	others, deltas := lists.Split(deltas, func(d snapshot.Delta) bool { return slices.Contains(foreign, d.Path) })
+	others, deltas := lists.Split(deltas, func(d disk.Change) bool { return slices.Contains(foreign, d.Path) })
 	for _, d := range others {
 		omitted = append(omitted, snapshot.Omission{Path: d.Path, Reason: "it may be your change"})
 	}

@@ -29,7 +29,7 @@ type plan struct {
 }
 
 // plan carries each change over to HEAD and to the index.
-func (r repository) plan(ctx context.Context, deltas []snapshot.Delta) (plan, error) {
+func (r repository) plan(ctx context.Context, deltas []disk.Change) (plan, error) {
 	head, err := r.headObjects(ctx)
 	if err != nil {
 		return plan{}, err
@@ -56,8 +56,8 @@ func (r repository) plan(ctx context.Context, deltas []snapshot.Delta) (plan, er
 }
 
 // committable sets aside the files that git add would not take either.
-func (r repository) committable(ctx context.Context, deltas []snapshot.Delta) (kept []snapshot.Delta, omitted []snapshot.Omission, err error) {
-	var ours []snapshot.Delta
+func (r repository) committable(ctx context.Context, deltas []disk.Change) (kept []disk.Change, omitted []snapshot.Omission, err error) {
+	var ours []disk.Change
 	var added []string
 	for _, d := range deltas {
 		if git.Top(filepath.Dir(filepath.Join(r.top, r.prefix, d.Path))) != r.top {
@@ -80,7 +80,7 @@ func (r repository) committable(ctx context.Context, deltas []snapshot.Delta) (k
 	return kept, omitted, err
 }
 
-func (r repository) planFile(ctx context.Context, path string, d snapshot.Delta, head, staged object) (u update, err error) {
+func (r repository) planFile(ctx context.Context, path string, d disk.Change, head, staged object) (u update, err error) {
 	before, err := r.store(ctx, path, d.Before, head)
 	if err != nil {
 		return u, err

@@ -111,17 +111,11 @@ func (s *Snapshot) Fingerprint(ctx context.Context) (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:16]), nil
 }
 
-// Delta is a change to a source file, with its content.
-type Delta struct {
-	Path          string
-	Before, After disk.State
-}
-
 // Omission is a changed file that was passed over.
 type Omission struct{ Path, Reason string }
 
 // Source returns the changes that belong in a patch or a commit, and names the rest.
-func (s *Snapshot) Source(ctx context.Context) (deltas []Delta, omitted []Omission, err error) {
+func (s *Snapshot) Source(ctx context.Context) (deltas []disk.Change, omitted []Omission, err error) {
 	changes, err := s.Changes(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -130,7 +124,7 @@ func (s *Snapshot) Source(ctx context.Context) (deltas []Delta, omitted []Omissi
 }
 
 // SourceAmong is Source for a caller that has the Changes.
-func (s *Snapshot) SourceAmong(ctx context.Context, changes []Change) (deltas []Delta, omitted []Omission, err error) {
+func (s *Snapshot) SourceAmong(ctx context.Context, changes []Change) (deltas []disk.Change, omitted []Omission, err error) {
 	contents := s.store.contents(ctx)
 	defer contents.close()
 	for _, c := range changes {
@@ -146,7 +140,7 @@ func (s *Snapshot) SourceAmong(ctx context.Context, changes []Change) (deltas []
 		case afterErr != nil:
 			omitted = append(omitted, Omission{c.Path, "too large, unreadable or still being written"})
 		default:
-			deltas = append(deltas, Delta{c.Path, before, after})
+			deltas = append(deltas, disk.Change{Path: c.Path, Before: before, After: after})
 		}
 	}
 	return deltas, omitted, ctx.Err()

@@ -33,7 +33,7 @@ func (s *Snapshot) patch(ctx context.Context, fitsText func(hunks string) bool) 
 	for _, d := range deltas {
 		if d.Before.Exists && d.After.Exists && d.Before.IsLink() != d.After.IsLink() {
 			// To git, a file that becomes a link is one deletion and one addition.
-			writeDelta(&out, Delta{Path: d.Path, Before: d.Before}, fitsText)
+			writeDelta(&out, disk.Change{Path: d.Path, Before: d.Before}, fitsText)
 			d.Before = disk.State{}
 		}
 		writeDelta(&out, d, fitsText)
@@ -41,7 +41,7 @@ func (s *Snapshot) patch(ctx context.Context, fitsText func(hunks string) bool) 
 	return out.String(), omitted, err
 }
 
-func writeDelta(out *strings.Builder, d Delta, fitsText func(hunks string) bool) {
+func writeDelta(out *strings.Builder, d disk.Change, fitsText func(hunks string) bool) {
 	oldMode, newMode := git.Mode(d.Before), git.Mode(d.After)
 	sameData := d.Before.Data == d.After.Data
 	if sameData && oldMode == newMode {

@@ -131,7 +131,7 @@ func (s *Snapshot) Gaps() string {
 
 // Cover tells the snapshot that twa is about to write the named file on purpose.
 // From then on the file is covered even if it is ignored, and is never taken for
-// a build product. It suits Workspace.BeforeWrite.
+// a build product.
 func (s *Snapshot) Cover(name string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -21,7 +21,7 @@ const maxHistory = 128 << 20
 
 // step is a change that was made.
 type step struct {
-	Change
+	disk.Change
 	existing string // the folders between this one and the file were created for it
 }
 
@@ -38,14 +38,14 @@ func (w *Workspace) remember(done step) {
 
 // Undo takes back the latest change to path, or the latest of all if path is
 // empty, provided that the file is still as that change left it.
-func (w *Workspace) Undo(ctx context.Context, path string) (Change, error) {
+func (w *Workspace) Undo(ctx context.Context, path string) (disk.Change, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	i := w.latest(path)
 	if i < 0 && w.forgetful {
-		return Change{}, fmt.Errorf("%w: only the last %d MiB of edits are kept", ErrNothingToUndo, maxHistory>>20)
+		return disk.Change{}, fmt.Errorf("%w: only the last %d MiB of edits are kept", ErrNothingToUndo, maxHistory>>20)
 	} else if i < 0 {
-		return Change{}, ErrNothingToUndo
+		return disk.Change{}, ErrNothingToUndo
 	}
 	last := w.history[i]
 	abs := filepath.Join(w.root, last.Path)
@@ -61,7 +61,7 @@ func (w *Workspace) Undo(ctx context.Context, path string) (Change, error) {
 		return restored, nil
 	})
 	if err != nil {
-		return Change{}, err
+		return disk.Change{}, err
 	}
 	disk.RemoveEmptyParents(abs, last.existing)
 	w.history = slices.Delete(w.history, i, i+1)

@@ -1,4 +1,4 @@
-// Package workspace is the one door to the user's files. Reads may leave the
+// Package workspace is the only way to the user's files. Reads may leave the
 // workspace. Writes stay inside it and out of .git, are atomic, happen one at a
 // time, and can be undone. Error messages are short enough to give to the model.
 package workspace
@@ -12,17 +12,26 @@ import (
 
 	"twa/internal/host/disk"
 	"twa/internal/host/listing"
+	"twa/internal/host/snapshot"
 )
 
-// Workspace is a folder that twa works in. It is safe for concurrent use once
-// its hooks are set.
+// Options are what a workspace needs to be written in. All are optional.
+type Options struct {
+	// Approve is shown each change before it is made. An error stops the change
+	// and reaches the caller as it is.
+	Approve func(context.Context, disk.Change) error
+
+	// SnapshotDir is where snapshots are kept. BeginTurn needs it.
+	SnapshotDir string
+	// OwnPaths are twa's own files and folders, which snapshots leave out.
+	OwnPaths []string
+}
+
+// Workspace is a folder that twa works in. It is safe for concurrent use.
 type Workspace struct {
-	// Approve, if set, is shown each change before it is made. An error stops
-	// the change and reaches the caller as it is.
-	Approve func(context.Context, Change) error
-	// BeforeWrite, if set, is told the name of each file just before it changes,
-	// so that a snapshot can cover it even if it is ignored.
-	BeforeWrite func(name string) error
+	approve   func(context.Context, disk.Change) error
+	snapshots *snapshot.Store
+	turn      turnState
 
 	root   string
 	hidden []string // the folder that is never read, as named and as resolved
@@ -33,7 +42,10 @@ type Workspace struct {
 }
 
 // Open returns the workspace at dir, which must be a folder that can be read.
-func Open(dir string) (*Workspace, error) {
+func Open(dir string) (*Workspace, error) { return OpenWith(dir, Options{}) }
+
+// OpenWith is Open with options.
+func OpenWith(dir string, options Options) (*Workspace, error) {
 	root, err := filepath.Abs(dir)
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
@@ -44,7 +56,11 @@ func Open(dir string) (*Workspace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("workspace %w", disk.Named(dir, err))
 	}
-	return &Workspace{root: root}, nil
+	w := &Workspace{root: root, approve: options.Approve}
+	if options.SnapshotDir != "" {
+		w.snapshots = snapshot.NewStore(options.SnapshotDir, root, options.OwnPaths...)
+	}
+	return w, nil
 }
 
 func checkFolder(path string) error {

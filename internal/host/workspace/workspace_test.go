@@ -42,8 +42,8 @@ func replace(old, with string) func(string) (string, error) {
 
 func anyText(string) error { return nil }
 
-func succeeds(t *testing.T) func(Change, error) Change {
-	return func(c Change, err error) Change {
+func succeeds(t *testing.T) func(disk.Change, error) disk.Change {
+	return func(c disk.Change, err error) disk.Change {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
@@ -152,8 +152,8 @@ func TestByteOrderMarkIsHiddenAndKeptOnce(t *testing.T) {
 		t.Errorf("Read = %q", text)
 	}
 	c := ok(w.Edit(t.Context(), "a", replace("one", "two")))
-	if want := "--- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-one\n+two\n"; c.Diff() != want {
-		t.Errorf("Diff = %q", c.Diff())
+	if want := "--- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-one\n+two\n"; Diff(c) != want {
+		t.Errorf("Diff = %q", Diff(c))
 	}
 	wantBytes(t, w, "a", bom+"two\n")
 	for _, text := range []string{"three\n", bom + "three\n"} {
@@ -171,8 +171,8 @@ func TestRewriteKeepsLineEndings(t *testing.T) {
 func TestLegacyEncodingsKeepTheirBytes(t *testing.T) {
 	w, ok := open(t, `printf '# \317\360\350\342\345\362\nx = 1\n' >a`), succeeds(t)
 	const comment = "# \xcf\xf0\xe8\xe2\xe5\xf2\n"
-	if c := ok(w.Edit(t.Context(), "a", replace("1", "2"))); !utf8.ValidString(c.Diff()) {
-		t.Errorf("Diff = %q", c.Diff())
+	if c := ok(w.Edit(t.Context(), "a", replace("1", "2"))); !utf8.ValidString(Diff(c)) {
+		t.Errorf("Diff = %q", Diff(c))
 	}
 	for _, text := range []string{"'я'", "'\uFFFD'"} {
 		if _, err := w.Edit(t.Context(), "a", replace("2", text)); !errors.Is(err, ErrEncoding) {
@@ -230,7 +230,7 @@ func TestUndoSaysWhenItHasForgottenAnEdit(t *testing.T) {
 	w, ok := open(t, "printf 1 >a"), succeeds(t)
 	ok(w.Edit(t.Context(), "a", replace("1", "2")))
 	large := strings.Repeat("x", maxHistory/2)
-	w.remember(step{Change: Change{Path: "b", Before: disk.State{Data: large}, After: disk.State{Data: large}}})
+	w.remember(step{Change: disk.Change{Path: "b", Before: disk.State{Data: large}, After: disk.State{Data: large}}})
 	if _, err := w.Undo(t.Context(), "a"); !errors.Is(err, ErrNothingToUndo) || !strings.Contains(err.Error(), "128 MiB") {
 		t.Errorf("Undo = %v", err)
 	}
@@ -252,7 +252,7 @@ func TestUndoOfOneFileSparesLaterWork(t *testing.T) {
 func TestSaveDuringApprovalIsNotLost(t *testing.T) {
 	w := open(t, `printf 'a\nb\n' >file`)
 	var shown []string
-	w.Approve = func(_ context.Context, c Change) error {
+	w.approve = func(_ context.Context, c disk.Change) error {
 		if shown = append(shown, c.After.Data); len(shown) == 1 {
 			testenv.Write(t, w.Abs(c.Path), "a\nsaved\n")
 		}
@@ -285,7 +285,7 @@ func TestSaveDuringApprovalIsNotLost(t *testing.T) {
 
 func TestRejectedChangeLeavesNoTrace(t *testing.T) {
 	w, rejected := open(t, "true"), errors.New("no")
-	w.Approve = func(context.Context, Change) error { return rejected }
+	w.approve = func(context.Context, disk.Change) error { return rejected }
 	if _, err := w.Write(t.Context(), "dir/new", "x", mustBeNew); !errors.Is(err, rejected) {
 		t.Errorf("Create = %v", err)
 	}

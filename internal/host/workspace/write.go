@@ -21,7 +21,7 @@ var ErrChanged = errors.New("changed in the meantime; read it again")
 // change is given the text as Read would return it at the moment of writing,
 // and is called again if the file changes while approval is awaited. Its error
 // is returned as it is.
-func (w *Workspace) Edit(ctx context.Context, path string, change func(current string) (string, error)) (Change, error) {
+func (w *Workspace) Edit(ctx context.Context, path string, change func(current string) (string, error)) (disk.Change, error) {
 	return w.apply(ctx, path, w.target, func(at place, before disk.State) (disk.State, error) {
 		return rewrite(at, before, change)
 	})
@@ -30,9 +30,9 @@ func (w *Workspace) Edit(ctx context.Context, path string, change func(current s
 // Write creates a file, or replaces its whole text and keeps its line endings.
 // If the file exists, allow is given its text at the moment of writing and may
 // refuse, for instance because the writer has not seen that text.
-func (w *Workspace) Write(ctx context.Context, path, text string, allow func(current string) error) (Change, error) {
+func (w *Workspace) Write(ctx context.Context, path, text string, allow func(current string) error) (disk.Change, error) {
 	if strings.HasSuffix(path, "/") {
-		return Change{}, disk.Named(path, ErrFolder)
+		return disk.Change{}, disk.Named(path, ErrFolder)
 	}
 	return w.apply(ctx, path, w.target, func(at place, before disk.State) (disk.State, error) {
 		if !before.Exists {
@@ -45,7 +45,7 @@ func (w *Workspace) Write(ctx context.Context, path, text string, allow func(cur
 }
 
 // Delete removes a file. Of a symbolic link it removes the link.
-func (w *Workspace) Delete(ctx context.Context, path string) (Change, error) {
+func (w *Workspace) Delete(ctx context.Context, path string) (disk.Change, error) {
 	return w.apply(ctx, path, w.entry, func(at place, before disk.State) (disk.State, error) {
 		if !before.Exists {
 			return before, disk.Named(at.name, fs.ErrNotExist)
@@ -56,7 +56,7 @@ func (w *Workspace) Delete(ctx context.Context, path string) (Change, error) {
 
 // Apply makes a known change, byte for byte, provided that the file is as the
 // change found it. A folder that it empties goes too.
-func (w *Workspace) Apply(ctx context.Context, change Change) error {
+func (w *Workspace) Apply(ctx context.Context, change disk.Change) error {
 	_, err := w.apply(ctx, change.Path, w.entry, func(at place, now disk.State) (disk.State, error) {
 		if now != change.Before && now != change.After {
 			return now, disk.Named(at.name, ErrChangedSince)
@@ -105,7 +105,7 @@ type (
 )
 
 // apply makes one change and records it for Undo.
-func (w *Workspace) apply(ctx context.Context, path string, locate locator, plan planner) (Change, error) {
+func (w *Workspace) apply(ctx context.Context, path string, locate locator, plan planner) (disk.Change, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	done, err := w.perform(ctx, path, locate, plan)
@@ -129,11 +129,11 @@ func (w *Workspace) perform(ctx context.Context, path string, locate locator, pl
 		if err != nil {
 			return step{}, err
 		}
-		change := Change{Path: at.name, Before: before, After: after}
+		change := disk.Change{Path: at.name, Before: before, After: after}
 		if change.Empty() {
 			return step{Change: change}, nil
 		}
-		if err := w.announce(ctx, change); err != nil {
+		if err := w.prepare(ctx, change); err != nil {
 			return step{}, err
 		}
 		if atNow, now, err := w.look(path, locate); err != nil || atNow != at || now != before {
@@ -161,15 +161,15 @@ func (w *Workspace) look(path string, locate locator) (place, disk.State, error)
 	return at, state, nil
 }
 
-// announce gives the hooks, and a cancellation, their chance to stop a change.
-func (w *Workspace) announce(ctx context.Context, change Change) error {
-	if w.Approve != nil {
-		if err := w.Approve(ctx, change); err != nil {
+// prepare has a change approved, and saves the file for undo. A cancellation stops the change too.
+func (w *Workspace) prepare(ctx context.Context, change disk.Change) error {
+	if w.approve != nil {
+		if err := w.approve(ctx, change); err != nil {
 			return err
 		}
 	}
-	if err := ctx.Err(); err != nil || w.BeforeWrite == nil {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return w.BeforeWrite(change.Path)
+	return w.turn.cover(change.Path)
 }

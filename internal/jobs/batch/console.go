@@ -75,7 +75,7 @@ type console struct {
 	Machine
 	place   isolate.Place
 	timeout time.Duration
-	doors   *run.Doors // nil in a container
+	local   *run.Environment // nil in a container
 	log     io.Writer
 }
 
@@ -84,15 +84,15 @@ func (m Machine) open(place isolate.Place, job jobfile.Job, log io.Writer) (c *c
 	if place.Container == nil {
 		settings := m.Settings
 		settings.Folders.State = place.Private("state")
-		c.doors, err = run.OpenDoors(settings, place.Dir, run.Approval{})
+		c.local, err = run.OpenEnvironment(settings, place.Dir)
 	}
 	return c, err
 }
 
 // close ends whatever the commands left running.
 func (c *console) close() {
-	if c.doors != nil {
-		_ = c.doors.Close() // the job's outcome stands either way
+	if c.local != nil {
+		_ = c.local.Close() // the job's outcome stands either way
 	}
 }
 
@@ -152,7 +152,7 @@ func (c *console) runAll(ctx context.Context, commands []string) (last outcome, 
 // run runs script, and shows it as the command that the user wrote.
 func (c *console) run(ctx context.Context, command, script string) (outcome, error) {
 	execute := c.runSandboxed
-	if c.doors == nil {
+	if c.local == nil {
 		execute = c.runContained
 	}
 	o, whole, err := execute(ctx, script)
@@ -170,7 +170,7 @@ func (c *console) run(ctx context.Context, command, script string) (outcome, err
 const noBytecode = "PYTHONDONTWRITEBYTECODE=1"
 
 func (c *console) runSandboxed(ctx context.Context, command string) (outcome, string, error) {
-	result, err := c.doors.Shell.Run(ctx, shell.Command{Text: command, Timeout: c.timeout, Env: []string{noBytecode}})
+	result, err := c.local.Shell.Run(ctx, shell.Command{Text: command, Timeout: c.timeout, Env: []string{noBytecode}})
 	if err != nil {
 		return outcome{}, "", err
 	}

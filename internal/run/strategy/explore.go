@@ -39,8 +39,8 @@ func (a *attempt) explore(ctx context.Context) (runlog.End, error) {
 	if len(good) == 0 {
 		return a.search(ctx)
 	}
-	found := a.task().and(a.show(good, a.room()))
-	plan, err := a.play(ctx, role{name: "plan", system: prompt("summary"), steps: 2}, found)
+	found := a.task().and(a.show(good, a.codeBudget()))
+	plan, err := a.runRole(ctx, role{name: "plan", system: prompt("summary"), steps: 2}, found)
 	if err != nil {
 		return runlog.End{}, err
 	}
@@ -169,9 +169,9 @@ func (e *explorer) rate(ctx context.Context, leaves []*node) (bool, error) {
 	}
 	first := e.task()
 	for i, n := range leaves {
-		first = first.and(say(fmt.Sprintf("%d. %s", i+1, e.show([]place{*n.leaf}, e.room()/2/len(leaves)).text)))
+		first = first.and(say(fmt.Sprintf("%d. %s", i+1, e.show([]place{*n.leaf}, e.codeBudget()/2/len(leaves)).text)))
 	}
-	end, err := e.play(ctx, role{name: "rate", system: prompt("rate"), steps: 2, object: func(_ context.Context, reply string) (string, error) {
+	readRatings := func(_ context.Context, reply string) (string, error) {
 		found := false
 		for _, m := range ratingLine().FindAllStringSubmatch(strings.ReplaceAll(reply, "\r", ""), -1) {
 			number, _ := strconv.Atoi(m[1]) // one that overflows is out of range
@@ -181,6 +181,7 @@ func (e *explorer) rate(ctx context.Context, leaves []*node) (bool, error) {
 			}
 		}
 		return unless(found, `End with a line such as "1: 7" for each piece.`), nil
-	}}, first)
+	}
+	end, err := e.runRole(ctx, role{name: "rate", system: prompt("rate"), steps: 2, validate: readRatings}, first)
 	return end.Stop.Done(), err
 }

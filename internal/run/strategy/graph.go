@@ -16,11 +16,11 @@ import (
 
 // rank returns the code as it is now, and where in it the task points.
 func (a *attempt) rank(ctx context.Context) (*index.Snapshot, *locate.Ranking, error) {
-	code, err := a.Tools.Index.Snapshot(ctx)
+	code, err := a.turn.Tools.Index.Snapshot(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	ranking, err := a.Rank(ctx, code, brief.Paragraphs(a.Task, a.opening.Checks.Failures))
+	ranking, err := a.turn.Rank(ctx, code, brief.Paragraphs(a.turn.Task, a.opening.Checks.Failures))
 	return code, ranking, err
 }
 
@@ -52,7 +52,8 @@ func (a *attempt) users(ctx context.Context, code *index.Snapshot, of place) (fo
 		references = a.constructions
 	}
 	for _, use := range references(ctx, code, of) {
-		if user := owner(code, use.Path, use.Line); code.File(use.Path) != nil && label(user) != label(of) && !slices.Contains(found, user) {
+		user := owner(code, use.Path, use.Line)
+		if code.File(use.Path) != nil && label(user) != label(of) && !slices.Contains(found, user) {
 			found = append(found, user)
 		}
 	}
@@ -70,21 +71,21 @@ func (a *attempt) constructions(ctx context.Context, code *index.Snapshot, of pl
 	})
 }
 
-// references asks a language server, which tells a definition from its namesakes
+// references asks a language server, which tells a definition from others of its name
 // and sees through aliases. The index adds what a server misses in code without
 // types, wherever the name leaves no doubt.
 func (a *attempt) references(ctx context.Context, code *index.Snapshot, of place) (uses []lsp.Place) {
-	namesakes, _ := code.Definitions(ctx, of.Base())
+	sameName, _ := code.Definitions(ctx, of.Base())
 	var exact bool
 	// An edit may have moved the definition, or removed it.
-	if i := slices.IndexFunc(namesakes, func(p place) bool { return label(p) == label(of) }); i >= 0 {
-		if uses, exact = a.Tools.Code.References(ctx, of.Path, namesakes[i].Line, of.Name); !exact {
+	if i := slices.IndexFunc(sameName, func(p place) bool { return label(p) == label(of) }); i >= 0 {
+		if uses, exact = a.turn.Tools.Code.References(ctx, of.Path, sameName[i].Line, of.Name); !exact {
 			uses = nil
 		}
 	}
 	byName, _ := code.References(ctx, of.Name)
 	for _, use := range byName {
-		if len(namesakes) <= 1 || !exact && mayReach(code, use.Path, of) {
+		if len(sameName) <= 1 || !exact && mayReach(code, use.Path, of) {
 			uses = append(uses, lsp.Place{Path: use.Path, Line: use.Line})
 		}
 	}
@@ -94,16 +95,16 @@ func (a *attempt) references(ctx context.Context, code *index.Snapshot, of place
 // callees returns the project's own definitions that a definition calls.
 func (a *attempt) callees(ctx context.Context, code *index.Snapshot, of place) (found []place) {
 	for _, name := range code.Callees(of) {
-		namesakes, _ := code.Definitions(ctx, name)
+		sameName, _ := code.Definitions(ctx, name)
 		var meant []lsp.Place
 		var exact bool
-		if len(namesakes) > 1 {
-			meant, exact = a.Tools.Code.Definitions(ctx, of.Path, min(of.HeaderEnd+1, of.End), name)
+		if len(sameName) > 1 {
+			meant, exact = a.turn.Tools.Code.Definitions(ctx, of.Path, min(of.HeaderEnd+1, of.End), name)
 		}
-		for _, callee := range namesakes {
+		for _, callee := range sameName {
 			reached := slices.Contains(meant, lsp.Place{Path: callee.Path, Line: callee.Line})
 			if !exact {
-				reached = len(namesakes) == 1 || mayReach(code, of.Path, callee)
+				reached = len(sameName) == 1 || mayReach(code, of.Path, callee)
 			}
 			if reached && callee.Kind.Callable() {
 				found = append(found, callee)
@@ -113,7 +114,7 @@ func (a *attempt) callees(ctx context.Context, code *index.Snapshot, of place) (
 	return found
 }
 
-// mayReach guesses whether a file means this definition and not a namesake, since
+// mayReach guesses whether a file means this definition and not another of its name, since
 // the index knows no types: it lies beside it, or names its class or its module.
 func mayReach(code *index.Snapshot, from string, to place) bool {
 	hint := path.Base(index.ModulePath(to.Path))

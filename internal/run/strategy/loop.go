@@ -8,20 +8,17 @@ import (
 
 // loop is the plain way, after SWE-agent: one conversation, with all the tools.
 func (a *attempt) loop(ctx context.Context) (runlog.End, error) {
-	main, err := a.Main()
-	if err != nil {
-		return runlog.End{}, err
-	}
-	main.Bind(a.Model)
+	main, hooks := a.turn.Main, a.turn.Hooks()
+	main.Begin()
+	main.SetModel(a.model)
 	if a.provisional {
-		main.Tools = claiming{main.Toolbox, a}
+		hooks.Call = a.tracking(main)
 	}
-	if begun := main.Conversation(); len(begun.Messages) > 0 { // by a model that failed
-		main.Tools = main.Toolbox
-		main.Open(begun.Open.System)
+	if earlier := main.Conversation(); len(earlier.Messages) > 0 { // of a model that failed
+		main.Open(earlier.Open.System)
 	}
 	first := a.briefed()
 	main.Show(first.shown)
-	main.Say(a.Tools.Secrets.Mask(first.text), a.Issue)
-	return main.Run(ctx), nil
+	main.Say(first.text, a.turn.Issue)
+	return main.Run(ctx, hooks), nil
 }

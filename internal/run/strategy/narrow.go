@@ -45,12 +45,12 @@ func (a *attempt) narrow(ctx context.Context, trust bool) (message, error) {
 		return message{}, err
 	}
 
-	if a.size(places) > a.room()/2 {
+	if a.size(places) > a.codeBudget()/2 {
 		if places, err = a.choose(ctx, "definitions", a.skeletons(places), nil); err != nil || places == nil {
 			return a.briefed(), err
 		}
 	}
-	if a.size(places) > a.room()/2 {
+	if a.size(places) > a.codeBudget()/2 {
 		if places, err = a.choose(ctx, "lines", a.numbered(places), places); err != nil {
 			return message{}, err
 		}
@@ -60,8 +60,8 @@ func (a *attempt) narrow(ctx context.Context, trust bool) (message, error) {
 
 // choose asks which places of a view matter, and falls back on others.
 func (a *attempt) choose(ctx context.Context, what, view string, fallback []place) (places []place, err error) {
-	chooser := role{name: what, system: prompt(what), steps: 2, object: a.mustName(&places)}
-	if _, err = a.play(ctx, chooser, a.task().and(say(view))); len(places) == 0 {
+	chooser := role{name: what, system: prompt(what), steps: 2, validate: a.mustName(&places)}
+	if _, err = a.runRole(ctx, chooser, a.task().and(say(view))); len(places) == 0 {
 		places = fallback
 	}
 	return places, err
@@ -105,7 +105,7 @@ func (a *attempt) skeletons(places []place) (text string) {
 		}
 	}
 	for _, path := range files {
-		text = brief.Paragraphs(text, a.outline(place{Path: path}, a.room()/len(files)))
+		text = brief.Paragraphs(text, a.outline(place{Path: path}, a.codeBudget()/len(files)))
 	}
 	return text
 }
@@ -116,7 +116,7 @@ func (a *attempt) numbered(places []place) (text string) {
 		for i := range lines {
 			lines[i] = fmt.Sprintf("%d|%s", p.Start+i, lines[i])
 		}
-		text = brief.Paragraphs(text, p.Path+"\n"+clip(strings.Join(lines, ""), numberedRoom*a.room()/len(places)))
+		text = brief.Paragraphs(text, p.Path+"\n"+clip(strings.Join(lines, ""), numberedRoom*a.codeBudget()/len(places)))
 	}
 	return text
 }

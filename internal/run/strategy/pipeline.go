@@ -11,6 +11,7 @@ import (
 	"twa/internal/agent/meter"
 	"twa/internal/agent/tools"
 	"twa/internal/model"
+	"twa/internal/run/turn"
 	"twa/internal/runlog"
 	"twa/internal/text/edit/blocks"
 )
@@ -38,10 +39,10 @@ func (a *attempt) pipeline(ctx context.Context) (runlog.End, error) {
 	}
 	if len(p.candidates) > 1 {
 		a.noticef("Chose patch %d of %d.", slices.Index(p.candidates, best)+1, len(p.candidates))
-		a.Log.Append(runlog.Event{Type: runlog.TypeVerify, Verification: &best.checked.Verification})
+		a.turn.Log.Append(runlog.Event{Type: runlog.TypeVerify, Verification: &best.checked.Verification})
 	}
 	if !best.passes() {
-		return stillFails(best.answer), nil
+		return turn.StillFails(best.answer), nil
 	}
 	if best.unresolved != "" {
 		a.noticef("The patch passes the gate, but not the model's own reproducer.")
@@ -78,7 +79,7 @@ func (p *pool) fill(ctx context.Context) error {
 
 // round samples patches that know of the best failure so far, and validates them.
 func (p *pool) round(ctx context.Context, code message, samples int) error {
-	first, sampler := code, p.Model
+	first, sampler := code, p.model
 	if best, _ := elect(p.candidates); best != nil {
 		first = first.and(say(p.failedAttempt(best.patch, best.checked.Feedback+best.unresolved)))
 	}
@@ -104,16 +105,16 @@ func (p *pool) decided(samples int) bool {
 }
 
 // sample asks for a patch, sends it through the gate and takes it back.
-func (p *pool) sample(ctx context.Context, sampler Model, first message) error {
-	end, err := p.play(ctx, role{
+func (p *pool) sample(ctx context.Context, sampler turn.Model, first message) error {
+	end, err := p.runRole(ctx, role{
 		name: "repair", system: prompt("repair"), steps: 2, model: sampler,
-		object: func(ctx context.Context, reply string) (string, error) { return p.applyBlocks(ctx, first, reply) },
+		validate: func(ctx context.Context, reply string) (string, error) { return p.applyBlocks(ctx, first, reply) },
 	}, first)
 	if err != nil || !end.Stop.Done() {
 		return err
 	}
-	c := &candidate{patch: p.ledger, answer: blocks.Parse(end.Answer).Prose}
-	if c.checked, err = check(ctx, p.Gate, p.Log, c.answer); err != nil {
+	c := &candidate{patch: p.changes, answer: blocks.Parse(end.Answer).Prose}
+	if c.checked, err = p.turn.Check(ctx, c.answer); err != nil {
 		return err
 	}
 	p.candidates = append(p.candidates, c)
@@ -122,14 +123,16 @@ func (p *pool) sample(ctx context.Context, sampler Model, first message) error {
 
 // applyBlocks applies all the edits of a reply, or else none and says why.
 func (a *attempt) applyBlocks(ctx context.Context, known message, reply string) (objection string, err error) {
-	editor, err := tools.New([]string{"smart_editor"}, a.Tools)
+	editor, err := tools.New([]string{"smart_editor"}, a.turn.Tools)
 	if err != nil {
 		return "", err
 	}
-	(&Thread{Toolbox: editor}).Show(known.shown)
+	for _, excerpt := range known.shown {
+		editor.Shown(excerpt.Path, excerpt.Start, excerpt.End)
+	}
 	run := editor.Batch()
 	var faults []string
-	err = a.claim(ctx, func() {
+	err = a.track(ctx, func() {
 		for i, edit := range a.editsIn(reply, known) {
 			args, _ := json.Marshal(map[string]string{"path": edit.Path, "old": edit.Old, "new": edit.New}) // strings always encode
 			if edit.Err != nil {
@@ -140,7 +143,7 @@ func (a *attempt) applyBlocks(ctx context.Context, known message, reply string) 
 		}
 	})
 	if err != nil || len(faults) == 0 {
-		return unless(len(a.ledger) > 0, "That changes nothing. Give the fix as SEARCH/REPLACE blocks."), err
+		return unless(len(a.changes) > 0, "That changes nothing. Give the fix as SEARCH/REPLACE blocks."), err
 	}
 	return strings.Join(faults, "\n") + "\nNo block was applied. Send them all again, mended.", a.restore(ctx, nil)
 }
@@ -157,8 +160,8 @@ func (p *pool) tryReproducer(ctx context.Context, code message) error {
 	}
 	if !p.triedReproducer {
 		p.triedReproducer = true
-		writer := role{name: "reproduce", system: prompt("reproduce", "gives-reproducer"), steps: 2, object: p.mustReproduce}
-		if _, err := p.play(ctx, writer, code); err != nil {
+		writer := role{name: "reproduce", system: prompt("reproduce", "gives-reproducer"), steps: 2, validate: p.mustReproduce}
+		if _, err := p.runRole(ctx, writer, code); err != nil {
 			return err
 		}
 	}

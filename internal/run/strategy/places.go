@@ -118,7 +118,7 @@ func fileNamed(code *index.Snapshot, name string) (path string) {
 // mustName objects to a report that names no place, and stores those of one that does.
 func (a *attempt) mustName(places *[]place) func(context.Context, string) (string, error) {
 	return func(ctx context.Context, report string) (string, error) {
-		code, err := a.Tools.Index.Snapshot(ctx)
+		code, err := a.turn.Tools.Index.Snapshot(ctx)
 		if err != nil {
 			return "", err
 		}

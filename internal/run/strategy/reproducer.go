@@ -40,8 +40,8 @@ func (a *attempt) resolves(ctx context.Context) (ok bool, output string, err err
 }
 
 func (a *attempt) runScript(ctx context.Context, script verify.Script) (output string, err error) {
-	a.Log.Waiting("running the reproducer")
-	err = a.aside(ctx, func() { output = a.Gate.RunScript(ctx, script) })
+	a.turn.Log.Waiting("running the reproducer")
+	err = a.runAndRestore(ctx, func() { output = a.turn.Gate.RunScript(ctx, script) })
 	return output, errors.Join(err, ctx.Err())
 }
 

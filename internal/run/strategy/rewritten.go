@@ -18,7 +18,7 @@ func (a *attempt) editsIn(reply string, known message) (edits []blocks.Edit) {
 	}
 	files := map[string]string{}
 	for _, excerpt := range known.shown {
-		files[excerpt.Path], _ = a.Tools.Workspace.Read(excerpt.Path) // a file that has gone fits nothing
+		files[excerpt.Path], _ = a.turn.Tools.Workspace.Read(excerpt.Path) // a file that has gone fits nothing
 	}
 	for _, fence := range parsed.Fenced {
 		var readings [][]blocks.Edit
@@ -54,7 +54,8 @@ func rewritten(path, text, code string) (edits []blocks.Edit, fits bool) {
 		}
 	}
 	isNew := func(line string) bool {
-		return strings.TrimSpace(line) != "" && !slices.ContainsFunc(old, func(had string) bool { return strings.TrimSpace(had) == strings.TrimSpace(line) })
+		line = strings.TrimSpace(line)
+		return line != "" && !slices.ContainsFunc(old, func(had string) bool { return strings.TrimSpace(had) == line })
 	}
 	return edits, next > 1 && !slices.ContainsFunc(append(rest, lines[next-1:]...), isNew)
 }

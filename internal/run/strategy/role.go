@@ -11,8 +11,8 @@ import (
 	"twa/internal/agent"
 	"twa/internal/agent/brief"
 	"twa/internal/agent/meter"
-	"twa/internal/agent/tools"
 	"twa/internal/model"
+	"twa/internal/run/turn"
 	"twa/internal/runlog"
 )
 
@@ -39,10 +39,10 @@ type role struct {
 	system string
 	tools  []string
 	steps  int
-	model  Model // the attempt's, if zero
+	model  turn.Model // the attempt's, if zero
 
-	// object returns what is wrong with a report, if anything. The role gets one chance to mend it.
-	object func(ctx context.Context, report string) (string, error)
+	// validate returns what is wrong with a report, if anything. The role gets one chance to mend it.
+	validate func(ctx context.Context, report string) (string, error)
 	// gated sends a report that stands through the gate.
 	gated bool
 }
@@ -61,7 +61,7 @@ func (m message) and(more message) message {
 
 // task is the issue with what is known to fail, and no code.
 func (a *attempt) task() message {
-	return say(a.Issue, tagged("failures", a.opening.Checks.Failures), a.handover)
+	return say(a.turn.Issue, tagged("failures", a.opening.Checks.Failures), a.handover)
 }
 
 // briefed is the issue with the code that it points at.
@@ -69,45 +69,50 @@ func (a *attempt) briefed() message {
 	return message{brief.Paragraphs(a.opening.Text, a.handover), a.opening.Shown}
 }
 
-// play runs a role to its end. A role that fails is an End that is not done; an
+// runRole runs a role to its end. A role that fails is an End that is not done; an
 // error is whatever must end the whole run.
-func (a *attempt) play(ctx context.Context, r role, first message) (runlog.End, error) {
-	guidance := a.Instructions()
-	options := a.Tools
-	options.Instructions, options.Savings.Gate = guidance.Entering, options.Savings.Gate && r.gated
-	if !slices.Contains(r.tools, "bash") {
-		options.Extra = nil // MCP tools may do what commands do
+func (a *attempt) runRole(ctx context.Context, r role, first message) (runlog.End, error) {
+	if r.model.Client == nil {
+		r.model = a.model
 	}
-	toolbox, err := tools.New(r.tools, options)
+	calls := &callLimit{client: r.model.Client, purpose: r.name, left: r.steps}
+	r.model.Client = calls
+	thread, err := a.newThread(r)
 	if err != nil {
 		return runlog.End{}, err
 	}
-	thread := Thread{agent.New(a.Log, a.nameConversation(cmp.Or(r.title, r.name)), agent.Options{Tools: claiming{toolbox, a}}), toolbox}
-	if r.model.Client == nil {
-		r.model = a.Model
-	}
-	thread.Bind(r.model)
-
-	calls := &allowance{client: r.model.Client, purpose: r.name, left: r.steps}
-	thread.Model, thread.Conclude = calls, a.concluding(r)
-	toolbox.Submit = thread.Conclude
-	thread.Inbox = func() []string {
-		if calls.left == 1 && r.steps > 1 && len(r.tools) > 0 {
-			return []string{prompt("last")}
-		}
-		return nil
-	}
-
-	thread.Open(options.Secrets.Mask(brief.Paragraphs(r.system, guidance.Opening())))
+	thread.Begin()
 	thread.Show(first.shown)
 	for _, excerpt := range first.shown {
-		if rules := guidance.Entering(excerpt.Path); !strings.Contains(first.text, strings.TrimSpace(rules)) {
+		if rules := thread.InstructionsFor(excerpt.Path); !strings.Contains(first.text, strings.TrimSpace(rules)) {
 			first.text = brief.Paragraphs(first.text, rules)
 		}
 	}
-	thread.Say(options.Secrets.Mask(first.text), a.Issue)
-	end := thread.Run(ctx)
+	thread.Say(first.text, a.turn.Issue)
+	end := thread.Run(ctx, agent.Hooks{
+		Inbox: func() []string {
+			if calls.left == 1 && r.steps > 1 && len(r.tools) > 0 {
+				return []string{prompt("last")}
+			}
+			return nil
+		},
+		Call:  a.tracking(thread),
+		Judge: a.judgeFor(r),
+	})
 	return end, fatal(ctx, end)
+}
+
+func (a *attempt) newThread(r role) (*turn.Thread, error) {
+	options := a.turn.Tools
+	options.Savings.Gate = options.Savings.Gate && r.gated
+	if !slices.Contains(r.tools, "bash") {
+		options.Extra = nil // MCP tools may do what commands do
+	}
+	return turn.NewThread(turn.ThreadOptions{
+		Name: a.nameConversation(cmp.Or(r.title, r.name)), Log: a.turn.Log, Model: r.model,
+		System: r.system, Instructions: a.turn.NewInstructions(),
+		ToolNames: r.tools, Tools: options,
+	})
 }
 
 // nameConversation numbers the conversations of a role from the second on.
@@ -118,13 +123,14 @@ func (a *attempt) nameConversation(name string) string {
 	return name
 }
 
-// concluding returns what judges a role's report, whether that is a reply or a call of submit.
-func (a *attempt) concluding(r role) func(context.Context, string) agent.Result {
+// judgeFor returns what judges a role's report, whether that is a reply or a call of submit.
+func (a *attempt) judgeFor(r role) func(context.Context, runlog.End) agent.Result {
 	objected := false
-	return func(ctx context.Context, report string) agent.Result {
-		if r.object != nil {
-			objection, err := r.object(ctx, report)
-			result := agent.Result{Text: a.Tools.Secrets.Mask(objection), IsError: true}
+	return func(ctx context.Context, proposed runlog.End) agent.Result {
+		report := proposed.Answer
+		if r.validate != nil {
+			objection, err := r.validate(ctx, report)
+			result := agent.Result{Text: objection, IsError: true}
 			switch {
 			case err != nil:
 				return agent.Result{Text: err.Error(), IsError: true, End: new(agent.Ending(ctx, err))}
@@ -137,7 +143,7 @@ func (a *attempt) concluding(r role) func(context.Context, string) agent.Result 
 			}
 		}
 		if r.gated {
-			return Judge(ctx, a.Gate, a.Log, runlog.Submitted, report)
+			return a.turn.Judge(ctx, runlog.End{Stop: runlog.Submitted, Answer: report})
 		}
 		return agent.Result{Text: "Done.", End: &runlog.End{Stop: runlog.Submitted, Answer: report}}
 	}
@@ -147,9 +153,9 @@ const nothingChanged = "You have changed nothing yet. Make the edit."
 
 // mustEdit objects to a report until the files differ from how they are now.
 func (a *attempt) mustEdit() func(context.Context, string) (string, error) {
-	before := a.ledger
+	before := a.changes
 	return func(context.Context, string) (string, error) {
-		return unless(len(a.ledger.since(before)) > 0, nothingChanged), nil
+		return unless(len(a.changes.since(before)) > 0, nothingChanged), nil
 	}
 }
 
@@ -171,19 +177,20 @@ func fatal(ctx context.Context, end runlog.End) error {
 	return ctx.Err()
 }
 
-// allowance is a client with a number of calls of its own, within the run's budget.
-type allowance struct {
+// callLimit is a client with a number of calls of its own, within the run's budget.
+type callLimit struct {
 	client  model.Client
 	purpose string
 	left    int
 }
 
-func (l *allowance) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
+func (l *callLimit) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
 	if req.Purpose == runlog.PurposeCompaction {
 		return l.client.Complete(ctx, req)
 	}
 	if l.left == 0 {
-		return model.Reply{}, &meter.LimitError{Stop: runlog.Stuck, Reason: "the model did not finish within the calls allowed to this step"}
+		const reason = "the model did not finish within the calls allowed to this step"
+		return model.Reply{}, &meter.LimitError{Stop: runlog.Stuck, Reason: reason}
 	}
 	if l.left--; l.purpose != "" {
 		req.Purpose = l.purpose

@@ -29,24 +29,24 @@ func (a *attempt) searchAndPatch(ctx context.Context, first message) (runlog.End
 	if len(places) > 0 {
 		first = a.task().and(a.showToEdit(places)).and(say(tagged("notes", notes)))
 	}
-	return a.mend(ctx, first)
+	return a.editUntilPassing(ctx, first)
 }
 
 // lookUp has a role that can only read find the places to change. It may find none.
 func (a *attempt) lookUp(ctx context.Context, name string, first message) (places []place, notes string, err error) {
-	end, err := a.play(ctx, role{
+	end, err := a.runRole(ctx, role{
 		name: name, system: prompt(name, "gives-places"), tools: []string{"grep", "smart_reader"},
-		steps: searchRounds, object: a.mustName(&places),
+		steps: searchRounds, validate: a.mustName(&places),
 	}, first)
 	return places, end.Answer, err
 }
 
-// mend has a role edit the code until the gate passes it.
-func (a *attempt) mend(ctx context.Context, first message) (runlog.End, error) {
-	return a.play(ctx, role{
+// editUntilPassing has a role edit the code until the gate passes it.
+func (a *attempt) editUntilPassing(ctx context.Context, first message) (runlog.End, error) {
+	return a.runRole(ctx, role{
 		name: "patch", system: prompt("patch", "gives-edit"), tools: editorTools(),
 		steps: patchSteps, gated: true,
-		object: func(context.Context, string) (string, error) { return unless(len(a.ledger) > 0, nothingChanged), nil },
+		validate: func(context.Context, string) (string, error) { return unless(len(a.changes) > 0, nothingChanged), nil },
 	}, first)
 }
 

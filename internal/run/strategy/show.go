@@ -12,10 +12,10 @@ import (
 	"twa/internal/model"
 )
 
-// room is how many tokens of code a message may hold, whichever model gets it.
-func (a *attempt) room() int {
+// codeBudget is how many tokens of code a message may hold, whichever model gets it.
+func (a *attempt) codeBudget() int {
 	room := 5000
-	for _, m := range append(slices.Collect(maps.Values(a.Others)), a.Model) {
+	for _, m := range append(slices.Collect(maps.Values(a.others)), a.model) {
 		if m.Window > 0 {
 			// The task, a diff, reports, test output and the reply need the rest.
 			room = min(room, m.Window/4)
@@ -26,7 +26,7 @@ func (a *attempt) room() int {
 
 // read returns the lines of a place as they are now, and sets its range to theirs.
 func (a *attempt) read(p *place, margin int) []string {
-	text, _ := a.Tools.Workspace.Read(p.Path) // a file that has gone has no lines
+	text, _ := a.turn.Tools.Workspace.Read(p.Path) // a file that has gone has no lines
 	lines := slices.Collect(strings.Lines(workspace.Display(text)))
 	if p.Name != "" {
 		found := syntax.Parse(p.Path, []byte(text)).Find(p.Name)
@@ -108,10 +108,10 @@ func covering(p place) func(brief.Excerpt) bool {
 // showToEdit adds the imports of the places' files, which an edit often needs.
 func (a *attempt) showToEdit(places []place) message {
 	const maxImportLines = 30
-	code := a.show(places, a.room())
+	code := a.show(places, a.codeBudget())
 	var imports []place
 	for _, p := range places {
-		text, _ := a.Tools.Workspace.Read(p.Path) // a file that has gone has no imports
+		text, _ := a.turn.Tools.Workspace.Read(p.Path) // a file that has gone has no imports
 		head := brief.Excerpt{Path: p.Path}
 		for _, statement := range syntax.Parse(p.Path, []byte(text)).Imports {
 			if head.Start == 0 && !statement.Local {
@@ -126,7 +126,7 @@ func (a *attempt) showToEdit(places []place) message {
 			imports = append(imports, lines)
 		}
 	}
-	return a.show(imports, a.room()/5).and(code)
+	return a.show(imports, a.codeBudget()/5).and(code)
 }
 
 func linesWithin(lines []string, tokens int) int {
@@ -141,7 +141,7 @@ func linesWithin(lines []string, tokens int) int {
 
 // outline is the skeleton of a file or class.
 func (a *attempt) outline(p place, tokens int) string {
-	text, _ := a.Tools.Workspace.Read(p.Path) // a file that has gone has no outline
+	text, _ := a.turn.Tools.Workspace.Read(p.Path) // a file that has gone has no outline
 	skeleton := syntax.Parse(p.Path, []byte(text)).Outline([]byte(text), p.Name, max(tokens, 1)*model.BytesPerToken)
 	return p.Path + ", in outline:\n" + workspace.Display(skeleton)
 }

@@ -12,6 +12,7 @@ import (
 
 	"twa/internal/agent"
 	"twa/internal/config"
+	"twa/internal/run/turn"
 	"twa/internal/runlog"
 )
 
@@ -80,14 +81,14 @@ func (m *Method) usePlan(path string) error {
 	return err
 }
 
-// Run works on the kit's task, and says how that ended.
-func (m Method) Run(ctx context.Context, kit Kit) runlog.End {
-	opening, err := kit.Opening(ctx)
+// Run works on the turn's task, and says how that ended.
+func (m Method) Run(ctx context.Context, t *turn.Turn) runlog.End {
+	opening, err := t.Opening(ctx)
 	if err != nil {
 		return agent.Ending(ctx, err)
 	}
-	a := &attempt{Kit: kit, record: &record{conversations: map[string]int{}}, opening: opening}
-	kit.Log.Listen(func(event runlog.Event) {
+	a := &attempt{history: &history{conversations: map[string]int{}}, turn: t, model: t.Model, others: t.Others, opening: opening}
+	t.Log.Listen(func(event runlog.Event) {
 		if event.Type == runlog.TypeVerify {
 			a.latestVerdict = event.Verification.Verdict
 		}
@@ -111,18 +112,18 @@ func (m Method) conclude(ctx context.Context, a *attempt, end runlog.End) runlog
 	if end.Stop.Done() || m.Name == Default {
 		return end
 	}
-	if err := a.takeBack(ctx); err != nil {
+	if err := a.rollBack(ctx); err != nil {
 		a.noticef("Not all was taken back: %v", err)
 	}
 	return end
 }
 
-func (a *attempt) takeBack(ctx context.Context) error {
-	if len(a.ledger) > 0 {
-		a.noticef("Taking back the changes to %s.", strings.Join(a.ledger.paths(), ", "))
+func (a *attempt) rollBack(ctx context.Context) error {
+	if len(a.changes) > 0 {
+		a.noticef("Taking back the changes to %s.", strings.Join(a.changes.paths(), ", "))
 	}
 	if a.latestVerdict == runlog.Passed {
-		a.Log.Append(runlog.Event{Type: runlog.TypeVerify, Verification: &runlog.Verification{
+		a.turn.Log.Append(runlog.Event{Type: runlog.TypeVerify, Verification: &runlog.Verification{
 			Verdict: runlog.NotVerified, Notes: []string{"the change that passed was taken back"},
 		}})
 	}

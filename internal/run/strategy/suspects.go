@@ -31,10 +31,10 @@ func (a *attempt) suspects(ctx context.Context, known message) (message, error) 
 	if err != nil {
 		return message{}, err
 	}
-	a.Log.Waiting("measuring coverage")
+	a.turn.Log.Waiting("measuring coverage")
 	var runs []coverage.Run
 	var lack error
-	err = a.aside(ctx, func() { runs, lack = a.Gate.Spectrum(ctx, a.reproducer, bestFiles(ranking, nearFiles)) })
+	err = a.runAndRestore(ctx, func() { runs, lack = a.turn.Gate.Spectrum(ctx, a.reproducer, bestFiles(ranking, nearFiles)) })
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return message{}, err
 	}
@@ -55,7 +55,7 @@ func (a *attempt) suspects(ctx context.Context, known message) (message, error) 
 	unseen := slices.DeleteFunc(places[:min(len(places), shownSuspects)], func(p place) bool {
 		return scores[p] < worthShowing || slices.ContainsFunc(known.shown, covering(p))
 	})
-	return say(prompt("suspects") + "\n" + strings.Join(list, "\n")).and(a.show(unseen, a.room()/3)), nil
+	return say(prompt("suspects") + "\n" + strings.Join(list, "\n")).and(a.show(unseen, a.codeBudget()/3)), nil
 }
 
 // rankSuspects gives each function the score of its most suspicious line. The

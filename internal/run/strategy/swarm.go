@@ -19,8 +19,8 @@ const (
 	wokenByBody = 3 // a new signature wakes all who use it, tests included
 )
 
-// errand is a turn for the owner of a symbol.
-type errand struct {
+// assignment is a job for the owner of a symbol.
+type assignment struct {
 	symbol place
 	cause  string // the changed symbol that woke it, unless the plan named it
 	depth  int
@@ -33,9 +33,9 @@ func (a *attempt) swarm(ctx context.Context) (runlog.End, error) {
 	if err != nil {
 		return runlog.End{}, err
 	}
-	var queue []errand
+	var queue []assignment
 	for _, p := range places {
-		queue = append(queue, errand{symbol: p})
+		queue = append(queue, assignment{symbol: p})
 	}
 	var answers, unfinished []string
 	for i := 0; i < len(queue); i++ {
@@ -43,12 +43,12 @@ func (a *attempt) swarm(ctx context.Context) (runlog.End, error) {
 			unfinished = append(unfinished, label(queue[i].symbol))
 			continue
 		}
-		before := a.ledger
+		before := a.changes
 		end, err := a.own(ctx, queue[i], plan)
 		if err != nil {
 			return runlog.End{}, err
 		}
-		step := a.ledger.since(before)
+		step := a.changes.since(before)
 		if !end.Stop.Done() {
 			unfinished = append(unfinished, label(queue[i].symbol))
 		} else if len(step) > 0 {
@@ -60,39 +60,40 @@ func (a *attempt) swarm(ctx context.Context) (runlog.End, error) {
 			}
 		}
 	}
-	if len(a.ledger) == 0 {
+	if len(a.changes) == 0 {
 		return runlog.End{Stop: runlog.Stuck, Reason: "no symbol was changed"}, nil
 	}
 	soFar := a.task().and(say(tagged("plan", plan), a.diff()))
 	if len(unfinished) > 0 { // half a change may well pass the gate
-		return a.mend(ctx, soFar.and(say(prompt("unfinished")+"\n"+clip(strings.Join(unfinished, "\n"), a.room()/5))))
+		return a.editUntilPassing(ctx, soFar.and(say(prompt("unfinished")+"\n"+clip(strings.Join(unfinished, "\n"), a.codeBudget()/5))))
 	}
-	verdict := Judge(ctx, a.Gate, a.Log, runlog.Submitted, brief.Paragraphs(slices.Compact(answers)...))
+	verdict := a.turn.Judge(ctx, runlog.End{Stop: runlog.Submitted, Answer: brief.Paragraphs(slices.Compact(answers)...)})
 	if verdict.End != nil {
 		return *verdict.End, nil
 	}
-	return a.mend(ctx, soFar.and(say(tagged("tests", verdict.Text))))
+	return a.editUntilPassing(ctx, soFar.and(say(tagged("tests", verdict.Text))))
 }
 
 // own runs one symbol's agent. An owner that was woken may well change nothing.
-func (a *attempt) own(ctx context.Context, e errand, plan string) (runlog.End, error) {
+func (a *attempt) own(ctx context.Context, e assignment, plan string) (runlog.End, error) {
 	order := "You own " + label(e.symbol) + "."
 	if e.cause != "" {
 		order += fmt.Sprintf(" It uses %s, which has changed.", e.cause)
 	}
 	first := a.task().and(say(tagged("plan", plan), a.diff())).and(a.showToEdit([]place{e.symbol})).and(say(order))
-	return a.play(ctx, role{name: "owner", title: label(e.symbol), system: prompt("owner"), tools: editorTools(), steps: ownerSteps}, first)
+	r := role{name: "owner", title: label(e.symbol), system: prompt("owner"), tools: editorTools(), steps: ownerSteps}
+	return a.runRole(ctx, r, first)
 }
 
 // wake adds to the queue the users of what a step changed, unless they are in it.
-func (a *attempt) wake(ctx context.Context, queue []errand, step patch, depth int) ([]errand, error) {
-	code, err := a.Tools.Index.Snapshot(ctx)
+func (a *attempt) wake(ctx context.Context, queue []assignment, step patch, depth int) ([]assignment, error) {
+	code, err := a.turn.Tools.Index.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, changed := range changedSymbols(step) {
 		found := slices.DeleteFunc(a.users(ctx, code, changed.place), func(user place) bool {
-			queued := slices.ContainsFunc(queue, func(e errand) bool { return label(e.symbol) == label(user) })
+			queued := slices.ContainsFunc(queue, func(e assignment) bool { return label(e.symbol) == label(user) })
 			role := index.RoleOf(user.Path)
 			return queued || role > index.Test || !changed.signature && (role != index.Source || user.Name == "")
 		})
@@ -100,7 +101,7 @@ func (a *attempt) wake(ctx context.Context, queue []errand, step patch, depth in
 			found = found[:min(len(found), wokenByBody)]
 		}
 		for _, user := range found {
-			queue = append(queue, errand{symbol: user, cause: label(changed.place), depth: depth})
+			queue = append(queue, assignment{symbol: user, cause: label(changed.place), depth: depth})
 		}
 	}
 	return queue, nil

@@ -11,6 +11,7 @@ import (
 	"twa/internal/agent/tools"
 	"twa/internal/base/lazy"
 	"twa/internal/config"
+	"twa/internal/run/turn"
 	"twa/internal/runlog"
 )
 
@@ -35,7 +36,7 @@ type team struct {
 	answer  string // the latest editor's report
 	verdict string // the latest reviewer's
 
-	// The ledger as it last passed the gate, and as it was when the tests gave output.
+	// The changes as they last passed the gate, and as they were when the tests gave output.
 	passed, tested patch
 	output         string
 }
@@ -66,11 +67,11 @@ func follow(plan config.Plan) solver {
 }
 
 func (t *team) finish(ctx context.Context) (runlog.End, error) {
-	if len(t.ledger) == 0 {
+	if len(t.changes) == 0 {
 		return t.giveUp("the plan ended with nothing changed"), nil
 	}
 	if passed, err := t.passesGate(ctx); err != nil || !passed {
-		return stillFails(t.answer), err
+		return turn.StillFails(t.answer), err
 	}
 	return runlog.End{Stop: runlog.Submitted, Answer: t.answer}, nil
 }
@@ -78,7 +79,7 @@ func (t *team) finish(ctx context.Context) (runlog.End, error) {
 // passesGate lets the editor and the reviewer alike call a test outdated. Files
 // that have passed once are not checked again.
 func (t *team) passesGate(ctx context.Context) (bool, error) {
-	if t.passed == nil || len(t.ledger.since(t.passed)) > 0 {
+	if t.passed == nil || len(t.changes.since(t.passed)) > 0 {
 		if _, err := t.check(ctx); err != nil {
 			return false, err
 		}
@@ -88,8 +89,8 @@ func (t *team) passesGate(ctx context.Context) (bool, error) {
 
 // check runs the gate, and words its outcome for a role.
 func (t *team) check(ctx context.Context) (string, error) {
-	checked, err := check(ctx, t.Gate, t.Log, brief.Paragraphs(t.answer, t.verdict))
-	if t.passed = t.ledger; checked.Verification.Verdict == runlog.Failed {
+	checked, err := t.turn.Check(ctx, brief.Paragraphs(t.answer, t.verdict))
+	if t.passed = t.changes; checked.Verification.Verdict == runlog.Failed {
 		t.passed = nil
 	}
 	lines := []string{"Verdict: " + string(checked.Verification.Verdict)}
@@ -101,12 +102,12 @@ func (t *team) check(ctx context.Context) (string, error) {
 
 func (t *team) giveUp(reason string) runlog.End {
 	if t.latestVerdict == runlog.Failed {
-		return stillFails(t.answer)
+		return turn.StillFails(t.answer)
 	}
 	return runlog.End{Stop: runlog.Stuck, Reason: reason}
 }
 
-// perform plays one role, and reports whether it succeeded. Only a role that
+// perform runs one role, and reports whether it succeeded. Only a role that
 // gives an edit keeps its changes, so no other leaves a scratch file.
 func (t *team) perform(ctx context.Context, r config.Role) (bool, error) {
 	if r.Gives == config.GivesReproducer && t.opening.Checks.Failures != "" {
@@ -117,21 +118,22 @@ func (t *team) perform(ctx context.Context, r config.Role) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	before := t.ledger
+	before := t.changes
 	tidy := func(ctx context.Context) error {
 		if r.Gives == config.GivesEdit {
 			return nil
 		}
 		return t.restore(ctx, before)
 	}
-	object := t.objector(r)
-	end, err := t.play(ctx, role{
-		name: r.Name, system: strings.TrimSpace(r.Prompt) + "\n" + prompt("gives-"+r.Gives), tools: r.Tools, steps: r.Steps, model: t.Others[r.Model],
-		object: func(ctx context.Context, report string) (string, error) {
+	validate := t.validator(r)
+	end, err := t.runRole(ctx, role{
+		name: r.Name, system: strings.TrimSpace(r.Prompt) + "\n" + prompt("gives-"+r.Gives),
+		tools: r.Tools, steps: r.Steps, model: t.others[r.Model],
+		validate: func(ctx context.Context, report string) (string, error) {
 			if err := tidy(ctx); err != nil {
 				return "", err
 			}
-			return object(ctx, report)
+			return validate(ctx, report)
 		},
 	}, first)
 	if err = errors.Join(err, tidy(ctx)); err != nil || !end.Stop.Done() {
@@ -139,7 +141,7 @@ func (t *team) perform(ctx context.Context, r config.Role) (bool, error) {
 	}
 
 	t.reports = slices.DeleteFunc(t.reports, func(report string) bool { return strings.HasPrefix(report, "<"+r.Name+">") })
-	t.reports = append(t.reports, tagged(r.Name, clip(end.Answer, t.room()/3)))
+	t.reports = append(t.reports, tagged(r.Name, clip(end.Answer, t.codeBudget()/3)))
 	switch r.Gives {
 	case config.GivesEdit:
 		t.answer = end.Answer
@@ -152,8 +154,8 @@ func (t *team) perform(ctx context.Context, r config.Role) (bool, error) {
 	return true, nil
 }
 
-// objector returns what checks that a role gives what the plan says.
-func (t *team) objector(r config.Role) func(context.Context, string) (string, error) {
+// validator returns what checks that a role gives what the plan says.
+func (t *team) validator(r config.Role) func(context.Context, string) (string, error) {
 	switch r.Gives {
 	case config.GivesReproducer:
 		return t.mustReproduce
@@ -181,13 +183,13 @@ func (t *team) briefFor(ctx context.Context, r config.Role) (message, error) {
 	first := t.task()
 	places := slices.Clone(t.places)
 	switch wantsBrief := sees(config.SeesBrief) || sees(config.SeesPlaces) && len(places) == 0; {
-	case wantsBrief && len(t.ledger) == 0:
+	case wantsBrief && len(t.changes) == 0:
 		first = t.briefed()
 	case wantsBrief: // the brief's text is out of date
 		for _, excerpt := range t.opening.Shown {
 			places = append(places, span(excerpt.Path, excerpt.Start, excerpt.End))
 		}
-		first, places = first.and(t.show(places, t.room())), nil
+		first, places = first.and(t.show(places, t.codeBudget())), nil
 	case slices.Contains(r.Tools, "bash"):
 		first = first.and(t.testCommand())
 	}
@@ -205,7 +207,7 @@ func (t *team) briefFor(ctx context.Context, r config.Role) (message, error) {
 	if sees(config.SeesDiff) {
 		first = first.and(say(t.diff()))
 	}
-	if sees(config.SeesTests) && len(t.ledger) > 0 {
+	if sees(config.SeesTests) && len(t.changes) > 0 {
 		output, err := t.testOutput(ctx)
 		return first.and(say(output)), err
 	}
@@ -214,7 +216,7 @@ func (t *team) briefFor(ctx context.Context, r config.Role) (message, error) {
 
 // testOutput runs the gate and the reproducer, once for each state of the files.
 func (t *team) testOutput(ctx context.Context) (string, error) {
-	if t.tested != nil && len(t.ledger.since(t.tested)) == 0 {
+	if t.tested != nil && len(t.changes.since(t.tested)) == 0 {
 		return t.output, nil
 	}
 	gate, err := t.check(ctx)
@@ -222,6 +224,6 @@ func (t *team) testOutput(ctx context.Context) (string, error) {
 	if err == nil && t.reproducer != nil {
 		_, script, err = t.resolves(ctx)
 	}
-	t.tested, t.output = t.ledger, brief.Paragraphs(tagged("tests", gate), tagged("reproducer-output", script))
+	t.tested, t.output = t.changes, brief.Paragraphs(tagged("tests", gate), tagged("reproducer-output", script))
 	return t.output, err
 }

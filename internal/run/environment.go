@@ -14,14 +14,17 @@ import (
 	"twa/internal/code/lsp"
 	"twa/internal/code/summary"
 	"twa/internal/config"
+	"twa/internal/host/disk"
 	"twa/internal/host/sandbox"
 	"twa/internal/host/shell"
+	"twa/internal/host/snapshot"
 	"twa/internal/host/workspace"
 	"twa/internal/text/secret"
 )
 
-// Doors is the access to one workspace, with no model and no log.
-type Doors struct {
+// Environment is what tools act on: one workspace, its shell, its index and its
+// servers. It has no model and no log.
+type Environment struct {
 	Workspace *workspace.Workspace
 	Shell     *shell.Shell
 	Index     *index.Index
@@ -42,49 +45,68 @@ type Doors struct {
 // Approval holds the questions to ask before a file changes, a command runs or
 // an MCP server's tool is called. An error refuses. Nil asks nothing.
 type Approval struct {
-	Change  func(context.Context, workspace.Change) error
+	Change  func(context.Context, disk.Change) error
 	Command func(context.Context, shell.Command) error
 	Tool    func(context.Context, mcp.Call) error
 }
 
-// OpenDoors opens the workspace at dir. Its errors are SetupErrors.
-func OpenDoors(settings config.Settings, dir string, approval Approval) (*Doors, error) {
-	files, err := workspace.Open(dir)
+// OpenEnvironment opens the workspace at dir for a command that calls no model
+// and asks no approval. Its errors are SetupErrors.
+func OpenEnvironment(settings config.Settings, dir string) (*Environment, error) {
+	return openEnvironment(Options{Settings: settings, Dir: dir}, secret.New(settings.Secrets...), nil, nil)
+}
+
+// openEnvironment tells notice, if set, of a language server that fails. ownPaths are the files that the caller will write.
+func openEnvironment(options Options, secrets *secret.Masker, notice func(string), ownPaths []string) (*Environment, error) {
+	settings, approval := options.Settings, options.Approval
+	files, err := workspace.OpenWith(options.Dir, workspace.Options{
+		Approve:     approval.Change,
+		SnapshotDir: settings.Folders.Snapshots(),
+		OwnPaths:    append(ownFolders(settings.Folders), ownPaths...),
+	})
 	if err != nil {
 		return nil, SetupError{err}
 	}
-	files.Approve = approval.Change
 	files.Hide(settings.Folders.Config)
-	d := &Doors{
+	e := &Environment{
 		Workspace: files,
 		Index:     index.Open(files.Root(), settings.Folders.Cache),
 		Summaries: summary.Open(settings.Folders.Cache, files.Root(), files.Read),
-		Secrets:   secret.New(settings.Secrets...),
+		Secrets:   secrets,
 		savings:   settings.Savings,
 		outputDir: newOutputDir(filepath.Join(settings.Folders.State, "output")),
 	}
-	d.MCP = d.openMCP(settings, approval)
-	box, err := d.openSandbox(settings)
+	e.MCP = e.openMCP(settings, approval)
+	box, err := e.openSandbox(settings)
 	if err != nil {
 		return nil, SetupError{err}
 	}
-	d.Shell, err = shell.New(shell.Options{
+	e.Shell, err = shell.New(shell.Options{
 		Dir:       files.Root(),
 		Env:       settings.ShellEnv,
 		DropEnv:   config.KeyVariables(),
-		Secrets:   d.Secrets,
-		OutputDir: d.outputDir,
+		Secrets:   e.Secrets,
+		OutputDir: e.outputDir,
 		Approve:   approval.Command,
 		Sandbox:   box,
 	})
 	if err != nil {
 		return nil, SetupError{err}
 	}
-	d.Code = lsp.New(lsp.Options{
-		Root: files.Root(), Index: d.Index, Servers: settings.LanguageServers, Wait: settings.LanguageServerWait, Start: d.Shell.Serve,
+	e.Code = lsp.New(lsp.Options{
+		Root: files.Root(), Index: e.Index, Servers: settings.LanguageServers, Wait: settings.LanguageServerWait,
+		Start: e.Shell.Serve, Notice: notice,
 	})
-	return d, nil
+	return e, nil
 }
+
+// Snapshots returns the store that undoes what runs did in the workspace at root.
+func Snapshots(folders config.Folders, root string) *snapshot.Store {
+	return snapshot.NewStore(folders.Snapshots(), root, ownFolders(folders)...)
+}
+
+// ownFolders may lie inside a workspace, but are never part of a change.
+func ownFolders(folders config.Folders) []string { return []string{folders.State, folders.Cache} }
 
 // outputLifetime is how long the whole output of commands is kept.
 const outputLifetime = 3 * 24 * time.Hour
@@ -102,14 +124,14 @@ func newOutputDir(parent string) string {
 
 func shortID() string { return strings.ToLower(rand.Text()[:6]) }
 
-func (d *Doors) openSandbox(settings config.Settings) (*sandbox.Sandbox, error) {
+func (e *Environment) openSandbox(settings config.Settings) (*sandbox.Sandbox, error) {
 	if settings.Sandbox.Mode == "off" {
 		return nil, nil
 	}
 	policy := sandbox.Policy{
-		Workspace:  d.Workspace.Root(),
+		Workspace:  e.Workspace.Root(),
 		AllowWrite: settings.Sandbox.AllowWrite,
-		Secrets:    d.Secrets,
+		Secrets:    e.Secrets,
 		NoNetwork:  settings.Sandbox.NoNetwork,
 	}
 	if settings.Folders.Config != "" {
@@ -117,22 +139,22 @@ func (d *Doors) openSandbox(settings config.Settings) (*sandbox.Sandbox, error) 
 	}
 	box, err := sandbox.New(policy)
 	if err == nil {
-		d.Warning, d.Mechanism = box.Status().Warning(), box.Status().Mechanism
+		e.Warning, e.Mechanism = box.Status().Warning(), box.Status().Mechanism
 	}
 	return box, err
 }
 
-// ToolOptions are those of tools that work through these doors.
-func (d *Doors) ToolOptions() tools.Options {
+// ToolOptions are those of tools that work in this environment.
+func (e *Environment) ToolOptions() tools.Options {
 	return tools.Options{
-		Workspace: d.Workspace, Shell: d.Shell, Index: d.Index, Secrets: d.Secrets, Savings: d.savings,
-		Code: d.Code, Summary: d.Summaries.Of, Extra: tools.MCP(d.MCP, d.outputDir),
+		Workspace: e.Workspace, Shell: e.Shell, Index: e.Index, Secrets: e.Secrets, Savings: e.savings,
+		Code: e.Code, Summary: e.Summaries.Of, Extra: tools.MCP(e.MCP, e.outputDir),
 	}
 }
 
 // Close ends the MCP and language servers, and whatever commands have left running.
-func (d *Doors) Close() error {
-	d.MCP.Close()
-	d.Code.Close()
-	return d.Shell.Close()
+func (e *Environment) Close() error {
+	e.MCP.Close()
+	e.Code.Close()
+	return e.Shell.Close()
 }

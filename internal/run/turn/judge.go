@@ -1,0 +1,70 @@
+package turn
+
+import (
+	"context"
+
+	"twa/internal/agent"
+	"twa/internal/agent/tools"
+	"twa/internal/model"
+	"twa/internal/runlog"
+	"twa/internal/text/plain"
+	"twa/internal/verify"
+)
+
+// NewGate returns a gate that judges all that the run has changed. The workspace must have a base.
+func NewGate(o Options) *verify.Gate {
+	return verify.New(verify.Options{
+		Shell:    o.Tools.Shell,
+		Start:    o.Tools.Workspace.Base(),
+		Index:    o.Tools.Index,
+		Task:     o.Task,
+		Cache:    o.Settings.Folders.Cache,
+		Commands: o.Settings.Verify,
+		NoDetect: !o.Settings.Savings.Gate,
+		Waiting:  o.Log.Waiting,
+	})
+}
+
+// Hooks are those of a conversation that works on the task with no user at hand.
+func (t *Turn) Hooks() agent.Hooks { return agent.Hooks{Call: t.Call, Judge: t.Judge} }
+
+// Call runs a call of the model's, and shows the gate any command that it ran.
+func (t *Turn) Call(ctx context.Context, call model.Call, run agent.CallFunc) agent.Result {
+	result := run(ctx, call)
+	if ran, ok := result.Detail.(tools.Ran); ok {
+		t.Gate.Observe(ctx, ran.Command, ran.Result)
+	}
+	return result
+}
+
+// Judge sends work that a model calls finished through the gate. The Result has
+// an End unless the model is to try again.
+func (t *Turn) Judge(ctx context.Context, proposed runlog.End) agent.Result {
+	checked, err := t.Check(ctx, proposed.Answer)
+	if err != nil {
+		return agent.Result{Text: "Verification was interrupted.", IsError: true}
+	}
+	if checked.Verification.Verdict != runlog.Failed {
+		return agent.Result{Text: "Submitted.", End: &proposed}
+	}
+	result := agent.Result{Text: plain.Text(checked.Feedback), IsError: true}
+	if checked.Final {
+		result.End = new(StillFails(proposed.Answer))
+	}
+	return result
+}
+
+// Check runs the gate on the files as they are, and logs its verdict.
+func (t *Turn) Check(ctx context.Context, answer string) (verify.Result, error) {
+	t.Log.Waiting("verifying")
+	checked, err := t.Gate.Check(ctx, answer)
+	if err == nil {
+		t.Log.Append(runlog.Event{Type: runlog.TypeVerify, Verification: &checked.Verification})
+	}
+	return checked, err
+}
+
+// StillFails is the end of a turn whose work did not get through the gate.
+func StillFails(answer string) runlog.End {
+	return runlog.End{Stop: runlog.VerifyFailed, Answer: answer, Reason: "verification still fails"}
+}
