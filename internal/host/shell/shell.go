@@ -1,4 +1,4 @@
-// Package shell is the one door to the shell. Approval, the sandbox, timeouts,
+// Package shell is the only way to run a command. Approval, the sandbox, timeouts,
 // secret masking and the end of stray processes all live behind it.
 package shell
 
