@@ -1,11 +1,27 @@
 package model
 
+// Tier is a class of service with rates of its own. The usual one is "".
+type Tier string
+
+// The tiers.
+const (
+	Flex     Tier = "flex"
+	Batch    Tier = "batch"
+	Priority Tier = "priority"
+)
+
 // Usage counts tokens in four disjoint buckets, each of which has its own price.
 type Usage struct {
 	Fresh      int `json:"fresh"`
 	CacheRead  int `json:"cache_read"`
 	CacheWrite int `json:"cache_write"`
 	Output     int `json:"output"`
+
+	// CacheWriteHour is the part of CacheWrite that is kept for an hour, at a higher rate.
+	CacheWriteHour int `json:"cache_write_hour,omitempty"`
+
+	// Tier is the one in which a single call was served.
+	Tier Tier `json:"tier,omitempty"`
 
 	// Estimated says that the server gave no figures, so that twa guessed some of these.
 	Estimated bool `json:"estimated,omitempty"`
@@ -23,11 +39,12 @@ func (u Usage) Zero() bool { return u.Input() == 0 && u.Output == 0 }
 // Plus adds up the tokens of two calls.
 func (u Usage) Plus(v Usage) Usage {
 	return Usage{
-		Fresh:      u.Fresh + v.Fresh,
-		CacheRead:  u.CacheRead + v.CacheRead,
-		CacheWrite: u.CacheWrite + v.CacheWrite,
-		Output:     u.Output + v.Output,
-		Estimated:  u.Estimated || v.Estimated,
+		Fresh:          u.Fresh + v.Fresh,
+		CacheRead:      u.CacheRead + v.CacheRead,
+		CacheWrite:     u.CacheWrite + v.CacheWrite,
+		Output:         u.Output + v.Output,
+		CacheWriteHour: u.CacheWriteHour + v.CacheWriteHour,
+		Estimated:      u.Estimated || v.Estimated,
 	}
 }
 

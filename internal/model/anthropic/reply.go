@@ -55,12 +55,14 @@ func (r *reader) take(event gjson.Result) error {
 // count takes running totals, which replace the earlier ones.
 func (r *reader) count(usage gjson.Result) {
 	tokens := func(name string) int { return max(0, int(usage.Get(name).Int())) }
+	r.exchange.Served(usage.Get("service_tier").Str)
 	r.usage = model.Usage{
-		Fresh:      cmp.Or(tokens("input_tokens"), r.usage.Fresh),
-		CacheRead:  cmp.Or(tokens("cache_read_input_tokens"), r.usage.CacheRead),
-		CacheWrite: cmp.Or(tokens("cache_creation_input_tokens"), r.usage.CacheWrite),
-		Output:     cmp.Or(tokens("output_tokens"), r.usage.Output),
-		ChargedUSD: cmp.Or(transport.Charge(usage), r.usage.ChargedUSD),
+		Fresh:          cmp.Or(tokens("input_tokens"), r.usage.Fresh),
+		CacheRead:      cmp.Or(tokens("cache_read_input_tokens"), r.usage.CacheRead),
+		CacheWrite:     cmp.Or(tokens("cache_creation_input_tokens"), r.usage.CacheWrite),
+		Output:         cmp.Or(tokens("output_tokens"), r.usage.Output),
+		CacheWriteHour: cmp.Or(tokens("cache_creation.ephemeral_1h_input_tokens"), r.usage.CacheWriteHour),
+		ChargedUSD:     cmp.Or(transport.Charge(usage), r.usage.ChargedUSD),
 	}
 }
 

@@ -1,79 +1,117 @@
 // Package catalog knows models: their prices, their limits and the parameters
-// that they take. A look-up searches an embedded table and parses one line of it.
+// that they take. A look-up searches a table and parses one line of it.
 package catalog
 
 import (
 	"cmp"
 	_ "embed"
-	"fmt"
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
-//go:generate go run ./generate catwalk.tsv
+//go:generate go run ./generate models.tsv
 
-var (
-	//go:embed corrections.tsv
-	corrections string
-	//go:embed catwalk.tsv
-	catwalk string
-)
+// FileName is that of the table which `twa models --update` keeps in the config folder.
+const FileName = "models.tsv"
+
+// header starts a table, and is followed by its date. A table has a line for
+// each model: the id, a tab, and Info as JSON.
+const header = "# twa models 1, "
+
+//go:embed models.tsv
+var builtIn string
+
+// aliases are for models that have left the sources under these names, and that old runs still name.
+var aliases = map[string]string{
+	"anthropic/claude-sonnet-4-20250514": "anthropic/claude-sonnet-4-0",
+	"anthropic/claude-opus-4-20250514":   "anthropic/claude-opus-4-0",
+	"anthropic/claude-opus-4-1-20250805": "anthropic/claude-opus-4-1",
+}
 
 // Info is what is known of a model.
 type Info struct {
-	Price     *Price // nil if unknown, which is not the same as free
-	Window    int    // tokens; 0 if unknown
-	MaxOutput int    // likewise
-	Traits
+	Price     *Price `json:"price"`             // nil if unknown, which is not the same as free
+	Window    int    `json:"window,omitempty"`  // the longest prompt in tokens; 0 if unknown
+	MaxOutput int    `json:"output,omitempty"`  // likewise
+	Retires   string `json:"retires,omitempty"` // the date, if the provider has named one
+	Traits    `json:"-"`
+}
+
+// Catalog is the built-in table, under any newer one. Its zero value is the built-in table alone.
+type Catalog struct{ updated string }
+
+// Load reads the table in dir. One that is missing, unreadable or older than the built-in one is passed over.
+func Load(dir string) Catalog {
+	if dir == "" {
+		return Catalog{}
+	}
+	data, _ := os.ReadFile(filepath.Join(dir, FileName))
+	if table := string(data); dateOf(table) >= dateOf(builtIn) {
+		return Catalog{table}
+	}
+	return Catalog{}
+}
+
+// Date is the day on which the figures were taken.
+func (c Catalog) Date() string { return cmp.Or(dateOf(c.updated), dateOf(builtIn)) }
+
+func dateOf(table string) string {
+	line, _, _ := strings.Cut(table, "\n")
+	if date, ok := strings.CutPrefix(line, header); ok {
+		return date
+	}
+	return ""
 }
 
 // Lookup describes the model that a provider knows by name. Only an exact id or
 // a listed alias has a price. Behind a gateway, the name may be another provider's.
-func Lookup(provider, name string, gateway bool) Info {
+func (c Catalog) Lookup(provider, name string, gateway bool) Info {
 	ids := []string{provider + "/" + name}
 	if gateway {
 		ids = append(ids, name, "openrouter/"+ids[0])
-		for _, vendor := range []string{"anthropic", "openai", "gemini", "deepseek", "openrouter"} {
+		for _, vendor := range []string{"anthropic", "openai", "gemini", "deepseek", "xai", "moonshot", "zai", "mistral", "openrouter"} {
 			ids = append(ids, vendor+"/"+name)
 		}
 	}
 	var info Info
 	for _, id := range ids {
-		if row := find(id); row != "" {
-			info, _ = parse(row) // a test parses every row
+		id = cmp.Or(aliases[id], id)
+		if info = cmp.Or(find(c.updated, id), find(builtIn, id)); info.Price != nil {
 			break
 		}
 	}
 	info.Traits = traitsOf(name)
+	if info.Claude && !info.ThinkingBudget {
+		info.MaxOutput = cmp.Or(info.MaxOutput, 64000) // its protocol needs a limit, which thinking shares
+	}
 	return info
 }
 
-// find returns the row of an id, without the id.
-func find(id string) string {
-	row := cmp.Or(findIn(corrections, id), findIn(catwalk, id))
-	if target, isAlias := strings.CutPrefix(row, "="); isAlias {
-		return find(target)
-	}
-	return row
+// Lookup uses the built-in table.
+func Lookup(provider, name string, gateway bool) Info {
+	return Catalog{}.Lookup(provider, name, gateway)
 }
 
-func findIn(table, id string) string {
-	_, rest, _ := strings.Cut(table, "\n"+id+"\t")
+// IDs lists every model, in order.
+func (c Catalog) IDs() []string {
+	ids := map[string]bool{}
+	for line := range strings.Lines(c.updated + "\n" + builtIn) {
+		if id, _, ok := strings.Cut(line, "\t"); ok {
+			ids[id] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(ids))
+}
+
+func find(table, id string) (info Info) {
+	_, rest, found := strings.Cut(table, "\n"+id+"\t")
 	row, _, _ := strings.Cut(rest, "\n")
-	return row
-}
-
-func parse(row string) (Info, error) {
-	price := &Price{}
-	info := Info{Price: price}
-	columns := []any{
-		&price.Input, &price.CacheWrite, &price.CacheRead, &price.Output, &info.Window, &info.MaxOutput,
-		&price.Long.Above, &price.Long.Input, &price.Long.Output,
+	if !found || json.Unmarshal([]byte(row), &info) != nil {
+		return Info{}
 	}
-	if strings.Count(row, "\t") < len(columns)-1 {
-		columns = columns[:6]
-	}
-	if _, err := fmt.Sscan(row, columns...); err != nil {
-		return Info{}, err
-	}
-	return info, nil
+	return info
 }

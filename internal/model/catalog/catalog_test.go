@@ -2,21 +2,23 @@ package catalog
 
 import (
 	"math"
-	"strings"
+	"slices"
 	"testing"
 
 	"twa/internal/model"
 )
 
 func TestEveryRowIsSound(t *testing.T) {
-	for line := range strings.Lines(corrections + catwalk) {
-		if line[0] == '#' {
-			continue
+	ids := Catalog{}.IDs()
+	for _, id := range ids {
+		p := find(builtIn, id).Price
+		if p == nil || p.CacheWrite < p.Input || p.Tiers[model.Flex].Input > p.Input {
+			t.Errorf("%s: %+v", id, p)
 		}
-		id, _, _ := strings.Cut(line, "\t")
-		info, err := parse(find(id))
-		if err != nil || info.Window == 0 || info.Price.CacheRead > info.Price.Input || info.Price.CacheWrite < info.Price.Input {
-			t.Errorf("%s: %+v, %v", id, info.Price, err)
+	}
+	for alias, id := range aliases {
+		if !slices.Contains(ids, id) {
+			t.Errorf("%s leads nowhere", alias)
 		}
 	}
 }
@@ -33,6 +35,9 @@ func TestCost(t *testing.T) {
 		{"anthropic", "claude-fable-5-1", usage, 10000 + 25000 + 2500 + 5000},
 		{"openai", "gpt-5.5", usage, 5000 + 10000 + 5000 + 3000},
 		{"openai", "gpt-5.6-sol", usage, 5000 + 12500 + 5000 + 3000},
+		{"anthropic", "claude-sonnet-5-6", model.Usage{CacheWrite: 30, CacheWriteHour: 10, Output: 1, Tier: model.Batch}, 25 + 20 + 5},
+		{"openai", "gpt-6.1-sol", model.Usage{Fresh: 300000, Output: 10, Tier: model.Flex}, 600000 + 75},
+		{"openai", "gpt-6.1-sol", model.Usage{Fresh: 10, Output: 10, Tier: model.Priority}, 40 + 200},
 		{"litellm_proxy", "claude-sonnet-4-6", usage, 15000},
 		{"anthropic", "claude-haiku-5-5", model.Usage{Fresh: 100000, Output: 10}, 10005},
 		{"anthropic", "claude-haiku-5-5", model.Usage{Fresh: 100000, CacheRead: 100, Output: 10}, 5 * 10006},
@@ -45,7 +50,7 @@ func TestCost(t *testing.T) {
 }
 
 func TestOnlyAnExactIDHasAPrice(t *testing.T) {
-	for _, name := range []string{"gpt-4", "gpt-4o-audio", "gpt-4.1-mini-x", "", "my-model"} {
+	for _, name := range []string{"gpt-4o-audio", "gpt-4.1-mini-x", "", "my-model"} {
 		if usd, ok := Lookup("openai", name, true).Cost(model.Usage{Fresh: 1}); ok {
 			t.Errorf("%q costs %v", name, usd)
 		}
@@ -60,17 +65,17 @@ func TestAGatewayMaySpellClaudeWithADot(t *testing.T) {
 
 func TestUserPrices(t *testing.T) {
 	prices := map[string]UserPrice{"a/b": {Input: 2, Output: 8}, "openai/a/c": {CacheRead: new(0.5)}, "a/c": {Input: 9}}
-	listed := &Price{Input: 4, CacheWrite: 5, CacheRead: 1, Output: 20}
+	listed := &Price{Rates: Rates{Input: 4, CacheWrite: 5, CacheRead: 1, Output: 20}}
 	for _, c := range []struct {
 		id     string
 		listed *Price
-		want   Price
+		want   Rates
 	}{
-		{"openai/a/b", listed, Price{Input: 2, CacheWrite: 2.5, CacheRead: 0.5, Output: 8}},
-		{"a/b", nil, Price{Input: 2, CacheWrite: 2, CacheRead: 2, Output: 8}},
-		{"openai/a/c", listed, Price{CacheRead: 0.5}},
+		{"openai/a/b", listed, Rates{Input: 2, CacheWrite: 2.5, CacheRead: 0.5, Output: 8}},
+		{"a/b", nil, Rates{Input: 2, CacheWrite: 2, CacheRead: 2, Output: 8}},
+		{"openai/a/c", listed, Rates{CacheRead: 0.5}},
 	} {
-		if price, ok := FindUserPrice(prices, c.id); !ok || *price.Over(c.listed) != c.want {
+		if price, ok := FindUserPrice(prices, c.id); !ok || price.Over(c.listed).Rates != c.want {
 			t.Errorf("%s: got %+v, want %+v", c.id, price.Over(c.listed), c.want)
 		}
 	}

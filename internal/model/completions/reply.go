@@ -47,6 +47,7 @@ func (r *reader) take(chunk gjson.Result) error {
 			return r.exchange.Reported([]byte(place.Raw))
 		}
 	}
+	r.exchange.Served(chunk.Get("service_tier").Str)
 	delta := choice.Get("delta")
 	if !delta.Exists() && r.text.Len() == 0 && len(r.calls) == 0 {
 		delta = choice.Get("message") // from a server that does not stream

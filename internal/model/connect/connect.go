@@ -23,9 +23,10 @@ type Options struct {
 	BaseURL string
 	Getenv  func(name string) string
 
-	Prices map[string]catalog.UserPrice // by model id
-	Price  *catalog.UserPrice           // of this model; beats Prices
-	Window int                          // beats the catalogue
+	Catalog catalog.Catalog
+	Prices  map[string]catalog.UserPrice // by model id
+	Price   *catalog.UserPrice           // of this model; beats Prices
+	Window  int                          // beats the catalogue
 
 	Limits    transport.Limits
 	Headers   map[string]string
@@ -130,26 +131,4 @@ func (e *Endpoint) startLocal(ctx context.Context, r *route, o Options) (err err
 	e.NoTools, r.key = e.local.NoTools, e.local.Key
 	r.base, err = url.Parse(e.local.URL)
 	return err
-}
-
-func describe(r route, o Options) catalog.Info {
-	info := catalog.Lookup(r.host().name, r.name, !r.official && !r.provider.free)
-	if r.provider.free {
-		info.Price = &catalog.Price{}
-	}
-	if o.Price != nil {
-		info.Price = o.Price.Over(info.Price)
-	} else if price, ok := findUserPrice(r, o.Prices); ok {
-		info.Price = price.Over(info.Price)
-	}
-	info.Window = cmp.Or(o.Window, info.Window)
-	return info
-}
-
-// findUserPrice also tries the id's usual form, for a bare name or openai/responses/NAME.
-func findUserPrice(r route, prices map[string]catalog.UserPrice) (catalog.UserPrice, bool) {
-	if price, ok := catalog.FindUserPrice(prices, r.id); ok {
-		return price, true
-	}
-	return catalog.FindUserPrice(prices, r.provider.name+"/"+r.name)
 }

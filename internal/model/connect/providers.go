@@ -41,18 +41,18 @@ var providers = []provider{
 		name: "anthropic", protocol: viaAnthropic, base: "https://api.anthropic.com",
 		keyVariables: []string{"ANTHROPIC_API_KEY"}, keyPrefix: "sk-ant-", tokenVariable: "ANTHROPIC_AUTH_TOKEN",
 		baseVariables: []string{"ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"},
-		defaultModel:  "claude-sonnet-4-6", bareNames: []string{"claude-"},
+		defaultModel:  "claude-sonnet-5-6", bareNames: []string{"claude-"},
 	},
 	{
 		name: "openai", protocol: viaResponses, base: "https://api.openai.com/v1",
 		keyVariables: []string{"OPENAI_API_KEY"}, keyPrefix: "sk-proj-",
 		baseVariables: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"},
-		defaultModel:  "gpt-5.4", bareNames: []string{"gpt-", "chatgpt-", "o1", "o3", "o4"},
+		defaultModel:  "gpt-6.2-sol", bareNames: []string{"gpt-", "chatgpt-", "o1", "o3", "o4"},
 	},
 	{
 		name: "openrouter", base: "https://openrouter.ai/api/v1",
 		keyVariables: []string{"OPENROUTER_API_KEY"}, keyPrefix: "sk-or-", baseVariables: []string{"OPENROUTER_API_BASE"},
-		defaultModel: "anthropic/claude-sonnet-4.6",
+		defaultModel: "anthropic/claude-sonnet-5.6",
 		dialect:      transport.Dialect{CacheHeader: "X-Session-Id"},
 	},
 	{
@@ -64,13 +64,13 @@ var providers = []provider{
 	{
 		name: "gemini", base: "https://generativelanguage.googleapis.com/v1beta/openai",
 		keyVariables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, keyPrefix: "AIza", baseVariables: []string{"GEMINI_API_BASE"},
-		defaultModel: "gemini-3.1-pro-preview-customtools", bareNames: []string{"gemini-"},
+		defaultModel: "gemini-helium", bareNames: []string{"gemini-"},
 		dialect: transport.Dialect{Require: []string{transport.ThoughtSignature}},
 	},
 	{
 		name: "xai", base: "https://api.x.ai/v1",
 		keyVariables: []string{"XAI_API_KEY"}, keyPrefix: "xai-", baseVariables: []string{"XAI_API_BASE"},
-		defaultModel: "grok-4.5", bareNames: []string{"grok-"},
+		defaultModel: "grok-4.7", bareNames: []string{"grok-"},
 		dialect: transport.Dialect{CacheHeader: "X-Grok-Conv-Id"},
 	},
 	{

@@ -25,9 +25,9 @@ func options(settings string) Options {
 func TestResolve(t *testing.T) {
 	protocols := map[protocol]string{viaAnthropic: "messages", viaResponses: "responses", viaCompletions: "chat"}
 	for _, c := range [][2]string{
-		{"key=k OPENAI_API_KEY=o", "messages api.anthropic.com claude-sonnet-4-6 k"},
-		{"key=sk-or-1", "chat openrouter.ai anthropic/claude-sonnet-4.6 sk-or-1"},
-		{"OPENAI_API_KEY=o DEEPSEEK_API_KEY=d", "responses api.openai.com gpt-5.4 o"},
+		{"key=k OPENAI_API_KEY=o", "messages api.anthropic.com claude-sonnet-5-6 k"},
+		{"key=sk-or-1", "chat openrouter.ai anthropic/claude-sonnet-5.6 sk-or-1"},
+		{"OPENAI_API_KEY=o DEEPSEEK_API_KEY=d", "responses api.openai.com gpt-6.2-sol o"},
 		{"model=claude-opus-5 ANTHROPIC_API_KEY=a", "messages api.anthropic.com claude-opus-5 a"},
 		{"model=openai/gpt-5.4 key=sk-ant-1 OPENAI_API_KEY=o", "responses api.openai.com gpt-5.4 o"},
 		{"model=openai/gpt-5.4 base=https://api.openai.com/v1/ key=k", "responses api.openai.com gpt-5.4 k"},
@@ -90,6 +90,34 @@ func TestCommandsInheritNoProvidersKey(t *testing.T) {
 			if !slices.Contains(config.KeyVariables(), name) {
 				t.Errorf("config.KeyVariables lacks %s", name)
 			}
+		}
+	}
+}
+
+func TestEveryDefaultModelIsPricedAndOnSale(t *testing.T) {
+	for _, p := range providers {
+		info := catalog.Lookup(p.name, p.defaultModel, false)
+		retired := info.Retires != "" && info.Retires <= catalog.Catalog{}.Date()
+		if p.defaultModel != "" && (info.Price == nil || info.Window == 0 || retired) {
+			t.Errorf("%s/%s: %+v", p.name, p.defaultModel, info)
+		}
+	}
+}
+
+func TestACostLimitNeedsAPrice(t *testing.T) {
+	for settings, priced := range map[string]bool{
+		"model=claude-opus-5-6":                                 true,
+		"model=local/absent.gguf":                               true,
+		"model=openai/deepseek-flash base=https://box.test":     true,
+		"model=openai/mine base=https://box.test":               true,
+		"model=openai/new base=https://box.test":                false,
+		"model=anthropic/claude-opus-5-60 ANTHROPIC_API_KEY=a":  false,
+		"model=openrouter/nobody/nothing OPENROUTER_API_KEY=or": false,
+	} {
+		o := options(settings)
+		o.Prices = map[string]catalog.UserPrice{"mine": {Input: 7}}
+		if err := RequirePrice(o); priced != (err == nil) || err != nil && !strings.Contains(err.Error(), "pricing.yaml") {
+			t.Errorf("%s: got %v", settings, err)
 		}
 	}
 }

@@ -44,6 +44,7 @@ func (r *reader) take(event gjson.Result) error {
 // reply returns what was read from a stream that ended with err.
 func (r *reader) reply(err error) (model.Reply, error) {
 	response := r.end.Get("response")
+	r.exchange.Served(response.Get("service_tier").Str)
 	usage := transport.OpenAIUsage(response.Get("usage"))
 	if err != nil || !r.end.Exists() {
 		return model.Reply{Usage: usage}, cmp.Or(err, transport.ErrUnfinished)

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -28,7 +29,8 @@ type Exchange struct {
 	url     *url.URL
 	request model.Request
 
-	generated int // bytes of text, reasoning and arguments that have arrived
+	generated int    // bytes of text, reasoning and arguments that have arrived
+	tier      string // in which the server says that it serves the reply
 }
 
 // send posts the body, or with none gets the URL. It returns a response only if
@@ -66,8 +68,20 @@ func (e *Exchange) send(ctx context.Context) (*http.Response, error) {
 // Reported turns an error inside a 200 response into the matching HTTP error.
 func (e *Exchange) Reported(payload []byte) error { return e.classify(0, nil, payload) }
 
+// Served notes the service tier that the server names, if it names one.
+func (e *Exchange) Served(tier string) { e.tier = cmp.Or(tier, e.tier) }
+
+func (e *Exchange) servedTier() model.Tier {
+	switch tier := model.Tier(e.tier); tier {
+	case model.Flex, model.Batch, model.Priority:
+		return tier
+	}
+	return ""
+}
+
 // Conclude makes what a protocol has read into what a model.Client returns.
 func (e *Exchange) Conclude(ctx context.Context, reply model.Reply, err error) (model.Reply, error) {
+	reply.Usage.Tier = e.servedTier()
 	if err != nil {
 		return model.Reply{Usage: e.usageSoFar(reply.Usage)}, e.failure(ctx, err)
 	}

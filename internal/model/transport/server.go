@@ -123,19 +123,24 @@ func (s *Server) Native(data any) (*model.Native, error) {
 
 func (s *Server) httpClient() *http.Client {
 	s.once.Do(func() {
-		// http.ProxyFromEnvironment keeps its first answer, which a library asks for before .env is read.
-		proxy := httpproxy.FromEnvironment().ProxyFunc()
 		s.client = &http.Client{
-			Transport: &http.Transport{
-				Proxy:               func(req *http.Request) (*url.URL, error) { return proxy(req.URL) },
-				DialContext:         (&net.Dialer{Timeout: s.Limits.Connect}).DialContext,
-				TLSHandshakeTimeout: s.Limits.Connect,
-				IdleConnTimeout:     90 * time.Second,
-				ForceAttemptHTTP2:   true,
-			},
+			Transport: NewTransport(s.Limits.Connect),
 			// net/http would carry x-api-key to the new host.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		}
 	})
 	return s.client
+}
+
+// NewTransport goes through the user's proxy, and gives up connecting after a limit, unless that is 0.
+func NewTransport(connect time.Duration) *http.Transport {
+	// http.ProxyFromEnvironment keeps its first answer, which a library asks for before .env is read.
+	proxy := httpproxy.FromEnvironment().ProxyFunc()
+	return &http.Transport{
+		Proxy:               func(req *http.Request) (*url.URL, error) { return proxy(req.URL) },
+		DialContext:         (&net.Dialer{Timeout: connect}).DialContext,
+		TLSHandshakeTimeout: connect,
+		IdleConnTimeout:     90 * time.Second,
+		ForceAttemptHTTP2:   true,
+	}
 }
