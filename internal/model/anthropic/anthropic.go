@@ -5,6 +5,7 @@ package anthropic
 
 import (
 	"context"
+	"net/url"
 
 	"twa/internal/model"
 	"twa/internal/model/catalog"
@@ -17,15 +18,27 @@ const apiVersion = "2023-06-01"
 type Client struct {
 	Server *transport.Server
 	Info   catalog.Info
+	Cloud  *Cloud // nil at Anthropic and at gateways
+}
+
+// Cloud is how Bedrock and Vertex AI take the protocol: with the model in the
+// address, and a version of their own in the body.
+type Cloud struct {
+	URL           *url.URL
+	Version       string
+	AlwaysStreams bool // and refuses to be asked to
 }
 
 // Complete implements model.Client.
 func (c Client) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
-	exchange, err := c.Server.Begin(transport.AnthropicURL(c.Server.BaseURL), req, c.body(req))
+	address, body := transport.AnthropicURL(c.Server.BaseURL), c.body(req)
+	if c.Cloud != nil {
+		address, body.Model, body.Version, body.Stream = c.Cloud.URL, "", c.Cloud.Version, !c.Cloud.AlwaysStreams
+	}
+	exchange, err := c.begin(address, req, body)
 	if err != nil {
 		return model.Reply{}, err
 	}
-	c.sign(exchange)
 	reader := reader{server: c.Server, exchange: exchange}
 	reply, err := reader.reply(exchange.Receive(ctx, reader.take))
 	return exchange.Conclude(ctx, reply, err)
@@ -37,13 +50,17 @@ func (c Client) Models(ctx context.Context) ([]string, error) {
 	query := address.Query()
 	query.Set("limit", "1000") // the default page has 20
 	address.RawQuery = query.Encode()
-	return c.Server.Models(ctx, address, "/messages", c.sign)
+	exchange, err := c.begin(address, model.Request{}, struct{}{})
+	if err != nil {
+		return nil, err
+	}
+	return exchange.Models(ctx, "/messages")
 }
 
-func (c Client) sign(exchange *transport.Exchange) {
-	exchange.Header.Set("Anthropic-Version", apiVersion)
-	if c.Server.Key != "" && !c.Server.Dialect.Bearer {
-		exchange.Header.Del("Authorization")
-		exchange.Header.Set("X-Api-Key", c.Server.Key)
+func (c Client) begin(address *url.URL, req model.Request, body any) (*transport.Exchange, error) {
+	exchange, err := c.Server.Begin(address, req, body)
+	if err == nil && c.Cloud == nil {
+		exchange.Header.Set("Anthropic-Version", apiVersion)
 	}
+	return exchange, err
 }

@@ -16,8 +16,9 @@ import (
 const fallbackMaxOutput = 16384
 
 type body struct {
-	Model        string        `json:"model"`
-	Stream       bool          `json:"stream"`
+	Model        string        `json:"model,omitempty"`
+	Version      string        `json:"anthropic_version,omitempty"`
+	Stream       bool          `json:"stream,omitempty"`
 	MaxTokens    int           `json:"max_tokens"`
 	Temperature  *float64      `json:"temperature,omitempty"`
 	TopP         *float64      `json:"top_p,omitempty"`

@@ -84,7 +84,7 @@ func (c Catalog) Lookup(provider, name string, gateway bool) Info {
 			break
 		}
 	}
-	info.Traits = traitsOf(name)
+	info.Traits = TraitsOf(name)
 	if info.Claude && !info.ThinkingBudget {
 		info.MaxOutput = cmp.Or(info.MaxOutput, 64000) // its protocol needs a limit, which thinking shares
 	}

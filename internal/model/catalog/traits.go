@@ -21,15 +21,19 @@ type Traits struct {
 	Mistral         bool // wants call ids of nine characters, and a reply after results
 }
 
-func traitsOf(name string) Traits {
+// TraitsOf goes by the name alone.
+func TraitsOf(name string) Traits {
 	name = strings.ReplaceAll(strings.ToLower(name[strings.LastIndex(name, "/")+1:]), ".", "-")
+	if _, own, atBedrock := strings.Cut(name, "openai-"); atBedrock {
+		name = own
+	}
 	has := func(parts ...string) bool { return lists.AnyIn(name, parts) }
 	starts := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name+"-", prefix) })
 	}
 	switch {
 	case has("claude"):
-		budget := has("claude-3", "-4-0", "-4-1", "-4-5", "-4-2025") || strings.HasSuffix(name, "-4")
+		budget := has("claude-3", "-4@", "-4-0", "-4-1", "-4-5", "-4-2025") || strings.HasSuffix(name, "-4")
 		return Traits{Claude: true, ThinkingBudget: budget, FixedSampling: !budget && !has("-4-6")}
 	case starts("gpt-oss"), starts("gemini-") && !starts("gemini-1-", "gemini-2-"),
 		has("qwq", "deepseek-r1", "-thinking", "minimax-m", "kimi"), has("qwen3", "qwen-3") && !has("coder", "instruct"):

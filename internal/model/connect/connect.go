@@ -10,6 +10,7 @@ import (
 	"twa/internal/model"
 	"twa/internal/model/anthropic"
 	"twa/internal/model/catalog"
+	"twa/internal/model/cloud"
 	"twa/internal/model/completions"
 	"twa/internal/model/local"
 	"twa/internal/model/responses"
@@ -78,11 +79,12 @@ func Open(ctx context.Context, o Options) (*Endpoint, error) {
 	e.Server = r.server(o, origin, e.Info)
 	switch r.protocol {
 	case viaAnthropic:
-		client := anthropic.Client{Server: e.Server, Info: e.Info}
+		client := anthropic.Client{Server: e.Server, Info: e.Info, Cloud: r.claude}
 		e.Client, e.Models = client, client.Models
 	case viaResponses:
 		e.Client, e.Models = responses.Client{Server: e.Server, Info: e.Info}, e.Server.OpenAIModels("/responses")
 	case viaCompletions:
+		r.base = cmp.Or(r.responsesBase, r.base)
 		e.Client = &chatOrResponses{
 			chat:      completions.Client{Server: e.Server, Info: e.Info},
 			responses: responses.Client{Server: r.server(o, origin+"/responses", e.Info), Info: e.Info},
@@ -94,11 +96,15 @@ func Open(ctx context.Context, o Options) (*Endpoint, error) {
 
 func (r route) server(o Options, origin string, info catalog.Info) *transport.Server {
 	server := &transport.Server{
-		BaseURL: r.base, Key: r.key, Model: r.name, MaxOutput: info.MaxOutput, Dialect: r.host().dialect, Origin: origin,
-		AuthHint: r.authHint, Headers: o.Headers, Body: o.Body, NoCaching: o.NoCaching, Limits: o.Limits, Waiting: o.Notify,
+		BaseURL: r.base, Model: cmp.Or(r.wireName, r.name), MaxOutput: info.MaxOutput, Dialect: r.host().dialect, Origin: origin,
+		Key: r.key, KeyHeader: r.keyHeader, Sign: r.sign, AuthHint: r.authHint,
+		Headers: o.Headers, Body: o.Body, NoCaching: o.NoCaching, Limits: o.Limits, Waiting: o.Notify,
 	}
-	if server.Dialect.Bearer = r.bearer; !r.bearer && !r.official && r.provider.tokenVariable != "" {
-		server.AuthHint += "; a gateway that wants a bearer token takes " + r.provider.tokenVariable + " in place of a key"
+	if r.claude != nil && r.provider.name == bedrock {
+		server.Frames = cloud.BedrockEvents
+	}
+	if r.keyHeader != "" && !r.official {
+		server.AuthHint += "; a gateway that wants a bearer token takes " + r.provider.tokenVariables[0] + " in place of a key"
 	}
 	return server
 }

@@ -21,7 +21,12 @@ func RequirePrice(o Options) error {
 }
 
 func describe(r route, o Options) catalog.Info {
-	info := o.Catalog.Lookup(r.host().name, r.name, !r.official && !r.provider.free)
+	// A deployment at Azure is usually named after its model.
+	gateway := !r.official && !r.provider.free || r.provider.name == azure
+	info := o.Catalog.Lookup(r.host().name, r.name, gateway)
+	if r.surcharged && info.Price != nil {
+		info.Price = info.Price.Times(catalog.Factors{Input: 1.1, Output: 1.1})
+	}
 	if r.provider.free {
 		info.Price = &catalog.Price{}
 	}

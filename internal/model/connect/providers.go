@@ -23,11 +23,13 @@ type provider struct {
 	protocol protocol
 	dialect  transport.Dialect
 
-	keyVariables  []string
-	keyPrefix     string // with which its keys, and no other's, start
-	tokenVariable string // holds a bearer token, to be used in place of a key
-	baseVariables []string
-	base          string // empty if the user has to give one
+	keyVariables   []string
+	keyPrefix      string   // with which its keys, and no other's, start
+	keyHeader      string   // if empty, the key is a bearer token
+	tokenVariables []string // hold a bearer token, to be used in place of a key
+	baseVariables  []string
+	base           string   // empty if the user has to give one, or a region
+	domains        []string // under which its other hosts lie
 
 	defaultModel string
 	bareNames    []string // prefixes of names that need no provider in front
@@ -39,12 +41,13 @@ type provider struct {
 var providers = []provider{
 	{
 		name: "anthropic", protocol: viaAnthropic, base: "https://api.anthropic.com",
-		keyVariables: []string{"ANTHROPIC_API_KEY"}, keyPrefix: "sk-ant-", tokenVariable: "ANTHROPIC_AUTH_TOKEN",
-		baseVariables: []string{"ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"},
-		defaultModel:  "claude-sonnet-5-6", bareNames: []string{"claude-"},
+		keyVariables: []string{"ANTHROPIC_API_KEY"}, keyPrefix: "sk-ant-", keyHeader: "X-Api-Key",
+		tokenVariables: []string{"ANTHROPIC_AUTH_TOKEN"},
+		baseVariables:  []string{"ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"},
+		defaultModel:   "claude-sonnet-5-6", bareNames: []string{"claude-"},
 	},
 	{
-		name: "openai", protocol: viaResponses, base: "https://api.openai.com/v1",
+		name: "openai", protocol: viaResponses, base: "https://api.openai.com/v1", domains: []string{".api.openai.com"},
 		keyVariables: []string{"OPENAI_API_KEY"}, keyPrefix: "sk-proj-",
 		baseVariables: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"},
 		defaultModel:  "gpt-6.2-sol", bareNames: []string{"gpt-", "chatgpt-", "o1", "o3", "o4"},
@@ -105,6 +108,19 @@ var providers = []provider{
 		keyVariables: []string{"TOGETHER_API_KEY"}, baseVariables: []string{"TOGETHER_AI_API_BASE"},
 	},
 	{
+		name: azure, keyless: true, keyHeader: "Api-Key",
+		keyVariables: []string{"AZURE_API_KEY", "AZURE_OPENAI_API_KEY"}, tokenVariables: []string{"AZURE_AD_TOKEN", "AZURE_OPENAI_AD_TOKEN"},
+		baseVariables: []string{"AZURE_API_BASE", "AZURE_OPENAI_ENDPOINT"},
+		domains:       []string{".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com", ".openai.azure.us"},
+	},
+	{
+		name: bedrock, keyless: true, keyVariables: []string{"AWS_BEARER_TOKEN_BEDROCK"},
+		baseVariables: []string{"AWS_BEDROCK_RUNTIME_ENDPOINT", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"},
+	},
+	{
+		name: vertex, keyless: true, keyVariables: []string{"CLOUDSDK_AUTH_ACCESS_TOKEN"}, baseVariables: []string{"VERTEXAI_API_BASE"},
+	},
+	{
 		name: "ollama", base: "http://localhost:11434", keyless: true, free: true,
 		keyVariables: []string{"OLLAMA_API_KEY"}, baseVariables: []string{"OLLAMA_API_BASE"},
 	},
@@ -123,7 +139,19 @@ var providers = []provider{
 	{name: localProvider, keyless: true, free: true},
 }
 
-const localProvider = "local"
+// These providers need more than a row.
+const (
+	localProvider = "local"
+	azure         = "azure"
+	bedrock       = "bedrock"
+	vertex        = "vertex_ai"
+)
+
+// runs reports whether an address is one of the provider's own.
+func (p provider) runs(address *url.URL) bool {
+	under := func(domain string) bool { return strings.HasSuffix(strings.ToLower(address.Host), domain) }
+	return sameServer(address, p.base) || address.Scheme == "https" && slices.ContainsFunc(p.domains, under)
+}
 
 func findProvider(match func(provider) bool) (provider, bool) {
 	if i := slices.IndexFunc(providers, match); i >= 0 {

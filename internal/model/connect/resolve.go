@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"twa/internal/model/anthropic"
 	"twa/internal/model/transport"
 )
 
@@ -26,15 +27,22 @@ func setupErrorf(format string, args ...any) error { return SetupError(fmt.Sprin
 
 // route is where the settings lead.
 type route struct {
-	id       string
-	provider provider
-	name     string // the model, as the server spells it
-	protocol protocol
-	base     *url.URL
-	official bool // base is the provider's usual host
-	key      string
-	bearer   bool // key came from the provider's tokenVariable
-	authHint string
+	id        string
+	provider  provider
+	name      string // the model, as the server spells it
+	protocol  protocol
+	base      *url.URL
+	official  bool // base is the provider's usual host
+	key       string
+	keyHeader string
+	authHint  string
+
+	// The rest is for the clouds.
+	sign          transport.Signer
+	claude        *anthropic.Cloud
+	responsesBase *url.URL // if it is not base
+	wireName      string   // if it is not name
+	surcharged    bool     // for a region
 }
 
 func resolve(o Options) (r route, err error) {
@@ -48,23 +56,28 @@ func resolve(o Options) (r route, err error) {
 	if r.provider, r.name, err = split(r.id, o.BaseURL != ""); err != nil || r.provider.name == localProvider {
 		return r, err
 	}
+	if locate := clouds()[r.provider.name]; locate != nil {
+		err = locate(&r, o)
+		return r, err
+	}
 	if err := r.chooseBase(o); err != nil {
 		return r, err
 	}
 	r.protocol = r.provider.protocol
 	if r.protocol == viaResponses {
 		name, explicit := strings.CutPrefix(r.name, "responses/")
-		if r.name = name; !explicit && !r.official && !strings.HasSuffix(r.base.Hostname(), ".api.openai.com") {
+		if r.name = name; !explicit && !r.official {
 			r.protocol = viaCompletions
 		}
 	}
-	return r, r.chooseKey(o)
+	err = r.chooseKey(o)
+	return r, err
 }
 
 func defaultModel(o Options) string {
 	chosen, found := findProvider(func(p provider) bool {
 		// Only the first variable counts: GOOGLE_API_KEY serves much besides Gemini.
-		return p.defaultModel != "" && o.first([]string{p.keyVariables[0], p.tokenVariable}) != ""
+		return p.defaultModel != "" && cmp.Or(o.first(p.keyVariables[:1]), o.first(p.tokenVariables)) != ""
 	})
 	if o.APIKey != "" {
 		if chosen, found = issuerOf(o.APIKey); !found {
@@ -119,7 +132,8 @@ func (r *route) chooseBase(o Options) (err error) {
 	if err != nil || r.base.Hostname() == "" || r.base.Scheme != "http" && r.base.Scheme != "https" {
 		return SetupError("the base URL is not of the form http://HOST[:PORT][/PATH] or https://HOST[:PORT][/PATH]")
 	}
-	if r.official = sameServer(r.base, r.provider.base); r.official && strings.Trim(r.base.Path, "/") == "" {
+	r.official = r.provider.runs(r.base)
+	if sameServer(r.base, r.provider.base) && strings.Trim(r.base.Path, "/") == "" {
 		r.base, err = url.Parse(r.provider.base)
 	}
 	return err
@@ -130,9 +144,9 @@ func (r *route) chooseKey(o Options) error {
 	variable := r.provider.keyVariables[0]
 	given, own := o.APIKey, o.first(r.provider.keyVariables)
 	// Whoever has both means the token for a gateway, and the key for the provider itself.
-	token := o.first([]string{r.provider.tokenVariable})
+	token := o.first(r.provider.tokenVariables)
 	if token != "" && (own == "" || !r.official) {
-		variable, own = r.provider.tokenVariable, token
+		variable, own = r.provider.tokenVariables[0], token
 	}
 
 	issuer, recognised := issuerOf(given)
@@ -140,12 +154,13 @@ func (r *route) chooseKey(o Options) error {
 	if foreign {
 		given = ""
 	}
-	trusted := r.official || isLoopback(r.base) || r.provider.base == "" || sameServer(r.base, o.first(r.provider.baseVariables))
-	if own != "" && !trusted {
+	if own != "" && !r.trusted(o) {
 		own, r.authHint = "", fmt.Sprintf(" (%s is not sent to %s; set AGENT_API_KEY or use --api-key)", variable, transport.Display(r.base))
 	}
 	r.key = cmp.Or(given, own)
-	r.bearer = token != "" && r.key == token
+	if r.key != token {
+		r.keyHeader = r.provider.keyHeader
+	}
 	switch {
 	case strings.ContainsFunc(r.key, func(c rune) bool { return unicode.IsControl(c) || c > unicode.MaxASCII }):
 		return SetupError("the API key holds a control or non-ASCII character; copy it again")
@@ -161,6 +176,12 @@ func (r *route) chooseKey(o Options) error {
 		return NoKeyError{SetupError(fmt.Sprintf("%s needs a key: set %s or AGENT_API_KEY, or run twa edit", r.id, variable)), variable}
 	}
 	return nil
+}
+
+// trusted reports whether the provider's own credentials may go to the base URL.
+func (r *route) trusted(o Options) bool {
+	hostless := r.provider.base == "" && r.provider.domains == nil
+	return r.official || hostless || isLoopback(r.base) || sameServer(r.base, o.first(r.provider.baseVariables))
 }
 
 func sameServer(address *url.URL, other string) bool {

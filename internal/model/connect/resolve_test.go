@@ -86,7 +86,7 @@ func TestUnknownIsNotFree(t *testing.T) {
 
 func TestCommandsInheritNoProvidersKey(t *testing.T) {
 	for _, p := range providers {
-		for _, name := range p.keyVariables {
+		for _, name := range slices.Concat(p.keyVariables, p.tokenVariables) {
 			if !slices.Contains(config.KeyVariables(), name) {
 				t.Errorf("config.KeyVariables lacks %s", name)
 			}

@@ -77,7 +77,8 @@ func (e *Exchange) classify(status int, header http.Header, payload []byte) *mod
 }
 
 func errorMessage(root gjson.Result) string {
-	message := cmp.Or(root.Get("error.message").Str, root.Get("error").Str, root.Get("message").Str, root.Get("detail").String())
+	message := cmp.Or(root.Get("error.message").Str, root.Get("error").Str, root.Get("message").Str, root.Get("Message").Str,
+		root.Get("detail").String())
 	if upstream := root.Get("error.metadata.raw").String(); upstream != "" { // OpenRouter
 		message += ": " + upstream
 	}

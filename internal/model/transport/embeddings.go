@@ -3,7 +3,6 @@ package transport
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/tidwall/gjson"
 
@@ -20,27 +19,13 @@ func (s *Server) Embed(ctx context.Context, req model.Request) ([][]float32, mod
 	if err != nil {
 		return nil, model.Reply{}, err
 	}
-	answer, err := e.whole(ctx)
+	answer, err := e.JSON(ctx)
 	var vectors [][]float32
 	if err == nil {
 		vectors, err = e.vectorsIn(answer, len(texts))
 	}
 	reply, err := e.Conclude(ctx, model.Reply{Usage: OpenAIUsage(answer.Get("usage")), Finish: model.Finished}, err)
 	return vectors, reply, err
-}
-
-// whole sends the request, and reads an answer that is one JSON value.
-func (e *Exchange) whole(ctx context.Context) (gjson.Result, error) {
-	res, err := e.send(ctx)
-	if err != nil {
-		return gjson.Result{}, err
-	}
-	defer res.Body.Close()
-	payload, err := io.ReadAll(io.LimitReader(res.Body, maxWholeBody))
-	if Failed(errorRoot(payload)) {
-		err = e.classify(res.StatusCode, res.Header, payload)
-	}
-	return gjson.ParseBytes(payload), err
 }
 
 // vectorsIn goes by each item's index, since they need not come in order.

@@ -32,28 +32,52 @@ func (e *Exchange) Receive(ctx context.Context, take func(event gjson.Result) er
 		return err
 	}
 	defer res.Body.Close()
-	stream, err := e.eventStream(res)
-	if err != nil {
-		return err
-	}
-	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(stream)})
+	next, err := e.events(res)
 	longest := e.longestReply()
-	for n := 0; err == nil && events.Next(); n++ {
-		err = e.deliver(events.Event(), take)
-		if err == nil && max(n, e.generated/model.BytesPerToken) > longest {
-			err = e.fail(model.Permanent, 0, fmt.Sprintf("the reply went on past %d tokens, so the model is probably in a loop; "+
+	for n := 0; err == nil; n++ {
+		if max(n, e.generated/model.BytesPerToken) > longest {
+			return e.fail(model.Permanent, 0, fmt.Sprintf("the reply went on past %d tokens, so the model is probably in a loop; "+
 				"max_output_tokens in llm_params ends such a reply sooner", longest))
+		}
+		var data []byte
+		if data, err = next(); err == nil {
+			err = e.deliver(data, take)
 		}
 	}
 	switch {
 	case errors.Is(err, ErrComplete):
 		return nil
-	case err != nil:
-		return err
-	case events.Err() != nil:
-		return events.Err()
+	case errors.Is(err, io.EOF):
+		return ErrUnfinished
 	}
-	return ErrUnfinished
+	return err
+}
+
+// Events returns the data of a stream's next event, or io.EOF after the last.
+type Events func() ([]byte, error)
+
+func (e *Exchange) events(res *http.Response) (Events, error) {
+	if e.server.Frames != nil && !strings.HasPrefix(res.Header.Get("Content-Type"), "text/") {
+		return e.server.Frames(res.Body), nil
+	}
+	stream, err := e.eventStream(res)
+	if err != nil {
+		return nil, err
+	}
+	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(stream)})
+	return func() ([]byte, error) {
+		if !events.Next() {
+			return nil, cmp.Or(events.Err(), io.EOF)
+		}
+		switch event := events.Event(); event.Type {
+		case "ping":
+			return nil, nil
+		case "error":
+			return nil, e.Reported(bytes.TrimSpace(event.Data))
+		default:
+			return event.Data, nil
+		}
+	}, nil
 }
 
 // longestReply is where twa hangs up, in tokens. It sends no limit of its own
@@ -64,15 +88,13 @@ func (e *Exchange) longestReply() int {
 	return max(least, slack*cmp.Or(e.outputLimit(), e.server.MaxOutput, usualLimit))
 }
 
-func (e *Exchange) deliver(raw ssestream.Event, take func(gjson.Result) error) error {
-	data := bytes.TrimSpace(raw.Data)
+func (e *Exchange) deliver(data []byte, take func(gjson.Result) error) error {
+	data = bytes.TrimSpace(data)
 	switch {
-	case len(data) == 0, raw.Type == "ping":
+	case len(data) == 0:
 		return nil
 	case string(data) == "[DONE]":
 		return ErrComplete
-	case raw.Type == "error":
-		return e.Reported(data)
 	case !gjson.ValidBytes(data):
 		return errors.New("the stream holds an event that is not JSON: " + string(data))
 	}

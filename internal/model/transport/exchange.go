@@ -44,12 +44,12 @@ func (e *Exchange) send(ctx context.Context) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	req.Header = e.Header
+	req.Header = e.Header.Clone()
 	for name, value := range e.server.Headers {
 		req.Header.Set(name, value)
 	}
 	watch := newWatchdog(ctx, e.server)
-	res, err := e.server.httpClient().Do(req.WithContext(watch.ctx))
+	res, err := e.do(req.WithContext(watch.ctx))
 	if err != nil {
 		defer watch.stop()
 		return nil, watch.explain(err)
@@ -63,6 +63,19 @@ func (e *Exchange) send(ctx context.Context) (*http.Response, error) {
 		return nil, e.classify(res.StatusCode, res.Header, payload)
 	}
 	return res, nil
+}
+
+func (e *Exchange) do(req *http.Request) (*http.Response, error) {
+	if e.server.Sign != nil {
+		if err := e.server.Sign(req, e.Body); err != nil {
+			kind := model.Permanent
+			if e.server.answered.Load() { // the credentials have worked, so renewing them may work too
+				kind = model.Transient
+			}
+			return nil, e.fail(kind, 0, "there are no credentials"+e.server.AuthHint+": "+err.Error())
+		}
+	}
+	return e.server.httpClient().Do(req)
 }
 
 // Reported turns an error inside a 200 response into the matching HTTP error.

@@ -5,6 +5,7 @@ package transport
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"net/http"
@@ -32,17 +33,25 @@ type Limits struct {
 
 // Dialect is where a provider departs from its protocol.
 type Dialect struct {
-	Bearer      bool     // the key is a bearer token, even where the protocol has a header for keys
 	CacheKey    bool     // it routes to a cache by prompt_cache_key
 	CacheHeader string   // or by this header
 	Require     []string // as in model.Request
 }
+
+// Signer adds a cloud's credentials to a request that is otherwise complete.
+type Signer func(req *http.Request, body []byte) error
 
 // Server is one model at one address. It must not be changed or copied once in use.
 type Server struct {
 	BaseURL *url.URL
 	Key     string // may be empty
 	Model   string // as the server spells it
+
+	KeyHeader string // if empty, the key is a bearer token
+	Sign      Signer // if set, it takes the place of a key
+
+	// Frames reads the replies of a server that does not send server-sent events.
+	Frames func(io.Reader) Events
 
 	// MaxOutput is the most tokens that the model writes in one reply; 0 if unknown.
 	MaxOutput int
@@ -85,7 +94,9 @@ func (s *Server) Begin(address *url.URL, req model.Request, body any) (*Exchange
 		}
 	}
 	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"twa"}}
-	if s.Key != "" {
+	if s.Key != "" && s.KeyHeader != "" {
+		header.Set(s.KeyHeader, s.Key)
+	} else if s.Key != "" {
 		header.Set("Authorization", "Bearer "+s.Key)
 	}
 	if name := s.Dialect.CacheHeader; name != "" && s.CacheKey(req) != "" {
