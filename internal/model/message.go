@@ -1,6 +1,7 @@
 package model
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"strings"
 )
@@ -21,6 +22,9 @@ type Message struct {
 	Role Role   `json:"role"`
 	Text string `json:"text,omitempty"`
 
+	// Images belong to User and ToolResult messages, and follow the text.
+	Images []Image `json:"images,omitempty"`
+
 	// Calls and Native belong to Assistant messages.
 	Calls  []Call  `json:"calls,omitempty"`
 	Native *Native `json:"native,omitempty"`
@@ -31,8 +35,23 @@ type Message struct {
 	IsError bool   `json:"is_error,omitempty"`
 }
 
-// Empty reports whether the message has neither words nor calls.
-func (m Message) Empty() bool { return len(m.Calls) == 0 && strings.TrimSpace(m.Text) == "" }
+// Empty reports whether the message has no words, images or calls.
+func (m Message) Empty() bool {
+	return len(m.Calls) == 0 && len(m.Images) == 0 && strings.TrimSpace(m.Text) == ""
+}
+
+// Image is a picture in a format that providers take.
+type Image struct {
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+	Width     int    `json:"width"`
+	Height    int    `json:"height"`
+}
+
+// DataURL returns the image as a data: URL.
+func (i Image) DataURL() string {
+	return "data:" + i.MediaType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)
+}
 
 // Call is the model's request to run a tool.
 type Call struct {

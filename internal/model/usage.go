@@ -65,8 +65,11 @@ func EstimateTokens(text string) int { return (len(text) + BytesPerToken - 1) / 
 
 // EstimateTokens guesses how many tokens the message takes, reasoning aside.
 func (m Message) EstimateTokens() int {
-	const framing = 4
+	const framing, pixelsPerToken = 4, 750
 	n := framing + EstimateTokens(m.Text)
+	for _, image := range m.Images {
+		n += image.Width * image.Height / pixelsPerToken
+	}
 	for _, call := range m.Calls {
 		n += framing + (len(call.Name)+len(call.Args))/BytesPerToken
 	}

@@ -57,9 +57,16 @@ type block struct {
 	Name      string                  `json:"name,omitempty"`
 	Input     json.RawMessage         `json:"input,omitempty"`
 	ToolUseID string                  `json:"tool_use_id,omitempty"`
-	Content   string                  `json:"content,omitempty"`
+	Content   any                     `json:"content,omitempty"` // text, or blocks
+	Source    *source                 `json:"source,omitempty"`
 	IsError   bool                    `json:"is_error,omitempty"`
 	Cache     *transport.CacheControl `json:"cache_control,omitempty"`
+}
+
+type source struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
 }
 
 func (c Client) body(req model.Request) body {
@@ -105,11 +112,14 @@ func messages(history []model.Message, marker *transport.CacheControl) (wire []m
 	for i, m := range history {
 		role, content := model.Assistant, assistantBlocks(m)
 		if m.Role != model.Assistant {
-			input := inputBlock(m)
+			input := inputBlocks(m)
 			if slices.Contains(points, i) {
-				input.Cache = marker
+				input[len(input)-1].Cache = marker
 			}
-			role, content = model.User, []any{input}
+			role, content = model.User, nil
+			for _, b := range input {
+				content = append(content, b)
+			}
 		}
 		if last := len(wire) - 1; last >= 0 && wire[last].Role == role {
 			wire[last].Content = append(wire[last].Content, content...)
@@ -120,11 +130,19 @@ func messages(history []model.Message, marker *transport.CacheControl) (wire []m
 	return wire
 }
 
-func inputBlock(m model.Message) block {
-	if m.Role == model.ToolResult {
-		return block{Type: "tool_result", ToolUseID: m.CallID, Content: m.Text, IsError: m.IsError}
+func inputBlocks(m model.Message) []block {
+	blocks := []block{{Type: "text", Text: m.Text}}
+	for _, image := range m.Images {
+		blocks = append(blocks, block{Type: "image", Source: &source{"base64", image.MediaType, image.Data}})
 	}
-	return block{Type: "text", Text: m.Text}
+	if m.Role != model.ToolResult {
+		return blocks
+	}
+	result := block{Type: "tool_result", ToolUseID: m.CallID, Content: m.Text, IsError: m.IsError}
+	if len(m.Images) > 0 {
+		result.Content = blocks
+	}
+	return []block{result}
 }
 
 func assistantBlocks(m model.Message) (blocks []any) {

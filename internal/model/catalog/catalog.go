@@ -34,10 +34,11 @@ var aliases = map[string]string{
 
 // Info is what is known of a model.
 type Info struct {
-	Price     *Price `json:"price"`             // nil if unknown, which is not the same as free
-	Window    int    `json:"window,omitempty"`  // the longest prompt in tokens; 0 if unknown
-	MaxOutput int    `json:"output,omitempty"`  // likewise
-	Retires   string `json:"retires,omitempty"` // the date, if the provider has named one
+	Price     *Price `json:"price"`               // nil if unknown, which is not the same as free
+	Window    int    `json:"window,omitempty"`    // the longest prompt in tokens; 0 if unknown
+	MaxOutput int    `json:"output,omitempty"`    // likewise
+	Retires   string `json:"retires,omitempty"`   // the date, if the provider has named one
+	TextOnly  bool   `json:"text_only,omitempty"` // it is known to take no images
 	Traits    `json:"-"`
 }
 

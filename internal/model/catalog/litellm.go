@@ -29,7 +29,7 @@ func readLiteLLM(root gjson.Result) map[string]Info {
 		rows[provider+"/"+name] = Info{
 			Price:  liteLLMPrice(fields),
 			Window: int(fields["max_input_tokens"].Int()), MaxOutput: int(fields["max_output_tokens"].Int()),
-			Retires: fields["deprecation_date"].Str,
+			Retires: fields["deprecation_date"].Str, TextOnly: fields["supports_vision"].Type == gjson.False,
 		}
 	}
 	return rows

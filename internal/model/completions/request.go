@@ -76,7 +76,7 @@ func (c Client) messages(req model.Request) (wire []object) {
 	if c.Info.Mistral {
 		rule = transport.NineCharacterID
 	}
-	history := joinNeighbours(c.Server.History(req.Messages, rule))
+	history := joinNeighbours(imagesAfterResults(c.Server.History(req.Messages, rule)))
 	if c.Info.Mistral {
 		history = answerResults(history)
 	}
@@ -104,7 +104,7 @@ func (c Client) messages(req model.Request) (wire []object) {
 		case model.ToolResult:
 			wire = append(wire, object{"role": m.Role, "tool_call_id": m.CallID, "content": content(m.Text, slices.Contains(points, i))})
 		default:
-			wire = append(wire, object{"role": m.Role, "content": content(m.Text, slices.Contains(points, i))})
+			wire = append(wire, object{"role": m.Role, "content": withImages(content(m.Text, slices.Contains(points, i)), m)})
 		}
 	}
 	return wire
@@ -114,7 +114,7 @@ func (c Client) messages(req model.Request) (wire []object) {
 func joinNeighbours(history []model.Message) (joined []model.Message) {
 	for _, m := range history {
 		if last := len(joined) - 1; last >= 0 && joined[last].Role == m.Role && m.Role != model.ToolResult {
-			m.Text = joined[last].Text + "\n\n" + m.Text
+			m.Text, m.Images = joined[last].Text+"\n\n"+m.Text, slices.Concat(joined[last].Images, m.Images)
 			joined = joined[:last]
 		}
 		joined = append(joined, m)

@@ -248,3 +248,27 @@ func BenchmarkFirstRequest(b *testing.B) {
 		})
 	}
 }
+
+func TestImagesReachAModelThatTakesThem(t *testing.T) {
+	picture := func(data string) []model.Image { return []model.Image{{MediaType: "image/png", Data: []byte(data)}} }
+	for id, paths := range map[modeltest.Protocol][2]string{
+		modeltest.Anthropic:        {"messages.0.content.1.source.data", "messages.2.content.0.content.1.source.data"},
+		modeltest.Responses:        {"input.0.content.1.image_url", "input.3.output.1.image_url"},
+		modeltest.Completions:      {"messages.1.content.1.image_url.url", "messages.5.content.1.image_url.url"},
+		"deepseek/deepseek-v4-pro": {},
+	} {
+		r := newRig(t, id, modeltest.Say("ok"))
+		r.request.Messages[0].Images = picture("one")
+		r.add(model.Message{Role: model.Assistant, Calls: []model.Call{model.NewCall("a", "edit", ""), model.NewCall("b", "edit", "")}},
+			model.Message{Role: model.ToolResult, CallID: "a", Images: picture("two")},
+			model.Message{Role: model.ToolResult, CallID: "b", Text: "ok"})
+		r.step()
+		if paths[0] == "" {
+			equal(t, strings.Count(r.last().Body, "[image left out]"), 2)
+			lacks(t, r.last().Body, "b25l", "dHdv")
+			continue
+		}
+		contains(t, r.last().Get(paths[0]).Str, "b25l")
+		contains(t, r.last().Get(paths[1]).Str, "dHdv")
+	}
+}

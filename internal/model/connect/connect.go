@@ -96,7 +96,8 @@ func Open(ctx context.Context, o Options) (*Endpoint, error) {
 
 func (r route) server(o Options, origin string, info catalog.Info) *transport.Server {
 	server := &transport.Server{
-		BaseURL: r.base, Model: cmp.Or(r.wireName, r.name), MaxOutput: info.MaxOutput, Dialect: r.host().dialect, Origin: origin,
+		BaseURL: r.base, Model: cmp.Or(r.wireName, r.name), Origin: origin,
+		MaxOutput: info.MaxOutput, TextOnly: info.TextOnly, Dialect: r.host().dialect,
 		Key: r.key, KeyHeader: r.keyHeader, Sign: r.sign, AuthHint: r.authHint,
 		Headers: o.Headers, Body: o.Body, NoCaching: o.NoCaching, Limits: o.Limits, Waiting: o.Notify,
 	}

@@ -42,11 +42,11 @@ type tool struct {
 type item struct {
 	Type      string     `json:"type,omitempty"`
 	Role      model.Role `json:"role,omitempty"`
-	Content   string     `json:"content,omitempty"`
+	Content   any        `json:"content,omitempty"`
 	CallID    string     `json:"call_id,omitempty"`
 	Name      string     `json:"name,omitempty"`
 	Arguments string     `json:"arguments,omitempty"`
-	Output    string     `json:"output,omitempty"`
+	Output    any        `json:"output,omitempty"`
 }
 
 func (c Client) body(req model.Request) body {
@@ -78,17 +78,29 @@ func (c Client) body(req model.Request) body {
 func items(m model.Message) (items []any) {
 	switch {
 	case m.Role == model.ToolResult:
-		return []any{item{Type: "function_call_output", CallID: m.CallID, Output: m.Text}}
+		return []any{item{Type: "function_call_output", CallID: m.CallID, Output: content(m)}}
 	case m.Native != nil:
 		for _, raw := range gjson.ParseBytes(m.Native.Data).Array() {
 			items = append(items, json.RawMessage(raw.Raw))
 		}
 		return items
 	case strings.TrimSpace(m.Text) != "":
-		items = append(items, item{Role: m.Role, Content: m.Text})
+		items = append(items, item{Role: m.Role, Content: content(m)})
 	}
 	for _, call := range m.Calls {
 		items = append(items, item{Type: "function_call", CallID: call.ID, Name: call.Name, Arguments: string(call.Args)})
 	}
 	return items
+}
+
+// content is the text alone, unless there are images.
+func content(m model.Message) any {
+	if len(m.Images) == 0 {
+		return m.Text
+	}
+	parts := []map[string]string{{"type": "input_text", "text": m.Text}}
+	for _, image := range m.Images {
+		parts = append(parts, map[string]string{"type": "input_image", "image_url": image.DataURL(), "detail": "auto"})
+	}
+	return parts
 }

@@ -25,7 +25,7 @@ func asText(req model.Request) model.Request {
 	tools := signatures(req.Tools)
 	req.System, req.Tools, req.Messages = joinText(req.System, tools.manual()), nil, nil
 	for _, message := range history {
-		next := model.Message{Role: model.User, Text: message.Text}
+		next := model.Message{Role: model.User, Text: message.Text, Images: message.Images}
 		switch message.Role {
 		case model.Assistant:
 			next = model.Message{Role: model.Assistant, Text: tools.reply(message)}
@@ -34,6 +34,7 @@ func asText(req model.Request) model.Request {
 		}
 		if last := len(req.Messages) - 1; last >= 0 && req.Messages[last].Role == next.Role {
 			req.Messages[last].Text = joinText(req.Messages[last].Text, next.Text)
+			req.Messages[last].Images = slices.Concat(req.Messages[last].Images, next.Images)
 		} else if !next.Empty() {
 			req.Messages = append(req.Messages, next)
 		}

@@ -35,6 +35,11 @@ func (s *Server) History(messages []model.Message, rule IDRule) []model.Message 
 	wireIDs := map[string]string{}
 	for _, message := range messages {
 		message.Text = validUTF8(message.Text)
+		if len(message.Images) > 0 && s.TextOnly {
+			message.Text, message.Images = message.Text+"\n[image left out]", nil
+		} else if len(message.Images) > 0 && strings.TrimSpace(message.Text) == "" {
+			message.Text = "(image)"
+		}
 		switch {
 		case message.Role == model.ToolResult:
 			if id, mapped := wireIDs[message.CallID]; mapped {

@@ -56,6 +56,9 @@ type Server struct {
 	// MaxOutput is the most tokens that the model writes in one reply; 0 if unknown.
 	MaxOutput int
 
+	// TextOnly says that the model takes no images.
+	TextOnly bool
+
 	Dialect Dialect
 
 	// Origin marks Native data, which goes back only to where it came from.
