@@ -23,7 +23,7 @@ func addCommands(root *cobra.Command) {
 			root.AddCommand(cmd)
 		}
 	}
-	add("Set up", demoCommand(), doctorCommand(), editCommand(), trustCommand())
+	add("Set up", demoCommand(), doctorCommand(), modelsCommand(), editCommand(), trustCommand())
 	add("After a run", runsCommand(), undoCommand(), reportCommand(), exportCommand(), replayCommand(), busyCommand("busy"))
 	add("Explore code", locateCommand(), outlineCommand(), summarizeCommand(), toolCommand(), mcpCommand())
 	add("Many tasks", batchCommand(), benchCommand())

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
+	"twa/internal/model/catalog"
 	"twa/internal/run"
 	"twa/internal/runlog/formats"
 	"twa/internal/text/plain"
@@ -32,7 +33,8 @@ func reportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			analyzer := report.Analyzer{Transcripts: page != "", Prices: report.Prices{User: run.UserPrices(settings)}}
+			prices := report.Prices{User: run.UserPrices(settings), Catalog: catalog.Load(settings.Folders.Config)}
+			analyzer := report.Analyzer{Transcripts: page != "", Prices: prices}
 			return writeReport(cmd, runs, &analyzer, asJSON, page)
 		},
 	}

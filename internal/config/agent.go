@@ -15,6 +15,9 @@ const (
 	baselineName    = "baseline"
 	defaultPrompt   = "system_prompt.j2"
 	taskPlaceholder = "{{task}}"
+
+	// chatTemperature is in the chat's agent file, as twa first writes it.
+	chatTemperature = 0.5
 )
 
 //go:embed builtin
@@ -52,7 +55,11 @@ func (s *Settings) readAgent(mode Mode, named string) error {
 	if err != nil {
 		return err
 	}
-	return s.applyAgent(document, filepath.Dir(path))
+	err = s.applyAgent(document, filepath.Dir(path))
+	if t := s.LLM.Temperature; named == "" && t != nil && *t == chatTemperature { // twa wrote that, not the user
+		s.LLM.Temperature, s.LLM.DefaultTemperature = nil, t
+	}
+	return err
 }
 
 func (s *Settings) readBuiltinAgent(name string) error {
@@ -62,6 +69,7 @@ func (s *Settings) readBuiltinAgent(name string) error {
 	}
 	err = s.applyAgent(document, "")
 	s.StepLimitGiven = false
+	s.LLM.Temperature, s.LLM.DefaultTemperature = nil, s.LLM.Temperature
 	return err
 }
 

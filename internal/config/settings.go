@@ -101,6 +101,9 @@ type LLMParams struct {
 	MaxInputTokens  int
 	Effort          string
 
+	// DefaultTemperature is the built-in agent's, which does not suit every model.
+	DefaultTemperature *float64
+
 	Retries      *int
 	RetryMinWait time.Duration
 	RetryMaxWait time.Duration

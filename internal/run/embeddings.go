@@ -31,6 +31,7 @@ func OpenEmbeddings(ctx context.Context, settings config.Settings, m *meter.Mete
 	endpoint, err := Connect(ctx, config.Settings{
 		Model: chosen.Model, BaseURL: chosen.BaseURL, APIKey: chosen.APIKey,
 		Getenv: settings.Getenv, Prices: settings.Prices, Timeouts: settings.Timeouts,
+		Folders: settings.Folders, CostLimit: settings.CostLimit,
 	}, nil)
 	if err != nil {
 		// The cause is not wrapped, or a chat would take a missing key for that of its own model.

@@ -19,30 +19,51 @@ import (
 
 // Connect opens the model that the settings name. Notify is told of any long wait.
 func Connect(ctx context.Context, settings config.Settings, notify func(string)) (*connect.Endpoint, error) {
-	exportNetworkVariables(settings.Getenv)
+	if settings.CostLimit > 0 {
+		if err := RequirePrice(settings); err != nil {
+			return nil, err
+		}
+	}
+	options := connectOptions(settings)
+	options.Notify = notify
+	endpoint, err := connect.Open(ctx, options)
+	return endpoint, asSetupError(err)
+}
+
+// RequirePrice returns a SetupError if the calls of the settings' model cannot
+// be counted against a limit on cost. It starts nothing, and sends nothing.
+func RequirePrice(settings config.Settings) error {
+	return asSetupError(connect.RequirePrice(connectOptions(settings)))
+}
+
+func asSetupError(err error) error {
+	if _, ok := errors.AsType[connect.SetupError](err); ok {
+		return SetupError{err}
+	}
+	return err
+}
+
+func connectOptions(settings config.Settings) connect.Options {
+	ExportNetworkVariables(settings.Getenv)
 	llm := settings.LLM
 	options := connect.Options{
 		Model:     settings.Model,
 		APIKey:    settings.APIKey,
 		BaseURL:   settings.BaseURL,
 		Getenv:    settings.Getenv,
+		Catalog:   catalog.Load(settings.Folders.Config),
 		Prices:    UserPrices(settings),
 		Window:    llm.MaxInputTokens,
 		Limits:    transport.Limits(settings.Timeouts),
 		Headers:   llm.ExtraHeaders,
 		Body:      llm.ExtraBody,
 		NoCaching: !llm.Caching,
-		Notify:    notify,
 	}
 	if llm.InputCostPerToken != nil && llm.OutputCostPerToken != nil {
 		const million = 1e6
 		options.Price = &catalog.UserPrice{Input: *llm.InputCostPerToken * million, Output: *llm.OutputCostPerToken * million}
 	}
-	endpoint, err := connect.Open(ctx, options)
-	if _, ok := errors.AsType[connect.SetupError](err); ok {
-		err = SetupError{err}
-	}
-	return endpoint, err
+	return options
 }
 
 // UserPrices returns those of pricing.yaml, as the catalogue takes them.
@@ -54,9 +75,9 @@ func UserPrices(settings config.Settings) map[string]catalog.UserPrice {
 	return prices
 }
 
-// exportNetworkVariables lets .env choose the proxy and the certificates, which
+// ExportNetworkVariables lets .env choose the proxy and the certificates, which
 // the standard library looks for in the process's own environment.
-func exportNetworkVariables(getenv func(string) string) {
+func ExportNetworkVariables(getenv func(string) string) {
 	for _, name := range []string{
 		"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
 	} {
@@ -88,6 +109,8 @@ func params(llm config.LLMParams) model.Params {
 		Seed:            llm.Seed,
 		MaxOutputTokens: llm.MaxOutputTokens,
 		Effort:          llm.Effort,
+
+		DefaultTemperature: llm.DefaultTemperature,
 	}
 }
 

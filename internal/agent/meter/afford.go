@@ -41,8 +41,7 @@ func (m *Meter) afford(req *model.Request, tariff Tariff) error {
 			"another call would pass the cost limit of $%s (--max-cost); spent $%.4f", strconv.FormatFloat(m.budget.CostUSD, 'f', -1, 64), m.spentUSD)}
 	}
 	if !priced {
-		m.warnOnce(fmt.Sprintf("%s has no known price, so the cost limit cannot be enforced unless its server reports charges. Add it to pricing.yaml.", tariff.Model))
-		return nil
+		return fmt.Errorf("the cost limit cannot be enforced: %s has no known price", tariff.Model)
 	}
 	if leastUSD > promptUSD {
 		affordable := shortestUsefulReply * (left - promptUSD) / (leastUSD - promptUSD)

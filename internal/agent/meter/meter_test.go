@@ -105,17 +105,14 @@ func TestParallelCallsShareTheCostLimit(t *testing.T) {
 
 func TestUnknownPriceIsNotZero(t *testing.T) {
 	unknown := Tariff{Model: "m", Cost: func(model.Usage) (float64, bool) { return 0, false }}
-	r := newRig(Budget{CostUSD: 1}, unknown, model.Usage{Output: 1}, nil)
+	r := newRig(Budget{}, unknown, model.Usage{Output: 1}, nil)
 	if stop := r.exhaust(t); stop != "" || r.summary.Cost() != nil {
 		t.Errorf("stop = %q, cost = %v", stop, r.summary.Cost())
 	}
-	if len(r.notices) != 1 || !strings.Contains(r.notices[0], "cannot be enforced") {
-		t.Errorf("notices = %q", r.notices)
-	}
-
-	charged := newRig(Budget{CostUSD: 1}, unknown, model.Usage{Output: 1, ChargedUSD: new(0.5)}, nil)
-	if stop := charged.exhaust(t); stop != runlog.CostLimit || len(charged.sent) != 2 {
-		t.Errorf("with reported charges: stop = %q after %d calls", stop, len(charged.sent))
+	limited := newRig(Budget{CostUSD: 1}, unknown, model.Usage{Output: 1}, nil)
+	_, err := limited.client.Complete(t.Context(), model.Request{})
+	if err == nil || !strings.Contains(err.Error(), "cannot be enforced") || len(limited.sent) > 0 {
+		t.Errorf("under a limit: %v after %d calls", err, len(limited.sent))
 	}
 }
 

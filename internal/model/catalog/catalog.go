@@ -6,10 +6,8 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding/json"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -97,21 +95,26 @@ func Lookup(provider, name string, gateway bool) Info {
 	return Catalog{}.Lookup(provider, name, gateway)
 }
 
-// IDs lists every model, in order.
-func (c Catalog) IDs() []string {
-	ids := map[string]bool{}
-	for line := range strings.Lines(c.updated + "\n" + builtIn) {
-		if id, _, ok := strings.Cut(line, "\t"); ok {
-			ids[id] = true
+// All returns every model by its id, without traits.
+func (c Catalog) All() map[string]Info {
+	models := map[string]Info{}
+	for line := range strings.Lines(builtIn + c.updated) {
+		id, row, _ := strings.Cut(line, "\t")
+		if info := parse(row); info.Price != nil {
+			models[id] = info
 		}
 	}
-	return slices.Sorted(maps.Keys(ids))
+	return models
 }
 
-func find(table, id string) (info Info) {
-	_, rest, found := strings.Cut(table, "\n"+id+"\t")
+func find(table, id string) Info {
+	_, rest, _ := strings.Cut(table, "\n"+id+"\t")
 	row, _, _ := strings.Cut(rest, "\n")
-	if !found || json.Unmarshal([]byte(row), &info) != nil {
+	return parse(row)
+}
+
+func parse(row string) (info Info) {
+	if row == "" || json.Unmarshal([]byte(row), &info) != nil {
 		return Info{}
 	}
 	return info

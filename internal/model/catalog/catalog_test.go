@@ -2,22 +2,24 @@ package catalog
 
 import (
 	"math"
-	"slices"
+	"strings"
 	"testing"
 
 	"twa/internal/model"
 )
 
 func TestEveryRowIsSound(t *testing.T) {
-	ids := Catalog{}.IDs()
-	for _, id := range ids {
-		p := find(builtIn, id).Price
-		if p == nil || p.CacheWrite < p.Input || p.Tiers[model.Flex].Input > p.Input {
+	models := Catalog{}.All()
+	if rows := strings.Count(builtIn, "\t"); len(models) != rows {
+		t.Errorf("%d of %d rows can be read", len(models), rows)
+	}
+	for id, info := range models {
+		if p := info.Price; p.CacheWrite < p.Input || p.Tiers[model.Flex].Input > p.Input {
 			t.Errorf("%s: %+v", id, p)
 		}
 	}
 	for alias, id := range aliases {
-		if !slices.Contains(ids, id) {
+		if models[id].Price == nil {
 			t.Errorf("%s leads nowhere", alias)
 		}
 	}

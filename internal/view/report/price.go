@@ -10,7 +10,8 @@ import (
 
 // Prices finds list prices: the user's own, else the catalogue's.
 type Prices struct {
-	User map[string]catalog.UserPrice
+	User    map[string]catalog.UserPrice
+	Catalog catalog.Catalog
 
 	found map[string]*catalog.Price
 }
@@ -63,7 +64,7 @@ func (p *Prices) rates(id string, prompt int) (r rates, known bool) {
 func (p *Prices) lookup(id string) *catalog.Price {
 	var listed *catalog.Price
 	for name := id; listed == nil && name != ""; _, name, _ = strings.Cut(name, "/") {
-		listed = catalog.Lookup("", name, true).Price
+		listed = p.Catalog.Lookup("", name, true).Price
 	}
 	if own, ok := catalog.FindUserPrice(p.User, id); ok {
 		return own.Over(listed)
