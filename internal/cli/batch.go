@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,9 +14,9 @@ import (
 
 	"twa/internal/cli/exit"
 	"twa/internal/config"
+	"twa/internal/jobs"
 	"twa/internal/jobs/batch"
 	"twa/internal/jobs/batch/jobfile"
-	"twa/internal/jobs/bench"
 	"twa/internal/text/plain"
 	"twa/internal/text/script"
 	"twa/internal/view/term"
@@ -96,8 +95,11 @@ func (f *batchFlags) run(cmd *cobra.Command, args []string) error {
 	}
 
 	outliveReader()
-	screen := f.screen(out, errOut)
-	f.plan.Display = screen
+	screen := jobs.NewScreen(out, errOut)
+	if f.json { // which has stdout to itself
+		screen = jobs.NewScreen(errOut, errOut)
+	}
+	f.plan.Screen = screen
 	results, err := batch.Run(ctx, f.plan)
 	screen.Close()
 	if results == nil {
@@ -116,7 +118,7 @@ func (f *batchFlags) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case ctx.Err() != nil:
 		warn("stopped; run the same command to go on")
-	case errors.Is(err, bench.ErrBudget):
+	case errors.Is(err, jobs.ErrBudget):
 		return budgetExit(err)
 	}
 	return batchExit(results, err)
@@ -149,7 +151,7 @@ func (f *batchFlags) load(ctx context.Context, path string, errOut io.Writer) (e
 	if plan.Machine.Container, err = f.containers.open(ctx, false, errOut); err != nil {
 		return err
 	}
-	if plan.Jobs, err = plan.Machine.Load(ctx, path, &batch.Waits{Out: errOut}); err != nil {
+	if plan.Jobs, err = plan.Machine.Load(ctx, path, &jobs.Waits{Out: errOut}); err != nil {
 		return usageError(err)
 	}
 	strategies := map[string]bool{"": true}
@@ -173,7 +175,7 @@ func (f *batchFlags) load(ctx context.Context, path string, errOut io.Writer) (e
 
 // prepareAgents readies a twa for each pair of model and strategy, so that a missing key shows before the first job.
 func (f *batchFlags) prepareAgents(ctx context.Context, agents *benchAgents) error {
-	byFlags := map[string]bench.Twa{}
+	byFlags := map[string]jobs.Twa{}
 	for _, job := range f.plan.Jobs {
 		flags := jobFlags(job)
 		if _, ok := byFlags[flags]; ok {
@@ -186,9 +188,9 @@ func (f *batchFlags) prepareAgents(ctx context.Context, agents *benchAgents) err
 		if err != nil {
 			return usageError(err)
 		}
-		byFlags[flags] = *arm.Agent.(*bench.Twa)
+		byFlags[flags] = *arm.Agent.(*jobs.Twa)
 	}
-	f.plan.Agent = func(job jobfile.Job) bench.Twa { return byFlags[jobFlags(job)] }
+	f.plan.Agent = func(job jobfile.Job) jobs.Twa { return byFlags[jobFlags(job)] }
 	return nil
 }
 
@@ -200,18 +202,6 @@ func jobFlags(job jobfile.Job) (flags string) {
 		flags += " --strategy=" + script.Quote(job.Strategy)
 	}
 	return flags
-}
-
-// screen leaves stdout to the JSON, if that is asked for.
-func (f *batchFlags) screen(out, errOut io.Writer) *batch.Screen {
-	if f.json {
-		out = errOut
-	}
-	screen := &batch.Screen{Out: out, Style: term.StyleFor(out, os.Getenv), Live: term.CanRedraw(out, os.Getenv), Waits: &batch.Waits{Out: errOut}}
-	for _, job := range f.plan.Jobs {
-		screen.IDs = append(screen.IDs, job.ID)
-	}
-	return screen
 }
 
 func (f *batchFlags) list(out io.Writer) error {

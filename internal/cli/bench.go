@@ -17,10 +17,10 @@ import (
 	"twa/internal/base/lists"
 	"twa/internal/cli/help"
 	"twa/internal/config"
+	"twa/internal/jobs"
 	"twa/internal/jobs/bench"
 	"twa/internal/text/script"
 	"twa/internal/text/spelling"
-	"twa/internal/view/term"
 )
 
 type benchFlags struct {
@@ -74,8 +74,8 @@ func (f *benchFlags) addRunFlags(set *pflag.FlagSet) {
 }
 
 func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
-	screen := &bench.Screen{Out: cmd.ErrOrStderr(), Style: term.StyleFor(cmd.ErrOrStderr(), os.Getenv), Trace: !f.quiet && f.jobs == 1}
-	screen.Bar = !screen.Trace && term.CanRedraw(screen.Out, os.Getenv)
+	screen := jobs.NewScreen(cmd.ErrOrStderr(), cmd.ErrOrStderr())
+	screen.Trace = !f.quiet && f.jobs == 1
 	agents := &benchAgents{shared: f.arms.shared, containers: &f.containers, warn: screen.Warn}
 	defer agents.close()
 	if f.source.instances == "" && !cmd.Flags().Changed("max-steps") {
@@ -99,7 +99,7 @@ func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
 		}
 	}
 	switch {
-	case errors.Is(err, bench.ErrBudget):
+	case errors.Is(err, jobs.ErrBudget):
 		return budgetExit(err)
 	case cmd.Context().Err() != nil:
 		screen.Warn("stopped; run the same command to go on")
@@ -117,8 +117,8 @@ func withNearCommand(cmd *cobra.Command, filters []string, err error) error {
 	return err
 }
 
-func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAgents, screen *bench.Screen) (plan bench.Plan, err error) {
-	plan = bench.Plan{Repeats: f.repeats, Jobs: f.jobs, NoGrade: f.noGrade, Dir: f.out, Save: f.save, Display: screen}
+func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAgents, screen *jobs.Screen) (plan bench.Plan, err error) {
+	plan = bench.Plan{Repeats: f.repeats, Limits: jobs.Limits{Parallel: f.jobs}, NoGrade: f.noGrade, Dir: f.out, Save: f.save, Screen: screen}
 	if f.repeats < 1 || f.jobs < 1 {
 		return plan, usageErrorf("--repeats and --jobs must be at least 1")
 	}
@@ -171,7 +171,7 @@ func checkOutput(flag, path string, isOurs func(start string) bool) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		return nil
 	}
-	if err := bench.CheckOutput(path, isOurs); err != nil {
+	if err := jobs.CheckOutput(path, isOurs); err != nil {
 		return usageErrorf("%s: %w", flag, err)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 
 	"twa/internal/agent/meter"
 	"twa/internal/config"
+	"twa/internal/jobs"
 	"twa/internal/jobs/bench"
 	"twa/internal/jobs/bench/proxy"
 	"twa/internal/model"
@@ -57,7 +58,8 @@ func (a *benchAgents) twa(ctx context.Context, flags string) (arm bench.Arm, err
 	if err != nil {
 		return arm, err
 	}
-	agent := &bench.Twa{Args: child.args, Timeout: child.TimeLimit, Env: []string{config.ModelVariable + "=" + endpoint.ID}}
+	agent := &jobs.Twa{Args: child.args, Timeout: child.TimeLimit, MaxCostUSD: child.CostLimit}
+	agent.Env = []string{config.ModelVariable + "=" + endpoint.ID}
 	for name, value := range map[string]string{config.KeyVariable: child.APIKey, config.BaseURLVariable: child.BaseURL} {
 		if value != "" {
 			agent.Env = append(agent.Env, name+"="+value)
@@ -72,7 +74,7 @@ func (a *benchAgents) twa(ctx context.Context, flags string) (arm bench.Arm, err
 	if agent.Binary, err = a.containers.twaBinary(); a.containers.on {
 		agent.Contain(child.Settings, endpoint.Server.BaseURL)
 	}
-	about := "twa on " + endpoint.ID + " " + strings.Join(child.args, " ") + bench.DescribeAgentFiles(child.Settings)
+	about := "twa on " + endpoint.ID + " " + strings.Join(child.args, " ") + jobs.DescribeAgentFiles(child.Settings)
 	return bench.Arm{Agent: agent, About: about}, err
 }
 

@@ -15,7 +15,7 @@ import (
 	"twa/internal/code/locate"
 	"twa/internal/config"
 	"twa/internal/host/disk"
-	"twa/internal/jobs/bench"
+	"twa/internal/jobs"
 	"twa/internal/jobs/bench/ranking"
 	"twa/internal/run"
 	"twa/internal/runlog"
@@ -50,7 +50,7 @@ func benchLocateCommand() *cobra.Command {
 }
 
 func runBenchLocate(cmd *cobra.Command, flags benchLocateFlags) error {
-	if err := checkOutput("--fit", flags.fit, bench.HasKeys("files", "definitions")); err != nil {
+	if err := checkOutput("--fit", flags.fit, jobs.HasKeys("files", "definitions")); err != nil {
 		return err
 	}
 	instances, options, err := flags.load()

@@ -160,7 +160,7 @@ func TestBenchRefusesWhatCannotWork(t *testing.T) {
 	}
 	clitest.NewUser(t).Run(dir, "bench").Expect(2, "no model is configured")
 	user.Run(dir, "bench", "task_001", "--predictions", "gold").Expect(2, "gold needs --tasks or --instances")
-	user.Run(dir, "bench", "--tasks", "tasks").Expect(1, "3 attempts in a row got no reply")
+	user.Run(dir, "bench", "--tasks", "tasks").Expect(1, "3 jobs in a row got no reply")
 	// Nor is another agent to blame for a server that turns it away.
 	user.Run(dir, "bench", "t000", "--tasks", "tasks", "--agent", "a="+user.Command(dir).Path+" {task}").Expect(0, "1/1 ERROR", "answered 401")
 	user.Run(dir, "bench", "t000", "--tasks", "tasks", "--agent", "a="+user.Command(dir).Path+" {task}; true").Expect(0, "1/1 ERROR")
@@ -288,21 +288,36 @@ func TestBenchBudgetStopsAndARerunGoesOn(t *testing.T) {
 	}
 }
 
-func TestBenchBudgetStopsAnAgentBetweenSteps(t *testing.T) {
-	dir := trivialTasks(t, 1, nil)
-	var resumed atomic.Bool
-	user, _ := benchUser(t, func(r modeltest.Request) modeltest.Reply {
+func TestBenchBudgetIsNeverPassedAndPausesAnAgent(t *testing.T) {
+	dir := trivialTasks(t, 3, nil)
+	var tokens atomic.Int64
+	user, server := benchUser(t, func(r modeltest.Request) modeltest.Reply {
+		reply := modeltest.Use("submit", nil)
 		if len(r.Inputs) == 1 {
-			return costingADollar(running(solveTrivial))
+			reply = running(solveTrivial)
 		}
-		return modeltest.Reply{Calls: []modeltest.Call{{Name: "submit"}}, Stall: !resumed.Load()}
+		reply.Usage = &model.Usage{Output: min(200, int(r.Get("max_tokens").Int()))}
+		tokens.Add(int64(reply.Usage.Output))
+		return reply
 	})
-	args := []string{"bench", "--tasks", "tasks", "--out", "out"}
-	user.Run(dir, append(args, "--budget", "1")...).Expect(3, "budget is spent")
-	resumed.Store(true)
-	user.Run(dir, args...).Expect(0, "1/1 PASS")
-	if r := resultsIn(t, dir)[0]; r.Dollars() < 1.05 || r.Dollars() > 2 {
-		t.Errorf("the first step must be paid for once: %+v", r.Usage)
+	testenv.Write(t, user.Config("pricing.yaml"), string(modeltest.Anthropic)+": {input: 0, output: 100}\n")
+	args := []string{"bench", "--tasks", "tasks", "--out", "out", "-j", "3"}
+	user.Run(dir, append(args, "--budget", "0.07")...).Expect(3, "budget is spent")
+	if tokens.Load() > 700 {
+		t.Errorf("7 cents pay for 700 tokens, not %d", tokens.Load())
+	}
+	user.Run(dir, args...).Expect(0, allPass(3))
+	if n := len(server.Requests()); n != 6 {
+		t.Errorf("%d calls, where an unbroken run makes 6", n)
+	}
+}
+
+func TestBenchBudgetStopsAnotherAgent(t *testing.T) {
+	dir := trivialTasks(t, 2, nil)
+	user, server := benchUser(t, func(r modeltest.Request) modeltest.Reply { return costingADollar(running(fmt.Sprint("echo ", r.N))) })
+	user.Run(dir, "bench", "--tasks", "tasks", "--budget", "2", "--agent", "a="+user.Command(dir).Path+" {task}").Expect(3, "budget is spent")
+	if n := len(server.Requests()); n != 2 {
+		t.Errorf("%d calls", n)
 	}
 }
 

@@ -37,14 +37,26 @@ func (g *globals) statusCommand() *cobra.Command {
 					table.row(o)
 				}
 			}
-			if !asJSON {
-				fmt.Fprintf(cmd.OutOrStdout(), "\n%s\n", summary(outcomes))
+			if g.code = exitCode(outcomes); asJSON {
+				return nil
 			}
-			g.code = exitCode(outcomes)
-			return nil
+			spending, err := f.Spending(cmd.Context(), args[0])
+			fmt.Fprintf(cmd.OutOrStdout(), "\n%s\n%s", summary(outcomes), budgetLine(spending))
+			return err
 		})
 	}
 	return cmd
+}
+
+func budgetLine(s *fleet.Spending) string {
+	if s == nil || s.LimitUSD == 0 {
+		return ""
+	}
+	line := fmt.Sprintf("Budget of %s: %s spent", term.Limit(s.LimitUSD), term.Dollars(s.SpentUSD))
+	if s.ReservedUSD > 0 {
+		line += fmt.Sprintf(", and up to %s more by running or lost workers", term.Dollars(s.ReservedUSD))
+	}
+	return line + "\n"
 }
 
 func (g *globals) cancelCommand() *cobra.Command {
@@ -94,7 +106,7 @@ func exitCode(outcomes []fleet.Outcome) int {
 		counts[o.Status]++
 	}
 	switch {
-	case counts[fleet.Queued]+counts[fleet.Running]+counts[fleet.Cancelled] > 0:
+	case counts[fleet.Queued]+counts[fleet.Running]+counts[fleet.Cancelled]+counts[fleet.Unfinished] > 0:
 		return exit.Stopped
 	case counts[fleet.Errored]+counts[fleet.Missing] > 0:
 		return exit.Error

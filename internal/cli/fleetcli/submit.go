@@ -6,10 +6,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -63,6 +65,12 @@ func (g *globals) submitCommand() *cobra.Command {
 	set.StringVar(&f.Name, "name", "", "`NAME` of the batch (default: one that is the same for the same command here)")
 	set.BoolVar(&f.RetryFailed, "retry-failed", false, "start again the jobs that failed earlier")
 	set.Int32Var(&f.Tries, "tries", 5, "give up on a job after `N` errors or lost workers")
+	set.Func("budget", "spend at most `USD` on all jobs together; --max-cost is for each", func(text string) (err error) {
+		if f.BudgetUSD, err = strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64); err != nil || !(f.BudgetUSD > 0) || math.IsInf(f.BudgetUSD, 1) {
+			return errors.New("expected a number of dollars above 0")
+		}
+		return nil
+	})
 	f.Heartbeat = time.Minute
 	set.Func("heartbeat", "take a worker for lost after this `TIME` of silence (default: 1m)", func(text string) (err error) {
 		f.Heartbeat, err = config.ParseDuration(text)

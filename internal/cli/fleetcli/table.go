@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"twa/internal/jobs"
 	"twa/internal/jobs/batch"
 	"twa/internal/jobs/fleet"
 	"twa/internal/text/plain"
@@ -59,7 +60,7 @@ func (t *table) row(o fleet.Outcome) {
 	}
 	t.idWidth = max(t.idWidth, len(o.ID))
 	remark := plain.Visible(strings.Join(remarks, ", "))
-	fmt.Fprintln(t.out, batch.JobRow(t.idWidth, paint(string(o.Status)), plain.Visible(o.ID), cost, remark))
+	fmt.Fprintln(t.out, jobs.Row(t.idWidth, paint(string(o.Status)), plain.Visible(o.ID), cost, remark))
 }
 
 func summary(outcomes []fleet.Outcome) string {

@@ -6,119 +6,75 @@ package batch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"runtime"
-	"sync"
+	"strings"
 
+	"twa/internal/jobs"
 	"twa/internal/jobs/batch/jobfile"
-	"twa/internal/jobs/bench"
 	"twa/internal/jobs/isolate"
+	"twa/internal/text/plain"
 )
 
 // Plan describes a batch.
 type Plan struct {
 	Jobs []jobfile.Job
 	// Agent returns the twa that works on a job.
-	Agent   func(jobfile.Job) bench.Twa
+	Agent   func(jobfile.Job) jobs.Twa
 	Machine Machine
 
-	Parallel int
-	// BudgetUSD bounds the jobs together, earlier processes included. Zero is no bound.
-	BudgetUSD float64
+	jobs.Limits
 	// Dir keeps the results. Jobs that it shows as finished are not repeated.
 	Dir         string
 	RetryFailed bool
 	Branches    bool
-	Display     Display
-}
-
-// Display shows a batch. Calls come from several goroutines.
-type Display interface {
-	// Working says what a job is doing now, and what it has cost.
-	Working(id, activity string, usd float64)
-	// Ended is told of each job once. Earlier says that an earlier process finished it.
-	Ended(result Result, earlier bool)
+	Screen      *jobs.Screen
 }
 
 type batch struct {
 	Plan
-	budget *sharedBudget
-	seeds  *isolate.Seeds
-	// halt keeps further jobs from starting.
-	halt context.CancelCauseFunc
-
-	mu        sync.Mutex
-	unreached int // the latest jobs in a row that got no reply from their model
+	pool  *jobs.Pool
+	seeds *isolate.Seeds
 }
 
 // Run carries out a plan, and returns a result for each job in the plan's order.
 // An error says why some are unfinished.
 func Run(ctx context.Context, plan Plan) ([]Result, error) {
-	unlock, err := claimFolder(plan.Dir)
+	unlock, err := jobs.Lock(filepath.Join(plan.Dir, logsFolder), "batch")
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	starting, halt := context.WithCancelCause(ctx)
-	defer halt(nil)
-	b := &batch{Plan: plan, halt: halt, seeds: &isolate.Seeds{Dir: filepath.Join(plan.Dir, logsFolder, ".seeds")}}
+	b := &batch{Plan: plan, seeds: &isolate.Seeds{Dir: filepath.Join(plan.Dir, logsFolder, ".seeds")}}
 	defer b.seeds.Discard()
-	records, err := b.recall(ctx)
-	if err != nil {
-		return nil, err
+	records, spent := make([]*record, len(b.Jobs)), 0.0
+	for i, job := range b.Jobs {
+		if records[i], err = openRecord(ctx, b.Dir, job, b.RetryFailed); err != nil {
+			return nil, err
+		}
+		spent += records[i].Result.CostUSD + records[i].EarlierUSD
+		b.Screen.Expect(job.ID)
 	}
 
 	results := make([]Result, len(records))
-	slots := make(chan struct{}, plan.Parallel)
-	cores := make(starter, runtime.GOMAXPROCS(0))
-	var running sync.WaitGroup
+	var open []int
 	for i, r := range records {
-		if r.Result.Status.Finished() {
+		if results[i] = r.Result; r.Result.Status.Finished() {
 			results[i] = b.end(ctx, r, true)
+		} else {
+			open = append(open, i)
 		}
 	}
-	for i, r := range records {
-		if r.Result.Status.Finished() {
-			continue
+	b.pool = jobs.NewPool(ctx, b.Limits, len(open), spent)
+	b.pool.Run(func(n int, yield func()) {
+		if i := open[n]; b.pool.Halted() == nil {
+			b.work(ctx, records[i], yield)
+			results[i] = b.end(ctx, records[i], false)
 		}
-		slots <- struct{}{}
-		if starting.Err() != nil {
-			results[i] = r.Result
-			<-slots
-			continue
-		}
-		yield := cores.admit()
-		running.Go(func() {
-			defer func() { <-slots }()
-			defer yield()
-			b.work(ctx, r, yield)
-			results[i] = b.end(ctx, r, false)
-		})
-	}
-	running.Wait()
+	})
 	if Count(results)[Unfinished] > 0 {
-		err = context.Cause(starting)
+		err = b.pool.Halted()
 	}
 	return results, errors.Join(err, SaveResults(plan.Dir, results))
-}
-
-// recall reads what earlier processes did and spent.
-func (b *batch) recall(ctx context.Context) ([]*record, error) {
-	records := make([]*record, len(b.Jobs))
-	spent, open := 0.0, 0
-	for i, job := range b.Jobs {
-		r, err := openRecord(ctx, b.Dir, job, b.RetryFailed)
-		if err != nil {
-			return nil, err
-		}
-		records[i], spent = r, spent+r.Result.CostUSD+r.EarlierUSD
-		if !r.Result.Status.Finished() {
-			open++
-		}
-	}
-	b.budget = newSharedBudget(b.BudgetUSD, spent, min(b.Parallel, open))
-	return records, nil
 }
 
 // work takes a job as far as it goes, and sets its status.
@@ -129,26 +85,20 @@ func (b *batch) work(ctx context.Context, r *record, yield func()) {
 	case err == nil:
 	case ctx.Err() != nil:
 		r.Result.Status, r.Result.Reason = Unfinished, "interrupted"
-	case errors.Is(err, bench.ErrBudget):
+	case b.pool.IsHalt(err):
 		r.Result.Status, r.Result.Reason = Unfinished, err.Error()
-		b.halt(err)
 	default:
 		r.Result.Status, r.Result.Reason = Errored, b.Machine.mask(err.Error())
 	}
-
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	if errors.As(err, new(agentError)) {
-		b.unreached++
+		b.pool.Unreached(r.Result.Reason)
 	} else if r.Result.Calls > 0 {
-		b.unreached = 0
-	}
-	if b.unreached == bench.MaxUnreached {
-		b.halt(fmt.Errorf("%d jobs in a row could not use the model: %s", bench.MaxUnreached, r.Result.Reason))
+		b.pool.Reached()
 	}
 }
 
-// end makes the job's branch, if one is due, and shows the result.
+// end makes the job's branch, if one is due, and shows the result. Of the jobs
+// that an earlier process finished, it shows only the failures.
 func (b *batch) end(ctx context.Context, r *record, earlier bool) Result {
 	result := r.Result
 	if result.Status == Validated {
@@ -162,6 +112,19 @@ func (b *batch) end(ctx context.Context, r *record, earlier bool) Result {
 			result.Status, result.Reason = Errored, "the patch is valid, but has no branch: "+err.Error()
 		}
 	}
-	b.Display.Ended(result, earlier)
+	if b.Screen.Ended(result.ID, result.Bill); !earlier || !result.Status.OK() {
+		b.show(result)
+	}
 	return result
+}
+
+func (b *batch) show(result Result) {
+	paint, remark := b.Screen.Style.Bad, result.Reason
+	if result.Status.OK() {
+		paint = b.Screen.Style.Good
+	}
+	if result.Status == Validated {
+		remark = strings.TrimSuffix(strings.TrimSuffix(result.Patch+", "+result.Branch, ", ")+"; "+result.Reason, "; ")
+	}
+	b.Screen.Print(b.Screen.Row(paint(string(result.Status)), result.ID, result.Cost(), plain.Text(remark)))
 }

@@ -11,8 +11,8 @@ import (
 
 	"twa/internal/config"
 	"twa/internal/host/shell"
+	"twa/internal/jobs"
 	"twa/internal/jobs/batch/jobfile"
-	"twa/internal/jobs/bench"
 	"twa/internal/jobs/isolate"
 	"twa/internal/run"
 	"twa/internal/text/distill"
@@ -30,11 +30,11 @@ type Machine struct {
 func (m Machine) mask(text string) string { return secret.New(m.Settings.Secrets...).Mask(text) }
 
 // Load reads a job file. A for_each command runs as a job's commands do.
-func (m Machine) Load(ctx context.Context, path string, waits *Waits) ([]jobfile.Job, error) {
+func (m Machine) Load(ctx context.Context, path string, waits *jobs.Waits) ([]jobfile.Job, error) {
 	waits.Now(path, "finding the jobs") // a repository may have to be cloned
 	defer waits.Done(path)
 	output := func(ctx context.Context, job jobfile.Job, command string) (string, error) {
-		waits.Now(path, "finding the items of `"+firstLine(m.mask(command), 100)+"`")
+		waits.Now(path, "finding the items of `"+jobs.FirstLine(m.mask(command), 100)+"`")
 		return m.output(ctx, job, command)
 	}
 	return jobfile.Load(ctx, path, jobfile.Options{Cache: m.Settings.Folders.Cache, Output: output})
@@ -121,9 +121,9 @@ func (o outcome) missing() bool {
 
 // problem says in a line what went wrong.
 func (o outcome) problem() string {
-	var tail bench.Tail
+	var tail jobs.Tail
 	_, _ = io.WriteString(&tail, o.output) // it is in memory
-	return strings.TrimSuffix(fmt.Sprintf("`%s`: %s: %s", firstLine(o.command, 100), o.ending(), tail.Cause()), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("`%s`: %s: %s", jobs.FirstLine(o.command, 100), o.ending(), tail.Cause()), ": ")
 }
 
 // String is the outcome as the model and the log have it.
@@ -181,7 +181,7 @@ func (c *console) runSandboxed(ctx context.Context, command string) (outcome, st
 }
 
 func (c *console) runContained(ctx context.Context, command string) (outcome, string, error) {
-	var tail bench.Tail
+	var tail jobs.Tail
 	process := isolate.Process{
 		Args: []string{"bash", "-o", "pipefail", "-c", command}, Env: append([]string{noBytecode}, c.Settings.ShellEnv...),
 		Stdout: &tail, Stderr: &tail, Timeout: c.timeout,

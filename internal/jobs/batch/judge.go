@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"twa/internal/host/snapshot"
-	"twa/internal/jobs/bench"
+	"twa/internal/jobs"
 	"twa/internal/jobs/isolate"
 	"twa/internal/view/term"
 )
@@ -74,7 +74,7 @@ func (w *worker) validate(ctx context.Context, c *change) (_ refusal, err error)
 		return refusal{}, err
 	}
 	if c.Applied, err = isolate.ApplyExactly(ctx, w.Site.Place.Dir, c.Patch); err != nil {
-		problem := "changed what set-up wrote, so the patch does not apply to the commit: " + firstLine(err.Error(), 200)
+		problem := "changed what set-up wrote, so the patch does not apply to the commit: " + jobs.FirstLine(err.Error(), 200)
 		return refuse(problem, "Undo that, and change the sources instead."), ctx.Err()
 	}
 	if problem := outOfScope(w.job, w.Protected, c.Files); problem != "" {
@@ -107,8 +107,8 @@ func (w *worker) accept(c change, attempts []Attempt) (err error) {
 		}
 		result.Patch, result.Description = w.job.ID+PatchSuffix, w.job.ID+DescriptionSuffix
 		err = cmp.Or(
-			bench.WriteFile(w.inOutput(result.Description), []byte(w.Machine.mask(describe(w.job, result, c.omitted)))),
-			bench.WriteFile(w.inOutput(result.Patch), []byte(c.Patch)),
+			jobs.WriteFile(w.inOutput(result.Description), []byte(w.Machine.mask(describe(w.job, result, c.omitted)))),
+			jobs.WriteFile(w.inOutput(result.Patch), []byte(c.Patch)),
 		)
 	}
 	if err == nil {
@@ -121,7 +121,7 @@ func (w *worker) accept(c change, attempts []Attempt) (err error) {
 func (w *worker) fail(ctx context.Context, reason string) error {
 	patch, _, err := w.start.Patch(ctx)
 	if err == nil && patch != "" {
-		err = bench.WriteFile(w.path("refused.diff"), []byte(patch))
+		err = jobs.WriteFile(w.path("refused.diff"), []byte(patch))
 	}
 	if err == nil {
 		w.finish(Failed, reason)

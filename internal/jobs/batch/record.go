@@ -13,12 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"twa/internal/config"
+	"twa/internal/jobs"
 	"twa/internal/jobs/batch/jobfile"
-	"twa/internal/jobs/bench"
-	"twa/internal/runlog"
 )
 
 const (
@@ -53,26 +50,14 @@ type record struct {
 }
 
 // DefaultFolder is the output folder for a job file and its first repository, the same on every run.
-func DefaultFolder(folders config.Folders, file string, jobs []jobfile.Job) string {
+func DefaultFolder(folders config.Folders, file string, all []jobfile.Job) string {
 	digest := sha256.New()
 	path, _ := filepath.Abs(file) // it has just been read
 	fmt.Fprintln(digest, path)
-	if len(jobs) > 0 {
-		fmt.Fprintln(digest, jobs[0].Repo)
+	if len(all) > 0 {
+		fmt.Fprintln(digest, all[0].Repo)
 	}
 	return filepath.Join(folders.State, "batch", fmt.Sprintf("%s-%.4x", strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), digest.Sum(nil)))
-}
-
-// claimFolder makes the output folder this process's own.
-func claimFolder(dir string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Join(dir, logsFolder), 0o755); err != nil {
-		return nil, fmt.Errorf("--output-dir: %w", err)
-	}
-	lock := flock.New(filepath.Join(dir, logsFolder, ".lock"))
-	if locked, err := lock.TryLock(); !locked {
-		return nil, cmp.Or(err, fmt.Errorf("another twa batch is using %s", dir))
-	}
-	return func() { lock.Close() }, nil
 }
 
 // openRecord starts the job over if it was edited, or its patch has gone.
@@ -129,7 +114,7 @@ func ClaimNames(output, id string) error {
 
 func (r *record) reset() {
 	*r = record{job: r.job, output: r.output, Digest: r.job.Digest(), EarlierUSD: r.EarlierUSD + r.Result.CostUSD, Result: Result{
-		ID: r.job.ID, Status: Unfinished, Title: firstLine(r.job.Task, titleLength), Commit: r.job.Commit,
+		ID: r.job.ID, Status: Unfinished, Title: jobs.FirstLine(r.job.Task, titleLength), Commit: r.job.Commit,
 	}}
 }
 
@@ -174,7 +159,7 @@ func (r *record) path(names ...string) string {
 
 func (r *record) inOutput(name string) string { return filepath.Join(r.output, name) }
 
-func (r *record) save() error { return bench.WriteJSON(r.path(recordFile), r) }
+func (r *record) save() error { return jobs.WriteJSON(r.path(recordFile), r) }
 
 // leave removes the job's checkout, if it has one.
 func (r *record) leave() error {
@@ -188,52 +173,22 @@ func (r *record) leave() error {
 	return r.save()
 }
 
-// collect copies the log of the agent's run out of the checkout, and brings the
-// bill up to date. The log, unlike the events that were shown, survives a kill.
-func (r *record) collect() (current agentRun, err error) {
+// collect copies the log of the agent's run out of the checkout, and brings the bill up to date.
+func (r *record) collect() (current jobs.Run, err error) {
 	if r.Site != nil {
-		if path := r.Site.logPath(); path != "" {
-			data, err := os.ReadFile(path)
-			if err = cmp.Or(err, bench.WriteFile(r.path(runPrefix+filepath.Base(path)), data)); err != nil {
-				return current, err
-			}
-			current = readRun(path)
+		current = r.Site.Run()
+	}
+	if current.Log != "" {
+		data, err := os.ReadFile(current.Log)
+		if err = cmp.Or(err, jobs.WriteFile(r.path(runPrefix+filepath.Base(current.Log)), data)); err != nil {
+			return current, err
 		}
 	}
-	var bill Bill
+	r.Result.Bill = jobs.Bill{}
 	for _, path := range filesIn(r.path(), runPrefix) {
-		run := readRun(path)
-		bill.Model = run.Start.Model
-		bill.Calls += run.Calls
-		bill.InputTokens += run.Usage.Input()
-		bill.OutputTokens += run.Usage.Output
-		bill.CostUSD += run.CostUSD
-		bill.Unpriced = bill.Unpriced || run.Unpriced
+		r.Result.Bill = r.Result.Plus(jobs.BillOf(jobs.ReadRun(path).Summary))
 	}
-	r.Result.Bill = bill
 	return current, nil
-}
-
-// agentRun is one conversation of the agent, which may span several attempts.
-type agentRun struct {
-	runlog.Summary
-	handedIn       int  // the times that the agent called its work done
-	awaitsFeedback bool // it has been told nothing since
-}
-
-func readRun(path string) (run agentRun) {
-	for event, err := range runlog.ReadFile(path) {
-		if err != nil {
-			break // a killed run may end in half a line
-		}
-		run.Apply(event)
-		if event.Type == runlog.TypeEnd && event.End.Stop.Done() {
-			run.handedIn, run.awaitsFeedback = run.handedIn+1, true
-		} else if event.Type == runlog.TypeMessage {
-			run.awaitsFeedback = false
-		}
-	}
-	return run
 }
 
 // filesIn returns the paths of a folder's files whose names start with prefix.

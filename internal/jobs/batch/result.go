@@ -1,10 +1,14 @@
 package batch
 
 import (
+	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"twa/internal/jobs/bench"
+	"twa/internal/jobs"
+	"twa/internal/view/term"
 )
 
 // ResultsFile is the file in the output folder that lists every job's Result.
@@ -51,7 +55,7 @@ type Result struct {
 	// ChangedChecks are the tests and check scripts among Files, which deserve a closer look.
 	ChangedChecks []string `json:"changed_checks,omitempty"`
 
-	Bill
+	jobs.Bill
 }
 
 // Attempt is one change that the agent handed in.
@@ -59,16 +63,6 @@ type Attempt struct {
 	Explanation string `json:"explanation"`
 	// Problem says in a line why the change was refused, if it was.
 	Problem string `json:"problem,omitempty"`
-}
-
-// Bill is what a job spent.
-type Bill struct {
-	Model        string  `json:"model,omitempty"`
-	Calls        int     `json:"llm_calls"`
-	InputTokens  int     `json:"input_tokens"`
-	OutputTokens int     `json:"output_tokens"`
-	CostUSD      float64 `json:"cost_usd"` // of the calls that have a price
-	Unpriced     bool    `json:"unpriced,omitempty"`
 }
 
 // Count returns how many results have each status.
@@ -82,7 +76,7 @@ func Count(results []Result) map[Status]int {
 
 // CheckResults refuses a folder whose ResultsFile no batch wrote.
 func CheckResults(dir string) error {
-	return bench.CheckOutput(filepath.Join(dir, ResultsFile), bench.HasKeys("0.id", "0.status", "0.commit", "0.llm_calls"))
+	return jobs.CheckOutput(filepath.Join(dir, ResultsFile), jobs.HasKeys("0.id", "0.status", "0.commit", "0.llm_calls"))
 }
 
 // SaveResults writes the ResultsFile.
@@ -90,14 +84,27 @@ func SaveResults(dir string, results []Result) error {
 	if err := CheckResults(dir); err != nil {
 		return err
 	}
-	return bench.WriteJSON(filepath.Join(dir, ResultsFile), results)
+	return jobs.WriteJSON(filepath.Join(dir, ResultsFile), results)
 }
 
-// firstLine is the start of a text, short enough for a table or a title.
-func firstLine(text string, limit int) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if runes := []rune(line); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
+// Summary counts the results, and sums their bills, in a line.
+func Summary(results []Result) string {
+	var total jobs.Bill
+	for _, result := range results {
+		total = total.Plus(result.Bill)
 	}
-	return line
+	var parts []string
+	counts, order := Count(results), []Status{Validated, Unchanged, Failed, Errored, Unfinished}
+	for _, status := range slices.Sorted(maps.Keys(counts)) { // a fleet has further ones
+		if !slices.Contains(order, status) {
+			order = append(order, status)
+		}
+	}
+	for _, status := range order {
+		if counts[status] > 0 {
+			parts = append(parts, fmt.Sprint(counts[status], " ", status))
+		}
+	}
+	return fmt.Sprintf("%s: %s; %s, %s",
+		term.Plural(len(results), "job"), strings.Join(parts, ", "), term.Plural(total.Calls, "model call"), total.Cost())
 }

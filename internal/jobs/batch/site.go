@@ -9,15 +9,13 @@ import (
 
 	"twa/internal/host/disk"
 	"twa/internal/host/snapshot"
-	"twa/internal/jobs/bench"
+	"twa/internal/jobs"
 	"twa/internal/jobs/isolate"
 )
 
 // site is the checkout in which a job's agent works.
 type site struct {
-	Place isolate.Place `json:"place"`
-	// Snapshot is the state that the agent starts from. It is empty until the site is ready.
-	Snapshot string `json:"snapshot,omitempty"`
+	jobs.Site
 	// Judged counts the attempts here that were refused.
 	Judged int `json:"judged"`
 }
@@ -28,22 +26,7 @@ func (m Machine) newSite() (*site, error) {
 		return nil, err
 	}
 	place.Container = m.Container
-	return &site{Place: place}, nil
-}
-
-// isReady reports whether the site was ready and has not been cleared away since, as by a reboot.
-func (s *site) isReady() bool {
-	_, err := os.Stat(s.Place.Aside())
-	return err == nil && s.Snapshot != ""
-}
-
-// logPath returns the log of the agent's run here, or "" before there is one.
-func (s *site) logPath() string {
-	logs := filesIn(bench.Twa{}.Folders(s.Place).Runs(), "")
-	if len(logs) == 0 {
-		return ""
-	}
-	return logs[len(logs)-1]
+	return &site{Site: jobs.Site{Place: place}}, nil
 }
 
 // savedCheckout is where the agent's checkout waits during the checks. Unfinished batches on disk use this name.

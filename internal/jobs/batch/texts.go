@@ -33,17 +33,6 @@ func describe(job jobfile.Job, result Result, omitted []snapshot.Omission) strin
 	})
 }
 
-// Cost is the bill in words.
-func (b Bill) Cost() string {
-	switch {
-	case !b.Unpriced:
-		return term.Dollars(b.CostUSD)
-	case b.CostUSD == 0:
-		return "cost unknown"
-	}
-	return "over " + term.Dollars(b.CostUSD)
-}
-
 func render(text string, values map[string]any) string {
 	var out strings.Builder
 	parsed := template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join}).Parse(text))

@@ -46,10 +46,10 @@ func (w *worker) step(ctx context.Context) error {
 		return w.saving(w.enter(ctx))
 	}
 	run, err := w.collect()
-	if err == nil && run.handedIn <= w.Site.Judged {
+	if err == nil && run.HandedIn <= w.Site.Judged {
 		run, err = w.attempt(ctx, run)
 	}
-	if err == nil && run.handedIn > w.Site.Judged {
+	if err == nil && run.HandedIn > w.Site.Judged {
 		err = w.judge(ctx, run.End.Answer)
 	}
 	return w.saving(err)
@@ -63,7 +63,7 @@ func (w *worker) saving(err error) error {
 }
 
 func (w *worker) say(format string, args ...any) {
-	w.Display.Working(w.job.ID, fmt.Sprintf(format, args...), w.Result.CostUSD)
+	w.Screen.Working(w.job.ID, fmt.Sprintf(format, args...), w.Result.CostUSD)
 }
 
 func (w *worker) finish(status Status, reason string) {
@@ -73,8 +73,8 @@ func (w *worker) finish(status Status, reason string) {
 // enter opens the job's site, and makes one if none stands.
 func (w *worker) enter(ctx context.Context) (err error) {
 	w.say("setting up")
-	if w.Site != nil && w.Site.isReady() {
-		w.start, err = w.Site.Place.Snapshots().Open(w.Site.Snapshot)
+	if w.Site != nil && w.Site.IsReady() {
+		w.start, err = w.Site.Start()
 		return errors.Join(err, w.Site.restoreCheckout())
 	}
 	if err := w.leave(); err != nil {

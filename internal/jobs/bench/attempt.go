@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"twa/internal/jobs"
 	"twa/internal/jobs/isolate"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
@@ -29,10 +30,6 @@ const (
 // errPaused says that an attempt was stopped, and that a later run takes it up.
 var errPaused = errors.New("paused")
 
-// environmentError marks a fault of the task or the machine. It costs one
-// attempt, where any other error ends the run.
-type environmentError struct{ error }
-
 // attempt takes one arm through one task. Each stage leaves a file, so a run
 // that is killed repeats none that was finished.
 type attempt struct {
@@ -46,7 +43,12 @@ type attempt struct {
 
 func (a *attempt) path(name string) string { return filepath.Join(a.dir, name) }
 
+// id names the attempt on the screen.
+func (a *attempt) id() string { return a.result.name() + " (" + a.arm.Name + ")" }
+
+// run returns an error only if the attempt has no result. A fault of the environment is a result.
 func (a *attempt) run(ctx context.Context) (Result, error) {
+	a.Screen.Working(a.id(), "setting up", 0)
 	if err := os.MkdirAll(a.dir, 0o755); err != nil {
 		return Result{}, err
 	}
@@ -62,7 +64,7 @@ func (a *attempt) run(ctx context.Context) (Result, error) {
 		return Result{}, errPaused
 	}
 	a.judge()
-	if _, ok := errors.AsType[environmentError](err); ok {
+	if _, ok := errors.AsType[jobs.EnvironmentError](err); ok {
 		a.result.Status, a.result.Error, err = Environment, err.Error(), nil
 	}
 	if err == nil && a.journal != nil && a.journal.ended() {
@@ -74,7 +76,7 @@ func (a *attempt) run(ctx context.Context) (Result, error) {
 func (a *attempt) solveAndGrade(ctx context.Context) error {
 	if !a.NoGrade {
 		if err := a.task.check(ctx); err != nil {
-			return environmentError{err}
+			return jobs.InEnvironment(err)
 		}
 	}
 	patch, err := a.patch(ctx)
@@ -94,7 +96,7 @@ func (a *attempt) tryPatch(ctx context.Context, patch string) error {
 	}
 	place, err := a.task.Prepare(ctx)
 	if err != nil {
-		return environmentError{err}
+		return jobs.InEnvironment(err)
 	}
 	defer place.Discard()
 	if err := isolate.Apply(ctx, place.Dir, patch); err != nil {
@@ -109,12 +111,13 @@ func (a *attempt) grade(ctx context.Context, patch string) error {
 		return err
 	}
 	defer log.Close()
-	var tail Tail
+	a.Screen.Working(a.id(), "grading", jobs.ReadRun(a.path(journalFile)).CostUSD)
+	var tail jobs.Tail
 	began := time.Now()
 	a.result.Grade, err = a.task.Grade(ctx, patch, io.MultiWriter(log, &tail))
 	a.result.TestOutput, a.result.GradingTime = tail.String(), seconds(time.Since(began))
 	if err != nil {
-		return environmentError{err}
+		return jobs.InEnvironment(err)
 	}
 	return nil
 }
@@ -123,9 +126,9 @@ func (a *attempt) patch(ctx context.Context) (string, error) {
 	if a.arm.Agent == nil {
 		patch, err := a.arm.Patches(ctx, a.task.Task)
 		if err != nil {
-			return "", environmentError{err}
+			return "", jobs.InEnvironment(err)
 		}
-		return patch, WriteFile(a.path(PatchFile), []byte(patch))
+		return patch, jobs.WriteFile(a.path(PatchFile), []byte(patch))
 	}
 	if saved, err := os.ReadFile(a.path(PatchFile)); !errors.Is(err, fs.ErrNotExist) {
 		return string(saved), errors.Join(err, a.leave())
@@ -136,7 +139,7 @@ func (a *attempt) patch(ctx context.Context) (string, error) {
 // solve has the agent finish its work, and keeps the patch.
 func (a *attempt) solve(ctx context.Context) (string, error) {
 	s, err := a.finishWork(ctx)
-	if _, resumable := a.arm.Agent.(resumer); resumable && errors.Is(err, errPaused) && a.journal.summary.Calls > 0 {
+	if a.resumes() && errors.Is(err, errPaused) && a.journal.summary.Calls > 0 {
 		return "", err // the workspace waits for the next run
 	}
 	if err != nil || !a.journal.ended() {
@@ -151,90 +154,96 @@ func (a *attempt) solve(ctx context.Context) (string, error) {
 }
 
 // keepWork saves what the workspace holds of the agent's. The patch comes last, since it marks the stage as done.
-func (a *attempt) keepWork(ctx context.Context, s site) (string, error) {
-	start, err := s.Place.Snapshots().Open(s.Snapshot)
+func (a *attempt) keepWork(ctx context.Context, s jobs.Site) (string, error) {
+	start, err := s.Start()
 	if err != nil {
-		return "", environmentError{err}
+		return "", jobs.InEnvironment(err)
 	}
 	patch, omitted, err := start.UTF8Patch(ctx)
 	if err != nil {
-		return "", environmentError{fmt.Errorf("read the agent's changes: %w", err)}
+		return "", jobs.InEnvironment(fmt.Errorf("read the agent's changes: %w", err))
 	}
 	var omissions []byte
 	for _, file := range omitted {
 		omissions = fmt.Appendf(omissions, "%s: %s\n", file.Path, file.Reason)
 	}
-	trajectory, _ := os.ReadFile(s.Place.Aside(trajectoryFile)) // an agent need not leave one
-	for name, data := range map[string][]byte{omittedFile: omissions, trajectoryFile: trajectory} {
+	trajectory, _ := os.ReadFile(s.Place.Aside(jobs.TrajectoryFile)) // an agent need not leave one
+	for name, data := range map[string][]byte{omittedFile: omissions, jobs.TrajectoryFile: trajectory} {
 		if len(data) == 0 {
 			continue
 		}
-		if err := WriteFile(a.path(name), data); err != nil {
+		if err := jobs.WriteFile(a.path(name), data); err != nil {
 			return "", err
 		}
 	}
-	return patch, WriteFile(a.path(PatchFile), []byte(patch))
+	return patch, jobs.WriteFile(a.path(PatchFile), []byte(patch))
+}
+
+// resumes reports whether the agent can go on with a run that was cut short.
+func (a *attempt) resumes() bool {
+	_, isTwa := a.arm.Agent.(*jobs.Twa)
+	return isTwa
 }
 
 // finishWork takes up what an earlier process left, and starts anew only if it must.
-func (a *attempt) finishWork(ctx context.Context) (site, error) {
+func (a *attempt) finishWork(ctx context.Context) (jobs.Site, error) {
 	s, found := a.findSite()
-	if agent, ok := a.arm.Agent.(resumer); ok && found {
-		s.Place.AwaitIdle(ctx)
-		id := a.journal.summary.Start.ID
-		a.catchUp(agent.logPath(s.Place, id))
-		if !a.journal.ended() && a.journal.summary.Calls > 0 {
-			if err := a.work(ctx, s, id); !errors.Is(err, errNoStart) {
-				return s, err
-			}
-		}
-	}
 	if found && a.journal.ended() {
 		return s, nil
+	}
+	if found && a.resumes() && a.journal.summary.Calls > 0 {
+		if err := a.work(ctx, s); !errors.Is(err, jobs.ErrNoStart) {
+			return s, err
+		}
 	}
 	s, err := a.newSite(ctx)
 	if err != nil {
 		return s, err
 	}
-	return s, a.work(ctx, s, "")
+	return s, a.work(ctx, s)
 }
 
 // catchUp records what an agent did after the process that watched it was killed.
-func (a *attempt) catchUp(log string) {
-	seen := a.journal.summary.Latest
-	for event, err := range runlog.ReadFile(log) {
+func (a *attempt) catchUp(ctx context.Context) error {
+	s, found := a.findSite()
+	if !found || !a.resumes() {
+		return nil
+	}
+	s.Place.AwaitIdle(ctx)
+	journal, err := openJournal(a.path(journalFile), nil)
+	if err != nil {
+		return err
+	}
+	seen := journal.summary.Latest
+	for event, err := range runlog.ReadFile(s.Run().Log) {
 		if err == nil && event.Time.After(seen) {
-			a.journal.record(event)
-			a.charge(event)
+			journal.record(jobs.AsPause(event)) // if the limit was its own, it meets it again at no cost
 		}
 	}
+	return errors.Join(journal.err, journal.lines.Close())
 }
 
-func (a *attempt) work(ctx context.Context, s site, resume string) error {
-	if a.funds.Err() != nil {
-		return errPaused
-	}
+func (a *attempt) work(ctx context.Context, s jobs.Site) error {
 	output, err := os.OpenFile(a.path(outputFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return err
 	}
 	defer output.Close()
-	watch, done := a.Display.Watch(a.result)
+	show, done := a.Screen.Follow(a.id(), "working", a.journal.summary.CostUSD)
 	defer done()
-	err = a.arm.Agent.Solve(ctx, Job{
-		Place: s.Place, RunID: a.runID, TaskID: a.task.ID(), TaskFile: s.Place.Aside(taskFile), Resume: resume, Output: output,
-		OverBudget: func() bool { return a.funds.Err() != nil },
-		Record: func(event runlog.Event) {
-			a.journal.record(event)
-			a.charge(event)
-			watch(event)
-		},
-	})
+	job := jobs.Job{Site: s, Pool: a.pool, RunID: a.store.RunID, TaskID: a.task.ID(), Output: output}
+	job.Record = func(event runlog.Event) {
+		a.journal.record(event)
+		show(event)
+	}
+	err = a.arm.Agent.Solve(ctx, job)
+	if ctx.Err() != nil || a.pool.IsHalt(err) {
+		if err = nil; !a.journal.ended() {
+			return errPaused
+		}
+	}
 	if err = errors.Join(err, a.journal.err); err != nil {
 		return fmt.Errorf("%s: %w", a.arm.Name, err)
-	}
-	if !a.journal.ended() && a.funds.Err() != nil {
-		return errPaused
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"twa/internal/base/lazy"
+	"twa/internal/jobs"
 	"twa/internal/model"
 )
 
@@ -38,7 +39,7 @@ func (a audit) peek(call model.Call) (string, bool) {
 	for _, name := range []string{"command", "cmd", "path", "file_path", "pattern", "url"} {
 		text := words(args[name])
 		if peeking().MatchString(text) || slices.ContainsFunc(a, func(path string) bool { return namesPath(text, path) }) {
-			return call.Name + ": " + quotable(text), true
+			return call.Name + ": " + jobs.Quotable(text), true
 		}
 	}
 	return "", false

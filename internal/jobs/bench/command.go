@@ -1,15 +1,18 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"sync"
 	"time"
 
 	"twa/internal/agent/meter"
 	"twa/internal/config"
+	"twa/internal/jobs"
 	"twa/internal/jobs/bench/proxy"
 	"twa/internal/jobs/isolate"
 	"twa/internal/runlog"
@@ -27,50 +30,56 @@ type Command struct {
 }
 
 // Solve implements Agent.
-func (c Command) Solve(ctx context.Context, job Job) error {
+func (c Command) Solve(ctx context.Context, job jobs.Job) error {
+	allowed := &allowance{Budget: c.Budget, pool: job.Pool}
+	if err := allowed.reserve(); err != nil {
+		return err
+	}
+	defer allowed.release()
 	start := &runlog.Start{Format: runlog.Format, Agent: "command", RunID: job.RunID, TaskID: job.TaskID, Workspace: job.Place.Workspace()}
 	if c.Upstream != nil {
 		start.Model = c.Upstream.Model
 	}
 	job.Record(runlog.Event{Type: runlog.TypeStart, Time: time.Now(), Start: start})
 
-	var output Tail
+	var output jobs.Tail
 	limited, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	allowed := &allowance{Budget: c.Budget, overBudget: job.OverBudget, stop: stop}
+	allowed.stop = stop
 	exit, outage, err := c.run(limited, job, allowed, io.MultiWriter(job.Output, &output))
 	answered := allowed.spent.Calls > 0
 
 	const cannotExecute, notFound = 126, 127
 	switch limit, reached := errors.AsType[*meter.LimitError](context.Cause(limited)); {
 	// Some agents exit with 0 even if their model never answered.
-	case err == nil && exit.OK() && !reached && (answered || outage == ""):
-		job.end(runlog.Submitted, "")
-	case ctx.Err() != nil:
-		job.end(runlog.Interrupted, "")
+	case err == nil && exit.OK() && limited.Err() == nil && (answered || outage == ""):
+		job.End(runlog.Submitted, "")
+	case ctx.Err() != nil || job.Pool.IsHalt(context.Cause(limited)):
+		job.End(runlog.Interrupted, "")
+		return context.Cause(limited)
 	case reached:
-		job.end(limit.Stop, limit.Reason)
+		job.End(limit.Stop, limit.Reason)
 	case err != nil:
-		return environmentError{fmt.Errorf("%w: %s", err, output.Cause())}
+		return jobs.InEnvironment(fmt.Errorf("%w: %s", err, output.Cause()))
 	case outage != "":
-		job.end(runlog.Errored, outage)
+		job.End(runlog.Errored, outage)
 	case exit.TimedOut:
-		job.end(runlog.TimeLimit, fmt.Sprintf("killed after %s", c.Timeout))
+		job.End(runlog.TimeLimit, fmt.Sprintf("killed after %s", c.Timeout))
 	case !answered && (exit.Code == cannotExecute || exit.Code == notFound):
 		return fmt.Errorf("the command did not start in the task's workspace: %s", output.Cause())
 	default:
-		job.end(crashed, fmt.Sprintf("status %d: %s", exit.Code, output.Cause()))
+		job.End(jobs.Crashed, fmt.Sprintf("status %d: %s", exit.Code, output.Cause()))
 	}
 	return nil
 }
 
-func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io.Writer) (exit isolate.Exit, outage string, err error) {
+func (c Command) run(ctx context.Context, job jobs.Job, allowed *allowance, output io.Writer) (exit isolate.Exit, outage string, err error) {
 	values := map[string]string{
 		"{workspace}":  job.Place.Workspace(),
-		"{task_file}":  job.TaskFile,
+		"{task_file}":  job.Place.Aside(jobs.TaskFile),
 		"{task_id}":    job.TaskID,
-		"{task}":       job.TaskFile,
-		"{trajectory}": job.Place.Aside(trajectoryFile),
+		"{task}":       job.Place.Aside(jobs.TaskFile),
+		"{trajectory}": job.Place.Aside(jobs.TrajectoryFile),
 	}
 	process := isolate.Process{Stdout: output, Stderr: output, Timeout: c.Timeout}
 	if c.Upstream != nil {
@@ -96,14 +105,30 @@ func (c Command) run(ctx context.Context, job Job, allowed *allowance, output io
 	return exit, "", err
 }
 
-// allowance stops an agent that asks for a call beyond its budget.
+// allowance stops an agent that asks for a call beyond its own limits or the pool's budget.
+// What another agent's call will cost is not known beforehand, so its last can pass them.
 type allowance struct {
 	meter.Budget
-	overBudget func() bool
-	stop       context.CancelCauseFunc
+	pool *jobs.Pool
+	stop context.CancelCauseFunc
 
-	mu    sync.Mutex
-	spent runlog.Summary
+	mu       sync.Mutex
+	spent    runlog.Summary
+	upToUSD  float64 // the bill at which the reservation is used up
+	reserved bool
+	unpriced error
+}
+
+func (a *allowance) reserve() error {
+	usd, err := a.pool.Reserve(cmp.Or(a.CostUSD, math.Inf(1))-a.spent.CostUSD, 0)
+	a.upToUSD, a.reserved = a.spent.CostUSD+usd, err == nil
+	return err
+}
+
+func (a *allowance) release() {
+	if a.reserved {
+		a.pool.Release(a.upToUSD - a.spent.CostUSD)
+	}
 }
 
 // record also keeps the events of parallel calls from reaching next at once.
@@ -111,23 +136,26 @@ func (a *allowance) record(event runlog.Event, next runlog.Listener) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.spent.Apply(event)
+	a.unpriced = cmp.Or(a.unpriced, a.pool.CheckPrice(event))
 	next(event)
 }
 
-func (a *allowance) admit() error {
+func (a *allowance) admit() (err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	var limit *meter.LimitError
 	switch {
+	case a.unpriced != nil:
+		err = a.unpriced
 	case a.Steps > 0 && a.spent.Calls >= a.Steps:
-		limit = meter.OutOfSteps(a.Steps)
+		err = meter.OutOfSteps(a.Steps)
 	case a.CostUSD > 0 && a.spent.CostUSD >= a.CostUSD:
-		limit = &meter.LimitError{Stop: runlog.CostLimit, Reason: fmt.Sprintf("reached the limit of $%g (--max-cost)", a.CostUSD)}
-	case a.overBudget():
-		limit = &meter.LimitError{Stop: runlog.Interrupted, Reason: ErrBudget.Error()}
-	default:
-		return nil
+		err = &meter.LimitError{Stop: runlog.CostLimit, Reason: fmt.Sprintf("reached the limit of $%g (--max-cost)", a.CostUSD)}
+	case !a.reserved || a.spent.CostUSD >= a.upToUSD:
+		a.release()
+		err = a.reserve()
 	}
-	a.stop(limit)
-	return limit
+	if err != nil {
+		a.stop(err)
+	}
+	return err
 }

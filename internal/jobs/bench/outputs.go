@@ -3,7 +3,6 @@ package bench
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,40 +10,9 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"twa/internal/jobs"
 )
-
-// CheckOutput refuses to replace a file that holds something, unless isOurs
-// knows its start for that of an earlier output.
-func CheckOutput(path string, isOurs func(start string) bool) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil // there is nothing to lose, and writing reports any other fault
-	}
-	if !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	start, err := io.ReadAll(io.LimitReader(file, 1<<20))
-	if text := strings.TrimSpace(string(start)); err != nil || text == "" || text == "[]" || isOurs(text) {
-		return err
-	}
-	return inTheWay(path)
-}
-
-func inTheWay(path string) error {
-	return fmt.Errorf("%s would be overwritten, and is not an earlier output of this command: move it, or name another", path)
-}
-
-// HasKeys knows a JSON text by its keys. Those of an array's first item start with "0.".
-func HasKeys(keys ...string) func(start string) bool {
-	return func(start string) bool {
-		return strings.ContainsAny(start[:1], "[{") && !slices.ContainsFunc(keys, func(key string) bool { return !gjson.Get(start, key).Exists() })
-	}
-}
 
 // CheckSave refuses a Save that holds anything but results, token-wise-agent's
 // included, or that the run needs for itself.
@@ -60,12 +28,12 @@ func (p Plan) CheckSave() error {
 	if save == filepath.Join(p.Dir, ResultsFile) || save == filepath.Join(p.Dir, manifestFile) {
 		return fmt.Errorf("the run keeps its own record in %s: name another file", p.Save)
 	}
-	return cmp.Or(err, CheckOutput(p.Save, HasKeys("0.task", "0.submitted")))
+	return cmp.Or(err, jobs.CheckOutput(p.Save, jobs.HasKeys("0.task", "0.submitted")))
 }
 
 // CheckDir refuses a Dir in which the run would write over a file that no run wrote.
 func (p Plan) CheckDir() error {
-	if err := cmp.Or(CheckOutput(filepath.Join(p.Dir, manifestFile), HasKeys("run_id", "arms", "tasks")), checkResults(p.Dir)); err != nil {
+	if err := cmp.Or(jobs.CheckOutput(filepath.Join(p.Dir, manifestFile), jobs.HasKeys("run_id", "arms", "tasks")), checkResults(p.Dir)); err != nil {
 		return err
 	}
 	// The store reports what cannot be read. A folder that Assemble made has only the results.
@@ -76,7 +44,7 @@ func (p Plan) CheckDir() error {
 	for _, arm := range p.Arms {
 		dir := filepath.Join(p.Dir, arm.Name)
 		if names, _ := fs.Glob(os.DirFS(dir), "predictions*.jsonl"); len(names) > 0 && isNew(arm.Name) { // the pattern is sound
-			return inTheWay(filepath.Join(dir, names[0]))
+			return jobs.InTheWay(filepath.Join(dir, names[0]))
 		}
 	}
 	for k := range p.attempts() {
@@ -84,7 +52,7 @@ func (p Plan) CheckDir() error {
 			continue
 		}
 		if entries, _ := os.ReadDir(k.folder(p.Dir)); len(entries) > 0 { // a folder that is not there has none
-			return inTheWay(k.folder(p.Dir))
+			return jobs.InTheWay(k.folder(p.Dir))
 		}
 	}
 	return nil
@@ -92,10 +60,10 @@ func (p Plan) CheckDir() error {
 
 func checkResults(dir string) error {
 	isRow := func(start string) bool { // a kill may have left only a part of the first
-		return HasKeys("task", "arm", "repeat")(start) || strings.HasPrefix(start, `{"task":`) && !gjson.Valid(start) && !strings.Contains(start, "\n")
+		return jobs.HasKeys("task", "arm", "repeat")(start) || strings.HasPrefix(start, `{"task":`) && !gjson.Valid(start) && !strings.Contains(start, "\n")
 	}
 	return cmp.Or(
-		CheckOutput(filepath.Join(dir, ResultsFile), isRow),
-		CheckOutput(filepath.Join(dir, arrayFile), HasKeys("0.task", "0.arm", "0.repeat")),
+		jobs.CheckOutput(filepath.Join(dir, ResultsFile), isRow),
+		jobs.CheckOutput(filepath.Join(dir, arrayFile), jobs.HasKeys("0.task", "0.arm", "0.repeat")),
 	)
 }

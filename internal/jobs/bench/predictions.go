@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"twa/internal/jobs"
 )
 
 // arrayFile has the results of ResultsFile as a JSON array.
@@ -30,12 +32,12 @@ func Assemble(dir string, results []Result) error {
 			return err
 		}
 	}
-	return errors.Join(WriteFile(filepath.Join(dir, ResultsFile), lines.Bytes()), writeDerived(dir, results))
+	return errors.Join(jobs.WriteFile(filepath.Join(dir, ResultsFile), lines.Bytes()), writeDerived(dir, results))
 }
 
 // writeDerived writes the results as an array, and predictions for each arm and repeat.
 func writeDerived(dir string, all []Result) error {
-	err := WriteJSON(filepath.Join(dir, arrayFile), append([]Result{}, all...))
+	err := jobs.WriteJSON(filepath.Join(dir, arrayFile), append([]Result{}, all...))
 	files := map[string][]byte{}
 	for _, result := range all {
 		patch, absent := os.ReadFile(filepath.Join(result.key().folder(dir), PatchFile))
@@ -51,7 +53,7 @@ func writeDerived(dir string, all []Result) error {
 		files[path] = append(append(files[path], line...), '\n')
 	}
 	for path, data := range files {
-		err = errors.Join(err, WriteFile(path, data))
+		err = errors.Join(err, jobs.WriteFile(path, data))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"twa/internal/host/disk"
+	"twa/internal/jobs"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
 )
@@ -78,6 +79,14 @@ func (r Result) Dollars() float64 {
 		return 0
 	}
 	return float64(*r.CostUSD)
+}
+
+// Bill is what the attempt spent.
+func (r Result) Bill() jobs.Bill {
+	if r.Usage == nil {
+		return jobs.Bill{}
+	}
+	return jobs.Bill{Calls: r.Calls, InputTokens: r.InputTokens, OutputTokens: r.OutputTokens, CostUSD: r.Dollars(), Unpriced: r.CostUSD == nil}
 }
 
 // ByArm groups results, and names the arms in the order in which they first appear.

@@ -1,14 +1,17 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"strings"
 	"sync"
+	"sync/atomic"
 
-	"twa/internal/runlog"
+	"twa/internal/jobs"
+	"twa/internal/view/term"
 )
 
 // Plan describes a run: every arm tries every task, Repeats times.
@@ -16,47 +19,23 @@ type Plan struct {
 	Tasks   []Task
 	Arms    []Arm
 	Repeats int
-	Jobs    int
-	// BudgetUSD bounds the run's attempts together, earlier processes included. Zero is no bound.
-	BudgetUSD float64
-	NoGrade   bool
+	jobs.Limits
+	NoGrade bool
 	// Dir keeps the results. Attempts that it already holds are not repeated.
 	Dir string
 	// Save, if set, is kept up to date with all results as a JSON array.
 	Save string
 	// Hidden are paths that an agent has no business with. Calls that name one are recorded.
-	Hidden  []string
-	Display Display
-}
-
-// Display shows a run. Calls may come from several goroutines.
-type Display interface {
-	// Watch is told that an agent starts, and returns who gets its events until done.
-	Watch(attempt Result) (listen runlog.Listener, done func())
-	// Progress is told whenever a figure changes. ended is nil unless an attempt has just ended.
-	Progress(p Progress, ended *Result)
-	Warn(text string)
-}
-
-// Progress is how far a run has come.
-type Progress struct {
-	Done, Total, Passed int
-	SpentUSD            float64
+	Hidden []string
+	Screen *jobs.Screen
 }
 
 type runner struct {
 	Plan
-	runID string
+	pool *jobs.Pool
+
+	mu    sync.Mutex // keeps the lines of the store and the screen in order
 	store *store
-
-	// funds is cancelled when no more model calls may start. Grading is free, and goes on.
-	funds   context.Context
-	exhaust context.CancelCauseFunc
-
-	mu       sync.Mutex
-	progress Progress
-	// unreached counts the latest attempts in a row that got no reply from their model.
-	unreached int
 }
 
 // checkedTask checks its environment once for all arms.
@@ -74,119 +53,92 @@ func (t *checkedTask) check(ctx context.Context) error {
 // Run carries out a plan. It returns the results that there are, in the plan's
 // order, even with an error.
 func Run(ctx context.Context, plan Plan) ([]Result, error) {
+	unlock, err := jobs.Lock(plan.Dir, "bench")
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	store, err := openStore(plan)
 	if err != nil {
 		return nil, err
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	r := &runner{Plan: plan, runID: store.RunID, store: store}
-	r.funds, r.exhaust = context.WithCancelCause(ctx)
-
-	queue := r.pending()
-	var workers sync.WaitGroup
-	for range min(plan.Jobs, len(queue)) {
-		workers.Go(func() {
-			for a := range queue {
-				if ctx.Err() != nil {
-					return
-				}
-				if err := r.try(ctx, a); err != nil && !errors.Is(err, errPaused) {
-					abort(err)
-				}
-			}
-		})
+	r := &runner{Plan: plan, store: store}
+	pending, spent, err := r.pending(ctx)
+	if err != nil {
+		return nil, errors.Join(err, store.close())
 	}
-	workers.Wait()
-	if r.progress.Done < r.progress.Total {
-		err = context.Cause(r.funds)
+	r.pool = jobs.NewPool(ctx, plan.Limits, len(pending), spent)
+	var paused atomic.Bool
+	r.pool.Run(func(i int, _ func()) {
+		err := r.try(ctx, pending[i])
+		if err != nil {
+			paused.Store(true)
+		}
+		if err != nil && !errors.Is(err, errPaused) {
+			abort(err)
+		}
+	})
+	if paused.Load() {
+		err = cmp.Or(context.Cause(ctx), r.pool.Halted())
 	}
 	return store.results(), errors.Join(err, store.close())
 }
 
-// pending queues the attempts that lack a result, and accounts for the rest.
+// pending returns the attempts that lack a result, and what all have cost so far.
 // The arms of one task are neighbours, so a run that stops early is still paired.
-func (r *runner) pending() <-chan *attempt {
-	r.progress.Total = len(r.Tasks) * len(r.Arms) * r.Repeats
-	queue := make(chan *attempt, r.progress.Total)
-	defer close(queue)
+func (r *runner) pending(ctx context.Context) (pending []*attempt, spentUSD float64, err error) {
 	tasks := map[string]*checkedTask{}
 	for _, task := range r.Tasks {
 		tasks[task.ID()] = &checkedTask{Task: task}
 	}
 	for k, arm := range r.attempts() {
+		a := &attempt{runner: r, arm: arm, task: tasks[k.task], dir: k.folder(r.Dir)}
+		a.result = Result{Task: k.task, Arm: k.arm, Repeat: k.repeat}
+		r.Screen.Expect(a.id())
 		if result, ok := r.store.settled(k); ok {
-			r.progress.add(result)
-			r.progress.SpentUSD += result.Dollars()
+			r.Screen.Ended(a.id(), result.Bill())
+			spentUSD += result.Dollars()
 			continue
 		}
-		dir := k.folder(r.Dir)
-		r.progress.SpentUSD += spentSoFar(filepath.Join(dir, journalFile))
-		queue <- &attempt{runner: r, arm: arm, task: tasks[k.task], dir: dir, result: Result{Task: k.task, Arm: k.arm, Repeat: k.repeat}}
-	}
-	r.changed(nil)
-	return queue
-}
-
-func spentSoFar(journal string) float64 {
-	var run runlog.Summary
-	for event, err := range runlog.ReadFile(journal) {
-		if err == nil {
-			run.Apply(event)
+		if err := a.catchUp(ctx); err != nil {
+			return nil, 0, err
 		}
+		pending, spentUSD = append(pending, a), spentUSD+jobs.ReadRun(a.path(journalFile)).CostUSD
 	}
-	return run.CostUSD
+	return pending, spentUSD, nil
 }
 
-func (p *Progress) add(result Result) {
-	p.Done++
-	if result.Status == Pass {
-		p.Passed++
-	}
-}
-
+// try takes an attempt to its result. Grading is free, so it goes on after the pool has halted.
 func (r *runner) try(ctx context.Context, a *attempt) error {
-	if _, err := os.Stat(a.path(PatchFile)); err != nil && a.arm.Agent != nil && r.funds.Err() != nil {
+	if _, err := os.Stat(a.path(PatchFile)); ctx.Err() != nil || err != nil && a.arm.Agent != nil && r.pool.Halted() != nil {
 		return errPaused
 	}
 	result, err := a.run(ctx)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	done, total := r.Screen.Ended(a.id(), result.Bill())
 	if err != nil {
 		return err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	if err := r.store.add(result); err != nil {
 		return err
 	}
-	r.progress.add(result)
-	r.changed(&result)
-	if r.unreached++; result.Status != Errored || result.Usage != nil {
-		r.unreached = 0
+	paint := r.Screen.Style.Warn
+	switch result.Status {
+	case Pass, Ungraded:
+		paint = r.Screen.Style.Good
+	case Fail, NotSubmitted:
+		paint = r.Screen.Style.Bad
 	}
-	if r.unreached == MaxUnreached {
-		r.exhaust(fmt.Errorf("%d attempts in a row got no reply from the model: %s", MaxUnreached, result.Error))
+	all := len(r.Tasks) * len(r.Arms) * r.Repeats
+	line := fmt.Sprintf("%d/%d %s %s, %s so far", done, all, paint(result.Status.label()), a.id(), term.Dollars(total.CostUSD))
+	r.Screen.Print(strings.TrimSuffix(line+": "+result.remark(), ": "))
+	if result.Status == Errored && result.Usage == nil {
+		r.pool.Unreached(result.Error)
+	} else {
+		r.pool.Reached()
 	}
 	return nil
-}
-
-// charge counts a model call against the budget.
-func (r *runner) charge(event runlog.Event) {
-	if event.Type != runlog.TypeSpend {
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if cost := event.Spend.CostUSD; cost != nil {
-		r.progress.SpentUSD += *cost
-	} else if r.BudgetUSD > 0 {
-		r.exhaust(UnpricedError(event.Spend.Model))
-	}
-	r.changed(nil)
-}
-
-func (r *runner) changed(ended *Result) {
-	if r.BudgetUSD > 0 && r.progress.SpentUSD >= r.BudgetUSD {
-		r.exhaust(ErrBudget)
-	}
-	r.Display.Progress(r.progress, ended)
 }

@@ -9,52 +9,46 @@ import (
 	"os"
 	"path/filepath"
 
+	"twa/internal/jobs"
 	"twa/internal/jobs/isolate"
 )
 
-// site is a workspace and the snapshot of how it began.
-type site struct {
-	Place    isolate.Place `json:"place"`
-	Snapshot string        `json:"snapshot"`
-}
-
-func (a *attempt) newSite(ctx context.Context) (site, error) {
+func (a *attempt) newSite(ctx context.Context) (jobs.Site, error) {
 	if err := a.leave(); err != nil {
-		return site{}, err
+		return jobs.Site{}, err
 	}
 	place, err := a.task.Prepare(ctx)
 	if err != nil {
-		return site{}, environmentError{err}
+		return jobs.Site{}, jobs.InEnvironment(err)
 	}
-	s := site{Place: place}
+	s := jobs.Site{Place: place}
 	start, err := s.Place.Snapshots().Take(ctx)
 	if err == nil {
 		s.Snapshot = start.ID
-		err = errors.Join(os.WriteFile(place.Aside(taskFile), []byte(a.task.Statement()), 0o644), WriteJSON(a.path(siteFile), s))
+		err = errors.Join(os.WriteFile(place.Aside(jobs.TaskFile), []byte(a.task.Statement()), 0o644), jobs.WriteJSON(a.path(siteFile), s))
 	}
 	if err != nil {
-		return s, environmentError{errors.Join(err, place.Remove())}
+		return s, jobs.InEnvironment(errors.Join(err, place.Remove()))
 	}
 	return s, nil
 }
 
 // findSite returns the workspace that an earlier process left, if it still stands.
-func (a *attempt) findSite() (site, bool) { return readSite(a.path(siteFile)) }
+func (a *attempt) findSite() (jobs.Site, bool) { return readSite(a.path(siteFile)) }
 
-func readSite(path string) (s site, found bool) {
+func readSite(path string) (s jobs.Site, found bool) {
 	data, err := os.ReadFile(path)
 	if err != nil || json.Unmarshal(data, &s) != nil {
 		return s, false
 	}
-	_, err = os.Stat(s.Place.Aside())
-	return s, err == nil
+	return s, s.IsReady()
 }
 
 // leave removes the attempt's workspace, if it has one.
 func (a *attempt) leave() error {
 	if s, found := a.findSite(); found {
 		if err := s.Place.Remove(); err != nil {
-			a.Display.Warn(fmt.Sprintf("a workspace was left behind: %v", err))
+			a.Screen.Warn(fmt.Sprintf("a workspace was left behind: %v", err))
 		}
 	}
 	return os.RemoveAll(a.path(siteFile))

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,10 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"twa/internal/base/rawjson"
-	"twa/internal/host/disk"
+	"twa/internal/jobs"
 	"twa/internal/runlog"
 )
 
@@ -26,25 +22,13 @@ const ResultsFile = "results.jsonl"
 type store struct {
 	manifest
 	plan    Plan
-	lock    *flock.Flock
 	lines   *lineFile
 	rows    map[key]Result
 	savedAt time.Time
 }
 
-func openStore(plan Plan) (_ *store, err error) {
-	if err := os.MkdirAll(plan.Dir, 0o755); err != nil {
-		return nil, err
-	}
-	s := &store{plan: plan, lock: flock.New(filepath.Join(plan.Dir, ".lock")), rows: map[key]Result{}}
-	if locked, err := s.lock.TryLock(); !locked {
-		return nil, cmp.Or(err, fmt.Errorf("another twa bench is using %s", plan.Dir))
-	}
-	defer func() {
-		if err != nil {
-			s.lock.Close()
-		}
-	}()
+func openStore(plan Plan) (*store, error) {
+	s := &store{plan: plan, rows: map[key]Result{}}
 	if err := s.claim(); err != nil {
 		return nil, err
 	}
@@ -74,10 +58,10 @@ func (s *store) claim() (err error) {
 		return err
 	}
 	if err := sweep(s.plan.Dir, s.Process); err != nil {
-		s.plan.Display.Warn("a workspace was left behind: " + err.Error())
+		s.plan.Screen.Warn("a workspace was left behind: " + err.Error())
 	}
 	s.Finished, s.Process = false, os.Getpid()
-	return WriteJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest)
+	return jobs.WriteJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest)
 }
 
 // attempts yields what the plan asks for, in order.
@@ -132,11 +116,10 @@ func (s *store) save() error {
 	if s.savedAt = time.Now(); s.plan.Save == "" {
 		return nil
 	}
-	return WriteJSON(s.plan.Save, s.results())
+	return jobs.WriteJSON(s.plan.Save, s.results())
 }
 
 func (s *store) close() error {
-	defer s.lock.Close()
 	s.Finished, s.Process = true, 0
 	for k := range s.plan.attempts() {
 		if result, ok := s.settled(k); !ok && result.Status != Environment {
@@ -147,25 +130,6 @@ func (s *store) close() error {
 	all, err := ReadResults(filepath.Join(s.plan.Dir, ResultsFile))
 	return errors.Join(
 		err, s.lines.Close(), s.save(), writeDerived(s.plan.Dir, all),
-		WriteJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest),
+		jobs.WriteJSON(filepath.Join(s.plan.Dir, manifestFile), s.manifest),
 	)
-}
-
-// WriteJSON writes a value for people to read, as WriteFile does.
-func WriteJSON(path string, value any) error {
-	var data bytes.Buffer
-	encoder := rawjson.NewEncoder(&data)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	return WriteFile(path, data.Bytes())
-}
-
-// WriteFile leaves the old file or the whole new one.
-func WriteFile(path string, data []byte) error {
-	if err := disk.Put(path, disk.State{Exists: true, Mode: 0o644, Data: string(data)}); err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	return nil
 }

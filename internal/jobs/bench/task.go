@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"twa/internal/base/lists"
+	"twa/internal/jobs"
 	"twa/internal/jobs/isolate"
 )
 
@@ -41,7 +42,7 @@ type Grade struct {
 
 // RequirePass grades a patch that is known to be right. An error begins with subject.
 func RequirePass(ctx context.Context, task Task, patch, subject string) error {
-	var output Tail
+	var output jobs.Tail
 	grade, err := task.Grade(ctx, patch, &output)
 	switch {
 	case err != nil || grade.Passed:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"twa/internal/config"
+	"twa/internal/jobs"
 	"twa/internal/jobs/isolate"
 	"twa/internal/verify/testlog"
 )
@@ -44,7 +45,7 @@ func (r TestRun) Run(ctx context.Context, place isolate.Place, output io.Writer)
 // Require runs a script that the environment depends on. An error names it as what.
 func Require(ctx context.Context, place isolate.Place, what, script string) error {
 	const timeout = 30 * time.Minute // set-up may compile a large project
-	var output Tail
+	var output jobs.Tail
 	process := isolate.Script("set -e\n" + script)
 	process.Stdout, process.Stderr, process.Timeout, process.DropEnv = &output, &output, timeout, withheld()
 	switch exit, err := place.Run(ctx, process); {

@@ -109,7 +109,7 @@ func saveJobResults(dir string, outcomes []Outcome, sent [][]byte) error {
 			if err := json.Unmarshal(sent[i], &results); err != nil {
 				return fmt.Errorf("%s: %w", o.ID, err)
 			}
-		} else if o.Status != Errored {
+		} else if o.Status != Errored && o.Status != Unfinished {
 			results[0].Status, results[0].Reason = batch.Unfinished, strings.TrimSuffix(string(o.Status)+": "+o.Reason, ": ")
 		}
 		all = append(all, results...)

@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 
 	"twa/internal/base/testenv"
+	"twa/internal/model"
 	"twa/internal/model/modeltest"
 )
 
@@ -214,5 +215,42 @@ func TestInstancesUseTheWorkersClones(t *testing.T) {
 	s.fetch().Expect(1)
 	if predictions := s.read("twa/predictions.jsonl"); !strings.Contains(predictions, `"shop-1"`) || !strings.Contains(predictions, "+mended") {
 		t.Errorf("the predictions are:\n%s", predictions)
+	}
+}
+
+func TestTheBudgetHoldsAcrossWorkersAndCountsALostOne(t *testing.T) {
+	t.Parallel()
+	const budget, centsPerToken = 8, 0.01
+	var calls, tokens atomic.Int32
+	asked := make(chan struct{})
+	s := newSite(t, brokenFiles(6), mendEach, func(request modeltest.Request) modeltest.Reply {
+		reply := mend(request)
+		reply.Usage = &model.Usage{Output: min(200, int(request.Get("max_tokens").Int()))}
+		tokens.Add(int32(reply.Usage.Output))
+		if reply.Stall = calls.Add(1) == 1; reply.Stall {
+			close(asked)
+		}
+		return reply
+	})
+	s.pricing = string(modeltest.Anthropic) + ": {input: 0, output: 100}\n"
+	s.submit("jobs.yaml", "--budget", "0").Expect(2, "above 0")
+	s.submit("jobs.yaml", "--budget", fmt.Sprint(budget/100.0), "--heartbeat", "10s").Expect(0)
+	s.run("status", "work").Expect(3, "Budget of $0.08")
+	doomed := s.worker("--", "--sandbox=off")
+	s.receive(asked)
+	if err := doomed.Cmd.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	doomed.Wait()
+	s.worker("-j", "2", "--", "--sandbox=off")
+	s.await().Expect(3, "validated", "unfinished", "the budget is spent", "by running or lost workers")
+	if cents := float64(tokens.Load()) * centsPerToken; cents > budget {
+		t.Errorf("the model's bill is %.2f cents", cents)
+	}
+	s.fetch().Expect(3)
+	s.submit("jobs.yaml", "--budget", "5").Expect(0)
+	s.await().Expect(0, "6 validated", "Budget of $5")
+	if calls.Load() != 7 {
+		t.Errorf("%d calls for six jobs and one that was lost", calls.Load())
 	}
 }

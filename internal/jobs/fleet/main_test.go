@@ -50,6 +50,7 @@ type site struct {
 	user     *clitest.User
 	dir      string // the repository, with jobs.yaml
 	out      string
+	pricing  string // the workers' pricing.yaml
 }
 
 func newSite(t *testing.T, files map[string]string, jobs string, answer func(modeltest.Request) modeltest.Reply) *site {
@@ -97,6 +98,9 @@ func (s *site) read(name string) string { return testenv.Read(s.t, filepath.Join
 // worker starts one with a home of its own, as on another machine.
 func (s *site) worker(args ...string) *clitest.Process {
 	machine := clitest.NewUser(s.t, slices.Concat(s.env, s.model.Env(modeltest.Anthropic), []string{"AGENT_API_KEY=" + workersKey})...)
+	if s.pricing != "" {
+		testenv.Write(s.t, machine.Config("pricing.yaml"), s.pricing)
+	}
 	cmd := slices.Concat([]string{asFleet, "worker", "--twa", machine.Command("").Path}, args)
 	worker := machine.Start(machine.Home, cmd...)
 	s.t.Cleanup(func() {

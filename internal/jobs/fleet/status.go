@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/temporal"
 
+	"twa/internal/jobs"
 	"twa/internal/jobs/batch"
 )
 
@@ -16,13 +17,14 @@ type Status = batch.Status
 
 // The statuses that twa batch lacks, and those that the fleet acts on.
 const (
-	Queued    Status = "queued"
-	Running   Status = "running"
-	Cancelled Status = "cancelled"
-	Missing   Status = "missing"  // it was never started, or Temporal no longer keeps it
-	Measured  Status = "measured" // a benchmark's task has its results, whatever they are
-	Failed           = batch.Failed
-	Errored          = batch.Errored
+	Queued     Status = "queued"
+	Running    Status = "running"
+	Cancelled  Status = "cancelled"
+	Missing    Status = "missing"  // it was never started, or Temporal no longer keeps it
+	Measured   Status = "measured" // a benchmark's task has its results, whatever they are
+	Failed            = batch.Failed
+	Errored           = batch.Errored
+	Unfinished        = batch.Unfinished // the budget stopped it
 )
 
 // Outcome is how a job stands.
@@ -32,7 +34,7 @@ type Outcome struct {
 	Reason string `json:"reason,omitempty"`
 	Worker string `json:"worker,omitempty"`
 	Try    int32  `json:"try,omitempty"`
-	batch.Bill
+	jobs.Bill
 }
 
 // state is a job's report, and the run of its workflow that gave it.

@@ -18,6 +18,8 @@ type Submission struct {
 	Name, Queue string
 	Patience
 	RetryFailed bool
+	// BudgetUSD bounds all tries of all jobs, earlier submissions included. Zero is no bound.
+	BudgetUSD float64
 }
 
 // Receipt says what a submission changed.
@@ -40,6 +42,9 @@ func (f *Fleet) Submit(ctx context.Context, b *Batch, s Submission) (receipt Rec
 	}
 	earlier, err := f.loadList(ctx, s.Name)
 	if err != nil && !errors.Is(err, ErrUnknown) {
+		return receipt, err
+	}
+	if err := f.setBudget(ctx, s, len(orders)); err != nil {
 		return receipt, err
 	}
 	l := list{Name: s.Name, Kind: b.Kind}

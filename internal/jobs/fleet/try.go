@@ -15,11 +15,15 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"twa/internal/jobs"
 	"twa/internal/jobs/batch"
 	"twa/internal/jobs/bench"
 	"twa/internal/jobs/isolate"
 	"twa/internal/model/retry"
 )
+
+// exitBudget is the status of a twa that its --budget has stopped.
+const exitBudget = 3
 
 // try is one go at a job on this machine.
 type try struct {
@@ -35,8 +39,8 @@ type try struct {
 
 func (t *try) output() string { return filepath.Join(t.folder, "out") }
 
-// run has twa do the job, or go on with it, and reads the outcome.
-func (t *try) run(ctx context.Context) error {
+// run has twa do the job, or go on with it, and reads the outcome. A budget of zero is none.
+func (t *try) run(ctx context.Context, budgetUSD float64) error {
 	if err := cmp.Or(bench.CheckName(t.order.ID), os.MkdirAll(t.place.Aside(), 0o755)); err != nil {
 		return err
 	}
@@ -55,10 +59,13 @@ func (t *try) run(ctx context.Context) error {
 	if !known {
 		return fmt.Errorf("this worker is too old for a job of the kind %q", t.order.Kind)
 	}
-	var stderr bench.Tail
+	args := slices.Concat([]string{string(t.Twa)}, command, t.Flags, t.KindFlags[t.order.Kind], t.order.Flags)
+	if budgetUSD > 0 {
+		args = append(args, fmt.Sprint("--budget=", budgetUSD))
+	}
+	var stderr jobs.Tail
 	exit, err := t.place.Run(ctx, isolate.Process{
-		Args: slices.Concat([]string{string(t.Twa)}, command, t.Flags, t.KindFlags[t.order.Kind], t.order.Flags),
-		Dir:  ".", Env: []string{retry.FolderVariable + "=" + backOff}, DropEnv: []string{KeyVariable}, Stderr: &stderr,
+		Args: args, Dir: ".", Env: []string{retry.FolderVariable + "=" + backOff}, DropEnv: []string{KeyVariable}, Stderr: &stderr,
 	})
 	if err != nil {
 		return err
@@ -68,6 +75,9 @@ func (t *try) run(ctx context.Context) error {
 		read = t.readResult
 	}
 	if data, err := os.ReadFile(results); err != nil || !read(data, exit) {
+		if exit.Code == exitBudget {
+			return jobs.ErrBudget
+		}
 		return errors.New(cmp.Or(strings.TrimPrefix(stderr.Cause(), "twa: "), fmt.Sprint("twa exited with ", exit.Code)))
 	}
 	return nil
@@ -91,13 +101,10 @@ func (t *try) readAttempts(data []byte, exit isolate.Exit) bool {
 	}
 	var verdicts []string
 	var fault *bench.Result
+	t.Bill, t.final = jobs.Bill{}, false
 	for _, attempt := range attempts {
 		verdicts = append(verdicts, attempt.Arm+" "+string(attempt.Status))
-		if usage := attempt.Usage; usage != nil {
-			t.Calls, t.CostUSD = t.Calls+usage.Calls, t.CostUSD+attempt.Dollars()
-			t.InputTokens, t.OutputTokens = t.InputTokens+usage.InputTokens, t.OutputTokens+usage.OutputTokens
-			t.Unpriced = t.Unpriced || usage.CostUSD == nil
-		}
+		t.Bill = t.Plus(attempt.Bill())
 		if attempt.Status == bench.Errored || attempt.Status == bench.Environment {
 			fault = &attempt
 		}

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"twa/internal/jobs"
 	"twa/internal/jobs/isolate"
 )
 
@@ -55,6 +57,7 @@ func (f *Fleet) Work(ctx context.Context, w Worker) error {
 	})
 	poller.RegisterWorkflowWithOptions(runJob, workflow.RegisterOptions{Name: jobWorkflow})
 	poller.RegisterWorkflowWithOptions(keepList, workflow.RegisterOptions{Name: listWorkflow})
+	poller.RegisterWorkflowWithOptions(keepBudget, workflow.RegisterOptions{Name: budgetWorkflow})
 	poller.RegisterActivityWithOptions(r.try, activity.RegisterOptions{Name: jobActivity})
 	stop := make(chan any)
 	defer context.AfterFunc(ctx, func() { close(stop) })()
@@ -70,7 +73,9 @@ func (r *runner) try(ctx context.Context, o order) (report, error) {
 	t.Outcome = Outcome{ID: o.ID, Status: Running, Worker: r.identity, Try: info.Attempt}
 	r.Show(t.Outcome)
 
-	if err := t.run(ctx); err != nil {
+	if err := t.runInBudget(ctx); errors.Is(err, jobs.ErrBudget) {
+		t.Status, t.Reason, t.final = Unfinished, err.Error(), true
+	} else if err != nil {
 		t.Status, t.Reason = Errored, err.Error()
 	}
 	if ctx.Err() != nil {
@@ -79,7 +84,7 @@ func (r *runner) try(ctx context.Context, o order) (report, error) {
 		return report{}, t.failure()
 	}
 	var unsent error
-	if t.Status != Errored || t.final || info.Attempt >= o.Tries {
+	if t.Status != Unfinished && (t.Status != Errored || t.final || info.Attempt >= o.Tries) {
 		unsent = t.send(ctx)
 	}
 	if unsent != nil {
@@ -87,7 +92,7 @@ func (r *runner) try(ctx context.Context, o order) (report, error) {
 	}
 	t.Reason = r.secrets.Mask(t.Reason)
 	r.Show(t.Outcome)
-	if t.Status == Errored {
+	if t.Status == Errored || t.Status == Unfinished {
 		return report{}, t.failure()
 	}
 	// Returning the result would not tell when Temporal has it, and the folder may go only then.

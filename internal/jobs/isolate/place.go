@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"twa/internal/host/disk"
 	"twa/internal/host/snapshot"
 )
 
@@ -71,17 +72,7 @@ func (p Place) Remove() error {
 	if !strings.HasPrefix(filepath.Base(root), folderPrefix) {
 		return errors.New(root + " is not a job's folder")
 	}
-	if os.RemoveAll(root) == nil {
-		return nil
-	}
-	// Tests and Go's module cache leave folders that forbid deleting their files.
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // if this fails, so does the removal
-		}
-		return nil
-	})
-	return os.RemoveAll(root)
+	return disk.RemoveTree(root)
 }
 
 // Discard is Remove for when a folder left in the temporary directory should spoil no result.

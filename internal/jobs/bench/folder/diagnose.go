@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"twa/internal/base/lazy"
-	"twa/internal/jobs/bench"
+	"twa/internal/jobs"
 )
 
 var (
@@ -25,7 +25,7 @@ func (t *Task) diagnose(ctx context.Context, output string) error {
 	if t.environmentFault(ctx, output) == "" {
 		return nil
 	}
-	var untouched bench.Tail
+	var untouched jobs.Tail
 	if _, err := t.atStart(ctx, goldTests, &untouched); err != nil {
 		return err
 	}

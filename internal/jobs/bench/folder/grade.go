@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"twa/internal/jobs"
 	"twa/internal/jobs/bench"
 	"twa/internal/jobs/isolate"
 	"twa/internal/verify/testlog"
@@ -30,7 +31,7 @@ func (t *Task) Grade(ctx context.Context, patch string, output io.Writer) (bench
 	if err := t.restoreTests(place.Dir); err != nil {
 		return bench.Grade{Problem: "the patch is in the way of the tests: " + err.Error()}, ctx.Err()
 	}
-	var tail bench.Tail
+	var tail jobs.Tail
 	gold, err := t.test(ctx, place, goldTests, io.MultiWriter(output, &tail))
 	grade, skipped := gold.Grade, gold.log.With(testlog.Skipped)
 	untouched := sync.OnceValues(func() (outcome, error) { return t.atStart(ctx, goldTests, io.Discard) })

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"twa/internal/base/lazy"
-	"twa/internal/jobs/bench"
+	"twa/internal/jobs"
 	"twa/internal/verify/testlog"
 )
 
@@ -17,7 +17,7 @@ var skippedByPytest = lazy.Regexp(`(?m)^SKIPPED \[(\d+)\] (.+?\.py):`)
 
 // pytestLog adds the modules that were skipped whole, which only pytest's summary names.
 func pytestLog(r io.Reader) testlog.Log {
-	var tail bench.Tail
+	var tail jobs.Tail
 	log := testlog.Pytest(io.TeeReader(r, &tail))
 	output := tail.String()
 	summary := output[max(0, strings.LastIndex(output, "short test summary info")):]

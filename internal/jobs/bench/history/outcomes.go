@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"twa/internal/jobs/bench"
+	"twa/internal/jobs"
 	"twa/internal/jobs/bench/swebench"
 	"twa/internal/verify/testlog"
 )
@@ -64,7 +64,7 @@ func (m Maker) runBothSides(ctx context.Context, in swebench.Instance) (map[stri
 	options.Repos = m.Repository.Dir
 	task := swebench.NewTask(in, options)
 
-	var output bench.Tail
+	var output jobs.Tail
 	after, problem, err := task.RunTests(ctx, in.Patch, &output)
 	switch {
 	case err != nil:

@@ -1,4 +1,4 @@
-package batch
+package jobs
 
 import (
 	"fmt"
@@ -46,7 +46,7 @@ func (w *Waits) name(id string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if now := w.waits[id]; now != nil {
-		fmt.Fprintln(w.Out, plain.Visible("… "+id+": "+firstLine(now.activity, 200)))
+		fmt.Fprintln(w.Out, plain.Visible("… "+id+": "+FirstLine(now.activity, 200)))
 		now.timer = nil
 	}
 }

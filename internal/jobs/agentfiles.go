@@ -1,4 +1,4 @@
-package bench
+package jobs
 
 import (
 	"crypto/sha256"

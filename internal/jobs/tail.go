@@ -1,4 +1,4 @@
-package bench
+package jobs
 
 import (
 	"cmp"
@@ -38,11 +38,11 @@ func (t *Tail) Cause() string {
 			named = line
 		}
 	}
-	return quotable(cmp.Or(named, last))
+	return Quotable(cmp.Or(named, last))
 }
 
-// quotable cuts a text to what a result can hold of it.
-func quotable(text string) string {
+// Quotable cuts a text to what a result can hold of it.
+func Quotable(text string) string {
 	const most = 300 // bytes
 	return strings.ToValidUTF8(text[:min(len(text), most)], "")
 }
