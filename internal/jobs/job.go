@@ -21,6 +21,8 @@ type Job struct {
 	Site
 	Pool          *Pool
 	RunID, TaskID string
+	// Shared is a folder of all the pool's jobs, which outlives the process.
+	Shared string
 	// Output takes what the agent prints, and Record its events.
 	Output io.Writer
 	Record runlog.Listener

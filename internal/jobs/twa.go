@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"twa/internal/jobs/isolate"
+	"twa/internal/model/retry"
 	"twa/internal/runlog"
 )
 
@@ -37,6 +40,14 @@ type Twa struct {
 // Solve has twa work until it ends, or the pool halts. It goes on with the site's run if there
 // is one, so that no call is paid for again and the model keeps its prompt cache.
 func (t Twa) Solve(ctx context.Context, job Job) error {
+	// Through this folder, a rate limit that one agent meets holds back all of them.
+	backOff := cmp.Or(os.Getenv(retry.FolderVariable), filepath.Join(job.Shared, ".backoff"))
+	if err := os.MkdirAll(backOff, 0o755); err != nil {
+		return err
+	}
+	t.Env = append(slices.Clone(t.Env), retry.FolderVariable+"="+backOff)
+	t.Mounts = append(slices.Clone(t.Mounts), isolate.Mount{Path: backOff, Writable: true})
+
 	limit := cmp.Or(t.MaxCostUSD, math.Inf(1))
 	for run, short := job.Run(), 0.0; ; {
 		allowed := max(0, limit-run.CostUSD)

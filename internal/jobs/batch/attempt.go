@@ -10,8 +10,6 @@ import (
 	"slices"
 
 	"twa/internal/jobs"
-	"twa/internal/jobs/isolate"
-	"twa/internal/model/retry"
 	"twa/internal/run/strategy"
 	"twa/internal/runlog"
 	"twa/internal/view/term"
@@ -50,12 +48,12 @@ func (w *worker) runAgent(ctx context.Context, agent jobs.Twa, run jobs.Run) (en
 	if run.HandedIn > 0 {
 		message = w.Feedback
 	}
-	if err := errors.Join(w.shareBackOff(&agent), os.WriteFile(w.Site.Place.Aside(jobs.TaskFile), []byte(message), 0o644)); err != nil {
+	if err := os.WriteFile(w.Site.Place.Aside(jobs.TaskFile), []byte(message), 0o644); err != nil {
 		return end, err
 	}
 	show, done := w.Screen.Follow(w.job.ID, fmt.Sprintf("attempt %d of %d", len(w.Result.Attempts)+1, w.job.MaxIterations), w.Result.CostUSD)
 	defer done()
-	job := jobs.Job{Site: w.Site.Site, Pool: w.pool, RunID: "batch", TaskID: w.job.ID, Output: w.log}
+	job := jobs.Job{Site: w.Site.Site, Pool: w.pool, Shared: filepath.Join(w.Dir, logsFolder), RunID: "batch", TaskID: w.job.ID, Output: w.log}
 	job.Record = func(event runlog.Event) {
 		switch show(event); event.Type {
 		case runlog.TypeEnd:
@@ -80,12 +78,4 @@ func (w *worker) gateFlags() []string {
 		}
 	}
 	return flags
-}
-
-// shareBackOff lets a rate limit that one agent meets hold back all of them.
-func (w *worker) shareBackOff(agent *jobs.Twa) error {
-	dir := cmp.Or(os.Getenv(retry.FolderVariable), filepath.Join(w.Dir, logsFolder, ".backoff"))
-	agent.Env = append(slices.Clone(agent.Env), retry.FolderVariable+"="+dir)
-	agent.Mounts = append(slices.Clone(agent.Mounts), isolate.Mount{Path: dir, Writable: true})
-	return os.MkdirAll(dir, 0o755)
 }

@@ -231,7 +231,7 @@ func (a *attempt) work(ctx context.Context, s jobs.Site) error {
 	defer output.Close()
 	show, done := a.Screen.Follow(a.id(), "working", a.journal.summary.CostUSD)
 	defer done()
-	job := jobs.Job{Site: s, Pool: a.pool, RunID: a.store.RunID, TaskID: a.task.ID(), Output: output}
+	job := jobs.Job{Site: s, Pool: a.pool, Shared: a.Dir, RunID: a.store.RunID, TaskID: a.task.ID(), Output: output}
 	job.Record = func(event runlog.Event) {
 		a.journal.record(event)
 		show(event)
