@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"twa/internal/base/subpath"
+	"twa/internal/host/disk"
 	"twa/internal/host/git"
 	"twa/internal/text/distill"
 	"twa/internal/text/plain"
@@ -31,6 +32,7 @@ type Instructions struct {
 	configDir string
 	// root is the workspace, and top the repository around it, or else root.
 	root, top string
+	notice    func(string)
 
 	mu      sync.Mutex
 	visited map[string]bool
@@ -39,11 +41,14 @@ type Instructions struct {
 }
 
 // NewInstructions returns the instructions of the user's config folder and of the workspace at root.
-func NewInstructions(configDir, root string) *Instructions {
+// notice is told, in words for the user, of a file that is refused.
+func NewInstructions(configDir, root string, notice func(string)) *Instructions {
 	if resolved, err := filepath.EvalSymlinks(root); err == nil {
 		root = resolved
 	}
-	return &Instructions{configDir: configDir, root: root, top: repositoryOf(root), visited: map[string]bool{}, left: allInstructionTokens}
+	return &Instructions{
+		configDir: configDir, root: root, top: repositoryOf(root), notice: notice, visited: map[string]bool{}, left: allInstructionTokens,
+	}
 }
 
 // Within lowers the budget, before any is spent, to an eighth of a model's window, if that is known.
@@ -101,48 +106,81 @@ func (in *Instructions) downTo(path string) string {
 
 func (in *Instructions) ofFolder(dir string, isUsers bool) string {
 	for _, name := range instructionFiles {
-		path := filepath.Join(dir, name)
-		// A link in a cloned repository must not send a file from outside it to the model.
-		resolved, err := filepath.EvalSymlinks(path)
-		if err != nil || !isUsers && (!subpath.Within(resolved, in.top) || holdsSecrets(resolved)) {
-			continue
+		file := instructionFile{path: filepath.Join(dir, name), isUsers: isUsers}
+		if text := in.read(file); text != "" {
+			return in.give(file, text)
 		}
-		text := readInstructions(resolved)
-		if text == "" {
-			continue
-		}
-		if slices.Contains(in.texts, text) {
-			return ""
-		}
-		in.texts = append(in.texts, text)
-		origin := "the user's " + name
-		if !isUsers {
-			origin, _ = filepath.Rel(in.root, path)
-		}
-		return fmt.Sprintf("<instructions from=%q>\n%s</instructions>\n", filepath.ToSlash(origin), in.withinBudget(text))
 	}
 	return ""
 }
 
-// readInstructions returns "" for anything but a readable file, and the reason for one that is not text.
-func readInstructions(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+// instructionFile is a file of the repository's, or one of the user's own, which may be anywhere.
+type instructionFile struct {
+	path    string
+	isUsers bool
+	depth   int // of the imports that led to it
+}
+
+func (in *Instructions) nameOf(file instructionFile) string {
+	if file.isUsers {
+		return "the user's " + filepath.Base(file.path)
+	}
+	name, _ := filepath.Rel(in.root, file.path) // both are absolute
+	return filepath.ToSlash(name)
+}
+
+// give words a file's text and then the files that it imports, unless the conversation has had that text.
+func (in *Instructions) give(file instructionFile, text string) string {
+	if text == "" || slices.Contains(in.texts, text) {
 		return ""
 	}
+	in.texts = append(in.texts, text)
+	given := fmt.Sprintf("<instructions from=%q>\n%s</instructions>\n", in.nameOf(file), in.withinBudget(text))
+	for _, imported := range in.importsOf(file, text) {
+		given += in.give(imported, in.read(imported))
+	}
+	return given
+}
+
+// read returns "" for anything but a text that may be sent, and tells the user of a file that is refused.
+func (in *Instructions) read(file instructionFile) string {
+	path, err := filepath.EvalSymlinks(file.path)
+	if err != nil || !isFile(path) {
+		return ""
+	}
+	var text string
+	// A link or an import in a cloned repository must not send a file from outside it to the model.
+	switch name := in.nameOf(file); {
+	case !file.isUsers && !subpath.Within(path, in.top):
+		err = fmt.Errorf("%s: it is outside the repository", name)
+	case !file.isUsers && (holdsSecrets(path) || subpath.Within(path, filepath.Join(in.top, ".git"))):
+		err = fmt.Errorf("%s: it may hold secrets", name)
+	default:
+		text, err = readInstructions(name, path)
+	}
+	if err != nil {
+		in.notice("The model does not get the instructions in " + err.Error())
+	}
+	return text
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func readInstructions(name, path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return ""
+		return "", disk.Named(name, err)
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxInstructionSize))
 	if err != nil {
-		return ""
+		return "", disk.Named(name, err)
 	}
-	text, err := plain.Decode(filepath.Base(path), data)
-	if err != nil {
-		return "Not read. Tell the user: " + plain.Text(err.Error())
-	}
-	return strings.TrimRight(plain.Text(text), " \t\n")
+	text, err := plain.Decode(name, data)
+	return strings.TrimRight(plain.Text(text), " \t\n"), err
 }
 
 // withinBudget returns the whole lines of text that fit, and says which are left out.

@@ -17,7 +17,7 @@ func TestInstructionsComeOnce(t *testing.T) {
 		"app/AGENTS.md": "\n", "app/CLAUDE.md": "\uFEFFUse tabs.\r\n",
 		"app/db/AGENTS.md": "Add a migration.\n", "app/db/sql/AGENTS.md": "Upper case.\n", "app/copy/AGENTS.md": "Run make.\n",
 	})
-	in := NewInstructions(config, filepath.Join(repo, "app"))
+	in := NewInstructions(config, filepath.Join(repo, "app"), func(string) {})
 	testenv.Golden(t, "instructions.golden", in.Opening()+"\n"+in.Entering("db/sql/new/file.sql"))
 	for _, path := range []string{"db/models.py", filepath.Join(repo, "app/db/sql"), "main.py", "copy/a.py", "../other/a.py", "/"} {
 		if got := in.Entering(path); got != "" {
@@ -31,7 +31,7 @@ func TestInstructionsHaveABudget(t *testing.T) {
 	for _, dir := range []string{"", "a/", "a/b/", "a/b/c/", "a/b/c/d/"} {
 		files[dir+"AGENTS.md"] = repeated(5000, "Rule %d of "+dir+"\n")
 	}
-	in := NewInstructions("", testenv.Dir(t, files))
+	in := NewInstructions("", testenv.Dir(t, files), func(string) {})
 	opening := in.Opening()
 	if distill.Tokens(opening) > instructionTokens+50 || !strings.Contains(opening, "Rule 100 ") || !strings.Contains(opening, "-5000 folded]") {
 		t.Errorf("%d tokens: %.100s", distill.Tokens(opening), opening)
@@ -50,7 +50,7 @@ func TestInstructionsFollowOnlyLinksThatStayInside(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	in := NewInstructions("", root)
+	in := NewInstructions("", root, func(string) {})
 	if got := in.Opening() + in.Entering("sub/a.py"); !strings.Contains(got, "Rules.") || strings.Contains(got, "Private.") {
 		t.Errorf("got %q", got)
 	}

@@ -76,5 +76,5 @@ func (t *Turn) End(ctx context.Context) {
 
 // NewInstructions returns the user's AGENTS.md files for one conversation, within a share of the model's window.
 func (o Options) NewInstructions() *brief.Instructions {
-	return brief.NewInstructions(o.Settings.Folders.Config, o.Tools.Workspace.Root()).Within(o.Model.Window)
+	return brief.NewInstructions(o.Settings.Folders.Config, o.Tools.Workspace.Root(), o.Log.Notice).Within(o.Model.Window)
 }
