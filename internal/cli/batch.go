@@ -88,7 +88,7 @@ func (f *batchFlags) run(cmd *cobra.Command, args []string) error {
 	if err := batch.CheckResults(f.plan.Dir); err != nil {
 		return usageErrorf("--output-dir: %w", err)
 	}
-	agents := &benchAgents{shared: f.shared, containers: &f.containers, warn: warn}
+	agents := &benchAgents{shared: f.shared, containers: &f.containers, budgeted: f.plan.BudgetUSD > 0, warn: warn}
 	defer agents.close()
 	if err := f.prepareAgents(ctx, agents); err != nil {
 		return err
@@ -169,11 +169,12 @@ func (f *batchFlags) load(ctx context.Context, path string, errOut io.Writer) (e
 	if plan.Dir == "" {
 		plan.Dir = batch.DefaultFolder(child.Folders, path, plan.Jobs)
 	}
+	plan.File, _ = filepath.Abs(path) // it has just been read
 	plan.Dir, err = filepath.Abs(plan.Dir)
 	return err
 }
 
-// prepareAgents readies a twa for each pair of model and strategy, so that a missing key shows before the first job.
+// prepareAgents readies a twa for each model, strategy and cost limit, so that a missing key or price shows before the first job.
 func (f *batchFlags) prepareAgents(ctx context.Context, agents *benchAgents) error {
 	byFlags := map[string]jobs.Twa{}
 	for _, job := range f.plan.Jobs {
@@ -200,6 +201,9 @@ func jobFlags(job jobfile.Job) (flags string) {
 	}
 	if job.Strategy != "" {
 		flags += " --strategy=" + script.Quote(job.Strategy)
+	}
+	if job.MaxCostUSD > 0 {
+		flags += fmt.Sprint(" --max-cost=", job.MaxCostUSD)
 	}
 	return flags
 }

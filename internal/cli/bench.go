@@ -76,7 +76,7 @@ func (f *benchFlags) addRunFlags(set *pflag.FlagSet) {
 func (f *benchFlags) run(cmd *cobra.Command, filters []string) error {
 	screen := jobs.NewScreen(cmd.ErrOrStderr(), cmd.ErrOrStderr())
 	screen.Trace = !f.quiet && f.jobs == 1
-	agents := &benchAgents{shared: f.arms.shared, containers: &f.containers, warn: screen.Warn}
+	agents := &benchAgents{shared: f.arms.shared, containers: &f.containers, budgeted: f.budget.given != nil, warn: screen.Warn}
 	defer agents.close()
 	if f.source.instances == "" && !cmd.Flags().Changed("max-steps") {
 		agents.twaSteps = []string{"--max-steps=30"} // token-wise-agent's default for folder tasks

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -25,6 +26,7 @@ type benchAgents struct {
 	shared     []string // twa's flags for every arm
 	twaSteps   []string // the step limit for twa, if the tasks bring one
 	containers *containerFlags
+	budgeted   bool
 	warn       func(string)
 
 	endpoints []*connect.Endpoint
@@ -38,6 +40,13 @@ func (a *benchAgents) close() {
 }
 
 func (a *benchAgents) connect(ctx context.Context, settings config.Settings) (*connect.Endpoint, error) {
+	if a.budgeted || settings.CostLimit > 0 {
+		escalated := settings
+		escalated.Model = cmp.Or(settings.Escalate, settings.Model)
+		if err := cmp.Or(run.RequirePrice(settings), run.RequirePrice(escalated)); err != nil {
+			return nil, err
+		}
+	}
 	endpoint, err := run.Connect(ctx, settings, a.warn)
 	if err == nil {
 		a.endpoints = append(a.endpoints, endpoint)
@@ -95,7 +104,7 @@ func (a *benchAgents) command(ctx context.Context, script string) (arm bench.Arm
 	case err == nil:
 		agent.Upstream = upstream(endpoint)
 		return bench.Arm{Agent: agent, About: script + " on " + endpoint.ID}, nil
-	case child.Model != "" || strings.Contains(script, "{model}") || strings.Contains(script, "{base_url}"):
+	case child.Model != "" || a.budgeted || strings.Contains(script, "{model}") || strings.Contains(script, "{base_url}"):
 		return arm, err
 	}
 	a.warn("no model is configured, so the calls of an --agent are not metered")

@@ -22,7 +22,7 @@ type agentError struct{ error }
 func (w *worker) attempt(ctx context.Context, run jobs.Run) (jobs.Run, error) {
 	agent := w.Agent(w.job)
 	agent.Args = slices.Concat(agent.Args, w.gateFlags())
-	limit := cmp.Or(w.job.MaxCostUSD, agent.MaxCostUSD)
+	limit := agent.MaxCostUSD
 	tooDear := "another call would pass the job's cost limit of " + term.Limit(limit)
 	if limit > 0 {
 		if w.Result.CostUSD >= limit {

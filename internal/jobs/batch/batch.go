@@ -8,6 +8,7 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"twa/internal/jobs"
 	"twa/internal/jobs/batch/jobfile"
@@ -17,6 +18,7 @@ import (
 
 // Plan describes a batch.
 type Plan struct {
+	File string // an absolute path
 	Jobs []jobfile.Job
 	// Agent returns the twa that works on a job.
 	Agent   func(jobfile.Job) jobs.Twa
@@ -34,6 +36,11 @@ type batch struct {
 	Plan
 	pool  *jobs.Pool
 	seeds *isolate.Seeds
+	first firstFailures
+	// startable has the entries of the file whose checks are all known to start.
+	startable sync.Map
+	// uncommitted has the files that the user has changed, by repository.
+	uncommitted map[string][]string
 }
 
 // Run carries out a plan, and returns a result for each job in the plan's order.
@@ -55,11 +62,16 @@ func Run(ctx context.Context, plan Plan) ([]Result, error) {
 		b.Screen.Expect(job.ID)
 	}
 
+	if err := b.findUncommitted(ctx); err != nil {
+		return nil, err
+	}
+
 	results := make([]Result, len(records))
 	var open []int
 	for i, r := range records {
 		if results[i] = r.Result; r.Result.Status.Finished() {
 			results[i] = b.end(ctx, r, true)
+			b.first.differs = b.first.differs || r.Result.Status == Validated
 		} else {
 			open = append(open, i)
 		}
@@ -92,9 +104,12 @@ func (b *batch) work(ctx context.Context, r *record, yield func()) {
 	}
 	if errors.As(err, new(agentError)) {
 		b.pool.Unreached(r.Result.Reason)
-	} else if r.Result.Calls > 0 {
+		return
+	}
+	if r.Result.Calls > 0 {
 		b.pool.Reached()
 	}
+	b.noteEnd(r)
 }
 
 // end makes the job's branch, if one is due, and shows the result. Of the jobs

@@ -39,8 +39,7 @@ func makeBranch(ctx context.Context, gitDir, output string, result Result) (stri
 		repo.Env = append(repo.Env,
 			"GIT_AUTHOR_NAME=twa", "GIT_AUTHOR_EMAIL=twa@localhost", "GIT_COMMITTER_NAME=twa", "GIT_COMMITTER_EMAIL=twa@localhost")
 	}
-	explanation := result.Attempts[len(result.Attempts)-1].Explanation
-	commit, err := repo.Line(ctx, "commit-tree", tree, "-p", result.Commit, "-m", result.Title, "-m", explanation)
+	commit, err := repo.Line(ctx, "commit-tree", tree, "-p", result.Commit, "-m", result.Title, "-m", result.Explanation())
 	if err != nil {
 		return "", err
 	}

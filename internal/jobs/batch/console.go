@@ -113,12 +113,6 @@ func (o outcome) ending() string {
 	return fmt.Sprintf("exit status %d", o.code)
 }
 
-// missing reports whether the shell lacks the command's program, which no change to the code will mend.
-func (o outcome) missing() bool {
-	const notFound = 127
-	return o.code == notFound && strings.Contains(o.output, "command not found")
-}
-
 // problem says in a line what went wrong.
 func (o outcome) problem() string {
 	var tail jobs.Tail
@@ -129,6 +123,15 @@ func (o outcome) problem() string {
 // String is the outcome as the model and the log have it.
 func (o outcome) String() string {
 	return strings.TrimSpace(fmt.Sprintf("$ %s\n%s", o.command, o.output)) + "\n[" + o.ending() + "]"
+}
+
+// excerpt is String with only the end of a long output, for a person.
+func (o outcome) excerpt() string {
+	const most = 12
+	if lines := strings.Split(o.output, "\n"); len(lines) > most {
+		o.output = "…\n" + strings.Join(lines[len(lines)-most:], "\n")
+	}
+	return o.String()
 }
 
 func (c *console) setUp(ctx context.Context, job jobfile.Job) error {

@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,11 +56,26 @@ func (w *worker) judge(ctx context.Context, explanation string) (err error) {
 
 // validate tries the patch as its reader will: on a fresh checkout, before
 // set-up. Whatever else the agent did, to ignored files or to .git, cannot help it.
-func (w *worker) validate(ctx context.Context, c *change) (_ refusal, err error) {
+func (w *worker) validate(ctx context.Context, c *change) (refusal, error) {
 	if c.Patch == "" && !w.job.Guard {
 		return refuse("changed no file that a patch can carry", "Ignored files and build products do not count."), nil
 	}
-	w.say("checking attempt %d", len(w.Result.Attempts)+1)
+	label := fmt.Sprint("checking attempt ", len(w.Result.Attempts)+1)
+	w.say("%s", label)
+	return w.onFreshCheckout(ctx, func() (_ refusal, err error) {
+		if c.Applied, err = isolate.ApplyExactly(ctx, w.Site.Place.Dir, c.Patch); err != nil {
+			problem := "changed what set-up wrote, so the patch does not apply to the commit: " + jobs.FirstLine(err.Error(), 200)
+			return refuse(problem, "Undo that, and change the sources instead."), ctx.Err()
+		}
+		if problem := outOfScope(w.job, w.Protected, c.Files); problem != "" {
+			return refuse(problem, "Undo that."), nil
+		}
+		return w.runChecks(ctx, label)
+	})
+}
+
+// onFreshCheckout puts a checkout of the commit in the place of the agent's, for as long as check runs.
+func (w *worker) onFreshCheckout(ctx context.Context, check func() (refusal, error)) (_ refusal, err error) {
 	w.closeConsole()
 	defer func() {
 		w.closeConsole()
@@ -73,23 +87,16 @@ func (w *worker) validate(ctx context.Context, c *change) (_ refusal, err error)
 	if err := w.checkOut(ctx); err != nil {
 		return refusal{}, err
 	}
-	if c.Applied, err = isolate.ApplyExactly(ctx, w.Site.Place.Dir, c.Patch); err != nil {
-		problem := "changed what set-up wrote, so the patch does not apply to the commit: " + jobs.FirstLine(err.Error(), 200)
-		return refuse(problem, "Undo that, and change the sources instead."), ctx.Err()
-	}
-	if problem := outOfScope(w.job, w.Protected, c.Files); problem != "" {
-		return refuse(problem, "Undo that."), nil
-	}
-	return w.runChecks(ctx)
+	return check()
 }
 
-func (w *worker) runChecks(ctx context.Context) (refusal, error) {
+func (w *worker) runChecks(ctx context.Context, label string) (refusal, error) {
 	if last, err := w.console.runAll(ctx, w.job.Setup); err != nil || !last.passed() {
 		return refusal{"setup: " + last.problem(), "Set-up fails with this change:\n" + last.String()}, err
 	}
 	for run := 1; run <= w.job.Reruns; run++ {
 		progress := ofRuns(run, w.job.Reruns)
-		w.say("checking attempt %d%s", len(w.Result.Attempts)+1, progress)
+		w.say("%s%s", label, progress)
 		if last, err := w.console.runAll(ctx, w.job.Verify); err != nil || !last.passed() {
 			return refusal{last.problem() + progress, fmt.Sprintf("A check failed%s:\n%s", progress, last)}, err
 		}
@@ -106,10 +113,7 @@ func (w *worker) accept(c change, attempts []Attempt) (err error) {
 			result.Reason = "changes its checks: " + listSome(result.ChangedChecks)
 		}
 		result.Patch, result.Description = w.job.ID+PatchSuffix, w.job.ID+DescriptionSuffix
-		err = cmp.Or(
-			jobs.WriteFile(w.inOutput(result.Description), []byte(w.Machine.mask(describe(w.job, result, c.omitted)))),
-			jobs.WriteFile(w.inOutput(result.Patch), []byte(c.Patch)),
-		)
+		err = w.publish(c.Patch, w.Machine.mask(describe(w.record, result, c.omitted)))
 	}
 	if err == nil {
 		w.Result, w.PatchDigest = result, digestOf([]byte(c.Patch))

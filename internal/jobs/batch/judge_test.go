@@ -19,10 +19,10 @@ func TestOnlyAPatchThatPassesByItselfIsValidated(t *testing.T) {
 		status        batch.Status
 		reason        string
 	}{
+		{"nothing", check, "touch local.cfg", batch.Failed, "changed no file"},
 		{"ignored", check, busywork + "touch local.cfg", batch.Failed, "exit status 1"},
 		{"excluded", check, busywork + "mkdir .git/info; echo stub > .git/info/exclude; touch stub", batch.Failed, "exit status 1"},
 		{"product", check, busywork + "touch stub.so", batch.Failed, "exit status 1"},
-		{"nothing", check, "touch local.cfg", batch.Failed, "changed no file"},
 		{"check", check, "echo true > check.sh", batch.Failed, "changed its own checks, which `paths` does not list: check.sh"},
 		{"to-pass", check + ", task: Make check.sh pass in to-pass.", "echo true > check.sh", batch.Failed, "its own checks"},
 		{"about-check", check + ", task: Correct check.sh in about-check.", "echo true > check.sh", batch.Validated, ""},

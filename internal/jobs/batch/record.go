@@ -3,19 +3,17 @@ package batch
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"twa/internal/config"
 	"twa/internal/jobs"
 	"twa/internal/jobs/batch/jobfile"
+	"twa/internal/text/plain"
 )
 
 const (
@@ -34,12 +32,16 @@ type record struct {
 	Result Result `json:"result"`
 	// PatchDigest is that of the patch as it was validated.
 	PatchDigest string `json:"patch_digest,omitempty"`
+	// Publishing says that the files with the names of the patch and the description are the job's own.
+	Publishing bool `json:"publishing,omitempty"`
 	// EarlierUSD was spent on the job before it was edited or retried.
 	EarlierUSD float64 `json:"earlier_usd,omitempty"`
 
 	Site *site `json:"site,omitempty"`
 	// Opening is what the checks showed before any change. It is empty until they have run.
 	Opening string `json:"opening,omitempty"`
+	// Before is the end of the check that failed then, if one did.
+	Before string `json:"before,omitempty"`
 	// Protected are the files of the checks, which the agent may not change.
 	Protected []string `json:"protected,omitempty"`
 	// Feedback says why the latest attempt was refused.
@@ -47,17 +49,6 @@ type record struct {
 
 	job    jobfile.Job
 	output string
-}
-
-// DefaultFolder is the output folder for a job file and its first repository, the same on every run.
-func DefaultFolder(folders config.Folders, file string, all []jobfile.Job) string {
-	digest := sha256.New()
-	path, _ := filepath.Abs(file) // it has just been read
-	fmt.Fprintln(digest, path)
-	if len(all) > 0 {
-		fmt.Fprintln(digest, all[0].Repo)
-	}
-	return filepath.Join(folders.State, "batch", fmt.Sprintf("%s-%.4x", strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), digest.Sum(nil)))
 }
 
 // openRecord starts the job over if it was edited, or its patch has gone.
@@ -84,37 +75,22 @@ func openRecord(ctx context.Context, output string, job jobfile.Job, retryFailed
 	_, noPatch := os.Stat(r.inOutput(r.Result.Patch))
 	moved := r.Result.Commit != job.Commit && r.Result.Calls == 0
 	if r.Digest != job.Digest() || noPatch != nil || moved || retryFailed && r.Result.Status == Failed {
-		return r, r.startOver()
+		if err := r.startOver(); err != nil {
+			return nil, err
+		}
 	}
 	if r.Result.Status.Finished() {
 		return r, r.leave()
 	}
+	if err := r.checkNames(); err != nil {
+		return nil, job.Errorf("id", "%w", err)
+	}
 	return r, nil
-}
-
-// ClaimNames makes a job's folder of logs, which marks the files named after the job
-// as its own. It keeps a new job from replacing one of the user's, such as a README.md.
-func ClaimNames(output, id string) error {
-	logs := filepath.Join(output, logsFolder, id)
-	if entries, err := os.ReadDir(logs); err == nil {
-		isOurs := func(entry fs.DirEntry) bool { return entry.Name() == recordFile || entry.Name() == checksFile }
-		if len(entries) > 0 && !slices.ContainsFunc(entries, isOurs) {
-			return fmt.Errorf("the job would take over %s; move that, or give another --output-dir", logs)
-		}
-		return nil
-	}
-	for _, suffix := range []string{PatchSuffix, DescriptionSuffix} {
-		path := filepath.Join(output, id+suffix)
-		if _, err := os.Lstat(path); err == nil {
-			return fmt.Errorf("the job would replace %s; move that, or give another --output-dir", path)
-		}
-	}
-	return os.MkdirAll(logs, 0o755)
 }
 
 func (r *record) reset() {
 	*r = record{job: r.job, output: r.output, Digest: r.job.Digest(), EarlierUSD: r.EarlierUSD + r.Result.CostUSD, Result: Result{
-		ID: r.job.ID, Status: Unfinished, Title: jobs.FirstLine(r.job.Task, titleLength), Commit: r.job.Commit,
+		ID: r.job.ID, Status: Unfinished, Title: jobs.FirstLine(plain.Text(r.job.Task), titleLength), Commit: r.job.Commit,
 	}}
 }
 
@@ -124,10 +100,8 @@ func (r *record) startOver() error {
 		return err
 	}
 	old := filesIn(r.path(), "")
-	for _, name := range []string{r.Result.Patch, r.Result.Description} {
-		if name != "" {
-			old = append(old, r.inOutput(name))
-		}
+	if r.Publishing || r.Result.Patch != "" {
+		old = append(old, r.inOutput(r.job.ID+PatchSuffix), r.inOutput(r.job.ID+DescriptionSuffix))
 	}
 	earlier, err := os.MkdirTemp(r.path(), "earlier-")
 	if err != nil {
@@ -140,17 +114,6 @@ func (r *record) startOver() error {
 	}
 	r.reset()
 	return r.save()
-}
-
-func digestOf(patch []byte) string { return fmt.Sprintf("%x", sha256.Sum256(patch)) }
-
-// checkPatch refuses a patch file that is no longer the one that passed the checks.
-func (r *record) checkPatch() error {
-	patch, err := os.ReadFile(r.inOutput(r.Result.Patch))
-	if err == nil && r.PatchDigest != "" && r.PatchDigest != digestOf(patch) {
-		err = fmt.Errorf("%s was edited after it was validated; undo that, or move it away to run the job again", r.Result.Patch)
-	}
-	return err
 }
 
 func (r *record) path(names ...string) string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"twa/internal/jobs"
+	"twa/internal/text/plain"
 	"twa/internal/view/term"
 )
 
@@ -57,6 +58,9 @@ type Result struct {
 
 	jobs.Bill
 }
+
+// Explanation is the reason for the latest change.
+func (r Result) Explanation() string { return plain.Text(r.Attempts[len(r.Attempts)-1].Explanation) }
 
 // Attempt is one change that the agent handed in.
 type Attempt struct {

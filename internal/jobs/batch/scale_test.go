@@ -79,7 +79,7 @@ func TestAKillDuringTheChecksCostsNoCall(t *testing.T) {
 jobs:
   - id: a
     task: Mend a0.txt
-    verify: [grep -q mended a0.txt, "touch litter; if mkdir %s/checking; then sleep 600; fi"]
+    verify: [grep -q mended a0.txt, "touch litter; grep -q mended a0.txt || exit; if mkdir %s/checking; then sleep 600; fi"]
 `, signals), mend)
 	first := p.start("--allow-write", signals)
 	for entries := []os.DirEntry{}; len(entries) == 0; entries, _ = os.ReadDir(signals) {

@@ -1,8 +1,8 @@
 package batch
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 )
 
@@ -19,16 +19,21 @@ func (w *worker) survey(ctx context.Context) error {
 	var passing, failing *outcome
 	for try := 1; try <= tries && (failing == nil || w.job.Flaky && passing == nil); try++ {
 		w.say("checking the commit%s", ofRuns(try, tries))
-		last, err := w.console.runAll(ctx, w.job.Verify)
+		last, err := w.verifyOnce(ctx)
 		switch {
 		case err != nil:
 			return err
-		case last.missing():
-			return errors.New("verify: " + last.problem())
 		case last.passed():
 			passing = &last
 		default:
 			failing = &last
+		}
+	}
+	if failing != nil {
+		w.Before = failing.excerpt()
+	} else if !w.job.Guard {
+		if err := w.checkUncommitted(ctx); err != nil {
+			return err
 		}
 	}
 	switch {
@@ -46,6 +51,26 @@ func (w *worker) survey(ctx context.Context) error {
 		w.finish(Unchanged, "the checks already pass")
 	}
 	return nil
+}
+
+// verifyOnce returns the first check that fails, or else the last. One that cannot start is an error.
+// To find that out before a model is paid, the rest run too, until they have for one job of the entry.
+func (w *worker) verifyOnce(ctx context.Context) (shown outcome, err error) {
+	for _, command := range w.job.Verify {
+		ran, err := w.console.runAll(ctx, []string{command})
+		// After a failure, a check may lack what an earlier one would have built.
+		if err = cmp.Or(err, ran.cannotStart(w.job, !shown.passed())); err != nil {
+			return ran, err
+		}
+		if shown.passed() {
+			shown = ran
+		}
+		if _, allStart := w.startable.Load(w.job.Entry); allStart && !shown.passed() {
+			break
+		}
+	}
+	w.startable.Store(w.job.Entry, true)
+	return shown, nil
 }
 
 func ofRuns(run, runs int) string {

@@ -7,7 +7,6 @@ import (
 	"text/template"
 
 	"twa/internal/host/snapshot"
-	"twa/internal/jobs/batch/jobfile"
 	"twa/internal/view/term"
 )
 
@@ -24,18 +23,15 @@ func opening(r *record) string {
 }
 
 // describe writes what a pull request for a validated job should say.
-func describe(job jobfile.Job, result Result, omitted []snapshot.Omission) string {
-	return render(descriptionTemplate, map[string]any{
-		"Job": job, "Title": result.Title, "Commit": result.Commit, "Files": result.Files, "Omitted": omitted, "ChangedChecks": result.ChangedChecks,
-		"Explanation": strings.TrimSpace(result.Attempts[len(result.Attempts)-1].Explanation),
-		"Cost": fmt.Sprintf("%s for %s to %s (%s tokens in, %s out) in %s.", result.Cost(), term.Plural(result.Calls, "call"), result.Model,
-			term.Count(result.InputTokens), term.Count(result.OutputTokens), term.Plural(len(result.Attempts), "attempt")),
-	})
+func describe(r *record, result Result, omitted []snapshot.Omission) string {
+	cost := fmt.Sprintf("%s for %s to %s (%s tokens in, %s out) in %s.", result.Cost(), term.Plural(result.Calls, "call"), result.Model,
+		term.Count(result.InputTokens), term.Count(result.OutputTokens), term.Plural(len(result.Attempts), "attempt"))
+	return render(descriptionTemplate, map[string]any{"Job": r.job, "Before": r.Before, "Result": result, "Omitted": omitted, "Cost": cost})
 }
 
 func render(text string, values map[string]any) string {
 	var out strings.Builder
-	parsed := template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join}).Parse(text))
+	parsed := template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join, "prose": prose, "code": code, "fenced": block}).Parse(text))
 	if err := parsed.Execute(&out, values); err != nil {
 		panic(err) // the templates are part of the program
 	}

@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/converter"
 
+	"twa/internal/host/disk"
 	"twa/internal/jobs/batch"
 	"twa/internal/jobs/bench"
 )
@@ -45,7 +46,7 @@ func (f *Fleet) Fetch(ctx context.Context, name, dir string) (fetched Fetched, e
 	fetched.Outcomes = make([]Outcome, len(l.Jobs))
 	results := make([][]byte, len(l.Jobs))
 	err = inParallel(ctx, len(l.Jobs), func(ctx context.Context, i int) (err error) {
-		fetched.Outcomes[i], results[i], err = f.fetchJob(ctx, l.workflowID(l.Jobs[i]), dir)
+		fetched.Outcomes[i], results[i], err = f.fetchJob(ctx, l, l.Jobs[i], dir)
 		if fetched.Outcomes[i].ID = l.Jobs[i].ID; err != nil {
 			return fmt.Errorf("%s: %w", l.Jobs[i].ID, err)
 		}
@@ -68,7 +69,8 @@ func (f *Fleet) Fetch(ctx context.Context, name, dir string) (fetched Fetched, e
 }
 
 // fetchJob returns the job's results file, which Fetch merges, and writes its other files.
-func (f *Fleet) fetchJob(ctx context.Context, workflowID, dir string) (Outcome, []byte, error) {
+func (f *Fleet) fetchJob(ctx context.Context, l list, e entry, dir string) (Outcome, []byte, error) {
+	workflowID := l.workflowID(e)
 	s, err := f.state(ctx, workflowID, false)
 	if err != nil || s.Archive == "" {
 		return s.Outcome, nil, err
@@ -98,6 +100,11 @@ func (f *Fleet) fetchJob(ctx context.Context, workflowID, dir string) (Outcome, 
 	}
 	results := content[batch.ResultsFile].data
 	delete(content, batch.ResultsFile)
+	if l.Kind == JobFile {
+		if err := setAside(dir, e.ID, content); err != nil {
+			return s.Outcome, nil, err
+		}
+	}
 	return s.Outcome, results, content.write(dir)
 }
 
@@ -114,7 +121,7 @@ func saveJobResults(dir string, outcomes []Outcome, sent [][]byte) error {
 		}
 		all = append(all, results...)
 		if o.Status != batch.Validated {
-			if err := setAside(dir, o.ID); err != nil {
+			if err := setAside(dir, o.ID, nil); err != nil {
 				return err
 			}
 		}
@@ -122,14 +129,26 @@ func saveJobResults(dir string, outcomes []Outcome, sent [][]byte) error {
 	return batch.SaveResults(dir, all)
 }
 
-// setAside renames what an earlier fetch wrote for a job that has since been
-// edited, so that every *.patch is a valid one.
-func setAside(dir, id string) error {
+// setAside renames a job's patch and description unless they are the ones to come, so that
+// every *.patch is a valid one. They may be an earlier fetch's, or the user's own.
+func setAside(dir, id string, coming files) error {
 	for _, name := range []string{id + batch.PatchSuffix, id + batch.DescriptionSuffix} {
 		path := filepath.Join(dir, name)
-		if err := os.Rename(path, path+".earlier"); err != nil && !os.IsNotExist(err) {
+		if data, err := os.ReadFile(path); disk.IsAbsent(err) || len(data) > 0 && bytes.Equal(data, coming[name].data) {
+			continue
+		}
+		aside := path + ".earlier"
+		for n := 2; exists(aside); n++ {
+			aside = fmt.Sprint(path, ".earlier-", n)
+		}
+		if err := os.Rename(path, aside); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

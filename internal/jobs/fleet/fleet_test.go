@@ -132,6 +132,13 @@ jobs:
 		}
 	}
 
+	for _, aside := range []string{"good.md.earlier", "good.md.earlier-2"} {
+		testenv.Write(t, filepath.Join(s.out, "good.md"), aside)
+		if s.fetch(); s.read(aside) != aside {
+			t.Errorf("the user's text is not in %s", aside)
+		}
+	}
+
 	testenv.Git(t, s.dir, "commit", "--allow-empty", "-m", "Move on")
 	s.submit("jobs.yaml", "--tries", "1", "--max-cost", "9").Expect(0, "Queued 1 of 3", "for an earlier commit")
 	testenv.Write(t, filepath.Join(s.dir, "jobs.yaml"), strings.Replace(jobs, "exit 3", "exit 0", 1))

@@ -61,8 +61,9 @@ func (e *entry) expand(ctx context.Context, options Options) ([]Job, error) {
 	jobs := make([]Job, len(items))
 	for i, name := range items {
 		v := maps.Clone(e.with)
-		v[item] = name
+		v[item] = e.asOperand(ctx, name)
 		jobs[i] = e.job(v)
+		jobs[i].Item = v[item]
 		if slices.ContainsFunc(jobs[i].Paths, func(glob string) bool { return !filepath.IsLocal(glob) }) {
 			return nil, e.Errorf("paths", "the item %q must be relative to the repository's root, and inside it", name)
 		}
@@ -71,6 +72,16 @@ func (e *entry) expand(ctx context.Context, options Options) ([]Job, error) {
 		}
 	}
 	return jobs, nil
+}
+
+// asOperand keeps a command from taking a file's name for an option.
+func (e *entry) asOperand(ctx context.Context, name string) string {
+	if strings.HasPrefix(name, "-") {
+		if _, err := (git.Repo{GitDir: e.GitDir}).Run(ctx, "cat-file", "-e", e.Commit+":"+name); err == nil {
+			return "./" + name
+		}
+	}
+	return name
 }
 
 func (e *entry) items(ctx context.Context, options Options) ([]string, error) {

@@ -43,6 +43,9 @@ type Job struct {
 
 	// GitDir holds the commit on this machine.
 	GitDir string `json:"-"`
+	// Item is the job's item of a for_each, and Entry numbers the entry of the file that it came from.
+	Item  string `json:"-"`
+	Entry int    `json:"-"`
 
 	revision string // the commit as it was written
 	places   map[string]config.Node
@@ -63,6 +66,11 @@ func (j Job) Digest() string {
 	j.Commit, j.MaxCostUSD = j.revision, 0
 	data, _ := json.Marshal(j) // it holds only texts and finite numbers
 	return fmt.Sprintf("%.8x", sha256.Sum256(data))
+}
+
+// FollowsWorkingTree reports whether the job's commit is whichever a folder of the user's has checked out.
+func (j Job) FollowsWorkingTree() bool {
+	return j.revision == "" && !j.IsRemote() && j.Repo != j.GitDir
 }
 
 // Allows reports whether the job may change the file with this name.

@@ -69,7 +69,7 @@ func readEntries(path string) ([]*entry, error) {
 		if entries[i], err = readWithRunbook(filepath.Dir(path), defaults, job); err != nil {
 			return nil, err
 		}
-		entries[i].forEach = cmp.Or(entries[i].forEach, each)
+		entries[i].forEach, entries[i].Entry = cmp.Or(entries[i].forEach, each), i
 	}
 	return entries, nil
 }

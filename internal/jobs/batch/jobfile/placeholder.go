@@ -16,8 +16,8 @@ const item = "item"
 // placeholder matches {name} and {{name}}, and the shell's ${name} so as to pass over it.
 var placeholder = lazy.Regexp(`\{\{ *(\w+) *\}\}|\$?\{(\w+)\}`)
 
-// inserter returns what takes the place of a name, given its offset in the template.
-type inserter func(offset int, name string) string
+// inserter returns what takes the place of a name, given where it stands in the template.
+type inserter func(start, end int, name string) string
 
 // fill replaces the placeholders that have values. Other braces are the text's own.
 func fill(text string, values map[string]string, insert inserter) string {
@@ -27,7 +27,7 @@ func fill(text string, values map[string]string, insert inserter) string {
 		name := strings.Trim(text[at[0]:at[1]], "{ }")
 		if _, known := values[name]; known {
 			filled.WriteString(text[end:at[0]])
-			filled.WriteString(insert(at[0], name))
+			filled.WriteString(insert(at[0], at[1], name))
 			end = at[1]
 		}
 	}
@@ -45,7 +45,7 @@ type values map[string]string
 
 // standIn reports whether text has a placeholder for one of the values.
 func (v values) standIn(text string) bool {
-	return fill(text, v, func(int, string) string { return "" }) != text
+	return fill(text, v, func(int, int, string) string { return "" }) != text
 }
 
 func (v values) onlyItem() values {
@@ -56,7 +56,7 @@ func (v values) onlyItem() values {
 }
 
 func (v values) text(template string) string {
-	return fill(template, v, func(_ int, name string) string { return v.plain(name) })
+	return fill(template, v, func(_, _ int, name string) string { return v.plain(name) })
 }
 
 func (v values) plain(name string) string {
@@ -70,20 +70,24 @@ func (v values) plain(name string) string {
 // value from `with` that starts the command is itself a command. In what cannot
 // be parsed the placeholders stay, and checkCommand refuses it.
 func (v values) command(template string) string {
-	return fill(template, v, func(offset int, name string) string {
-		if offset == 0 && name != item {
+	return fill(template, v, func(start, end int, name string) string {
+		if start == 0 && name != item {
 			return v.onlyItem().command(v[name])
 		}
-		place, err := script.PlaceAt(template, offset)
+		place, err := script.PlaceAt(template, start)
 		if err != nil {
 			return "{" + name + "}"
+		}
+		// The user wrote the other values, and may mean them as code of a nested program.
+		if data, err := script.Data(template, start, end, v[name]); err == nil && name == item {
+			return data
 		}
 		return place.Text(v.plain(name))
 	})
 }
 
 func (v values) glob(template string) string {
-	return fill(template, v, func(_ int, name string) string {
+	return fill(template, v, func(_, _ int, name string) string {
 		if name == item {
 			return script.Escape(v[item], `\*?[]{}`)
 		}

@@ -1,0 +1,81 @@
+package batch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"twa/internal/base/lazy"
+	"twa/internal/jobs"
+)
+
+const (
+	// maxAlike is how many of a batch's first jobs may fail in one way.
+	maxAlike = 3
+	// alikeFile, among the logs, has the digest of the failure that last stopped the batch.
+	alikeFile = ".stopped-for"
+)
+
+// figures matches what differs between two runs of one failure: times, counts, addresses and scratch folders.
+var figures = lazy.Regexp(`0x[0-9a-f]+|\d+`)
+
+// firstFailures counts the jobs that have failed in one way, until one ends otherwise.
+type firstFailures struct {
+	mu      sync.Mutex
+	digest  string
+	count   int
+	differs bool
+}
+
+// noteEnd halts a batch whose first jobs all fail alike, since the fault is then in what they share.
+// It does so once for each such failure, so that the user can overrule it by running the batch again.
+func (b *batch) noteEnd(r *record) {
+	status, first := r.Result.Status, &b.first
+	if status == Unchanged || status == Unfinished {
+		return
+	}
+	failure := r.Result.Reason + "\n" + r.Feedback
+	if item := r.job.Item; item != "" {
+		failure = replaceWord(failure, item, "{item}")
+	}
+	digest := digestOf([]byte(figures().ReplaceAllString(failure, "0")))
+
+	first.mu.Lock()
+	defer first.mu.Unlock()
+	first.differs = first.differs || status == Validated || first.count > 0 && digest != first.digest
+	first.digest, first.count = digest, first.count+1
+	path := filepath.Join(b.Dir, logsFolder, alikeFile)
+	if first.differs || first.count != maxAlike {
+		return
+	}
+	if overruled, _ := os.ReadFile(path); string(overruled) != digest { // with no file, nothing is overruled
+		b.pool.Halt(errors.Join(
+			fmt.Errorf("the first %d jobs failed in the same way: %s\nMend what they share, or run this again to go on", maxAlike, r.Result.Reason),
+			jobs.WriteFile(path, []byte(digest)),
+		))
+	}
+}
+
+// replaceWord replaces old wherever it is not part of a longer word.
+func replaceWord(text, old, updated string) string {
+	isWord := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, old)
+		if out.WriteString(before); !found {
+			return out.String()
+		}
+		last, _ := utf8.DecodeLastRuneInString(out.String())
+		next, _ := utf8.DecodeRuneInString(after)
+		if text = after; isWord(last) || isWord(next) {
+			out.WriteString(old)
+		} else {
+			out.WriteString(updated)
+		}
+	}
+}
