@@ -8,4 +8,4 @@ import (
 	"twa/internal/cli"
 )
 
-func main() { os.Exit(cli.Main(os.Args)) }
+func main() { os.Exit(cli.Main(takeArguments(os.Args))) }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"twa/internal/config"
+	"twa/internal/run"
 	"twa/internal/runlog/formats"
 	"twa/internal/text/secret"
 	"twa/internal/view/export"
@@ -56,7 +57,7 @@ func (e *exporter) run(cmd *cobra.Command, names []string) error {
 	if err != nil { // without the settings, the user's keys are not known
 		return err
 	}
-	e.secrets = secret.New(settings.Secrets...)
+	e.secrets = run.Secrets(settings, ".")
 	if e.runs, err = findRuns(cmd, settings.Folders, names, e.output, formats.Trajectory, formats.ATIF); err != nil {
 		return err
 	}

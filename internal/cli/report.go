@@ -35,6 +35,7 @@ func reportCommand() *cobra.Command {
 			}
 			prices := report.Prices{User: run.UserPrices(settings), Catalog: catalog.Load(settings.Folders.Config)}
 			analyzer := report.Analyzer{Transcripts: page != "", Prices: prices}
+			analyzer.Secrets = run.Secrets(settings, ".").Strict()
 			return writeReport(cmd, runs, &analyzer, asJSON, page)
 		},
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"twa/internal/host/disk"
+	"twa/internal/text/secret"
 )
 
 const (
@@ -202,7 +203,7 @@ func (s *Settings) withoutSecrets(n node) node {
 	for _, child := range n.children {
 		child = s.withoutSecrets(child)
 		s.noteSecrets(child.key, child.text)
-		if !isSecretName(child.key) && urlPassword(child.text) == "" {
+		if !secret.IsName(child.key) && urlPassword(child.text) == "" {
 			kept = append(kept, child)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"twa/internal/host/disk"
+	"twa/internal/text/secret"
 )
 
 // dotenv is the process environment laid over a .env file. The syntax is
@@ -53,7 +54,7 @@ func (d dotenv) forShell() []string {
 	var added []string
 	for _, name := range slices.Sorted(maps.Keys(d.variables)) {
 		value := d.variables[name].value
-		if d.getenv(name) == "" && !isSecretName(name) && urlPassword(value) == "" {
+		if d.getenv(name) == "" && !secret.IsName(name) && urlPassword(value) == "" {
 			added = append(added, name+"="+value)
 		}
 	}

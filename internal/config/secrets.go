@@ -5,7 +5,8 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode"
+
+	"twa/internal/text/secret"
 )
 
 // KeyVariables lists the variables that hold the keys of model providers.
@@ -21,21 +22,6 @@ func KeyVariables() []string {
 	}
 }
 
-// isSecretName judges a variable, header or parameter by the words of its
-// name, so that max_output_tokens and KEYBOARD_LAYOUT are not secrets.
-func isSecretName(name string) bool {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
-	// input_cost_per_token, SSH_KEY_FILE and SSH_AUTH_SOCK only mention a secret.
-	if slices.ContainsFunc(words, func(word string) bool { return slices.Contains([]string{"cost", "file", "path", "sock"}, word) }) {
-		return false
-	}
-	endings := []string{"key", "token", "secret", "password", "passwd", "passphrase", "credential", "credentials", "authorization", "cookie"}
-	return slices.ContainsFunc(words, func(word string) bool {
-		return word == "auth" || word == "pass" || word == "pat" ||
-			slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
-	})
-}
-
 func urlPassword(text string) string {
 	address, err := url.Parse(text)
 	if err != nil {
@@ -47,7 +33,7 @@ func urlPassword(text string) string {
 
 // noteSecrets remembers what is secret about a named value.
 func (s *Settings) noteSecrets(name, value string) {
-	if isSecretName(name) {
+	if secret.IsName(name) {
 		for _, scheme := range []string{"Bearer ", "Basic "} {
 			value = strings.TrimPrefix(value, scheme)
 		}
@@ -65,28 +51,17 @@ func (s *Settings) collectSecrets(env dotenv) {
 	}
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		if value := env.getenv(name); looksIssued(value) {
+		if value := env.getenv(name); secret.IsVariable(name, value) && secret.IsDistinctive(value) {
 			s.noteSecrets(name, value)
+		} else if password := urlPassword(value); secret.IsDistinctive(password) {
+			s.Secrets = append(s.Secrets, password)
 		}
 	}
 	for name, variable := range env.variables {
 		s.noteSecrets(name, variable.value)
 		s.noteSecrets(name, env.getenv(name))
 	}
-	s.Secrets = slices.DeleteFunc(s.Secrets, func(secret string) bool { return secret == "" })
+	s.Secrets = slices.DeleteFunc(s.Secrets, func(value string) bool { return value == "" })
 	slices.Sort(s.Secrets)
 	s.Secrets = slices.Compact(s.Secrets)
-}
-
-// looksIssued spares the settings of other programs whose names only sound
-// secret, such as AUTH_USER_MODEL=accounts.User or the path of a credentials file.
-func looksIssued(value string) bool {
-	if !strings.ContainsFunc(value, unicode.IsDigit) {
-		return false
-	}
-	if !strings.HasPrefix(value, "/") {
-		return true
-	}
-	_, err := os.Stat(value)
-	return err != nil
 }

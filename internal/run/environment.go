@@ -53,7 +53,7 @@ type Approval struct {
 // OpenEnvironment opens the workspace at dir for a command that calls no model
 // and asks no approval. Its errors are SetupErrors.
 func OpenEnvironment(settings config.Settings, dir string) (*Environment, error) {
-	return openEnvironment(Options{Settings: settings, Dir: dir}, secret.New(settings.Secrets...), nil, nil)
+	return openEnvironment(Options{Settings: settings, Dir: dir}, Secrets(settings, dir), nil, nil)
 }
 
 // openEnvironment tells notice, if set, of a language server that fails. ownPaths are the files that the caller will write.
@@ -67,7 +67,10 @@ func openEnvironment(options Options, secrets *secret.Masker, notice func(string
 	if err != nil {
 		return nil, SetupError{err}
 	}
-	files.Hide(settings.Folders.Config)
+	policy := sandboxPolicy(settings, files.Root(), secrets)
+	if files.Hide(policy.Hide...); settings.Sandbox.Mode != "off" {
+		files.Hide(policy.Credentials()...)
+	}
 	e := &Environment{
 		Workspace: files,
 		Index:     index.Open(files.Root(), settings.Folders.Cache),
@@ -77,7 +80,7 @@ func openEnvironment(options Options, secrets *secret.Masker, notice func(string
 		outputDir: newOutputDir(filepath.Join(settings.Folders.State, "output")),
 	}
 	e.MCP = e.openMCP(settings, approval)
-	box, err := e.openSandbox(settings)
+	box, err := e.openSandbox(settings, policy)
 	if err != nil {
 		return nil, SetupError{err}
 	}
@@ -124,18 +127,22 @@ func newOutputDir(parent string) string {
 
 func shortID() string { return strings.ToLower(rand.Text()[:6]) }
 
-func (e *Environment) openSandbox(settings config.Settings) (*sandbox.Sandbox, error) {
-	if settings.Sandbox.Mode == "off" {
-		return nil, nil
-	}
+func sandboxPolicy(settings config.Settings, root string, secrets *secret.Masker) sandbox.Policy {
 	policy := sandbox.Policy{
-		Workspace:  e.Workspace.Root(),
+		Workspace:  root,
 		AllowWrite: settings.Sandbox.AllowWrite,
-		Secrets:    e.Secrets,
+		Secrets:    secrets,
 		NoNetwork:  settings.Sandbox.NoNetwork,
 	}
 	if settings.Folders.Config != "" {
 		policy.Hide = []string{settings.Folders.Config}
+	}
+	return policy
+}
+
+func (e *Environment) openSandbox(settings config.Settings, policy sandbox.Policy) (*sandbox.Sandbox, error) {
+	if settings.Sandbox.Mode == "off" {
+		return nil, nil
 	}
 	box, err := sandbox.New(policy)
 	if err == nil {

@@ -17,7 +17,6 @@ import (
 	"twa/internal/model/connect"
 	"twa/internal/run/turn"
 	"twa/internal/runlog"
-	"twa/internal/text/secret"
 )
 
 // SetupError is a fault of the command line or the configuration, found before
@@ -75,7 +74,7 @@ func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...
 	if err := tools.CheckNames(settings.Tools); err != nil {
 		return nil, SetupError{fmt.Errorf("%s: %w", settings.AgentFile, err)}
 	}
-	secrets := secret.New(settings.Secrets...)
+	secrets := Secrets(settings, options.Dir)
 	s := &session{settings: settings, endpoint: options.Endpoint, log: runlog.New(secrets), closeEndpoint: func() {}}
 	if s.env, err = openEnvironment(options, secrets, s.log.Notice, ownPaths); err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ func (s *session) planSummaries(ctx context.Context, paths []string) (*summary.P
 	for _, limit := range snapshot.Limits {
 		s.log.Notice("Partial listing: " + limit)
 	}
-	return s.env.Summaries.Plan(snapshot, s.endpoint.ID, func(name string) bool {
+	return s.env.Summaries.Plan(snapshot.Shared(), s.endpoint.ID, func(name string) bool {
 		return len(paths) == 0 || slices.ContainsFunc(paths, func(path string) bool { return under(name, path) })
 	}), nil
 }

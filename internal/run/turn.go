@@ -6,6 +6,7 @@ import (
 	"twa/internal/agent"
 	"twa/internal/run/turn"
 	"twa/internal/runlog"
+	"twa/internal/text/secret"
 )
 
 // turnOptions are the parts of a turn that come from the session.
@@ -24,8 +25,14 @@ func (s *session) turnOptions() turn.Options {
 
 // beginTurn begins the work on a task. If it cannot, it logs the end and returns nil.
 func (s *session) beginTurn(ctx context.Context, task string, onlyLook bool) *turn.Turn {
+	if len(s.turns) > 0 {
+		learnProject(s.env.Secrets, s.env.Workspace.Root()) // the user may have added a key since
+	}
 	options := s.turnOptions()
 	options.Task = s.env.Secrets.Mask(task) // it also goes into the undo list and the commit message, which pass no log
+	if options.Task != task {
+		s.log.Notice("The task holds a secret, which the model sees as " + secret.Placeholder + ". To have it used, put it in a variable or in .env.")
+	}
 	options.Label, options.OnlyLook = subject(options.Task), onlyLook
 	t, err := turn.Begin(ctx, options)
 	if err != nil {

@@ -4,10 +4,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
-	"strings"
 
-	"twa/internal/base/lazy"
-	"twa/internal/base/rawjson"
 	"twa/internal/text/secret"
 )
 
@@ -24,7 +21,7 @@ var identifiers = []string{"ID", "CallID", "Workspace", "Plan", "Model"}
 // delta masks a piece of a streaming reply. It holds back an ending that may be the start of a secret.
 func (m *masker) delta(event Event) Event {
 	if m.streams[event.Conversation] == nil {
-		m.streams[event.Conversation] = m.secrets.Stream()
+		m.streams[event.Conversation] = m.secrets.Known().Stream()
 	}
 	event.Text = m.streams[event.Conversation].Mask(event.Text)
 	return event
@@ -44,70 +41,74 @@ func (m *masker) flush(next Event) (deltas []Event) {
 	return deltas
 }
 
-// event returns a masked copy of an event. It visits every field, so that one
-// which is added later cannot be forgotten.
+// event masks an event that enters the log. The model has seen no secret, so what it
+// writes is searched only for known values: a guess would spoil its edits and signatures.
 func (m *masker) event(event Event) Event {
+	if event.Type != TypeReply && event.Type != TypeCall {
+		return Masked(m.secrets, event)
+	}
+	m.exempt(event)
+	return Masked(m.secrets.Known(), event)
+}
+
+// exempt lets the model see again what it has made up, as when it reads a test that it wrote.
+func (m *masker) exempt(event Event) {
+	if event.Type == TypeReply && event.Message != nil {
+		m.secrets.Exempt(event.Message.Text)
+		for _, call := range event.Message.Calls {
+			m.secrets.ExemptJSON(string(call.Args))
+		}
+	}
+}
+
+// Masked returns a copy of an event without secrets. It visits every field, so that one
+// which is added later cannot be forgotten.
+func Masked(secrets *secret.Masker, event Event) Event {
 	masked := event
-	m.value(reflect.ValueOf(&masked).Elem())
+	maskValue(secrets, reflect.ValueOf(&masked).Elem())
 	if was, now := event.Message, masked.Message; was != nil && was.Native != nil && !reflect.DeepEqual(was, now) {
 		now.Native = nil // its signature no longer fits, so clients rebuild the message from Text and Calls
 	}
 	return masked
 }
 
-// value masks v in place. It first copies what v points to, which belongs to the caller.
-func (m *masker) value(v reflect.Value) {
+// maskValue masks v in place. It first copies what v points to, which belongs to the caller.
+func maskValue(secrets *secret.Masker, v reflect.Value) {
 	switch kind := v.Kind(); {
 	case v.IsZero():
 	case v.Type() == reflect.TypeFor[string]():
-		v.SetString(m.secrets.Mask(v.String()))
+		v.SetString(secrets.Mask(v.String()))
 	case v.Type() == reflect.TypeFor[json.RawMessage]():
-		v.SetBytes(m.json(v.Bytes()))
+		v.SetBytes([]byte(secrets.MaskJSON(string(v.Bytes()))))
 	case kind == reflect.Pointer:
 		copied := reflect.New(v.Type().Elem())
 		copied.Elem().Set(v.Elem())
-		m.value(copied.Elem())
+		maskValue(secrets, copied.Elem())
 		v.Set(copied)
 	case kind == reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
 		for i := range v.Len() {
-			m.value(v.Index(i))
+			maskValue(secrets, v.Index(i))
 		}
 	case kind == reflect.Map:
 		copied := reflect.MakeMap(v.Type())
 		for key, value := range v.Seq2() {
 			element := reflect.New(value.Type()).Elem()
 			element.Set(value)
-			m.value(element)
+			maskValue(secrets, element)
 			copied.SetMapIndex(key, element)
 		}
 		v.Set(copied)
 	case kind == reflect.Struct:
-		m.fields(v)
+		maskFields(secrets, v)
 	}
 }
 
-func (m *masker) fields(v reflect.Value) {
+func maskFields(secrets *secret.Masker, v reflect.Value) {
 	for field, value := range v.Fields() {
 		isIdentifier := value.Kind() == reflect.String && slices.Contains(identifiers, field.Name)
 		if field.IsExported() && !isIdentifier {
-			m.value(value)
+			maskValue(secrets, value)
 		}
 	}
-}
-
-var jsonString = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
-
-// json masks the strings of a document. All other bytes stay, as the provider's cache needs.
-func (m *masker) json(document []byte) []byte {
-	return jsonString().ReplaceAllFunc(document, func(literal []byte) []byte {
-		text := string(literal[1 : len(literal)-1])
-		if strings.Contains(text, `\`) {
-			_ = json.Unmarshal(literal, &text) // an invalid literal is searched as it stands
-		}
-		if masked := m.secrets.Mask(text); masked != text {
-			literal, _ = rawjson.Marshal(masked) // strings always encode
-		}
-		return literal
-	})
 }

@@ -76,3 +76,18 @@ func TestAStreamedSecretIsMaskedWhereverItIsCut(t *testing.T) {
 		}
 	}
 }
+
+func TestAGuessNeverAltersWhatTheModelWrote(t *testing.T) {
+	madeUp, found := "ghp_"+strings.Repeat("Ab1", 12), "gho_"+strings.Repeat("Ab1", 12)
+	log, args := New(secret.New()), []byte(`{"new":"`+madeUp+`"}`)
+	reply := log.Record(Event{Type: TypeReply, Message: &model.Message{
+		Calls: []model.Call{{Args: args}}, Native: &model.Native{Data: []byte(`{"signature":"x-` + found + `"}`)},
+	}}).Message
+	if reply.Native == nil || string(reply.Calls[0].Args) != string(args) {
+		t.Errorf("logged %+v", reply)
+	}
+	result := log.Record(Event{Type: TypeResult, Message: &model.Message{Text: madeUp + " " + found}}).Message
+	if result.Text != madeUp+" [secret]" {
+		t.Errorf("the model is shown %q", result.Text)
+	}
+}

@@ -28,6 +28,9 @@ func (l *Log) Reopen(path string) ([]Event, error) {
 	defer l.mu.Unlock()
 	l.file = file
 	for _, event := range past {
+		if l.masker != nil {
+			l.masker.exempt(event)
+		}
 		for _, listener := range l.listeners {
 			listener(event)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
+	"twa/internal/text/secret"
 )
 
 // Input is what a brief is about.
@@ -23,6 +24,8 @@ type Input struct {
 	Window int
 	// Summary, if set, returns a line about a file, or a folder whose path ends in a slash, or "".
 	Summary func(path string) string
+	// Secrets, if set, is told of the private keys in the code that is quoted.
+	Secrets *secret.Masker
 }
 
 // Brief is the text for the model. Secrets in it are not masked.
@@ -45,7 +48,7 @@ func (b Brief) Shows(path string, first, last int) bool {
 
 // Write ranks a snapshot for the task and its failures, and composes the brief.
 func Write(ctx context.Context, snapshot *index.Snapshot, in Input) (Brief, error) {
-	ranking, err := locate.Rank(ctx, snapshot, in.Task+"\n\n"+in.Failures)
+	ranking, err := locate.Rank(ctx, snapshot.Shared(), in.Task+"\n\n"+in.Failures)
 	if err != nil {
 		return Brief{}, err
 	}

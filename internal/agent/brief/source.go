@@ -1,8 +1,6 @@
 package brief
 
 import (
-	"path"
-	"slices"
 	"strings"
 
 	"twa/internal/code/locate"
@@ -10,6 +8,7 @@ import (
 	"twa/internal/host/workspace"
 	"twa/internal/text/distill"
 	"twa/internal/text/plain"
+	"twa/internal/text/secret"
 )
 
 // What a section's header and a fold's marker cost, in tokens.
@@ -36,13 +35,17 @@ func (c *composer) open(name string) *source {
 		return file
 	}
 	c.sources[name] = nil
-	if listed := c.snapshot.File(name); listed == nil || listed.Binary || holdsSecrets(name) {
+	if listed := c.snapshot.Shared().File(name); listed == nil || listed.Binary || holdsSecrets(name) {
 		return nil
 	}
 	text, err := c.snapshot.Text(name)
 	if err != nil {
 		return nil
 	}
+	if !syntax.Supported(name) && secret.HoldsKey(string(text)) {
+		return nil
+	}
+	c.Secrets.LearnFile(name, string(text)) // only some lines of a key may be quoted
 	parsed, err := c.snapshot.Parse(name)
 	if err != nil {
 		return nil
@@ -52,15 +55,7 @@ func (c *composer) open(name string) *source {
 }
 
 // holdsSecrets recognises the files that nobody would want sent to a model unasked.
-func holdsSecrets(file string) bool {
-	name := strings.ToLower(path.Base(file))
-	stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
-	return slices.Contains([]string{".env", ".pem", ".key", ".tfvars", ".tfstate"}, path.Ext(name)) ||
-		!syntax.Supported(name) && slices.Contains([]string{
-			"env", "envrc", "netrc", "npmrc", "pypirc", "pgpass", "git-credentials", "credentials", "secrets",
-			"id_rsa", "id_ecdsa", "id_ed25519",
-		}, stem)
-}
+func holdsSecrets(file string) bool { return secret.IsFile(file) }
 
 func newSource(path, text string, parsed *syntax.File) *source {
 	s := &source{path: path, parsed: parsed, lines: []string{""}}

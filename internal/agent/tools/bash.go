@@ -10,6 +10,7 @@ import (
 	"twa/internal/host/shell"
 	"twa/internal/model"
 	"twa/internal/text/distill"
+	"twa/internal/text/secret"
 )
 
 var bashTool = define(Command, model.Tool{
@@ -33,7 +34,10 @@ func (s *Set) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
 	if strings.TrimSpace(args.Command) == "" {
 		return required("command")
 	}
-	ran, err := s.Shell.Run(ctx, shell.Command{Text: args.Command, Timeout: commandTimeout(args.Timeout)})
+	if secret.StandsAsValue(args.Command) {
+		return agent.Result{}, errPlaceholder
+	}
+	ran, err := s.Shell.Run(ctx, shell.Command{Text: args.Command, Timeout: commandTimeout(args.Timeout), Shown: true})
 	return s.commandResult(ctx, args.Command, ran, err)
 }
 

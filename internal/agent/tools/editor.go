@@ -111,6 +111,9 @@ func (e *editing) apply(ctx context.Context, operation string, line int) agent.R
 		}
 		e.target = target{path: found.Path, name: found.Name}
 	}
+	if err := e.restoreSecrets(); err != nil {
+		return agent.Result{Text: e.fileFailure(ctx, e.target.path, err), IsError: true}
+	}
 	var change disk.Change
 	var err error
 	verb, path := "Edited", e.target.path

@@ -27,6 +27,7 @@ func (s *Set) excerpt(v *view, path, name string, first, last, budget int) (resu
 		}
 		return fmt.Sprintf("%s:%d-%d of %d", path, first, last, len(v.lines))
 	}
+	s.Secrets.LearnFile(path, strings.Join(v.lines, ""))
 	end := lastThatFits(v.lines, first, last, budget)
 	rest := ""
 	if end < last {
@@ -73,7 +74,7 @@ func (s *Set) writeLines(body *strings.Builder, v *view, first, last int) {
 		if len(text) <= maxLineBytes {
 			s.memory.show(v, line, line)
 		}
-		body.WriteString(workspace.Display(window(text, 0, maxLineBytes)) + "\n")
+		body.WriteString(workspace.Display(s.clip(text, 0, maxLineBytes)) + "\n")
 	}
 }
 

@@ -24,7 +24,7 @@ func (s *Set) wordMatches(found []fileMatches, context int) string {
 	if total <= maxMatchesShown {
 		groups := s.groupMatches(found)
 		for lines := max(context, 0); lines >= 0; lines = min(lines/2, lines-1) {
-			text := showGroups(groups, lines)
+			text := s.showGroups(groups, lines)
 			switch {
 			case distill.Tokens(text) > budget:
 			case lines < context:
@@ -35,7 +35,7 @@ func (s *Set) wordMatches(found []fileMatches, context int) string {
 		}
 	}
 	if len(found) == 1 {
-		lines := strings.Split(showGroups(s.groupMatches(found), 0), "\n")
+		lines := strings.Split(s.showGroups(s.groupMatches(found), 0), "\n")
 		return fmt.Sprintf("%d matching; the first:\n%s", total, fitLines(lines, budget*2/3, "lines"))
 	}
 
@@ -50,7 +50,7 @@ func (s *Set) wordMatches(found []fileMatches, context int) string {
 		definitions[i].matches = g.matches[:1]
 	}
 	return joinLines(fmt.Sprintf("%d matching in %d files, too many to show; narrow the pattern or path.", total, len(found)),
-		fitLines(counts, budget/3, "files"), showGroups(definitions, 0))
+		fitLines(counts, budget/3, "files"), s.showGroups(definitions, 0))
 }
 
 // group is the matches within one definition.
@@ -69,6 +69,7 @@ func (s *Set) groupMatches(found []fileMatches) (groups []group) {
 		if err != nil {
 			continue // it has gone since the search
 		}
+		s.Secrets.LearnFile(file.path, text)
 		lines, parsed := splitLines(text), syntax.Parse(file.path, []byte(text))
 		for _, m := range file.matches {
 			if m.line > len(lines) {
@@ -93,7 +94,7 @@ func (s *Set) groupMatches(found []fileMatches) (groups []group) {
 }
 
 // showGroups writes a matching line as "12:text" and a line of context as "13-text", each once.
-func showGroups(groups []group, context int) string {
+func (s *Set) showGroups(groups []group, context int) string {
 	var out []string
 	for _, g := range groups {
 		out = append(out, g.heading)
@@ -111,7 +112,7 @@ func showGroups(groups []group, context int) string {
 				if line == m.line {
 					mark, at = ":", m.start
 				}
-				text := window(strings.TrimRight(g.lines[line-1], "\r\n"), at, maxMatchBytes)
+				text := s.clip(strings.TrimRight(g.lines[line-1], "\r\n"), at, maxMatchBytes)
 				out = append(out, fmt.Sprintf("%d%s%s", line, mark, workspace.Display(text)))
 			}
 			next = last + 1

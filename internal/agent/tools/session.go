@@ -7,6 +7,7 @@ import (
 	"twa/internal/agent"
 	"twa/internal/host/shell"
 	"twa/internal/model"
+	"twa/internal/text/secret"
 )
 
 var sessionTool = define(Command, model.Tool{
@@ -23,6 +24,9 @@ type sessionArgs struct {
 }
 
 func (s *Set) session(ctx context.Context, args sessionArgs) (agent.Result, error) {
+	if secret.StandsAsValue(args.Command) {
+		return agent.Result{}, errPlaceholder
+	}
 	if s.terminal == nil {
 		s.terminal = s.Shell.Session()
 	}

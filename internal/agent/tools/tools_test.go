@@ -239,6 +239,10 @@ func TestSecretsStayHiddenAndWhole(t *testing.T) {
 	for _, call := range []string{`smart_reader {"path":"keys"}`, `grep {"pattern":"KEY"}`, `bash {"command":"cat keys"}`} {
 		b.ok(call, "KEY="+secret.Placeholder)
 	}
-	b.fails(`smart_editor {"path":"keys","new":"KEY=[secret]\nMODE=b\n"}`, "hidden value")
+	b.fails(`smart_editor {"path":"keys","new":"OTHER=[secret]\nMODE=b\n"}`, "hidden value")
+	b.fails(`smart_editor {"path":".env","new":"KEY=[secret]\n"}`, "hidden value")
+	b.fails(`bash {"command":"echo KEY=[secret] >keys"}`, "hidden value")
 	b.holds("keys", text)
+	b.ok(`smart_editor {"path":"keys","old":"KEY=[secret]\nMODE=a","new":"MODE=b\nKEY=[secret]"}`, "Edited")
+	b.holds("keys", "MODE=b\nKEY="+key+"\n")
 }

@@ -7,9 +7,11 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"twa/internal/base/lists"
 	"twa/internal/code/syntax"
+	"twa/internal/host/listing"
 )
 
 // Snapshot is a tree's files at one moment. It is safe for concurrent use.
@@ -26,6 +28,34 @@ type Snapshot struct {
 	// commits is how many of them History reads. earlyHistory is set if that has begun.
 	commits      int
 	earlyHistory func() (commits []Commit, late bool)
+
+	sharing sync.Once
+	shared  *Snapshot
+}
+
+// Shared returns the snapshot less the files that an agent's ignore file, such as
+// .cursorignore, excludes. Only what is left may be sent to a model unasked.
+func (s *Snapshot) Shared() *Snapshot {
+	s.sharing.Do(func() {
+		s.shared = s
+		root, onDisk := s.tree.(folder)
+		if !onDisk {
+			return
+		}
+		var nested []string
+		for _, file := range s.Files {
+			if listing.IsAgentIgnoreFile(file.Path) {
+				nested = append(nested, file.Path)
+			}
+		}
+		if ignored := listing.AgentIgnored(string(root), nested); ignored != nil {
+			s.shared = &Snapshot{
+				Files: lists.Keep(s.Files, func(file *File) bool { return !ignored(file.Path) }), Limits: s.Limits,
+				tree: s.tree, parser: s.parser, history: s.history, patient: s.patient, commits: s.commits, earlyHistory: s.earlyHistory,
+			}
+		}
+	})
+	return s.shared
 }
 
 // File returns the file at a slash-separated path, or nil.

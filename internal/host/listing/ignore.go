@@ -22,8 +22,10 @@ type rule struct {
 }
 
 // readRules returns the rules of dir. Like git, it takes a linked or unreadable file as empty.
-func readRules(root, dir string) (rules []rule) {
-	file, err := disk.Load(filepath.Join(root, dir, ".gitignore"), 1<<20)
+func readRules(root, dir string) []rule { return rulesIn(filepath.Join(root, dir, ".gitignore"), dir) }
+
+func rulesIn(name, dir string) (rules []rule) {
+	file, err := disk.Load(name, 1<<20)
 	if err != nil || file.IsLink() {
 		return nil
 	}

@@ -25,6 +25,7 @@ func (s *Sandbox) ForTests() *Sandbox {
 func (s *Sandbox) Sealed(workspace, dir string) (*Sandbox, error) {
 	if s == nil {
 		s = &Sandbox{policy: Policy{Workspace: workspace}}
+		s.hidden = s.policy.Credentials()
 	}
 	sealed := s.derive(thisMachine(), []string{dir}, true)
 	if !sealed.Protects() || slices.Contains(sealed.status.Gaps, openNetwork) {

@@ -11,6 +11,7 @@ import (
 	"twa/internal/base/lazy"
 	"twa/internal/base/subpath"
 	"twa/internal/host/disk"
+	"twa/internal/host/git"
 	"twa/internal/text/script"
 )
 
@@ -26,7 +27,8 @@ var (
 	// A line that a search quotes from a file.
 	quoted = lazy.Regexp(`^[^\s:]+:\d+:`)
 	// The program that speaks, if it calls itself by its path.
-	speaker = lazy.Regexp(`^\S*/bin/[^\s/:]+`)
+	speaker    = lazy.Regexp(`^\S*/bin/[^\s/:]+`)
+	gitRefusal = lazy.Regexp(`^(error|warning|fatal): (unable to (unlink|create|rmdir)|cannot create directory|failed to remove) `)
 	// As from touch or the shell, about a name in a folder that the message omits.
 	bareRefusal = lazy.Regexp(`^\S+: [^/]*: (Permission denied|Read-only file system)$`)
 )
@@ -42,6 +44,9 @@ func (s *Sandbox) Explain(output, dir string, failed bool) string {
 	if s.noNetwork && failed && offline().MatchString(output) {
 		return "The sandbox blocks the network. The user can allow it by leaving out --no-network (on a resume: --no-network=false)."
 	}
+	if message := s.explainKeys(output); failed && message != "" {
+		return message
+	}
 	lines := strings.Split(output, "\n")
 	for i, line := range lines {
 		refused := refusal().MatchString(line)
@@ -51,6 +56,9 @@ func (s *Sandbox) Explain(output, dir string, failed bool) string {
 		paths := pathsIn(line, dir)
 		if refused && strings.Contains(line, "(os error") && len(paths) == 0 { // Rust names the path before the cause
 			paths = pathsIn(strings.Join(lines[max(0, i-3):i], "\n"), dir)
+		}
+		if message := s.explainGit(line, dir); message != "" {
+			return message
 		}
 		if message := s.explainPaths(paths, refused); message != "" {
 			return message
@@ -62,8 +70,42 @@ func (s *Sandbox) Explain(output, dir string, failed bool) string {
 	return ""
 }
 
+// explainKeys is for programs that fail for want of a key, and name no path.
+func (s *Sandbox) explainKeys(output string) string {
+	for _, need := range []struct{ symptoms, place, advice string }{
+		{"Permission denied (publickey", ".ssh", "The user can load a key with ssh-add, or allow it with --allow-write"},
+		{"gpg failed to sign", ".gnupg", "The user can sign the commit later, or allow it with --allow-write"},
+		{"Unable to locate credentials", ".aws", "The user can allow them with --allow-write"},
+	} {
+		if !strings.Contains(output, need.symptoms) {
+			continue
+		}
+		places := outermost(inHome(need.place))
+		if slices.ContainsFunc(s.hidden, func(path string) bool { return subpath.WithinAny(path, places) }) {
+			return fmt.Sprintf("The sandbox hides the keys in ~/%s. %s ~/%s.", need.place, need.advice, need.place)
+		}
+	}
+	return ""
+}
+
+// explainGit is for git in a part of a repository: it changes what it may, complains of the rest, and may still succeed.
+func (s *Sandbox) explainGit(line, dir string) string {
+	if !gitRefusal().MatchString(line) {
+		return ""
+	}
+	top := git.Top(disk.WithoutLinks(dir))
+	if top == "" || subpath.WithinAny(top, s.writable) {
+		return ""
+	}
+	return fmt.Sprintf("The sandbox kept git from changing files outside the workspace, so it did only a part: see git status. "+
+		"The user can allow it with --allow-write %s.", script.Quote(top))
+}
+
 func (s *Sandbox) explainPaths(paths []string, refused bool) string {
 	for _, path := range slices.Backward(paths) { // of a copy's two paths, the target is the last
+		if subpath.WithinAny(path, s.hidden) && exists(path) && !subpath.WithinAny(path, hiddenPaths(s.policy.Hide)) {
+			return fmt.Sprintf("The sandbox hides %s, to protect keys. The user can allow it with --allow-write %s.", path, script.Quote(path))
+		}
 		if (subpath.WithinAny(path, s.hidden) && exists(path)) || (refused && subpath.Within(path, "/proc") && filepath.Base(path) == "environ") {
 			return fmt.Sprintf("The sandbox denied access to %s, to protect keys. Only --sandbox off allows it.", path)
 		}

@@ -1,5 +1,5 @@
 // Package sandbox confines commands on Linux: they write only where work needs
-// it, cannot read twa's keys and, if asked, have no network.
+// it, cannot read twa's keys or the user's and, if asked, have no network.
 //
 // Landlock does this by default. Bubblewrap takes over for what Landlock cannot
 // do: cut off the whole network, or hide a folder inside a writable one.
@@ -23,6 +23,8 @@ type Policy struct {
 	Workspace string
 	// AllowWrite names further writable folders or files.
 	AllowWrite []string
+	// AllowRead names those of the user's Credentials that commands may read.
+	AllowRead []string
 	// Hide names the folders and files that hold twa's keys.
 	Hide []string
 	// Secrets are the keys themselves, to warn of one on twa's command line.
@@ -80,9 +82,14 @@ func newSandbox(policy Policy, m machine) (*Sandbox, error) {
 			return nil, fmt.Errorf("cannot let commands write there: %w", err)
 		}
 	}
-	s := &Sandbox{policy: policy, rules: rules{hidden: hiddenPaths(policy.Hide), noNetwork: policy.NoNetwork}}
+	for _, path := range policy.AllowRead {
+		if _, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("cannot let commands read there: %w", err)
+		}
+	}
+	s := &Sandbox{policy: policy, rules: rules{hidden: outermost(append(hiddenPaths(policy.Hide), policy.Credentials()...)), noNetwork: policy.NoNetwork}}
 	s.enforce(m, slices.Concat(chosen, gitDirs(policy.Workspace), m.temporary, pythonEnvironments()))
-	if line := strings.Join(os.Args, " "); s.start != nil && policy.Secrets.Mask(line) != line {
+	if line := strings.Join(os.Args, " "); s.start != nil && policy.Secrets.Known().Mask(line) != line {
 		s.status.Gaps = append(s.status.Gaps, "commands can read the key on twa's command line (set AGENT_API_KEY instead)")
 	}
 	return s, nil

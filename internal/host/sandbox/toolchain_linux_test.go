@@ -50,6 +50,7 @@ func TestToolchainsDoNotNotice(t *testing.T) {
 		t.Run(c.program, func(t *testing.T) {
 			testenv.Program(t, c.program)
 			eachMechanism(t, func(t *testing.T, w *world) {
+				w.addCredentials(t)
 				for name, text := range c.files {
 					testenv.Write(t, filepath.Join(w.work, name), text)
 				}
@@ -73,6 +74,7 @@ func TestPipInAnActiveEnvironmentOutsideTheWorkspace(t *testing.T) {
 		} {
 			testenv.Write(t, filepath.Join(w.work, "dep", name), text)
 		}
+		w.addCredentials(t)
 		// pip runs from the wheel that Python ships, which saves installing it.
 		const install = `python3 -m zipfile -c dep-1-py3-none-any.whl dep/*
 			pip=$(python3 -c 'import ensurepip, glob; print((glob.glob(ensurepip.__path__[0] + "/_bundled/pip*") + glob.glob("/usr/share/python-wheels/pip*"))[0])')

@@ -35,9 +35,11 @@ type capture struct {
 	noFile  bool
 }
 
-func (s *Shell) newCapture() *capture {
+func (s *Shell) newCapture() *capture { return s.captureHiding(s.opts.Secrets) }
+
+func (s *Shell) captureHiding(secrets *secret.Masker) *capture {
 	return &capture{
-		secrets: s.opts.Secrets, folder: s.outputs, masking: s.opts.Secrets.Stream(),
+		secrets: secrets, folder: s.outputs, masking: secrets.Stream(),
 		flood: ring{limit: floodEnd}, tail: ring{limit: keptEach},
 	}
 }

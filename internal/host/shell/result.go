@@ -29,6 +29,9 @@ type Command struct {
 	Typed bool
 	// Server tells Options.Approve that twa itself wants this helper, and can do without it.
 	Server bool
+	// Shown says that the output is read by the model, not parsed. Then what looks like a secret is masked
+	// too, as with Watch. Otherwise only known ones are, since a test's name may hold a made-up key.
+	Shown bool
 	// Watch, if set, is given the output as it comes, cleaned and masked, until Run returns.
 	Watch func(text string)
 }

@@ -92,7 +92,11 @@ func (s *Shell) start(c Command, mark string, notes *os.File) (*job, *collector,
 		r.Close()
 		return nil, nil, err
 	}
-	watched := s.newCapture()
+	secrets := s.opts.Secrets
+	if !c.Shown && c.Watch == nil {
+		secrets = secrets.Known()
+	}
+	watched := s.captureHiding(secrets)
 	watched.watch = c.Watch
 	return j, collect(r, func() *capture { return watched }, false), nil
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"twa/internal/base/subpath"
@@ -20,7 +19,7 @@ var (
 	ErrFolder   = disk.ErrFolder
 	ErrTooLarge = disk.ErrTooLarge
 	ErrBinary   = errors.New("is binary")
-	ErrHidden   = errors.New("is in twa's config folder, which holds keys and is not shown")
+	ErrHidden   = errors.New("may hold keys, and is not shown")
 )
 
 // Read returns a file's bytes, less a UTF-8 byte order mark. They need not be
@@ -36,23 +35,23 @@ func (w *Workspace) Read(path string) (string, error) {
 	return text, nil
 }
 
-// Hide keeps Read from the files of dir, which holds the keys.
-func (w *Workspace) Hide(dir string) {
-	if resolved, err := resolve(dir); dir != "" && err == nil {
-		w.hidden = []string{dir, resolved}
+// Hide keeps Read from files and folders that hold keys.
+func (w *Workspace) Hide(paths ...string) {
+	for _, path := range paths {
+		if resolved, err := resolve(path); path != "" && err == nil {
+			w.hidden = append(w.hidden, path, resolved)
+		}
 	}
 }
 
-// hides reports whether abs lies in the hidden folder, or leads there through a link.
+// hides reports whether abs lies in a hidden place, or leads there through a link.
 func (w *Workspace) hides(abs string) bool {
 	from, rest := "/", abs
 	if name, ok := subpath.Rel(w.root, abs); ok {
 		from, rest = w.root, name // a search asks this of every file, and the root has no links
 	}
 	resolved, _ := resolveFrom(from, rest) // what cannot be resolved cannot be read
-	return slices.ContainsFunc(w.hidden, func(dir string) bool {
-		return strings.HasPrefix(abs, dir+"/") || strings.HasPrefix(resolved, dir+"/")
-	})
+	return subpath.WithinAny(abs, w.hidden) || subpath.WithinAny(resolved, w.hidden)
 }
 
 func readText(abs string) (string, error) {

@@ -58,7 +58,7 @@ func Dial(ctx context.Context, server Server, secrets []string, warn func(string
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach Temporal at %s (%s): %w", server.Address, server.remedy(err), err)
 	}
-	return &Fleet{temporal: temporal, server: server, secrets: secret.New(append([]string{server.APIKey}, secrets...)...)}, nil
+	return &Fleet{temporal: temporal, server: server, secrets: secret.New(append([]string{server.APIKey}, secrets...)...).Known()}, nil
 }
 
 // remedy names the likeliest way to mend a failure to connect. gRPC gives the cause only as text.

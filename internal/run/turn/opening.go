@@ -47,7 +47,7 @@ func (t *Turn) openingWithBrief(ctx context.Context) (_ Opening, err error) {
 	}
 	b := brief.Compose(code, ranking, brief.Input{
 		Task: t.Task, Failures: checks.Failures, TestCommand: checks.TestCommand,
-		Window: t.Model.Window, Summary: t.Summaries.Of,
+		Window: t.Model.Window, Summary: t.Summaries.Of, Secrets: t.Tools.Secrets,
 	})
 	text := t.Issue
 	for _, excerpt := range b.Shown {

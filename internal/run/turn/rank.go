@@ -13,7 +13,7 @@ func (t *Turn) Rank(ctx context.Context, code *index.Snapshot, text string) (*lo
 	if t.Embeddings != nil {
 		ranker.Advisers = append(ranker.Advisers, t.rankByEmbeddings)
 	}
-	return ranker.Rank(ctx, code, text)
+	return ranker.Rank(ctx, code.Shared(), text)
 }
 
 // rankByEmbeddings never fails a run, which can do without a second ranking.

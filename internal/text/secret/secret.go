@@ -1,4 +1,8 @@
-// Package secret hides known secret values in text, whole or streamed.
+// Package secret finds secrets in text, whole or streamed, and hides them. It
+// knows some by value, from settings and key files, and others by their shape.
+//
+// The shapes are matched by hand in one pass. A general rule set is hundreds of
+// regular expressions, which would all be compiled before a run's first request.
 package secret
 
 import (
@@ -6,67 +10,107 @@ import (
 	"strings"
 )
 
-// Placeholder stands where a secret stood.
+// Placeholder stands where a secret stood. It never covers the end of a line that
+// lies in a private key, so the lines of a masked file keep their numbers.
 const Placeholder = "[secret]"
 
-// minLength keeps stand-in keys for local servers, such as "ollama" or
-// "not-needed", from being masked in ordinary text.
-const minLength = 12
-
-// Masker hides a fixed set of values. A nil Masker hides nothing.
+// Masker hides secrets. It is safe for concurrent use. A nil Masker hides nothing.
 type Masker struct {
-	values []string
+	known *store
+	level level
 }
 
-// New returns a Masker for those values that are too long to be ordinary text.
+// level is how much evidence a Masker needs.
+type level int
+
+const (
+	byValue level = iota
+	byShape
+	bySuspicion
+)
+
+// New returns a Masker for the secrets that show by their shape, and for those
+// of the values that are too long to be ordinary text.
 func New(values ...string) *Masker {
-	m := &Masker{}
+	m := &Masker{known: &store{}, level: byShape}
 	for _, v := range values {
-		if v = strings.TrimSpace(v); len(v) >= minLength && !slices.Contains(m.values, v) {
-			m.values = append(m.values, v)
+		if v = strings.TrimSpace(v); len(v) >= minLength {
+			m.known.add(v)
 		}
 	}
 	return m
 }
 
-// Mask returns text with every secret replaced by Placeholder.
-func (m *Masker) Mask(text string) string {
-	return replace(text, m.find(text))
-}
+// Known returns a view of m that goes by value alone. It is for text that a guess
+// must not alter: what the model wrote, and what a program will parse.
+func (m *Masker) Known() *Masker { return m.at(byValue) }
 
-// Longest returns the length in bytes of the longest secret. Text that was cut
-// at an arbitrary place may hold a part of a secret this close to the cut.
-func (m *Masker) Longest() int {
-	longest := 0
-	for _, v := range m.list() {
-		longest = max(longest, len(v))
-	}
-	return longest
-}
+// Strict returns a view of m that also hides weak passwords, and with them some
+// test data. It is for text that is published, and that no model has to work with.
+func (m *Masker) Strict() *Masker { return m.at(bySuspicion) }
 
-func (m *Masker) list() []string {
+func (m *Masker) at(l level) *Masker {
 	if m == nil {
 		return nil
 	}
-	return m.values
+	return &Masker{known: m.known, level: l}
+}
+
+// Mask returns text with every secret replaced by Placeholder.
+func (m *Masker) Mask(text string) string { return replace(text, m.find(text)) }
+
+// Added returns the secrets that a file holds after a change, and did not hold before.
+func (m *Masker) Added(before, after string) (added []string) {
+	seen := map[string]bool{}
+	for _, s := range m.find(before) {
+		seen[s.of(before)] = true
+	}
+	for _, s := range m.find(after) {
+		if value := s.of(after); !seen[value] {
+			added, seen[value] = append(added, value), true
+		}
+	}
+	return added
+}
+
+// Exempt notes that the model wrote a text. What only looks like a secret in it,
+// such as a key made up for a test, is not hidden from then on.
+func (m *Masker) Exempt(text string) {
+	if m == nil {
+		return
+	}
+	m.known.mu.Lock()
+	defer m.known.mu.Unlock()
+	for _, s := range m.shapes(text) {
+		insert(&m.known.exempt, strings.Clone(s.of(text)), true)
+	}
+}
+
+// Longest returns the length in bytes of the longest known secret. Text that was
+// cut at an arbitrary place may hold a part of a secret this close to the cut.
+func (m *Masker) Longest() int {
+	if m == nil {
+		return 0
+	}
+	m.known.mu.RLock()
+	defer m.known.mu.RUnlock()
+	return m.known.longest
 }
 
 type span struct{ start, end int }
 
+func (s span) of(text string) string { return text[s.start:s.end] }
+
 // find returns the places of secrets in order. Overlapping ones are merged, so
 // that masking one never leaves the rest of another.
 func (m *Masker) find(text string) []span {
-	var found []span
-	for _, v := range m.list() {
-		for from := 0; ; from++ {
-			i := strings.Index(text[from:], v)
-			if i < 0 {
-				break
-			}
-			from += i
-			found = append(found, span{from, from + len(v)})
-		}
+	if m == nil {
+		return nil
 	}
+	m.known.mu.RLock()
+	defer m.known.mu.RUnlock()
+	found := slices.DeleteFunc(m.shapes(text), func(s span) bool { return m.known.exempt[s.of(text)] })
+	found = append(found, m.known.find(text)...)
 	slices.SortFunc(found, func(a, b span) int { return a.start - b.start })
 	var merged []span
 	for _, s := range found {
@@ -77,6 +121,15 @@ func (m *Masker) find(text string) []span {
 		}
 	}
 	return merged
+}
+
+// shapes needs the store's lock held.
+func (m *Masker) shapes(text string) []span {
+	if m.level == byValue {
+		return nil
+	}
+	keys, _ := privateKeys(text)
+	return slices.Concat(keys, tokens(text), m.urlPasswords(text), m.assignments(text))
 }
 
 func replace(text string, spans []span) string {

@@ -2,10 +2,13 @@ package secret
 
 import "strings"
 
+// maxHeld bounds what a stream holds back of one line or one private key.
+const maxHeld = 64 << 10
+
 // Stream masks text that arrives in chunks, wherever the chunks are cut.
 type Stream struct {
 	masker *Masker
-	held   string
+	held   []byte
 }
 
 // Stream starts masking one stream of text.
@@ -13,37 +16,49 @@ func (m *Masker) Stream() *Stream {
 	return &Stream{masker: m}
 }
 
-// Mask returns the text that is now safe to show. It holds back only an ending
-// that could still become a secret.
+// Mask returns the text that is now safe to show. A stream of Known holds back only
+// an ending that could still become a secret. Others also wait for the end of a line.
 func (s *Stream) Mask(chunk string) string {
-	text := s.held + chunk
-	cut := s.masker.unfinished(text)
+	if s.masker == nil {
+		return chunk
+	}
+	s.held = append(s.held, chunk...)
+	waits := s.masker.level != byValue
+	if waits && len(s.held) < maxHeld && !strings.Contains(chunk, "\n") {
+		return ""
+	}
+	text := string(s.held)
+	cut := s.masker.known.unfinished(text)
+	if waits {
+		cut = endOfContext(text, cut)
+	}
 	spans := s.masker.find(text)
 	for len(spans) > 0 && spans[len(spans)-1].end > cut {
 		cut = min(cut, spans[len(spans)-1].start)
 		spans = spans[:len(spans)-1]
 	}
-	s.held = text[cut:]
+	if cut == 0 && len(text) >= maxHeld+s.masker.Longest() { // one endless secret
+		return s.Flush()
+	}
+	s.held = append(s.held[:0], text[cut:]...)
 	return replace(text[:cut], spans)
+}
+
+// endOfContext returns the last place, up to limit, at which a cut parts no secret from what gives it away.
+func endOfContext(text string, limit int) int {
+	cut := strings.LastIndexByte(text[:limit], '\n') + 1
+	if _, open := privateKeys(text[:cut]); open >= 0 {
+		cut = strings.LastIndexByte(text[:open], '\n') + 1
+	}
+	if len(text)-cut < maxHeld {
+		return cut
+	}
+	return min(limit, len(text)-maxHeld/8)
 }
 
 // Flush ends the stream and returns what was held back.
 func (s *Stream) Flush() string {
-	text := s.held
-	s.held = ""
+	text := string(s.held)
+	s.held = nil
 	return s.masker.Mask(text)
-}
-
-// unfinished returns the start of the longest ending of text that begins a
-// secret without completing it, or len(text).
-func (m *Masker) unfinished(text string) int {
-	cut := len(text)
-	for _, v := range m.list() {
-		for i := max(0, len(text)-len(v)+1); i < cut; i++ {
-			if strings.HasPrefix(v, text[i:]) {
-				cut = i
-			}
-		}
-	}
-	return cut
 }

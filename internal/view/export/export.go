@@ -51,12 +51,13 @@ type Run struct {
 
 // Load reads a run, and removes the known secrets and all that looks like one.
 func Load(source *formats.Run, known *secret.Masker) (*Run, error) {
+	secrets := cmp.Or(known, secret.New()).Strict()
 	spool, err := os.CreateTemp("", "twa-export-*")
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{name: redact(known, formats.Title(source.Path)), spool: spool, counts: map[runlog.Type]int{}}
-	if err := errors.Join(os.Remove(spool.Name()), run.fill(source, known)); err != nil {
+	run := &Run{name: secrets.Mask(formats.Title(source.Path)), spool: spool, counts: map[runlog.Type]int{}}
+	if err := errors.Join(os.Remove(spool.Name()), run.fill(source, secrets)); err != nil {
 		return nil, errors.Join(err, run.Close())
 	}
 	run.Benchmark = cmp.Or(run.Benchmark, benchmarkOf(run.Start.TaskID, run.Start.Workspace, run.name))
@@ -66,7 +67,7 @@ func Load(source *formats.Run, known *secret.Masker) (*Run, error) {
 	return run, nil
 }
 
-func (r *Run) fill(source *formats.Run, known *secret.Masker) error {
+func (r *Run) fill(source *formats.Run, secrets *secret.Masker) error {
 	out := bufio.NewWriter(r.spool)
 	for event := range source.Events {
 		r.counts[event.Type]++
@@ -78,7 +79,7 @@ func (r *Run) fill(source *formats.Run, known *secret.Masker) error {
 		if err != nil {
 			return err
 		}
-		if _, err := out.WriteString(redactJSON(known, line)); err != nil {
+		if _, err := out.WriteString(secrets.MaskJSON(line)); err != nil {
 			return err
 		}
 	}
@@ -87,7 +88,7 @@ func (r *Run) fill(source *formats.Run, known *secret.Masker) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(out.Flush(), json.Unmarshal([]byte(redactJSON(known, record)), &r.Record))
+	return errors.Join(out.Flush(), json.Unmarshal([]byte(secrets.MaskJSON(record)), &r.Record))
 }
 
 // Close frees the temporary file.

@@ -10,11 +10,14 @@ import (
 	"twa/internal/model"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
+	"twa/internal/text/secret"
 )
 
 // Analyzer makes reports. Its zero value is ready.
 type Analyzer struct {
-	Prices Prices
+	// Secrets hides what the log of an older twa, or of another agent, holds in the open.
+	Secrets *secret.Masker
+	Prices  Prices
 
 	// Transcripts keeps the runs' text for WriteHTML, as far as one page can hold it.
 	Transcripts bool
@@ -33,9 +36,15 @@ func (z *Analyzer) Analyze(source *formats.Run) *Run {
 		a.run.transcript = &transcript{kept: &z.kept}
 	}
 	for event := range source.Events {
+		if z.Transcripts {
+			event = runlog.Masked(z.Secrets, event)
+		}
 		a.apply(event)
 	}
-	a.finish(source.Record())
+	record := source.Record()
+	quoted := runlog.Masked(z.Secrets, runlog.Event{Start: &record.Start, End: &record.End})
+	record.Start, record.End = *quoted.Start, *quoted.End
+	a.finish(record)
 	a.run.name = shortName(source, a.run.TaskID)
 	return a.run
 }

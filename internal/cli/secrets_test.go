@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"twa/internal/base/testenv"
+	"twa/internal/model/modeltest"
+)
+
+const payKey = "pay9Dummy4Value7Made2For5This8Test"
+
+// sent returns all that the model was sent.
+func sent(t *testing.T, server *modeltest.Server) string {
+	t.Helper()
+	var all strings.Builder
+	for _, request := range server.Requests() {
+		all.WriteString(request.Body)
+	}
+	return all.String()
+}
+
+func lacks(t *testing.T, place, text string, secrets ...string) {
+	t.Helper()
+	for _, secret := range secrets {
+		if strings.Contains(text, secret) {
+			t.Errorf("%s holds %q", place, secret)
+		}
+	}
+}
+
+func TestTheModelEditsAnEnvFileWithoutSeeingItsValues(t *testing.T) {
+	const env = "PORT=1\nPAY=" + payKey + "\nDB_PASSWORD=hunter\n"
+	dir := areaRepo(t)
+	testenv.Write(t, filepath.Join(dir, ".gitignore"), ".env\n")
+	testenv.Write(t, filepath.Join(dir, "api", ".env"), env)
+	user, server := userOf(t,
+		running("grep -rn = api; cut -d= -f2 api/.env | head -2; cat ~/.netrc").And("smart_reader", map[string]string{"path": "api/.env"}),
+		modeltest.Use("smart_editor", map[string]string{"path": "api/.env", "new": "DB_PASSWORD=[secret]\nPAY=[secret]\nPORT=2\n"}),
+		running("echo PAY=[secret] >api/.env"),
+		modeltest.Use("smart_reader", map[string]string{"path": "~/.ssh/id_rsa"}),
+		submitting(replacing("+", "*")))
+	testenv.Write(t, filepath.Join(user.Home, ".netrc"), "machine host login me password my-netrc-passphrase\n")
+	testenv.Write(t, filepath.Join(user.Home, ".ssh", "id_rsa"), "my-ssh-key")
+	done := user.Run(dir, "--no-verify", areaTask).Expect(0)
+
+	if got := testenv.Read(t, filepath.Join(dir, "api", ".env")); got != "DB_PASSWORD=hunter\nPAY="+payKey+"\nPORT=2\n" {
+		t.Errorf("the file holds %q", got)
+	}
+	if !strings.Contains(sent(t, server), `PORT=1\nPAY=[secret]\nDB_PASSWORD=[secret]`) {
+		t.Error("the model was not shown the names")
+	}
+	for place, text := range map[string]string{
+		"a request": sent(t, server), "the log": testenv.Read(t, user.Logs()[0]), "the screen": done.Stdout + done.Stderr,
+	} {
+		lacks(t, place, text, payKey, "hunter", "my-netrc-passphrase", "my-ssh-key")
+	}
+}
+
+func TestTheBriefQuotesNoKeyAndNoIgnoredFile(t *testing.T) {
+	body := strings.Repeat("MIIEv/Q9", 8)
+	account, _ := json.Marshal(map[string]string{"email": "bot@host", "key": "-----BEGIN PRIVATE " + "KEY-----\n" + body})
+	dir := testenv.Repo(t, map[string]string{
+		".gitignore": ".aider*\n", ".cursorignore": "/app/data/\n*.csv\n!open.csv\n", "app/lib/.aiignore": "area.py\n",
+		"app/data/area.txt": "private-1", "app/area.csv": "private-2", "app/lib/area.py": "def area_private_3(): pass\n",
+		"app/area.md": "private-4", "app/account.json": string(account), "app/open.csv": "open-row", "app/shapes.py": "def area(): pass\n",
+	})
+	testenv.Write(t, filepath.Join(dir, "app", ".aiderignore"), "*.md\n!*.csv\n")
+	user, server := userOf(t, modeltest.Reply{Text: "It is in shapes.py."})
+	user.Run(filepath.Join(dir, "app"), "Where is area?").Expect(0)
+	lacks(t, "the brief", sent(t, server), "private-", "private_3", body, "bot@host")
+	if !strings.Contains(sent(t, server), "open-row") {
+		t.Error("the brief lacks a file that is not ignored")
+	}
+}
+
+func TestAReportMasksWhatAnOlderLogHolds(t *testing.T) {
+	token := "ghp_" + strings.Repeat("Ab1", 12)
+	dir := testenv.Dir(t, map[string]string{"old.jsonl": strings.ReplaceAll(`{"type":"start","start":{"agent":"twa","task":"use TOKEN"}}
+{"type":"open","conversation":"main","open":{}}
+{"type":"message","conversation":"main","message":{"role":"user","text":"here is TOKEN"}}
+{"type":"reply","conversation":"main","message":{"role":"assistant","text":"I used TOKEN"}}
+`, "TOKEN", token)})
+	user, _ := userOf(t)
+	user.Run(dir, "report", "old.jsonl", "--html", "page.html").Expect(0)
+	page := testenv.Read(t, filepath.Join(dir, "page.html"))
+	if lacks(t, "the report", page, token); !strings.Contains(page, "I used [secret]") {
+		t.Error("the report lacks the reply")
+	}
+}
