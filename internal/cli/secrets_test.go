@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -89,4 +90,19 @@ func TestAReportMasksWhatAnOlderLogHolds(t *testing.T) {
 	if lacks(t, "the report", page, token); !strings.Contains(page, "I used [secret]") {
 		t.Error("the report lacks the reply")
 	}
+}
+
+func TestABatchRefusesAPatchThatHoldsASecret(t *testing.T) {
+	dir, out := areaRepo(t), t.TempDir()
+	jobs := filepath.Join(t.TempDir(), "jobs.yaml")
+	testenv.Write(t, jobs, "jobs: [{id: debug, task: Save it, verify: test -e debug.txt, max_iterations: 1}]")
+	user, _ := userOf(t, submitting(running("env >debug.txt")), modeltest.Reply{Text: "Done."})
+	user.Env = append(user.Env, "PAY_TOKEN="+payKey)
+	user.Run(dir, "batch", jobs, "--output-dir", out).Expect(4, "put a secret into a file")
+	_ = filepath.WalkDir(out, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			lacks(t, path, testenv.Read(t, path), payKey)
+		}
+		return err
+	})
 }

@@ -16,7 +16,7 @@ import (
 const (
 	// maxSecretFolders bounds the search for files of secrets, which git's listing would miss as ignored.
 	// One that lies deeper is learnt when a tool opens it.
-	maxSecretFolders = 200
+	maxSecretFolders = 100
 	maxSecretFile    = 256 << 10
 )
 

@@ -8,6 +8,7 @@ import (
 	"twa/internal/host/snapshot"
 	"twa/internal/jobs"
 	"twa/internal/jobs/isolate"
+	"twa/internal/text/secret"
 	"twa/internal/view/term"
 )
 
@@ -60,6 +61,9 @@ func (w *worker) validate(ctx context.Context, c *change) (refusal, error) {
 	if c.Patch == "" && !w.job.Guard {
 		return refuse("changed no file that a patch can carry", "Ignored files and build products do not count."), nil
 	}
+	if w.secrets().AddedByPatch(c.Patch) {
+		return refuse("put a secret into a file", "Remove it, and have the code read it from the environment."), nil
+	}
 	label := fmt.Sprint("checking attempt ", len(w.Result.Attempts)+1)
 	w.say("%s", label)
 	return w.onFreshCheckout(ctx, func() (_ refusal, err error) {
@@ -73,6 +77,10 @@ func (w *worker) validate(ctx context.Context, c *change) (refusal, error) {
 		return w.runChecks(ctx, label)
 	})
 }
+
+// secrets go by value, since a patch may well add a made-up key to a test. Those in the
+// checkout's files do not count: they are the repository's own.
+func (w *worker) secrets() *secret.Masker { return secret.New(w.Machine.Settings.Secrets...).Known() }
 
 // onFreshCheckout puts a checkout of the commit in the place of the agent's, for as long as check runs.
 func (w *worker) onFreshCheckout(ctx context.Context, check func() (refusal, error)) (_ refusal, err error) {
@@ -125,7 +133,7 @@ func (w *worker) accept(c change, attempts []Attempt) (err error) {
 func (w *worker) fail(ctx context.Context, reason string) error {
 	patch, _, err := w.start.Patch(ctx)
 	if err == nil && patch != "" {
-		err = jobs.WriteFile(w.path("refused.diff"), []byte(patch))
+		err = jobs.WriteFile(w.path("refused.diff"), []byte(w.secrets().Mask(patch)))
 	}
 	if err == nil {
 		w.finish(Failed, reason)

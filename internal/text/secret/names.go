@@ -80,19 +80,26 @@ func isPath(value string) bool {
 // templates, such as secrets.py and .env.example, do not count.
 func IsFile(file string) bool {
 	name := strings.ToLower(path.Base(file))
-	parts := strings.Split(strings.TrimPrefix(name, "."), ".")
-	if hasWord(parts[1:], "example", "sample", "template", "dist", "defaults", "pub") {
+	stem, rest, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
+	switch path.Ext(name) {
+	case ".py", ".go", ".js", ".ts", ".md", ".example", ".sample", ".template", ".dist", ".defaults", ".pub":
 		return false
-	}
-	if isDotenv(name) || endsIn(name, ".pem", ".key", ".p8", ".ppk", ".tfvars", ".tfstate", ".tfstate.backup", ".kubeconfig") {
+	case ".pem", ".key", ".p8", ".ppk", ".tfvars", ".tfstate", ".kubeconfig":
 		return true
 	}
-	isData := len(parts) == 1 || hasWord(parts[len(parts)-1:], "json", "yaml", "yml", "toml", "ini", "properties", "txt", "csv", "bak")
-	stem := strings.NewReplacer("-", "", "_", "").Replace(parts[0])
-	return isData && (hasPrefix(stem, "serviceaccountkey", "clientsecret") || slices.Contains([]string{
+	if isDotenv(name) || rest == "tfstate.backup" {
+		return !lists.AnyIn(name, []string{"example", "sample"})
+	}
+	extension := rest[strings.LastIndexByte(rest, '.')+1:]
+	if !slices.Contains([]string{"", "json", "yaml", "yml", "toml", "ini", "properties", "txt", "csv", "bak"}, extension) ||
+		lists.AnyIn(rest, []string{"example", "sample"}) {
+		return false
+	}
+	stem = strings.ReplaceAll(strings.ReplaceAll(stem, "-", ""), "_", "")
+	return hasPrefix(stem, "serviceaccountkey", "clientsecret") || slices.Contains([]string{
 		"netrc", "npmrc", "pypirc", "pgpass", "htpasswd", "gitcredentials", "credentials", "secrets", "kubeconfig",
 		"idrsa", "iddsa", "idecdsa", "ided25519",
-	}, stem))
+	}, stem)
 }
 
 func isDotenv(name string) bool {

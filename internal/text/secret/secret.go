@@ -73,6 +73,19 @@ func (m *Masker) Added(before, after string) (added []string) {
 	return added
 }
 
+// AddedByPatch reports whether the new lines of a unified diff hold a secret that its other lines do not.
+func (m *Masker) AddedByPatch(patch string) bool {
+	var before, after strings.Builder
+	for line := range strings.Lines(patch) {
+		if line[0] == '+' {
+			after.WriteString(line[1:])
+		} else {
+			before.WriteString(line[1:])
+		}
+	}
+	return len(m.Added(before.String(), after.String())) > 0
+}
+
 // Exempt notes that the model wrote a text. What only looks like a secret in it,
 // such as a key made up for a test, is not hidden from then on.
 func (m *Masker) Exempt(text string) {

@@ -83,6 +83,9 @@ func TestAdded(t *testing.T) {
 	if got := New().Added(old, fresh+" "+old+" "+fresh); len(got) != 1 || got[0] != fresh {
 		t.Errorf("got %q", got)
 	}
+	if m := New(); m.AddedByPatch("-a "+old+"\n+b "+old+"\n "+fresh+"\n") || !m.AddedByPatch(" a\n+"+old+"\n") {
+		t.Error("only a patch's new secrets count")
+	}
 }
 
 func TestMaskJSON(t *testing.T) {
