@@ -24,6 +24,7 @@ func addCommands(root *cobra.Command) {
 		}
 	}
 	add("Set up", demoCommand(), doctorCommand(), modelsCommand(), editCommand(), trustCommand())
+	add("Check a change", verifyCommand())
 	add("After a run", runsCommand(), undoCommand(), reportCommand(), exportCommand(), replayCommand(), busyCommand("busy"))
 	add("Explore code", locateCommand(), outlineCommand(), summarizeCommand(), toolCommand(), mcpCommand())
 	add("Many tasks", batchCommand(), benchCommand())

@@ -60,7 +60,8 @@ func addStrategyFlags(set *pflag.FlagSet, f *config.Flags) {
 func addVerifyFlags(set *pflag.FlagSet, f *config.Flags) {
 	help.Group(set, "Checks", func(set *pflag.FlagSet) {
 		set.StringArrayVar(&f.Verify, "verify", nil, "`CMD` that must pass before the run counts as done (repeatable)")
-		set.BoolVar(&f.RequireVerified, "require-verified", false, "exit 4 unless a check has passed")
+		set.BoolVar(&f.RequireVerified, "require-verified", false, "exit 4 unless the verdict is passed")
+		set.Var(optional[time.Duration]{&f.TestBudget, config.ParseDuration}, "test-budget", "start no more tests after this `TIME` (default: 1m)")
 	})
 }
 

@@ -38,6 +38,9 @@ func (f *rootFlags) findPast(cmd *cobra.Command) (err error) {
 	if !cmd.Flags().Changed("no-network") { // a resume is no laxer than the run was
 		f.NoNetwork = start.NoNetwork
 	}
+	if !cmd.Flags().Changed("require-verified") {
+		f.RequireVerified = start.RequireVerified
+	}
 	f.runID, f.taskID = cmp.Or(f.runID, start.RunID), cmp.Or(f.taskID, start.TaskID)
 	return nil
 }

@@ -154,6 +154,9 @@ func (s *Settings) applyFlags(flags Flags) error {
 		return errors.New("--verify: the command is empty")
 	}
 	s.RequireVerified = s.RequireVerified || flags.RequireVerified
+	if flags.TestBudget != nil {
+		s.TestBudget = *flags.TestBudget
+	}
 	s.Sandbox.NoNetwork = s.Sandbox.NoNetwork || flags.NoNetwork
 	for _, path := range flags.AllowWrite {
 		s.Sandbox.AllowWrite = append(s.Sandbox.AllowWrite, s.Folders.resolve(".", path))

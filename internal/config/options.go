@@ -24,6 +24,7 @@ func (s *Settings) applyOptions(document node) error {
 		"llm_params":       func(n node) error { return s.applyLLMParams(n, s.llmFields().strict) },
 		"verify":           texts(&s.Verify, nonEmpty),
 		"require_verified": parsed(&s.RequireVerified, boolean),
+		"test_budget":      parsed(&s.TestBudget, ParseDuration),
 		"request_timeouts": fields{
 			"connect":    parsed(&s.Timeouts.Connect, ParseDuration),
 			"first_byte": parsed(&s.Timeouts.FirstByte, ParseDuration),

@@ -33,6 +33,7 @@ type Flags struct {
 
 	Verify          []string
 	RequireVerified bool
+	TestBudget      *time.Duration
 	With, Without   []string // names from SavingNames
 
 	Sandbox    string
@@ -78,6 +79,7 @@ type Settings struct {
 
 	Verify          []string
 	RequireVerified bool
+	TestBudget      time.Duration // 0 is the gate's default
 	Savings         Savings
 	Sandbox         Sandbox
 	MCPServers      []MCPServer // sorted by name

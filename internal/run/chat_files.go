@@ -36,7 +36,7 @@ func (c *Chat) Verify(ctx context.Context) error {
 		}
 		c.Workspace.SetBase(base)
 	}
-	checked, err := turn.NewGate(c.turnOptions()).Check(ctx, "")
+	checked, err := turn.NewGate(c.turnOptions()).Check(ctx)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,9 @@ func (s *session) commit(ctx context.Context, task string) (string, error) {
 	if message != text {
 		message = brief.Paragraphs(message, strings.TrimSpace(strings.TrimPrefix(text, message)))
 	}
+	if v := s.summary.Verification; v != nil && v.Evidence != nil {
+		message = brief.Paragraphs(message, strings.Join(v.Evidence.Lines(), "\n"))
+	}
 	var made commit.Result
 	foreign, shared, err := s.env.Workspace.Snapshots().Interleaved(s.turns)
 	if len(shared) > 0 {

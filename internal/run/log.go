@@ -41,6 +41,7 @@ func (s *session) startLog(options Options, start runlog.Start) error {
 		MaxCostUSD:       s.settings.CostLimit,
 		TimeoutSeconds:   s.settings.TimeLimit.Seconds(),
 		Verify:           s.settings.Verify,
+		RequireVerified:  s.settings.RequireVerified,
 		NoNetwork:        s.settings.Sandbox.NoNetwork,
 	}})
 	for _, warning := range s.settings.Warnings {

@@ -90,6 +90,7 @@ type Start struct {
 	MaxCostUSD       float64         `json:"max_cost_usd,omitempty"`
 	TimeoutSeconds   float64         `json:"timeout_seconds,omitempty"`
 	Verify           []string        `json:"verify,omitempty"`
+	RequireVerified  bool            `json:"require_verified,omitempty"`
 	NoNetwork        bool            `json:"no_network,omitempty"`
 }
 
@@ -161,7 +162,32 @@ const (
 type Verification struct {
 	Verdict Verdict  `json:"verdict"`
 	Checks  []Check  `json:"checks,omitempty"`
-	Notes   []string `json:"notes,omitempty"` // why it is not verified; tests deleted, skipped or edited
+	Notes   []string `json:"notes,omitempty"` // why it is not verified, and what else a reader should know
+
+	// Evidence is nil if the change failed, or the user's commands judged it.
+	Evidence     *Evidence     `json:"evidence,omitempty"`
+	Expectations []Expectation `json:"changed_expectations,omitempty"`
+}
+
+// Evidence is what a verdict rests on, a line each.
+type Evidence struct {
+	Witness string `json:"witness"`
+	Reached string `json:"reached"`
+	Held    string `json:"held"`
+}
+
+// Lines returns the evidence under its labels. Nil has none.
+func (e *Evidence) Lines() []string {
+	if e == nil {
+		return nil
+	}
+	return []string{"Witness: " + e.Witness, "Reached: " + e.Reached, "Held: " + e.Held}
+}
+
+// Expectation is a test whose old form fails on the new code, and how it was edited.
+type Expectation struct {
+	Test string `json:"test"`
+	Diff string `json:"diff"`
 }
 
 // Check is one command that the gate ran.
@@ -203,6 +229,9 @@ type End struct {
 	Stop   Stop   `json:"stop"`
 	Answer string `json:"answer,omitempty"` // the explanation submitted, or the final text
 	Reason string `json:"reason,omitempty"` // why a run that is not done stopped
+
+	// Refactor says that the model declared its change to keep behaviour.
+	Refactor bool `json:"refactor,omitempty"`
 
 	// Unable marks an error that is the model's own doing: it refused, kept
 	// silent, or had no room for the conversation.

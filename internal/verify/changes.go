@@ -8,79 +8,110 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/lists"
+	"twa/internal/code/index"
+	"twa/internal/host/disk"
 	"twa/internal/host/snapshot"
 )
 
-// change is a source file that differs from the start of the task.
-type change struct {
-	path           string
-	before, after  string
-	added, deleted bool
+// Changes is the difference between the old code and the workspace.
+type Changes struct {
+	Files []disk.Change
+	// Unread have changed too, but are too large or cannot be read.
+	Unread []string
 }
 
-// readChanges returns what has changed, and the state of the workspace: a string
-// that is the same for the same files. Build products count for neither.
-// The unread files have changed too, but the snapshot's limits keep their content from it.
-func (g *Gate) readChanges(ctx context.Context) (changes []change, unread []string, state string, err error) {
-	all, err := g.opts.Start.Changes(ctx)
-	if err != nil {
-		return nil, nil, "", err
+// Since suits Options.Changes. Build products are no part of a change.
+func Since(start *snapshot.Snapshot) func(context.Context) (Changes, error) {
+	return func(ctx context.Context) (changes Changes, err error) {
+		var omitted []snapshot.Omission
+		changes.Files, omitted, err = start.Source(ctx)
+		for _, o := range omitted {
+			if o.Reason != "build product" {
+				changes.Unread = append(changes.Unread, o.Path)
+			}
+		}
+		return changes, err
 	}
-	all = slices.DeleteFunc(all, func(c snapshot.Change) bool { return c.Product })
-	if len(all) == 0 {
-		return nil, nil, startState, nil
-	}
-	deltas, omitted, err := g.opts.Start.SourceAmong(ctx, all)
-	if err != nil {
-		return nil, nil, "", err
-	}
-	for _, d := range deltas {
-		changes = append(changes, change{d.Path, d.Before.Data, d.After.Data, !d.Before.Exists, !d.After.Exists})
-	}
-	for _, o := range omitted {
-		unread = append(unread, o.Path)
+}
+
+// startState is that of a workspace with no change.
+const startState = "start"
+
+func (c Changes) state() string {
+	if len(c.Unread) > 0 {
+		return ""
+	} else if len(c.Files) == 0 {
+		return startState
 	}
 	hash := sha256.New()
-	for _, c := range all {
-		fmt.Fprintf(hash, "%q %v\n", c.Path, c.After)
+	for _, file := range c.Files {
+		fmt.Fprintf(hash, "%q %v %v %d\n%s", file.Path, file.After.Exists, file.After.Mode, len(file.After.Data), file.After.Data)
 	}
-	return changes, unread, fmt.Sprintf("%x", hash.Sum(nil)), nil
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-// The states that are not hashes.
-const (
-	startState = "start" // the workspace before any change
-	oldState   = "old"   // the scratch copy of it
-)
+// readChanges reports whether there is a change to test.
+func (c *check) readChanges(ctx context.Context) bool {
+	changes, err := c.opts.Changes(ctx)
+	if err != nil {
+		c.doubt("cannot tell what changed: %v", err)
+		return false
+	}
+	c.changes, c.state = changes.Files, changes.state()
+	unread := changes.Unread
+	if len(c.changes) > 0 { // large data beside a change is most often what its tests wrote
+		unread = lists.Keep(unread, func(file string) bool { return index.RoleOf(file) == index.Source })
+	}
+	switch {
+	case len(unread) > 0 && len(c.opts.Commands) == 0:
+		c.doubt("cannot test %s: unreadable, or beyond a snapshot's limits; %s", list(unread), verifyHint)
+	case len(c.changes)+len(unread) == 0:
+		c.doubt("nothing changed")
+	}
+	for _, change := range c.changes {
+		if code, ok := readCodeChange(change); ok && len(c.opts.Commands) == 0 {
+			c.code = append(c.code, code)
+		}
+	}
+	return len(c.changes) > 0
+}
 
-func pathsOf(changes []change) []string {
-	var paths []string
-	for _, c := range changes {
-		paths = append(paths, c.path)
+// isTestSide reports whether a file belongs to the tests, and not to the code that they test.
+func isTestSide(file string) bool {
+	return index.RoleOf(file) == index.Test || path.Base(file) == "conftest.py" || path.Ext(file) == ".snap" ||
+		strings.Contains(file, "__snapshots__/")
+}
+
+// isCode reports whether a file is a program's source, wherever it lies.
+func isCode(file string) bool {
+	return !isTestSide(file) && index.RoleOf("x"+path.Ext(file)) == index.Source && index.RoleOf(file) != index.Generated
+}
+
+// data returns the changed files that are neither code nor tests.
+func (c *check) data() []string {
+	return lists.Keep(pathsOf(c.changes), func(file string) bool { return !isTestSide(file) && !isCode(file) })
+}
+
+func pathsOf(changes []disk.Change) (paths []string) {
+	for _, change := range changes {
+		paths = append(paths, change.Path)
 	}
 	return paths
 }
 
-func (p *pass) added(file string) bool {
-	return slices.ContainsFunc(p.changes, func(c change) bool { return c.added && c.path == file })
-}
-
 // formerPath returns the path that a file had at the start. A new file counts as
 // a deleted one that was moved if it has its name or its text.
-func (p *pass) formerPath(file string) string {
-	i := slices.IndexFunc(p.changes, func(c change) bool { return c.added && c.path == file })
+func (c *check) formerPath(file string) string {
+	i := slices.IndexFunc(c.changes, func(change disk.Change) bool { return !change.Before.Exists && change.Path == file })
 	if i < 0 {
 		return file
 	}
-	for _, c := range p.changes {
-		if c.deleted && (path.Base(c.path) == path.Base(file) || strings.TrimSpace(c.before) != "" && c.before == p.changes[i].after) {
-			return c.path
+	for _, gone := range c.changes {
+		sameText := strings.TrimSpace(gone.Before.Data) != "" && gone.Before.Data == c.changes[i].After.Data
+		if !gone.After.Exists && (path.Base(gone.Path) == path.Base(file) || sameText) {
+			return gone.Path
 		}
 	}
 	return file
-}
-
-// moved reports whether a deleted file lives on under another path.
-func (p *pass) moved(gone change) bool {
-	return gone.deleted && slices.ContainsFunc(p.changes, func(c change) bool { return c.added && p.formerPath(c.path) == gone.path })
 }

@@ -134,23 +134,18 @@ func (g goal) testPaths(files []string) []string {
 	return paths
 }
 
-// failures returns those in a run of the goal's tests that the task means. Names
-// that fit no test were not meant as names of tests.
-func (g goal) failures(log testlog.Log) []testlog.ID {
-	named := func(id testlog.ID) bool {
-		return slices.ContainsFunc(g.names, func(name string) bool { return hasWord(id.String(), name) })
+// among returns the tests that the task means. Names that fit no test were not meant as names of tests.
+func (g goal) among(tests []testlog.ID) []testlog.ID {
+	named := lists.Keep(tests, func(id testlog.ID) bool {
+		return slices.ContainsFunc(g.names, func(name string) bool { return hasWord(id.Name, name) })
+	})
+	if len(named) > 0 {
+		return named
 	}
-	if slices.ContainsFunc(log.Tests, func(test testlog.Test) bool { return named(test.ID) }) {
-		return lists.Keep(log.With(testlog.Failed), named)
-	}
-	return log.With(testlog.Failed)
+	return tests
 }
 
-// findings returns those that the task asks to have mended.
-func (g goal) findings(all []runner.Finding) []runner.Finding {
-	return lists.Keep(all, g.covers)
-}
-
+// covers reports whether the task asks to have a finding mended.
 func (g goal) covers(finding runner.Finding) bool {
 	return g.lint && subpath.WithinAny(finding.File, g.paths)
 }

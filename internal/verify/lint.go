@@ -2,96 +2,105 @@ package verify
 
 import (
 	"context"
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"twa/internal/base/lazy"
 	"twa/internal/base/lists"
 	"twa/internal/base/subpath"
+	"twa/internal/code/index"
+	"twa/internal/host/disk"
 	"twa/internal/runlog"
+	"twa/internal/verify/proof"
 	"twa/internal/verify/runner"
 )
 
-// lint checks the changed files, and whatever a task about lint names.
-func (p *pass) lint(ctx context.Context) {
-	paths := pathsOf(p.changes)
-	if p.goal.lint {
-		paths = slices.Concat(p.goal.paths, lists.Keep(paths, func(file string) bool { return !subpath.WithinAny(file, p.goal.paths) }))
+// lint runs the project's compilers, type checkers and linters on the changed
+// files, and on whatever a task about lint names.
+func (c *check) lint(ctx context.Context) {
+	paths := pathsOf(c.changes)
+	if c.goal.lint {
+		paths = slices.Concat(c.goal.paths, lists.Keep(paths, func(file string) bool { return !subpath.WithinAny(file, c.goal.paths) }))
 	}
-	settled := false
-	for _, linter := range p.project.Linters(p.goal.lint) {
-		if command := linter.Command(paths, p.project.Root); command != "" {
-			ran := p.runLinter(ctx, linter, command, paths)
-			settled = settled || ran && !linter.SyntaxOnly
+	for _, linter := range c.project.Linters(c.goal.lint) {
+		if !c.failed() {
+			c.runLinter(ctx, linter, paths)
 		}
 	}
+	if files := pathsOf(lists.Keep(c.changes, silencesLint)); c.goal.lint && len(files) > 0 {
+		c.doubt("findings may have been silenced, not mended, in %s", list(files))
+	}
+}
+
+// findings runs a linter in one cell. It has worked if it succeeded or found something.
+func (c *check) findings(ctx context.Context, at cell, linter runner.Linter, paths []string) (found []runner.Finding, run execution, applies bool) {
+	job, tree, err := c.prepare(ctx, at, nil)
+	if err != nil {
+		return nil, execution{err: err}, true
+	}
+	command := linter.Command(job, paths)
+	if command == "" || linter.Missing {
+		return nil, execution{}, command != ""
+	}
+	c.announce(linter.Name + " on the " + at.side() + " code")
+	run = c.runInCopy(ctx, tree, linter.Name, command, 3*c.opts.Budget)
+	return linter.Read(run.text()), run, true
+}
+
+func (c *check) runLinter(ctx context.Context, linter runner.Linter, paths []string) {
+	found, run, applies := c.findings(ctx, cellD, linter, paths)
+	if !applies {
+		return
+	} else if linter.Missing {
+		c.note("%s is configured, but not installed", linter.Name)
+		return
+	}
+	entry := run.entry(linter.Name)
+	if len(found) == 0 && run.succeeded() && (!c.goal.lint || linter.Weak) {
+		c.record(entry, runlog.Passed)
+		return
+	}
+	former := slices.Clone(paths)
+	for i, file := range paths {
+		former[i] = c.formerPath(file)
+	}
+	before, oldRun, _ := c.findings(ctx, cellA, linter, former)
+	workedBefore := len(before) > 0 || oldRun.succeeded()
 	switch {
-	case p.goal.lint && settled:
-		p.proven = true // for any other task, only tests can speak
-		if files := pathsOf(lists.Keep(p.changes, change.silencesLint)); len(files) > 0 {
-			p.doubt("findings may have been silenced, not mended, in %s", list(files))
-		}
-	case p.goal.lint:
-		p.doubt("the task is about lint, but neither ruff nor go vet could check it")
+	case len(found) > 0 || run.succeeded():
+	case workedBefore && run.finished():
+		c.block(entry, []string{run.trouble()}, describe(run, linter.Name))
+		return
+	case run.finished():
+		c.record(entry, runlog.NotVerified)
+		c.note("%s cannot run, with or without the change: %s", linter.Name, run.trouble())
+		return
+	default:
+		c.record(entry, runlog.NotVerified)
+		c.doubt("%s %s", linter.Name, run.trouble())
+		return
 	}
-}
-
-var (
-	suppression  = lazy.Regexp(`(?i)\bnoqa\b|ruff: *(?:ignore|disable)|//go:build ignore`)
-	ruffSettings = lazy.Regexp(`(?m)^\[tool\.ruff.*(?:\n(?:[^\[\n].*)?)*`)
-)
-
-// silencesLint reports whether a change adds a suppression, or alters ruff's settings.
-func (c change) silencesLint() bool {
-	settings := func(text string) string {
-		return strings.TrimSpace(strings.Join(ruffSettings().FindAllString(text, -1), ""))
+	blocking, others := lists.Split(found, c.goal.covers)
+	fresh, old := c.sortFindings(others, before)
+	if !workedBefore && len(fresh) > 0 {
+		c.doubt("cannot tell whether the findings of %s are new: on the old code, %s", linter.Name, oldRun.trouble())
+		fresh = nil
 	}
-	return strings.HasSuffix(c.path, "ruff.toml") || settings(c.after) != settings(c.before) ||
-		len(suppression().FindAllString(c.after, -1)) > len(suppression().FindAllString(c.before, -1))
-}
-
-// runLinter reports whether the linter did its work.
-func (p *pass) runLinter(ctx context.Context, linter runner.Linter, command string, paths []string) bool {
-	p.announce(linter.Name)
-	run := p.run(ctx, command, p.opts.Budget)
-	all := parse(run, linter.Parse)
-	check := run.check()
-	check.Label = linter.Name
-	if linter.SyntaxOnly {
-		check.Command = linter.Name
-	}
-	if len(all) == 0 && !run.succeeded() {
-		p.record(check, runlog.NotVerified)
-		p.note("%s could not run: %s", linter.Name, run.trouble())
-		return false
-	}
-	blocking, others := lists.Split(lists.Keep(all, func(f runner.Finding) bool { return subpath.WithinAny(f.File, paths) }), p.goal.covers)
-	fresh, old := p.sortFindings(ctx, linter, others)
-	check.OldFailures = asStrings(old)
+	entry.OldFailures = asStrings(old)
 	if blocking = append(blocking, fresh...); len(blocking) > 0 {
-		p.block(check, asStrings(blocking), describeFindings(linter, blocking))
-	} else {
-		p.record(check, runlog.Passed)
+		c.block(entry, asStrings(blocking), describeFindings(linter, blocking))
+		return
 	}
-	return true
+	c.record(entry, runlog.Passed)
+	if mended := len(lists.Keep(before, c.goal.covers)); mended > 0 && !linter.Weak {
+		c.evidence.Witnesses = append(c.evidence.Witnesses, proof.Testimony{Name: fmt.Sprintf("`%s`", linter.Name), IsLinter: true})
+	}
 }
 
-// sortFindings tells new findings from those that the same files had before.
-func (p *pass) sortFindings(ctx context.Context, linter runner.Linter, findings []runner.Finding) (fresh, old []runner.Finding) {
-	if len(findings) == 0 {
-		return nil, nil
-	}
-	var files []string
-	for _, finding := range findings {
-		files = append(files, p.formerPath(finding.File))
-	}
-	slices.Sort(files)
-	run := p.runOld(ctx, func(root string) string { return linter.Command(slices.Compact(files), root) })
-	before := parse(run, linter.Parse)
-	if len(before) == 0 && !run.succeeded() {
-		p.doubt("cannot tell whether the findings of %s are new: on the old code, %s", linter.Name, run.trouble())
-		return nil, nil
-	}
+// sortFindings tells new findings from those that were there before.
+func (c *check) sortFindings(findings, before []runner.Finding) (fresh, old []runner.Finding) {
 	counts := make(map[string]int)
 	for _, finding := range before {
 		counts[finding.Key()]++
@@ -99,8 +108,9 @@ func (p *pass) sortFindings(ctx context.Context, linter runner.Linter, findings 
 	// A file that did not parse showed none of its other faults.
 	unparsed := lists.Keep(before, func(f runner.Finding) bool { return isSyntaxError(f.Message) })
 	return lists.Split(findings, func(finding runner.Finding) bool {
-		finding.File = p.formerPath(finding.File)
-		if !isSyntaxError(finding.Message) && slices.ContainsFunc(unparsed, func(f runner.Finding) bool { return f.File == finding.File }) {
+		finding.File = c.formerPath(finding.File)
+		if isSyntaxError(finding.Message) && isFixture(finding.File) ||
+			!isSyntaxError(finding.Message) && slices.ContainsFunc(unparsed, func(f runner.Finding) bool { return f.File == finding.File }) {
 			return false
 		}
 		counts[finding.Key()]--
@@ -108,11 +118,24 @@ func (p *pass) sortFindings(ctx context.Context, linter runner.Linter, findings 
 	})
 }
 
+// isFixture reports whether a file is data for tests, which may be broken on purpose.
+func isFixture(file string) bool { return isTestSide(file) && !index.IsTestFile(file) }
+
 func isSyntaxError(text string) bool {
 	return strings.Contains(text, "SyntaxError") || strings.Contains(text, "invalid-syntax")
 }
 
-// hasSyntaxError reports whether a check has failed on one.
-func (p *pass) hasSyntaxError() bool {
-	return slices.ContainsFunc(p.checks, func(check runlog.Check) bool { return slices.ContainsFunc(check.Failures, isSyntaxError) })
+var (
+	suppression  = lazy.Regexp(`(?i)\bnoqa\b|ruff: *(?:ignore|disable)|//go:build ignore|(?:type|pyright): *ignore|eslint-disable|@ts-(?:ignore|nocheck|expect)`)
+	lintSettings = lazy.Regexp(`(?m)^\[(?:tool\.)?(?:ruff|mypy|pyright).*(?:\n(?:[^\[\n].*)?)*`)
+)
+
+// silencesLint reports whether a change adds a suppression, or alters a linter's settings.
+func silencesLint(change disk.Change) bool {
+	before, after := change.Before.Data, change.After.Data
+	settings := func(text string) string {
+		return strings.TrimSpace(strings.Join(lintSettings().FindAllString(text, -1), ""))
+	}
+	return lists.AnyIn(path.Base(change.Path), []string{"ruff.toml", "eslint", "pyrightconfig", "tsconfig"}) ||
+		settings(after) != settings(before) || len(suppression().FindAllString(after, -1)) > len(suppression().FindAllString(before, -1))
 }

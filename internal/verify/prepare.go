@@ -2,7 +2,10 @@ package verify
 
 import (
 	"context"
+	"slices"
 	"strings"
+
+	"twa/internal/base/lists"
 )
 
 // Briefing is what the gate knows before the first model call.
@@ -18,53 +21,45 @@ type Briefing struct {
 func (g *Gate) Prepare(ctx context.Context) (Briefing, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	p := g.survey(ctx)
-	defer p.end()
-	p.state = startState
+	c := g.newCheck(ctx)
+	defer c.close()
+	c.state = startState
 
 	var failures []string
 	if len(g.opts.Commands) > 0 {
-		p.runCommands(ctx)
-		failures = p.feedback
-	} else if !g.opts.NoDetect {
-		failures = append(p.lintFailures(ctx), p.testFailures(ctx)...)
+		c.runCommands(ctx)
+		failures = c.feedback
+	} else if !g.opts.NoDetect && c.files != nil {
+		failures = append(c.lintFailures(ctx), c.testFailures(ctx)...)
 	}
-	return Briefing{TestCommand: p.testCommand(ctx), Failures: strings.Join(failures, "\n\n")}, ctx.Err()
+	return Briefing{TestCommand: c.testCommand(ctx), Failures: strings.Join(failures, "\n\n")}, ctx.Err()
 }
 
 // lintFailures returns the findings that the task asks to have mended.
-func (p *pass) lintFailures(ctx context.Context) []string {
-	if !p.goal.lint {
+func (c *check) lintFailures(ctx context.Context) (texts []string) {
+	if !c.goal.lint {
 		return nil
 	}
-	var texts []string
-	for _, linter := range p.project.Linters(true) {
-		command := linter.Command(p.goal.paths, p.project.Root)
-		if command == "" {
-			continue
-		}
-		if findings := p.goal.findings(parse(p.run(ctx, command, p.opts.Budget), linter.Parse)); len(findings) > 0 {
-			texts = append(texts, describeFindings(linter, findings))
+	for _, linter := range c.project.Linters(true) {
+		found, _, _ := c.findings(ctx, cellA, linter, c.goal.paths)
+		if found = lists.Keep(found, c.goal.covers); len(found) > 0 {
+			texts = append(texts, describeFindings(linter, found))
 		}
 	}
 	return texts
 }
 
-// testFailures runs the tests that the task is about, and remembers which fail.
-func (p *pass) testFailures(ctx context.Context) []string {
-	if !p.goal.tests {
+// testFailures runs the tests that the task is about.
+func (c *check) testFailures(ctx context.Context) (texts []string) {
+	if !c.goal.tests {
 		return nil
 	}
-	var texts []string
-	for r, job := range p.goalJobs() {
-		p.announce(jobLabel(r, job))
-		run := p.run(ctx, job.Command, p.opts.Budget)
-		failed := p.goal.failures(parse(run, r.Parse))
-		if run.finished() {
-			p.wanted[job.Command] = failed
-		}
-		if run.started() && (len(failed) > 0 || !run.succeeded()) {
-			texts = append(texts, describe(run, r.Usage()))
+	for _, s := range c.suites(ctx) {
+		if units, wanted := c.nearest(s); wanted {
+			run := c.runBaseline(ctx, request{suite: s, units: units, timeout: longRun})
+			if run.TimedOut || slices.ContainsFunc(c.goal.among(table{c: run}.tests()), run.fails) {
+				texts = append(texts, describeTests(run))
+			}
 		}
 	}
 	return texts

@@ -9,21 +9,22 @@ import (
 	"time"
 
 	"twa/internal/base/lists"
+	"twa/internal/host/shell"
 	"twa/internal/verify/runner"
 )
 
 const probeTimeout = 20 * time.Second
 
 // testCommand returns the command of the main runner, if it can start.
-func (p *pass) testCommand(ctx context.Context) string {
+func (c *check) testCommand(ctx context.Context) string {
 	var main runner.Runner
 	most := 0
-	for _, r := range p.runners {
-		if owned := len(lists.Keep(p.project.Files, r.Owns)); owned > most {
+	for _, r := range c.project.Runners() {
+		if owned := len(lists.Keep(c.project.Files, r.Module().Owns)); owned > most {
 			main, most = r, owned
 		}
 	}
-	if main == nil || !p.succeeds(ctx, main.Probe()) {
+	if prober, ok := main.(runner.Prober); main == nil || ok && !c.succeeds(ctx, prober.Probe(), main.Module().Dir) {
 		return ""
 	}
 	return main.Usage()
@@ -31,19 +32,23 @@ func (p *pass) testCommand(ctx context.Context) string {
 
 // succeeds runs a probe, unless it last succeeded on the same setup: starting
 // Python costs many times what the rest of twa's start does.
-func (p *pass) succeeds(ctx context.Context, probe string) bool {
+func (c *check) succeeds(ctx context.Context, probe, dir string) bool {
 	if probe == "" {
 		return true
 	}
-	if p.opts.Cache == "" {
-		return p.run(ctx, probe, probeTimeout).succeeded()
+	starts := func() bool {
+		box := c.opts.Shell.Sandbox().ForTests()
+		return c.execute(ctx, shell.Command{Text: probe, Timeout: probeTimeout, Sandbox: box, DropEnv: riskyVariables()}).succeeded()
 	}
-	file := filepath.Join(p.opts.Cache, "probes", digest(p.project.Root))
-	setup := digest(probe + p.project.Setup())
+	if c.opts.Cache == "" {
+		return starts()
+	}
+	file := filepath.Join(c.opts.Cache, "probes", digest(c.project.Root))
+	setup := digest(probe + c.project.Setup(dir))
 	if known, _ := os.ReadFile(file); string(known) == setup {
 		return true
 	}
-	if !p.run(ctx, probe, probeTimeout).succeeded() {
+	if !starts() {
 		return false
 	}
 	if os.MkdirAll(filepath.Dir(file), 0o700) == nil {

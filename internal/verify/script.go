@@ -27,19 +27,20 @@ func CanRun(language string) bool {
 func (g *Gate) RunScript(ctx context.Context, script Script) string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	p := g.survey(ctx)
-	defer p.end()
-	run := p.execute(ctx, shell.Command{Text: p.command(script), Dir: p.project.Root, Timeout: scriptTimeout})
+	c := g.newCheck(ctx)
+	command := c.command(script)
+	run := c.execute(ctx, shell.Command{Text: command, Timeout: scriptTimeout})
 	if !run.finished() {
 		return run.trouble()
 	}
-	return distilled(run)
+	g.observe(command, run.Result)
+	return distilled(run.text(), command, "")
 }
 
 // command gives a Python script to the project's interpreter, with the project's code importable.
-func (p *pass) command(script Script) string {
+func (c *check) command(script Script) string {
 	if !isPython(script.Language) {
 		return script.Text
 	}
-	return p.project.Python() + " - <<'END_OF_SCRIPT'\n" + strings.TrimRight(script.Text, "\n") + "\nEND_OF_SCRIPT"
+	return c.project.Python() + " - <<'END_OF_SCRIPT'\n" + strings.TrimRight(script.Text, "\n") + "\nEND_OF_SCRIPT"
 }

@@ -1,46 +1,43 @@
 // Package verify is the gate that a change passes before a run counts as done.
-// It runs the user's commands, or else the project's own linter and tests, and
-// tells the failures that the change caused from those that were there before.
+//
+// It runs the user's commands, or else gathers evidence in copies of the
+// workspace: linters (lint.go), tests on the old and the new code (suite.go,
+// table.go), and replays of the model's own checks (replay.go). Package proof
+// turns that evidence into the verdict.
 package verify
 
 import (
 	"cmp"
 	"context"
-	"strings"
+	"fmt"
 	"sync"
 	"time"
 
 	"twa/internal/code/index"
 	"twa/internal/host/shell"
-	"twa/internal/host/snapshot"
 	"twa/internal/runlog"
-	"twa/internal/verify/runner"
-	"twa/internal/verify/testlog"
 )
 
 // The defaults of Options.
 const (
-	DefaultBudget      = 3 * time.Minute
+	DefaultBudget      = time.Minute
 	DefaultMaxFailures = 4
 )
 
-// commandTimeout bounds each of the user's own commands, which may be a whole build.
-const commandTimeout = 30 * time.Minute
-
-// Options describe a Gate. Shell, Start and Index are required.
+// Options describe a Gate. Shell, Changes and Index are required.
 type Options struct {
 	Shell *shell.Shell
-	// Start is the workspace as it was before the task.
-	Start *snapshot.Snapshot
-	Index *index.Index
-	Task  string
-	// Cache is a folder in which to remember that the tests can start, if any.
+	// Changes returns the change to judge.
+	Changes func(context.Context) (Changes, error)
+	Index   *index.Index
+	Task    string
+	// Cache is a folder for build products, and for how long suites take. It may be empty.
 	Cache string
 	// Commands must pass outright. They take the place of the detected checks.
 	Commands []string
 	// NoDetect switches the detected checks off. Commands still run.
 	NoDetect bool
-	// Budget bounds each detected check.
+	// Budget is the time after which no further tests are started.
 	Budget time.Duration
 	// MaxFailures is the number of failed checks at which Result.Final is set.
 	MaxFailures int
@@ -53,11 +50,11 @@ type Gate struct {
 	opts Options
 
 	mu       sync.Mutex
-	runners  []runner.Runner             // as last detected
-	runs     map[runKey]execution        // what need not run again
-	witness  witness                     // what the model itself has seen pass
-	wanted   map[string][]testlog.ID     // by command, the task's failing tests at the start
-	excuses  map[testlog.ID]excuseStatus // failures that the model may call outdated
+	observed []observation       // the model's commands, oldest first
+	baseline map[string]*testRun // runs of the old tests on the old code, which no edit outdates
+	settled  map[string]Result   // by state of the files, the checks that need no repeating
+	passing  map[[2]string]bool  // by state of the files, the user's commands that have passed
+	refactor bool
 	failures int
 	latest   string // the feedback on the last of them
 }
@@ -66,12 +63,7 @@ type Gate struct {
 func New(opts Options) *Gate {
 	opts.Budget = cmp.Or(opts.Budget, DefaultBudget)
 	opts.MaxFailures = cmp.Or(opts.MaxFailures, DefaultMaxFailures)
-	return &Gate{
-		opts:    opts,
-		runs:    make(map[runKey]execution),
-		wanted:  make(map[string][]testlog.ID),
-		excuses: make(map[testlog.ID]excuseStatus),
-	}
+	return &Gate{opts: opts, baseline: map[string]*testRun{}, settled: map[string]Result{}, passing: map[[2]string]bool{}}
 }
 
 // Result is the outcome of a Check.
@@ -83,34 +75,45 @@ type Result struct {
 	Final bool
 }
 
-// Check verifies the workspace as it is now. The explanation is the model's,
-// and may declare a failing test outdated. Whatever keeps a check from running
-// is a reason for "not verified"; the only error is that of ctx.
-func (g *Gate) Check(ctx context.Context, explanation string) (Result, error) {
+// Declare says whether the change is meant to keep behaviour, and so can have no witness.
+func (g *Gate) Declare(refactor bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.refactor = refactor
+}
+
+// Check verifies the workspace as it is now. Whatever keeps a check from
+// running is a reason for "not verified"; the only error is that of ctx.
+func (g *Gate) Check(ctx context.Context) (Result, error) {
 	if g.opts.NoDetect && len(g.opts.Commands) == 0 {
 		return Result{Verification: runlog.Verification{Verdict: runlog.NotVerified, Notes: []string{"verification is switched off"}}}, nil
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	p := g.begin(ctx)
-	defer p.end()
-	p.reuseFailures = g.acceptExcuses(explanation)
+	c := g.newCheck(ctx)
+	defer c.close()
+	c.evidence.Refactor = g.refactor
+	changed := c.readChanges(ctx)
+	key := fmt.Sprint(c.state, g.refactor)
+	if result, ok := g.settled[key]; ok {
+		return result, nil
+	}
 	if len(g.opts.Commands) > 0 {
-		p.runCommands(ctx)
-	} else {
-		p.runDetected(ctx)
+		c.runCommands(ctx)
+		c.noteEditedTests()
+	} else if changed || c.goal.tests || c.goal.lint {
+		c.gather(ctx)
 	}
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	p.reportTestEdits()
 
-	result := Result{Verification: p.verification()}
-	if result.Verification.Verdict == runlog.Failed {
+	result := c.result()
+	if result.Verification.Verdict == runlog.Failed { // the cause may lie outside the files, so this is never reused
 		g.failures++
-		result.Feedback = strings.Join(p.feedback, "\n\n")
-		g.latest = result.Feedback
-		result.Final = g.failures >= g.opts.MaxFailures
+		g.latest, result.Final = result.Feedback, g.failures >= g.opts.MaxFailures
+	} else if c.state != "" {
+		g.settled[key] = result
 	}
 	return result, nil
 }

@@ -15,7 +15,8 @@ import (
 func NewGate(o Options) *verify.Gate {
 	return verify.New(verify.Options{
 		Shell:    o.Tools.Shell,
-		Start:    o.Tools.Workspace.Base(),
+		Changes:  verify.Since(o.Tools.Workspace.Base()),
+		Budget:   o.Settings.TestBudget,
 		Index:    o.Tools.Index,
 		Task:     o.Task,
 		Cache:    o.Settings.Folders.Cache,
@@ -28,11 +29,13 @@ func NewGate(o Options) *verify.Gate {
 // Hooks are those of a conversation that works on the task with no user at hand.
 func (t *Turn) Hooks() agent.Hooks { return agent.Hooks{Call: t.Call, Judge: t.Judge} }
 
-// Call runs a call of the model's, and shows the gate any command that it ran.
+// Call runs a call of the model's, and tells the gate of a command that it ran, or what it submitted.
 func (t *Turn) Call(ctx context.Context, call model.Call, run agent.CallFunc) agent.Result {
 	result := run(ctx, call)
 	if ran, ok := result.Detail.(tools.Ran); ok {
 		t.Gate.Observe(ctx, ran.Command, ran.Result)
+	} else if result.End != nil {
+		t.Gate.Declare(result.End.Refactor)
 	}
 	return result
 }
@@ -55,9 +58,9 @@ func (t *Turn) Judge(ctx context.Context, proposed runlog.End) agent.Result {
 }
 
 // Check runs the gate on the files as they are, and logs its verdict.
-func (t *Turn) Check(ctx context.Context, answer string) (verify.Result, error) {
+func (t *Turn) Check(ctx context.Context, _ string) (verify.Result, error) {
 	t.Log.Waiting("verifying")
-	checked, err := t.Gate.Check(ctx, answer)
+	checked, err := t.Gate.Check(ctx)
 	if err == nil {
 		t.Log.Append(runlog.Event{Type: runlog.TypeVerify, Verification: &checked.Verification})
 	}

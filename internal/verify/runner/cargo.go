@@ -1,49 +1,44 @@
 package runner
 
 import (
-	"io"
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"twa/internal/base/subpath"
+	"twa/internal/text/script"
 	"twa/internal/verify/testlog"
 )
 
 // cargo tests one crate. Each member of a workspace has a runner of its own.
-type cargo struct{ module }
+type cargo struct {
+	module
+	whole
+}
 
 func newCargo(m module) Runner {
-	if m.program("cargo") == "" || !strings.Contains(m.read(path.Join(m.dir, "Cargo.toml")), "[package]") {
+	if m.program("cargo") == "" || !strings.Contains(m.file("Cargo.toml"), "[package]") {
 		return nil
 	}
-	return cargo{m}
+	return cargo{module: m}
 }
+
+func (r cargo) Module() Module { return Module{r.dir, []string{".rs"}} }
 
 func (r cargo) Usage() string { return r.in("cargo test") }
 
-func (cargo) Probe() string { return "" }
-
-func (r cargo) Owns(file string) bool { return r.owns(file, ".rs") }
-
-func (r cargo) Select(scope Scope) (Job, bool) {
-	named := slices.ContainsFunc(r.Files, func(file string) bool {
-		return hasEnding(file, ".rs") && r.Owns(file) && subpath.WithinAny(file, scope.Named)
-	})
-	return Job{Command: r.in("cargo test --no-fail-fast")}, named || len(scope.Changed) > 0
+func (r cargo) Command(job Job) (string, error) {
+	return r.in("CARGO_TARGET_DIR=" + script.Quote(filepath.Join(job.Cache, "cargo")) + " cargo test --no-fail-fast"), nil
 }
 
-func (r cargo) Retry(job Job, tests []testlog.ID, root string) string {
-	if !exists(root, path.Join(r.dir, "Cargo.toml")) {
-		return ""
-	}
-	// A documentation test cannot be selected by its name, which has spaces.
-	if slices.ContainsFunc(tests, func(id testlog.ID) bool { return strings.Contains(id.Name, " ") }) {
-		return job.Command
-	}
-	return words(job.Command+" -- --exact", collect(tests, func(id testlog.ID) string { return id.Name })...)
+func (r cargo) Read(_ Job, output Output) Report {
+	log := testlog.Cargo(strings.NewReader(output.Text))
+	log.Aborted = output.ExitCode != 0 && len(log.With(testlog.Failed)) == 0
+	return Report{Log: log}
 }
 
-func (cargo) Parse(r io.Reader) testlog.Log { return testlog.Cargo(r) }
-
-func (cargo) LogFormat() string { return "cargo" }
+func (r cargo) Plain(files []string) (command, logFormat string) {
+	if !slices.ContainsFunc(files, r.Module().Owns) {
+		return "", ""
+	}
+	return r.in("cargo test --no-fail-fast"), "cargo"
+}

@@ -1,124 +1,148 @@
 package runner
 
 import (
-	"io"
+	"encoding/json"
+	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"twa/internal/base/lazy"
 	"twa/internal/base/lists"
-	"twa/internal/base/subpath"
 	"twa/internal/verify/testlog"
 )
 
-// maxImporters bounds the packages that are tested because they import a changed one.
-const maxImporters = 15
-
 var goModulePath = lazy.Regexp(`(?m)^module\s+"?([^\s"]+)`)
 
-type goTest struct{ module }
+// goTest tests one module. Its units are packages, also those without tests, which must still compile.
+type goTest struct {
+	module
+	modules []string // the folders of all the project's modules
+	own     ownCall
+}
 
 func newGoTest(m module) Runner {
 	if m.program("go") == "" {
 		return nil
 	}
-	return goTest{m}
+	return goTest{m, m.foldersWith("go.mod"), m.ownCallOf("go", "test")}
 }
 
-func (r goTest) Usage() string { return r.in("go test ./...") }
+func (r goTest) Module() Module { return Module{r.dir, []string{".go"}} }
 
-func (goTest) Probe() string { return "" }
+func (r goTest) Usage() string { return r.in(words(r.own.prefix()+"go test", r.tags()...) + " ./...") }
 
-// Owns leaves out the modules that lie inside this one.
-func (r goTest) Owns(file string) bool {
-	if !r.owns(file, ".go", ".s", ".c", ".h") {
-		return false
-	}
-	for dir := path.Dir(file); dir != r.dir && dir != "."; dir = path.Dir(dir) {
-		if r.has(dir + "/go.mod") {
-			return false
+// tags returns the build tags with which the project runs its tests.
+func (r goTest) tags() []string {
+	for i, arg := range r.own.args {
+		if strings.HasPrefix(arg, "-tags=") {
+			return []string{arg}
+		} else if arg == "-tags" && i+1 < len(r.own.args) {
+			return []string{"-tags=" + r.own.args[i+1]}
 		}
 	}
-	return true
+	return nil
 }
 
-func (r goTest) Select(scope Scope) (Job, bool) {
-	sources := lists.Keep(r.Files, func(file string) bool {
-		return hasEnding(file, ".go") && !strings.Contains("/"+file, "/testdata/") && !strings.Contains("/"+file, "/vendor/") && r.Owns(file)
-	})
+// builds reports whether ./... takes in a file.
+func (r goTest) builds(file string) bool {
+	return hasEnding(file, ".go") && innermost(file, r.modules) == r.dir &&
+		!lists.AnyIn("/"+r.local(file), []string{"/testdata/", "/vendor/", "/_", "/."})
+}
+
+func (r goTest) UnitOf(file string) string {
+	if r.builds(file) && strings.HasSuffix(file, "_test.go") {
+		return path.Dir(file)
+	}
+	return ""
+}
+
+// Units orders the packages by how many imports lie between them and the change.
+func (r goTest) Units(changed []string) []string {
+	sources := lists.Keep(r.Files, r.builds)
 	packages := collect(sources, path.Dir)
-	if slices.Contains(scope.Named, ".") || len(scope.Changed) > 0 && len(packages) <= smallSuite {
-		return Job{Command: r.run("./...")}, len(packages) > 0
-	}
-	changed := collect(scope.Changed, func(file string) string { return enclosing(file, packages) })
-	named := collect(lists.Keep(sources, func(file string) bool { return subpath.WithinAny(file, scope.Named) }), path.Dir)
-	targets := collect(slices.Concat(named, changed, r.importers(changed, sources)), r.target)
-	return Job{Command: r.run(targets...), Targets: targets}, len(targets) > 0
-}
-
-// enclosing returns the innermost of dirs that holds a file.
-func enclosing(file string, dirs []string) string {
-	for file != "." {
-		if file = path.Dir(file); slices.Contains(dirs, file) {
-			return file
+	importers := map[string][]string{}
+	for _, file := range sources {
+		for _, m := range goImport().FindAllStringSubmatch(r.read(file), -1) {
+			importers[m[1]] = append(importers[m[1]], path.Dir(file))
 		}
 	}
-	return ""
-}
-
-// importers returns the folders of the sources that import one of the packages in dirs.
-func (r goTest) importers(dirs, sources []string) []string {
-	if len(dirs) == 0 {
-		return nil
+	near := collect(changed, func(file string) string { return innermost(file, append(packages, path.Dir(file))) })
+	for i := 0; i < len(near); i++ {
+		near = lists.Distinct(append(near, importers[r.importPath(near[i])]...))
 	}
-	modulePath := r.modulePath()
-	quoted := collect(dirs, func(dir string) string { return `"` + path.Join(modulePath, r.local(dir)) + `"` })
-	found := collect(lists.Keep(sources, func(file string) bool {
-		text := r.read(file)
-		return slices.ContainsFunc(quoted, func(name string) bool { return strings.Contains(text, name) })
-	}), path.Dir)
-	return found[:min(len(found), maxImporters)]
+	return lists.Distinct(append(lists.Keep(near, func(dir string) bool { return slices.Contains(packages, dir) }), packages...))
 }
 
-func (r goTest) modulePath() string {
-	if m := goModulePath().FindStringSubmatch(r.read(path.Join(r.dir, "go.mod"))); m != nil {
-		return m[1]
+var goImport = lazy.Regexp(`(?m)^(?:import )?\t?(?:[\w.]+ )?"([^"\s]+)"`)
+
+// importPath returns that of a folder in any of the project's modules.
+func (r goTest) importPath(dir string) string {
+	owner := module{r.Project, innermost(dir, r.modules)}
+	if m := goModulePath().FindStringSubmatch(owner.file("go.mod")); m != nil {
+		return path.Join(m[1], owner.local(dir))
 	}
 	return ""
-}
-
-// GoModules returns the folder of each of the project's Go modules, by module path.
-func (p Project) GoModules() map[string]string {
-	dirs := map[string]string{}
-	for _, manifest := range p.manifests("go.mod") {
-		dirs[goTest{module{p, path.Dir(manifest)}}.modulePath()] = path.Dir(manifest)
-	}
-	return dirs
 }
 
 // target spells a folder as the go command wants it.
 func (m module) target(dir string) string { return strings.TrimSuffix("./"+m.local(dir), "/.") }
 
-func (r goTest) Retry(job Job, tests []testlog.ID, root string) string {
-	modulePath := r.modulePath()
-	if slices.ContainsFunc(tests, func(id testlog.ID) bool { return !subpath.Within(id.Suite, modulePath) }) {
-		return job.Command
+// watched returns the watched files that this module can import, by their names in a profile.
+func (r goTest) watched(job Job) map[string]string {
+	names, paths := map[string]string{}, map[string]string{}
+	for file := range job.Watch {
+		dir, owner := path.Dir(file), innermost(file, r.modules)
+		if !hasEnding(file, ".go") || owner == "" || owner != r.dir && !r.has("go.work") && !r.nested("go.work") {
+			continue
+		}
+		if paths[dir] == "" {
+			paths[dir] = r.importPath(dir)
+		}
+		names[paths[dir]+"/"+path.Base(file)] = file
 	}
-	dirs := collect(tests, func(id testlog.ID) string { return path.Join(r.dir, strings.TrimPrefix(id.Suite, modulePath)) })
-	args := collect(lists.Keep(dirs, func(dir string) bool { return exists(root, dir) }), r.target)
-	if len(args) == 0 {
-		return ""
-	}
-	if names := shortNames(tests); len(names) > 0 {
-		args = append(args, "-run", "^("+strings.Join(names, "|")+")$")
-	}
-	return r.run(args...)
+	return names
 }
 
-// run leaves vetting to go vet, whose old findings would keep a package's tests from running.
-func (r goTest) run(args ...string) string { return r.in(words("go test -v -vet=off", args...)) }
+func (r goTest) coverageFlags(job Job) []string {
+	return job.GoFlags(collect(slices.Sorted(maps.Keys(r.watched(job))), path.Dir))
+}
 
-func (goTest) Parse(r io.Reader) testlog.Log { return testlog.Go(r) }
+// Command leaves vetting to go vet, whose old findings would keep a package's tests from running.
+func (r goTest) Command(job Job) (string, error) {
+	args := slices.Concat(r.tags(), r.coverageFlags(job), collect(job.Units, r.target))
+	if len(job.Units) == 0 {
+		args = append(args, "./...")
+	}
+	if names := collect(job.Tests, func(id testlog.ID) string {
+		return regexp.QuoteMeta(strings.FieldsFunc(id.Name+" .", func(r rune) bool { return r == '/' || r == ' ' })[0])
+	}); len(names) > 0 {
+		args = append(args, "-run", "^("+strings.Join(names, "|")+")$")
+	}
+	return r.in(words(r.own.prefix()+"go test -json -vet=off -count=1", args...)), nil
+}
 
-func (goTest) LogFormat() string { return "go" }
+func (r goTest) Read(job Job, output Output) Report {
+	prefix := r.importPath(r.dir)
+	events := goEvents{running: map[testlog.ID]string{}, ends: map[testlog.ID]int{}, failing: map[string]bool{}}
+	for line := range strings.Lines(output.Text) {
+		var event goEvent
+		if json.Unmarshal([]byte(line), &event) != nil {
+			events.text.WriteString(line)
+			continue
+		}
+		events.apply(event, testlog.ID{Suite: path.Join(r.dir, strings.TrimPrefix(event.Package, prefix)), Name: event.Test})
+	}
+	log := events.log
+	log.Aborted = log.Aborted || output.ExitCode != 0 && len(events.failing) == 0
+	return Report{Log: log, Text: events.text.String(), Coverage: job.ReadGo(r.watched(job))}
+}
+
+func (r goTest) Plain(files []string) (command, logFormat string) {
+	packages := collect(collect(files, r.UnitOf), r.target)
+	if len(packages) == 0 {
+		return "", ""
+	}
+	return r.in(words("go test -v -vet=off", append(r.tags(), packages...)...)), "go"
+}

@@ -3,7 +3,6 @@ package runner
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"twa/internal/base/lists"
 )
@@ -13,16 +12,15 @@ import (
 const vet = "go vet -trimpath=false"
 
 func goVet(m module) Linter {
-	return Linter{Name: "go vet", dir: m.dir, Command: func(paths []string, root string) string {
-		sources := lists.Keep(m.sourcesIn(root, paths, ".go"), func(file string) bool {
-			return goTest{m}.Owns(file) && !strings.Contains("/"+file, "/testdata/")
-		})
-		switch {
-		case len(sources) == 0:
+	return Linter{Name: m.in("go vet"), dir: m.dir, Command: func(job Job, paths []string) string {
+		r := goTest{module: m, modules: m.foldersWith("go.mod"), own: m.ownCallOf("go", "test")}
+		packages := collect(collect(lists.Keep(m.sourcesIn(job, paths, ".go"), r.builds), path.Dir), m.target)
+		if len(packages) == 0 {
 			return ""
-		case slices.Contains(paths, "."):
-			return m.in(vet + " ./...")
 		}
-		return m.in(words(vet, collect(collect(sources, path.Dir), m.target)...))
+		if slices.Contains(paths, ".") {
+			packages = []string{"./..."}
+		}
+		return m.in(words(vet, append(r.tags(), packages...)...))
 	}}
 }

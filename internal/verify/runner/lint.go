@@ -1,8 +1,8 @@
 package runner
 
 import (
-	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"twa/internal/base/lazy"
@@ -10,16 +10,19 @@ import (
 	"twa/internal/base/subpath"
 )
 
-// Linter finds faults without running the code.
+// Linter finds faults without running the code: a compiler, a type checker or a linter proper.
 type Linter struct {
 	Name string
-	// Command returns the command that checks files and folders in the tree at
-	// root, or nothing if none of them is for this linter.
-	Command func(paths []string, root string) string
-	// SyntaxOnly marks a check that is too weak to settle a task about lint.
-	SyntaxOnly bool
+	// Command returns the script that checks a job's copy, after a change to some
+	// files or folders. It is empty if none of them is for this linter.
+	Command func(job Job, paths []string) string
+	// Weak marks a check that is too little to settle a task about lint.
+	Weak bool
+	// Missing says that the project configures the linter, and it is not installed.
+	Missing bool
 
-	dir string // the folder that the findings' paths start from
+	dir  string                      // the folder that the findings' paths start from
+	read func(text string) []Finding // if they do not have the form file:line: message
 }
 
 // Finding is one complaint of a linter.
@@ -32,43 +35,67 @@ type Finding struct {
 func (f Finding) String() string { return f.File + ":" + f.Line + ": " + f.Message }
 
 var (
-	findingLine = lazy.Regexp(`^(?:vet: )?(.+?\.(?:pyi?|go)):(\d+)(?::\d+)?: (.+)$`)
+	findingLine = lazy.Regexp(`^(?:vet: | +)?(.+?\.\w+):(\d+)(?::\d+)?(?::| -) (.+)$`)
+	notFinding  = lazy.Regexp(`^(?:note|warning|information):`)
 	number      = lazy.Regexp(`\b\d+\b`)
 )
 
 // Key is the same for a finding before and after an edit that moves it.
 func (f Finding) Key() string { return f.File + ": " + number().ReplaceAllString(f.Message, "") }
 
-// Linters returns the installed linters that suit the project. Unless strict is
-// set, a linter that the project has not configured reports only real errors.
+// Linters returns those that suit the project. Unless strict is set, one that
+// the project has not configured reports only real errors.
 func (p Project) Linters(strict bool) []Linter {
-	var linters []Linter
-	if linter, ok := p.pythonLinter(strict); ok {
-		linters = append(linters, linter)
-	}
+	linters := p.pythonLinters(strict)
 	if p.program("go") != "" {
-		for _, manifest := range p.manifests("go.mod") {
-			linters = append(linters, goVet(module{p, path.Dir(manifest)}))
+		for _, dir := range p.foldersWith("go.mod") {
+			linters = append(linters, goVet(module{p, dir}))
 		}
 	}
 	return linters
 }
 
-// Parse reads the findings in a linter's output.
-func (l Linter) Parse(r io.Reader) []Finding {
-	output, _ := io.ReadAll(r) // what is cut off gives the findings that it holds
-	var findings []Finding
-	for line := range strings.Lines(string(output)) {
-		if m := findingLine().FindStringSubmatch(strings.TrimRight(line, "\r\n")); m != nil {
-			findings = append(findings, Finding{File: path.Join(l.dir, m[1]), Line: m[2], Message: m[3]})
+// Read returns the findings in a linter's output.
+func (l Linter) Read(text string) []Finding {
+	read := l.read
+	if read == nil {
+		read = readFindings
+	}
+	findings := read(text)
+	for i, finding := range findings {
+		if !subpath.Within(finding.File, l.dir) {
+			finding.File = path.Join(l.dir, finding.File)
+		}
+		findings[i].File = path.Clean(finding.File)
+	}
+	return findings
+}
+
+func readFindings(text string) (findings []Finding) {
+	for line := range strings.Lines(text) {
+		if m := findingLine().FindStringSubmatch(strings.TrimRight(line, "\r\n")); m != nil && !notFinding().MatchString(m[3]) {
+			findings = append(findings, Finding{File: m[1], Line: m[2], Message: m[3]})
 		}
 	}
 	return findings
 }
 
-// sourcesIn returns the project's files with one of the endings that lie within paths and exist under root.
-func (p Project) sourcesIn(root string, paths []string, endings ...string) []string {
-	return lists.Keep(p.Files, func(file string) bool {
-		return hasEnding(file, endings...) && subpath.WithinAny(file, paths) && exists(root, file)
-	})
+// sourcesIn returns the files of a job's copy that lie within paths and have one of the endings.
+func (p Project) sourcesIn(job Job, paths []string, endings ...string) []string {
+	return lists.Distinct(lists.Keep(slices.Concat(job.Changed, p.Files), func(file string) bool {
+		return hasEnding(file, endings...) && subpath.WithinAny(file, paths) && exists(job.Root, file)
+	}))
+}
+
+// withFiles is words, but empty if there are no files.
+func withFiles(command string, files []string) string {
+	if len(files) == 0 {
+		return ""
+	}
+	return words(command, collect(files, func(file string) string {
+		if strings.HasPrefix(file, "-") {
+			return "./" + file
+		}
+		return file
+	})...)
 }

@@ -1,20 +1,18 @@
 package runner
 
 import (
-	"io"
 	"path"
-	"slices"
 	"strings"
 
 	"twa/internal/base/lists"
-	"twa/internal/base/subpath"
 	"twa/internal/verify/testlog"
 )
 
 // maven tests from the outermost pom.xml, since its modules need each other built.
 type maven struct {
 	module
-	program string
+	whole
+	start string
 }
 
 func newMaven(m module) Runner {
@@ -22,45 +20,33 @@ func newMaven(m module) Runner {
 	case m.nested("pom.xml"):
 		return nil
 	case m.program("mvn") != "":
-		return maven{m, "mvn"}
+		return maven{module: m, start: "mvn"}
 	case executable(path.Join(m.Root, m.dir, "mvnw")):
-		return maven{m, "./mvnw"}
+		return maven{module: m, start: "./mvnw"}
 	}
 	return nil
 }
 
-func (r maven) Usage() string { return r.in(r.program + " -q test") }
+func (r maven) Module() Module { return Module{r.dir, []string{".java", ".kt", ".scala", ".groovy"}} }
 
-func (maven) Probe() string { return "" }
+func (r maven) Usage() string { return r.in(r.start + " -q test") }
 
-func (r maven) Owns(file string) bool { return r.owns(file, jvmEndings()...) }
+const mavenOptions = " -B test -Dsurefire.reportFormat=plain -Dsurefire.useFile=false -Dmaven.test.failure.ignore"
 
-func jvmEndings() []string { return []string{".java", ".kt", ".scala", ".groovy"} }
+func (r maven) Command(Job) (string, error) { return r.in(r.start + mavenOptions), nil }
 
-func (r maven) Select(scope Scope) (Job, bool) {
-	tests := lists.Keep(r.testFiles(jvmEndings()...), r.Owns)
-	if len(scope.Changed) > 0 && len(tests) <= smallSuite || slices.Contains(scope.Named, ".") {
-		return Job{Command: r.run(nil)}, true
+func (r maven) Read(_ Job, output Output) Report {
+	log := testlog.Maven(strings.NewReader(output.Text))
+	log.Aborted = output.ExitCode != 0
+	return Report{Log: log}
+}
+
+func (r maven) Plain(files []string) (command, logFormat string) {
+	tests := lists.Keep(files, func(file string) bool { return r.Module().Owns(file) && isTestFile(file, r.Module().Endings...) })
+	classes := collect(tests, func(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) })
+	if len(classes) == 0 {
+		return "", ""
 	}
-	chosen := lists.Keep(tests, func(file string) bool {
-		return subpath.WithinAny(file, scope.Named) || slices.Contains(scope.Related, file)
-	})
-	classes := collect(chosen, func(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) })
-	return Job{Command: r.run(classes), Targets: classes}, len(classes)+len(scope.Changed) > 0
+	return r.in(words(r.start+mavenOptions,
+		"-Dtest="+strings.Join(classes, ","), "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false")), "maven"
 }
-
-func (r maven) Retry(_ Job, tests []testlog.ID, _ string) string {
-	return r.run(collect(tests, func(id testlog.ID) string { return id.Suite }))
-}
-
-func (r maven) run(classes []string) string {
-	command := r.program + " -B test -Dsurefire.reportFormat=plain -Dsurefire.useFile=false -Dmaven.test.failure.ignore"
-	if len(classes) > 0 {
-		command = words(command, "-Dtest="+strings.Join(classes, ","), "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false")
-	}
-	return r.in(command)
-}
-
-func (maven) Parse(r io.Reader) testlog.Log { return testlog.Maven(r) }
-
-func (maven) LogFormat() string { return "maven" }

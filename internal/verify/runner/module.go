@@ -4,11 +4,22 @@ import (
 	"path"
 	"strings"
 
-	"twa/internal/base/lists"
 	"twa/internal/base/subpath"
-	"twa/internal/code/index"
 	"twa/internal/text/script"
 )
+
+// Module is a folder with tests of its own.
+type Module struct {
+	Dir string
+	// Endings are those of the source files of its language.
+	Endings []string
+}
+
+// Speaks reports whether a file is in the module's language, wherever it lies.
+func (m Module) Speaks(file string) bool { return hasEnding(file, m.Endings...) }
+
+// Owns reports whether a file is the module's own code.
+func (m Module) Owns(file string) bool { return m.Speaks(file) && subpath.Within(file, m.Dir) }
 
 // module is a folder with a manifest of its own, in which its commands run.
 type module struct {
@@ -32,15 +43,8 @@ func (m module) local(file string) string {
 	return strings.TrimPrefix(file, m.dir+"/")
 }
 
-// owns reports whether a file of the module is code with one of the endings, or data that such code may read.
-func (m module) owns(file string, endings ...string) bool {
-	return subpath.Within(file, m.dir) && (hasEnding(file, endings...) || isData(file))
-}
-
-// named returns those of the scope's named paths that overlap the module.
-func (m module) named(scope Scope) []string {
-	return lists.Keep(scope.Named, func(name string) bool { return subpath.Within(name, m.dir) || subpath.Within(m.dir, name) })
-}
+// file returns the text of one of the module's files.
+func (m module) file(name string) string { return m.read(path.Join(m.dir, name)) }
 
 // nested reports whether a folder above the module has the given manifest.
 func (m module) nested(manifest string) bool {
@@ -52,7 +56,12 @@ func (m module) nested(manifest string) bool {
 	return false
 }
 
-// isData reports whether a file is neither code nor prose.
-func isData(file string) bool {
-	return index.RoleOf(path.Base(file)) == index.Other || hasEnding(file, ".snap")
+// innermost returns the deepest of dirs that holds a file, or nothing.
+func innermost(file string, dirs []string) (found string) {
+	for _, dir := range dirs {
+		if subpath.Within(file, dir) && (found == "" || subpath.Within(dir, found)) {
+			found = dir
+		}
+	}
+	return found
 }

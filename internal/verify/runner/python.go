@@ -9,125 +9,192 @@ import (
 	"twa/internal/base/lists"
 	"twa/internal/base/subpath"
 	"twa/internal/text/script"
+	"twa/internal/verify/coverage"
+	"twa/internal/verify/testlog"
 )
 
-// python is what the runners of a Python project share.
+// python is what the runners of a Python project share. A repository may hold
+// several, each with its own settings and environment.
 type python struct {
 	module
 	interpreter
-	tests []string
+	projects []string // the folders of all of them
+	tests    []string
 }
 
-// pythonRunner returns the runner that the project's Python tests are written for.
-func (p Project) pythonRunner() Runner {
-	tests := p.testFiles(".py")
-	if len(tests) == 0 {
+// pythonProjects returns the root, and the folders with a Python project's files.
+func (p Project) pythonProjects() []string {
+	return lists.Distinct(append([]string{"."}, p.foldersWith(
+		"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt", "manage.py", "Pipfile",
+	)...))
+}
+
+func (p Project) pythonRunners() (runners []Runner) {
+	if !slices.ContainsFunc(p.Files, func(file string) bool { return hasEnding(file, ".py") }) {
 		return nil
 	}
-	interpreters := p.interpreters()
-	if len(interpreters) == 0 {
+	projects, tests := p.pythonProjects(), map[string][]string{}
+	for _, file := range p.testFiles(".py") {
+		dir := innermost(file, projects)
+		tests[dir] = append(tests[dir], file)
+	}
+	for _, dir := range projects {
+		if runner := (python{module: module{p, dir}, projects: projects, tests: tests[dir]}).runner(); runner != nil {
+			runners = append(runners, runner)
+		}
+	}
+	return runners
+}
+
+// runner returns the one that the project's tests are written for.
+func (py python) runner() Runner {
+	unusual := py.unusualPytestFiles()
+	interpreters := py.interpreters()
+	if len(py.tests)+len(unusual) == 0 || len(interpreters) == 0 {
 		return nil
 	}
-	py := python{module{p, "."}, interpreters[0], tests}
+	py.interpreter = interpreters[0]
 	switch {
-	case p.has("tests/runtests.py") && p.has("django/__init__.py"):
+	case py.has(path.Join(py.dir, "tests/runtests.py")) && py.has(path.Join(py.dir, "django/__init__.py")):
 		return newDjango(py)
-	case p.has("bin/test") && p.has("sympy/__init__.py"):
+	case py.has(path.Join(py.dir, "bin/test")) && py.has(path.Join(py.dir, "sympy/__init__.py")):
 		return sympy{py}
-	case strings.Contains(p.read("manage.py"), "django") && !strings.Contains(p.pytestConfig(), "DJANGO_SETTINGS_MODULE"):
+	case strings.Contains(py.file("manage.py"), "django") && !strings.Contains(py.pytestConfig(), "DJANGO_SETTINGS_MODULE"):
 		return newManage(py)
 	}
 	for _, candidate := range interpreters {
-		if p.installed(candidate, "pytest") {
+		if py.installed(candidate, "pytest") {
 			py.interpreter = candidate
-			return pytest{py, py.start() + " -m pytest"}
+			return newPytest(py, py.command+" -m pytest", unusual)
 		}
 	}
 	if runner := newUnittest(py); runner != nil {
 		return runner
 	}
-	if p.program("pytest") != "" && p.virtualEnv() == "" {
-		return pytest{py, py.importPath(".") + "pytest"}
+	if py.program("pytest") != "" && py.virtualEnv() == "" {
+		return newPytest(py, "pytest", unusual)
 	}
 	return nil
 }
 
-// start returns the words that start the interpreter with dirs importable.
-func (py python) start(dirs ...string) string { return py.importPath(dirs...) + py.command }
+func (py python) Module() Module { return Module{py.dir, []string{".py", ".pyi"}} }
 
-// importPath returns the assignment, if one is needed, that makes dirs and the
-// project's code importable. Without it tests would miss the code, or find an installed copy.
-func (py python) importPath(dirs ...string) string {
-	for _, project := range py.projects() {
-		if src := path.Join(project, "src"); py.has(src) && !py.has(src+"/__init__.py") {
-			dirs = append(dirs, src)
-		} else if project != "." {
-			dirs = append(dirs, project)
-		}
+func (py python) Units([]string) []string { return py.tests }
+
+func (py python) UnitOf(file string) string {
+	if slices.Contains(py.tests, file) || !py.has(file) && isTestFile(file, ".py") && innermost(file, py.projects) == py.dir {
+		return file
+	}
+	return ""
+}
+
+// sourceFolder returns the folder from which a project's code is imported.
+func (p Project) sourceFolder(project string) string {
+	if src := path.Join(project, "src"); p.has(src) && !p.has(src+"/__init__.py") {
+		return src
+	}
+	return project
+}
+
+// usage returns a command as a person would type it, with the project's code importable.
+// The module's own folder needs naming only if the command does not start with python -m.
+func (py python) usage(command string, withOwnFolder bool) string {
+	dirs := []string{py.local(py.sourceFolder(py.dir))}
+	if withOwnFolder {
+		dirs = append([]string{"."}, dirs...)
+	} else if dirs[0] == "." {
+		dirs = nil
 	}
 	current := filepath.SplitList(py.Getenv("PYTHONPATH"))
-	dirs = lists.Keep(dirs, func(dir string) bool { return !slices.Contains(current, filepath.Join(py.Root, dir)) })
-	if len(dirs) == 0 {
-		return ""
+	dirs = lists.Keep(dirs, func(dir string) bool { return !slices.Contains(current, filepath.Join(py.Root, py.dir, dir)) })
+	if dirs = collect(dirs, func(dir string) string { return path.Join("$PWD", dir) }); len(dirs) > 0 {
+		if len(current) > 0 {
+			dirs = append(dirs, "$PYTHONPATH")
+		}
+		command = "PYTHONPATH=" + strings.Join(dirs, ":") + " " + command
 	}
-	// Tests that change folder and start another Python need absolute paths.
-	assignment := "PYTHONPATH=" + strings.Join(collect(dirs, func(dir string) string { return path.Join("$PWD", script.Quote(dir)) }), ":")
-	return assignment + inheritedPath + " "
+	return py.in(strings.Replace(command, filepath.Join(py.Root, py.dir)+"/", "", 1))
 }
 
-const inheritedPath = "${PYTHONPATH:+:$PYTHONPATH}"
-
-// projects returns the root, and the folders under it that are Python projects with tests of their own.
-func (py python) projects() []string {
-	dirs := collect(py.manifests("pyproject.toml", "setup.py"), path.Dir)
-	return lists.Distinct(append([]string{"."}, lists.Keep(dirs, func(dir string) bool {
-		return slices.ContainsFunc(py.tests, func(test string) bool { return subpath.Within(test, dir) })
-	})...))
-}
-
-// shorten drops from a command what only a copy of the tree needs.
-func (py python) shorten(command string) string {
-	if py.Getenv("PYTHONPATH") == "" {
-		command = strings.Replace(command, inheritedPath, "", 1)
+// prepare returns the lines that make a Python import the job's copy and no
+// other, under the probe. first are the folders to search before the others.
+func (py python) prepare(job Job, first ...string) (string, error) {
+	dirs := first
+	// An editable install may use an import hook. The search path overrules that.
+	for _, file := range lists.Keep(job.Changed, func(file string) bool { return hasEnding(file, ".py") }) {
+		dirs = append(dirs, py.importRoot(file))
 	}
-	return strings.Replace(command, py.Root+"/", "", 1)
-}
-
-func (py python) Owns(file string) bool { return py.owns(file, ".py", ".pyi", ".pyx") }
-
-// files returns the test files of a scope, or says that it takes all of them.
-func (py python) files(scope Scope) (files []string, all bool) {
-	if slices.Contains(scope.Named, ".") || len(scope.Changed) > 0 && len(py.tests) <= smallSuite {
-		return py.tests, true
+	for _, project := range py.projects {
+		if source := py.sourceFolder(project); source != "." {
+			dirs = append(dirs, source)
+		}
 	}
-	files = lists.Keep(py.tests, func(file string) bool { return subpath.WithinAny(file, scope.Named) })
-	return lists.Distinct(append(files, lists.Keep(scope.Related, func(file string) bool { return slices.Contains(py.tests, file) })...)), false
+	dirs = collect(lists.Distinct(dirs), func(dir string) string { return filepath.Join(job.Root, dir) })
+	lines := "export TWA_PROBE=" + script.Quote(job.Dir) + " PYTHONHASHSEED=${PYTHONHASHSEED:-0}\n" +
+		"export PYTHONPATH=" + script.Quote(strings.Join(append([]string{job.Dir}, dirs...), ":")) + "${PYTHONPATH:+:$PYTHONPATH}\n"
+	return lines, job.Python(job.Origins)
 }
 
-// job selects a scope for a command that takes test files, and without any runs them all.
-func (py python) job(command string, scope Scope) (Job, bool) {
-	files, all := py.files(scope)
-	if all {
-		return Job{Command: command}, true
+// script returns the whole of a job's script, given the command that runs its tests.
+func (py python) script(job Job, command string) (string, error) {
+	lines, err := py.prepare(job, py.dir, py.sourceFolder(py.dir))
+	if env := py.virtualEnv(); env != "" {
+		lines += "export VIRTUAL_ENV=" + script.Quote(env) + " PATH=" + script.Quote(env+"/bin") + ":$PATH\n"
 	}
-	return Job{Command: words(command, files...), Targets: files}, len(files) > 0
+	return lines + py.in(keepProbe(command)), err
 }
 
-// Python returns the words that start the project's Python, with its code importable.
-func (p Project) Python() string {
-	interpreters := append(p.interpreters(), interpreter{command: "python3"})
-	return python{module{p, "."}, interpreters[0], p.testFiles(".py")}.start(".")
+// keepProbe keeps a command that sets the search path from dropping the probe.
+func keepProbe(command string) string {
+	return script.ExtendVariable(command, "PYTHONPATH", `:"$TWA_PROBE"`)
 }
 
-// ImportRoot returns the folder from which a Python file is imported as part of
-// a package, or nothing if it is in none.
-func (p Project) ImportRoot(file string) string {
-	root := ""
+// importRoot returns the folder from which a source file is imported as part of a package, if it is.
+func (p Project) importRoot(file string) (root string) {
 	for dir := path.Dir(file); dir != "." && p.has(dir+"/__init__.py"); dir = path.Dir(dir) {
 		root = path.Dir(dir)
 	}
 	return root
 }
 
-// dotted returns the name by which a Python file is imported.
-func dotted(file string) string { return strings.ReplaceAll(strings.TrimSuffix(file, ".py"), "/", ".") }
+// report adds to a log what each test ran. Tests are named Class::function, with any case after that.
+func (python) report(job Job, log testlog.Log) Report {
+	outside, byName := job.ReadPython()
+	report := Report{Log: log, ByTest: map[testlog.ID]coverage.Files{}}
+	assigned := map[string]bool{}
+	for _, test := range log.Tests {
+		parts := strings.Split(pythonFunction(test.ID), "::")
+		name := strings.Join(parts[max(len(parts)-2, 0):], ".")
+		if files, ok := byName[name]; ok {
+			report.ByTest[test.ID], assigned[name] = files, true
+		}
+	}
+	rest := []coverage.Files{outside}
+	for name, files := range byName {
+		if !assigned[name] {
+			rest = append(rest, files)
+		}
+	}
+	report.Coverage = coverage.Merge(rest...)
+	return report
+}
+
+// pythonFunction returns a test's name without its parameters or subtest.
+func pythonFunction(id testlog.ID) string {
+	if end := strings.IndexAny(id.Name, "[ "); end >= 0 {
+		return id.Name[:end]
+	}
+	return id.Name
+}
+
+// among returns the project's test files among some paths, as seen from its folder.
+func (py python) among(paths []string) []string {
+	return collect(lists.Keep(py.tests, func(file string) bool { return subpath.WithinAny(file, paths) }), py.local)
+}
+
+// Python returns the words that start the project's Python, with its code importable.
+func (p Project) Python() string {
+	root := module{p, "."}
+	py := python{module: root, interpreter: append(root.interpreters(), interpreter{command: "python3"})[0]}
+	return py.usage(py.command, true)
+}

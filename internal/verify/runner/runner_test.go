@@ -1,11 +1,13 @@
 package runner
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"twa/internal/base/testenv"
@@ -60,5 +62,21 @@ func TestDetection(t *testing.T) {
 		if got := strings.Join(collect(project(t, c.files, c.machine...).Runners(), Runner.Usage), "; "); got != c.want {
 			t.Errorf("%s: found %q, want %q", c.name, got, c.want)
 		}
+	}
+}
+func TestFindingsFollowALongLine(t *testing.T) {
+	output := "a.go:1:2: " + strings.Repeat("x", 100<<10) + "\r\nb.go:3:4: unreachable code\r\n"
+	if got := (Linter{dir: "api"}).Read(output); len(got) != 2 || got[1] != (Finding{"api/b.go", "3", "unreachable code"}) {
+		t.Errorf("got %.40v", got)
+	}
+}
+
+func TestSettingsAreReadThroughALinkButNotFromAPipe(t *testing.T) {
+	p := Project{Root: testenv.Dir(t, map[string]string{"shared.ini": "[pytest]"})}
+	if err := errors.Join(os.Symlink("shared.ini", filepath.Join(p.Root, "tox.ini")), syscall.Mkfifo(filepath.Join(p.Root, "setup.cfg"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if link, pipe := p.read("tox.ini"), p.read("setup.cfg"); link != "[pytest]" || pipe != "" {
+		t.Errorf("read %q and %q", link, pipe)
 	}
 }

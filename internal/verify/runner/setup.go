@@ -11,31 +11,32 @@ import (
 	"twa/internal/base/lists"
 )
 
-// Setup describes all that decides whether a probe succeeds, short of the
-// project's own code: the Pythons, what is installed for them, and the settings.
-func (p Project) Setup() string {
+// Setup describes all that decides whether the probe of the module in dir succeeds,
+// short of the project's own code: the Pythons, what is installed for them, and the settings.
+func (p Project) Setup(dir string) string {
+	m := module{p, dir}
 	var text strings.Builder
-	for _, py := range p.interpreters() {
-		for _, name := range append(lists.Keep(p.searchPath(py), filepath.IsAbs), py.file) {
+	for _, py := range m.interpreters() {
+		for _, name := range append(lists.Keep(p.searchPath(py), filepath.IsAbs), py.path) {
 			// A folder's time changes when a package is installed in it or removed.
 			if info, err := os.Stat(name); err == nil {
 				fmt.Fprintln(&text, name, info.ModTime().UnixNano())
 			}
 		}
 	}
-	return text.String() + p.pytestConfig() + p.conftests() + p.read("manage.py")
+	return text.String() + m.pytestConfig() + m.conftests() + m.file("manage.py")
 }
 
 // conftests returns the text of those that pytest loads as it starts.
-func (p Project) conftests() string {
-	return p.read("conftest.py") + "\n" + p.read("tests/conftest.py") + "\n" + p.read("test/conftest.py")
+func (m module) conftests() string {
+	return m.file("conftest.py") + "\n" + m.file("tests/conftest.py") + "\n" + m.file("test/conftest.py")
 }
 
 var (
 	importedModule = lazy.Regexp(`(?m)^(?:import|from) +(\w+)`)
 	addoptsSetting = lazy.Regexp(`addopts *=.*(?:\n[ \t"'].*)*`)
 	option         = lazy.Regexp(`[\s"'=](--?\w[\w-]*)`)
-	builtInOption  = lazy.Regexp(`^(?:-[qvsxl]+|-r\w*|-[mkW]|--(?:quiet|verbose|strict.*|tb|doctest-modules|import-mode|color|durations|maxfail|showlocals|ignore|capture))$`)
+	builtInOption  = lazy.Regexp(`^(?:-[qvsxl]+|-r\w*|-[mkW]|--(?:quiet|verbose|strict.*|tb|doctest-modules|import-mode|color|durations|maxfail|showlocals|ignore|ignore-glob|deselect|ds|capture))$`)
 	commonModule   = lazy.Regexp(`^(?:__future__|asyncio|collections|contextlib|copy|dataclasses|datetime|decimal|functools|importlib|io|itertools|json|logging|math|os|pathlib|pytest|random|re|shutil|socket|sqlite3|subprocess|sys|tempfile|textwrap|threading|time|types|typing|unittest|uuid|warnings)$`)
 )
 

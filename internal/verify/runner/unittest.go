@@ -1,11 +1,11 @@
 package runner
 
 import (
-	"io"
 	"path"
 	"slices"
 	"strings"
 
+	"twa/internal/base/lazy"
 	"twa/internal/base/lists"
 	"twa/internal/verify/testlog"
 )
@@ -13,7 +13,7 @@ import (
 // unittest is a runner that takes dotted labels and reports as Python's unittest does.
 type unittest struct {
 	python
-	usage   string
+	start   string
 	options string // what makes it list each test and ask no questions
 	probe   string
 	base    string // the folder that labels start from, with its slash
@@ -28,59 +28,79 @@ func newUnittest(py python) Runner {
 	if len(py.tests) == 0 {
 		return nil
 	}
-	return unittest{python: py, usage: py.start() + " -m unittest", options: " -v"}
+	return unittest{python: py, start: py.ownCallOf("unittest").prefix() + py.command + " -m unittest", options: " -v"}
 }
 
 // Usage names the folder of the tests if discovery would not enter it.
 func (r unittest) Usage() string {
-	if dir := path.Dir(r.tests[0]); r.probe == "" && dir != "." && !r.has(dir+"/__init__.py") {
-		return words(r.shorten(r.usage), dir) + "/*test*.py"
+	usage := r.usage(r.start, r.base != "")
+	if dir := path.Dir(r.tests[0]); r.probe == "" && dir != r.dir && !r.has(dir+"/__init__.py") {
+		return words(usage, r.local(dir)) + "/*test*.py"
 	}
-	return r.shorten(r.usage)
+	return usage
 }
 
-func (r unittest) Probe() string { return r.probe }
-
-func (r unittest) Select(scope Scope) (Job, bool) {
-	files, _ := r.files(scope)
-	labels := collect(files, func(file string) string {
-		if local, ok := strings.CutPrefix(file, r.base); ok {
-			return dotted(local)
-		}
-		return ""
-	})
-	return Job{Command: words(r.usage+r.options, labels...), Targets: labels}, len(labels) > 0
-}
-
-func (r unittest) Retry(job Job, tests []testlog.ID, root string) string {
-	labels := collect(tests, func(id testlog.ID) string {
-		label := strings.TrimSuffix(id.Suite+"."+ShortName(id), ".")
-		// A module that cannot be imported is reported by the last part of its name alone.
-		if i := slices.IndexFunc(job.Targets, func(target string) bool { return strings.HasSuffix(target, "."+label) }); i >= 0 {
-			label = job.Targets[i]
-		}
-		if !r.defines(root, label) {
-			return ""
-		}
-		return label
-	})
-	if len(labels) == 0 {
+func (r unittest) Probe() string {
+	if r.probe == "" {
 		return ""
 	}
-	return words(r.usage+r.options, labels...)
+	return r.usage(r.probe, r.base != "")
 }
 
-// defines reports whether the module that a label starts with is in the tree at root.
-func (r unittest) defines(root, label string) bool {
-	file := ""
-	for part := range strings.SplitSeq(label, ".") {
-		if file = path.Join(file, part); exists(root, r.base+file+".py") || exists(root, "src/"+file+".py") {
-			return true
-		}
+// label returns the name by which a test file is imported.
+func (r unittest) label(file string) string {
+	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(r.local(file), r.base), ".py"), "/", ".")
+}
+
+// Command always names the files. Discovery would pass over a folder that is no package.
+func (r unittest) Command(job Job) (string, error) {
+	labels := collect(r.filesOf(job), r.label)
+	if len(job.Tests) > 0 && !slices.ContainsFunc(job.Tests, func(id testlog.ID) bool { return id.Suite == "" }) {
+		labels = collect(job.Tests, func(id testlog.ID) string {
+			return r.label(id.Suite) + "." + strings.ReplaceAll(pythonFunction(id), "::", ".")
+		})
 	}
-	return false
+	return r.script(job, words(r.start+r.options, labels...))
 }
 
-func (unittest) Parse(r io.Reader) testlog.Log { return testlog.Unittest(r) }
+func (r unittest) filesOf(job Job) []string {
+	if len(job.Units) > 0 {
+		return job.Units
+	}
+	all := slices.Concat(r.tests, collect(job.Changed, r.UnitOf))
+	return lists.Keep(lists.Distinct(all), func(file string) bool { return exists(job.Root, file) })
+}
 
-func (unittest) LogFormat() string { return "unittest" }
+var unittestSummary = lazy.Regexp(`(?m)^Ran \d+ tests? in `)
+
+func (r unittest) Read(job Job, output Output) Report {
+	files := map[string]string{} // by label, and by its last part, which is all that is said of a failed import
+	for _, file := range r.filesOf(job) {
+		files[r.label(file)], files[strings.TrimSuffix(path.Base(file), ".py")] = file, file
+	}
+	log := testlog.Log{Aborted: !unittestSummary().MatchString(output.Text)}
+	for _, test := range testlog.Unittest(strings.NewReader(output.Text)).Tests {
+		label, class := test.Suite, ""
+		if dot := strings.LastIndexByte(label, '.'); files[label] == "" && dot >= 0 {
+			label, class = label[:dot], label[dot+1:]
+		}
+		method, _, _ := strings.Cut(test.Name, " ")
+		switch file := files[label]; {
+		case file == "": // the class is defined outside the files that were named
+			test.ID = testlog.ID{Name: test.String()}
+		case method == "":
+			test.ID = testlog.ID{Suite: file}
+		default:
+			test.ID = testlog.ID{Suite: file, Name: class + "::" + method}
+		}
+		log.Add(test)
+	}
+	return r.report(job, log)
+}
+
+func (r unittest) Plain(files []string) (command, logFormat string) {
+	if files = r.among(files); len(files) == 0 {
+		return "", ""
+	}
+	return words(r.usage(r.start+r.options, r.base != ""), collect(files, r.label)...), "unittest"
+}

@@ -30,7 +30,7 @@ func Cargo(r io.Reader) Log {
 			if at, err := strconv.Atoi(m[2]); err == nil {
 				examples = append(examples, docTest{test, at})
 			} else {
-				log.add(test)
+				log.Add(test)
 			}
 		}
 	}
@@ -50,6 +50,6 @@ func (l *Log) addDocTests(examples []docTest) {
 	names := tally{}
 	for _, example := range examples {
 		example.Title, example.Name = example.Name, names.number(example.ID)
-		l.add(example.Test)
+		l.Add(example.Test)
 	}
 }

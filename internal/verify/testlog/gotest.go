@@ -22,11 +22,11 @@ func Go(r io.Reader) Log {
 		log.Aborted, panicked = log.Aborted || panicked && failed, false
 		for _, test := range pending {
 			test.Suite = pkg
-			log.add(test)
+			log.Add(test)
 			failed = failed && test.Status != Failed
 		}
 		if failed {
-			log.add(Test{ID: ID{Suite: pkg}, Status: Failed})
+			log.Add(Test{ID: ID{Suite: pkg}, Status: Failed})
 		}
 		pending = nil
 	}

@@ -61,7 +61,7 @@ func (l *jsLog) read(line string) {
 	indent := len(line) - len(text)
 	l.listing = l.listing && indent > 0
 	if text == "● Test suite failed to run" {
-		l.add(Test{ID: ID{Suite: l.file}, Status: Failed})
+		l.Add(Test{ID: ID{Suite: l.file}, Status: Failed})
 	} else if m := tapOutcome().FindStringSubmatch(line); m != nil {
 		l.record(m[2], indent, m[1] == "ok", m[3] != "")
 	} else if m := markOutcome().FindStringSubmatch(line); m != nil {
@@ -99,5 +99,5 @@ func (l *jsLog) record(title string, indent int, passed, skipped bool) {
 	}
 	test.Title = l.titles.number(test.ID)
 	test.Name = l.names.number(ID{Suite: test.Suite, Name: path + test.Name})
-	l.add(test)
+	l.Add(test)
 }

@@ -23,7 +23,7 @@ func Maven(r io.Reader) Log {
 	class, started := "", map[string]bool{}
 	add := func(name, variant string, status Status) {
 		if started[name] {
-			log.add(Test{ID: ID{Suite: name}, Status: status})
+			log.Add(Test{ID: ID{Suite: name}, Status: status})
 			return
 		}
 		dot := strings.LastIndex(name, ".")
@@ -31,7 +31,7 @@ func Maven(r io.Reader) Log {
 		if !started[suite] { // only newer versions put the class before the method
 			suite = class
 		}
-		log.add(Test{ID: ID{Suite: suite, Name: method + strings.TrimSuffix(variant, "("+suite+")")}, Title: method, Status: status})
+		log.Add(Test{ID: ID{Suite: suite, Name: method + strings.TrimSuffix(variant, "("+suite+")")}, Title: method, Status: status})
 	}
 	for line := range lines(r) {
 		if m := mavenClass().FindStringSubmatch(line); m != nil {

@@ -35,12 +35,12 @@ func Pytest(r io.Reader) Log {
 			}
 		} else if sections == 0 || sections == 1 && section == "test session starts" {
 			if m := pytestProgress().FindStringSubmatch(line); m != nil {
-				log.add(pytestTest(m[1], m[2]))
+				log.Add(pytestTest(m[1], m[2]))
 			}
 		}
 	}
 	for _, test := range summary {
-		log.add(test)
+		log.Add(test)
 	}
 	return log
 }

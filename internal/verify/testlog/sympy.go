@@ -23,14 +23,14 @@ func SymPy(r io.Reader) Log {
 			continue
 		}
 		if m := sympyFailure().FindStringSubmatch(line); m != nil && (m[2] != "" || line[0] == '_') {
-			log.add(Test{ID: ID{Suite: m[1], Name: m[2]}, Status: Failed})
+			log.Add(Test{ID: ID{Suite: m[1], Name: m[2]}, Status: Failed})
 			continue
 		}
 		if m := sympyStart().FindStringSubmatch(line); m != nil {
 			running.Name = m[1]
 		}
 		if m := sympyOutcome().FindStringSubmatch(line); m != nil && running.Name != "" {
-			log.add(Test{ID: running, Status: sympyStatus(m[1])})
+			log.Add(Test{ID: running, Status: sympyStatus(m[1])})
 			running.Name = ""
 		}
 	}

@@ -51,20 +51,24 @@ type Test struct {
 	// documentation that unittest prints, or the name without its groups or case.
 	Title  string
 	Status Status
+	// FailedCases names the subtests that failed, where the runner reports only those.
+	FailedCases []string
 }
 
 // Log holds each test once, in the order of the output. A test that is reported
 // twice, like one that passes and then fails its teardown, has the worse status.
 type Log struct {
 	Tests []Test
-	// Aborted says that a test took its whole suite down, so that later ones never ran.
+	// Aborted says that the run ended early, as when a test takes its process down.
 	Aborted bool
 
 	place map[ID]int
 }
 
-func (l *Log) add(test Test) {
+// Add records a test.
+func (l *Log) Add(test Test) {
 	if i, ok := l.place[test.ID]; ok {
+		l.Tests[i].FailedCases = append(l.Tests[i].FailedCases, test.FailedCases...)
 		l.Tests[i].Status = max(l.Tests[i].Status, test.Status)
 		return
 	}

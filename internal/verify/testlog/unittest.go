@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
 )
 
 var (
 	unittestStart   = lazy.Regexp(`^(` + identifier + `) \((` + dottedName + `)\)(?:$| \.\.\.)`)
 	unittestOutcome = lazy.Regexp(`(?:^|\.\.\. )(ok|FAIL|ERROR|skipped|expected failure|unexpected success)(?: ['"].*)?$`)
-	unittestFailure = lazy.Regexp(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (` + dottedName + `) \((` + dottedName + `)\)`)
+	unittestFailure = lazy.Regexp(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (` + dottedName + `) \((` + dottedName + `)\)(?: ([\[(].*))?`)
 )
 
 // Unittest reads the verbose output of Python's unittest, which Django's
@@ -20,7 +21,7 @@ func Unittest(r io.Reader) Log {
 	var running *Test
 	for line := range lines(r) {
 		if m := unittestFailure().FindStringSubmatch(line); m != nil {
-			log.add(Test{ID: unittestID(m[1], m[2]), Status: Failed})
+			log.Add(Test{ID: unittestID(m[1], m[2]), Status: Failed, FailedCases: lists.Distinct(m[3:])})
 			running = nil
 			continue
 		}
@@ -28,7 +29,7 @@ func Unittest(r io.Reader) Log {
 		for part := range strings.SplitAfterSeq(line, " ... ") {
 			if m := unittestStart().FindStringSubmatch(part); m != nil {
 				if running != nil {
-					log.add(*running)
+					log.Add(*running)
 				}
 				running = &Test{ID: unittestID(m[1], m[2])}
 			} else if title, ok := strings.CutSuffix(strings.TrimSpace(part), " ..."); ok && running != nil && running.Title == "" {
@@ -37,7 +38,7 @@ func Unittest(r io.Reader) Log {
 		}
 		if m := unittestOutcome().FindStringSubmatch(line); m != nil && running != nil {
 			running.Status = unittestStatus(m[1])
-			log.add(*running)
+			log.Add(*running)
 			running = nil
 		}
 	}

@@ -15,8 +15,14 @@ func (s Style) Verification(v runlog.Verification) []string {
 	for _, check := range v.Checks {
 		details = append(details, s.check(check)...)
 	}
+	for _, line := range v.Evidence.Lines() {
+		details = append(details, s.paragraphs(line, "", indent, func(text string) string { return text })...)
+	}
 	for _, note := range v.Notes {
 		details = append(details, s.Notice(note)...)
+	}
+	for _, changed := range v.Expectations {
+		details = append(append(details, s.Faint(plain.Visible(changed.Test))), indented(s.Diff(changed.Diff))...)
 	}
 	return append([]string{s.Bold("Verification:") + " " + s.verdict(v.Verdict, plain.Text(string(v.Verdict)))}, indented(details)...)
 }

@@ -77,8 +77,10 @@ func (m Maker) testCommand(ctx context.Context, in swebench.Instance, c Candidat
 		return "", "", fmt.Errorf("%w: none of the project's test runners is installed", ErrEnvironment)
 	}
 	for _, r := range runners {
-		if job, ok := r.Select(runner.Scope{Named: c.tests}); ok {
-			return job.Command, r.LogFormat(), nil
+		if plain, ok := r.(runner.Plain); ok {
+			if command, logFormat = plain.Plain(c.tests); command != "" {
+				return command, logFormat, nil
+			}
 		}
 	}
 	return "", "", fmt.Errorf("it changes no test that an installed runner takes, only files such as %s", c.tests[0])

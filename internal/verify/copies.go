@@ -1,0 +1,160 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"twa/internal/host/disk"
+	"twa/internal/host/sandbox"
+	"twa/internal/host/shell"
+	"twa/internal/verify/coverage"
+	"twa/internal/verify/runner"
+	"twa/internal/verify/scratch"
+)
+
+// cell is a place in the table of proof.Row: which code, with which tests.
+type cell struct{ newCode, newTests bool }
+
+var (
+	cellA = cell{}
+	cellB = cell{newTests: true}
+	cellC = cell{newCode: true}
+	cellD = cell{newCode: true, newTests: true}
+)
+
+// side names the copy in which a cell's runs take place.
+func (c cell) side() string {
+	if c.newCode {
+		return "new"
+	}
+	return "old"
+}
+
+// copies are the trees in which the gate's own commands run. They are made when first needed.
+type copies struct {
+	dir    string
+	remove func()
+	err    error
+
+	box      *sandbox.Sandbox
+	plan     *scratch.Plan
+	trees    map[string]*scratch.Tree // by side
+	jobs     int
+	approved map[string]error
+	// settings are ignored files as the copies get them, and snapshots are those that the new tests wrote.
+	settings, snapshots map[string]disk.State
+}
+
+func (c *check) close() {
+	if c.copies.remove != nil {
+		c.copies.remove()
+	}
+}
+
+func (c *check) openCopies(ctx context.Context) error {
+	cs := &c.copies
+	if cs.dir != "" || cs.err != nil {
+		return cs.err
+	}
+	if cs.dir, cs.remove, cs.err = c.opts.Shell.Scratch(); cs.err != nil {
+		return cs.err
+	}
+	cs.box, cs.trees, cs.approved = c.opts.Shell.Sandbox().ForTests(), map[string]*scratch.Tree{}, map[string]error{}
+	cs.settings, cs.snapshots = c.localSettings(), map[string]disk.State{}
+	cs.plan, cs.err = scratch.Survey(ctx, c.project.Root, c.project.Files, cs.box.Protects())
+	return cs.err
+}
+
+// overlay returns the files by which a cell may differ from the workspace.
+func (c *check) overlay(at cell, withTests []string) map[string]disk.State {
+	overlay := maps.Clone(c.copies.settings)
+	for _, change := range c.changes {
+		isNew := at.newCode
+		if isTestSide(change.Path) || slices.Contains(withTests, change.Path) {
+			isNew = at.newTests
+		}
+		overlay[change.Path] = change.Before
+		if isNew {
+			overlay[change.Path] = change.After
+		}
+	}
+	for name, state := range c.copies.snapshots {
+		if overlay[name] = (disk.State{}); at.newTests {
+			overlay[name] = state
+		}
+	}
+	return overlay
+}
+
+// prepare sets a copy up for one command. withTests names further files that count as tests.
+func (c *check) prepare(ctx context.Context, at cell, watch coverage.Watch, withTests ...string) (runner.Job, *scratch.Tree, error) {
+	if err := c.openCopies(ctx); err != nil {
+		return runner.Job{}, nil, fmt.Errorf("copy the workspace: %w", err)
+	}
+	cs := &c.copies
+	if cs.trees[at.side()] == nil {
+		cs.trees[at.side()] = cs.plan.Tree(filepath.Join(cs.dir, at.side()))
+	}
+	tree := cs.trees[at.side()]
+	cs.jobs++
+	job := runner.Job{
+		Probe:   coverage.Probe{Root: tree.Root, Dir: filepath.Join(cs.dir, fmt.Sprint("job", cs.jobs)), Watch: watch},
+		Origins: tree.Origins(),
+		Changed: pathsOf(c.changes),
+		Cache:   filepath.Join(cmp.Or(c.cacheFolder(), filepath.Join(cs.dir, "cache")), at.side()),
+	}
+	err := cmp.Or(tree.Reset(ctx, c.overlay(at, withTests)), os.Mkdir(job.Dir, 0o700), os.MkdirAll(job.Cache, 0o700))
+	if err != nil {
+		err = fmt.Errorf("copy the workspace: %w", err)
+	}
+	return job, tree, err
+}
+
+// cacheFolder returns the one for this workspace, or nothing.
+func (c *check) cacheFolder() string {
+	if c.opts.Cache == "" {
+		return ""
+	}
+	return filepath.Join(c.opts.Cache, "gate", digest(c.project.Root))
+}
+
+// runInCopy runs a script that the user knows as usage. They are asked once for all its variants.
+func (c *check) runInCopy(ctx context.Context, tree *scratch.Tree, usage, text string, timeout time.Duration) execution {
+	refusal, asked := c.copies.approved[usage]
+	if !asked {
+		refusal = c.opts.Shell.Approve(ctx, usage)
+		c.copies.approved[usage] = refusal
+	}
+	if refusal != nil {
+		return execution{err: refusal}
+	}
+	return c.executeIn(ctx, tree, shell.Command{Text: text, Timeout: timeout, Sandbox: c.copies.box})
+}
+
+// executeIn keeps from a command what would lead it out of its copy.
+func (c *check) executeIn(ctx context.Context, tree *scratch.Tree, command shell.Command) execution {
+	command.Dir, command.Approved = tree.Root, true
+	command.DropEnv = riskyVariables()
+	command.Env = append(redirectedVariables(tree, command.DropEnv), command.Env...)
+	run := c.execute(ctx, command)
+	run.relative = tree.Relative
+	return run
+}
+
+// keepSnapshots saves those that new tests have written, so that the old code is held to the same ones.
+func (c *check) keepSnapshots(tree *scratch.Tree) {
+	for _, name := range tree.Written() {
+		inside, _ := filepath.Glob(filepath.Join(tree.Root, name, "*.snap"))
+		for _, file := range append(inside, filepath.Join(tree.Root, name)) {
+			if state, err := disk.Load(file, 1<<20); err == nil && filepath.Ext(file) == ".snap" {
+				c.copies.snapshots[tree.Relative(file)] = state
+			}
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package verify
+
+import (
+	"net"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
+	"twa/internal/host/disk"
+	"twa/internal/verify/scratch"
+)
+
+var (
+	credentialName = lazy.Regexp(`(?i)(?:^|_)(?:token|secret|key|apikey|pass|credentials?|auth|pat)(?:_|$)|passw|_pwd$|` +
+		`^(?:kubeconfig|aws_profile|pgservice|pgpassfile|netrc)$`)
+	// registryName matches the settings by which a toolchain finds its packages.
+	registryName = lazy.Regexp(`(?i)^(?:(?:https?|all|no)_proxy$|(?:pip|uv|npm_config|yarn|corepack|cargo|rustup|maven|gradle|java_tool)_|go[a-z]+$)`)
+	hostName     = lazy.Regexp(`(?i)(?:host|hosts|hostaddr|_hostname|addr|address|endpoint|servers?|brokers?)$`)
+	addressHost  = lazy.Regexp(`(?i)\b[a-z][\w+.-]*://(?:\S*@)?(\[[\da-f:]+\]|[\w.-]+)|\b(?:host|server|data source)=([\w.-]+)|@tcp\(([\w.-]+)`)
+)
+
+// riskyVariables names those of twa's environment that tests which nobody asked
+// for must not inherit: credentials, and the addresses of other machines.
+func riskyVariables() (names []string) {
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if credentialName().MatchString(name) && !strings.HasPrefix(name, "GIT_CONFIG_") || isRemote(name, value) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// hostsIn returns the machines that the URLs and connection strings in a value name.
+func hostsIn(value string) (hosts []string) {
+	for _, m := range addressHost().FindAllStringSubmatch(value, -1) {
+		hosts = append(hosts, strings.Join(m[1:], ""))
+	}
+	return hosts
+}
+
+// isRemote reports whether a variable holds the address of a service on another machine.
+func isRemote(name, value string) bool {
+	hosts := hostsIn(value)
+	if !strings.Contains(value, "/") && len(hosts) == 0 && hostName().MatchString(name) && !strings.Contains(name, "ALLOWED") {
+		host, _, err := net.SplitHostPort(value)
+		if hosts = []string{host}; err != nil {
+			hosts = []string{value}
+		}
+	}
+	return slices.ContainsFunc(hosts, isOtherMachine) && !registryName().MatchString(name)
+}
+
+func isOtherMachine(host string) bool {
+	if ip := net.ParseIP(strings.Trim(host, "[]")); ip != nil {
+		return !ip.IsLoopback() && !ip.IsUnspecified()
+	}
+	return host != "" && host != "localhost" && !strings.HasSuffix(host, ".localhost")
+}
+
+// redirectedVariables returns those that name a path in the workspace, with the copy's in its place.
+func redirectedVariables(tree *scratch.Tree, dropped []string) (entries []string) {
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if redirected := tree.Redirect(entry); redirected != entry && !slices.Contains(dropped, name) && name != "HOME" && name != "TMPDIR" {
+			entries = append(entries, redirected)
+		}
+	}
+	return entries
+}
+
+// localSettings returns the project's ignored .env files without their remote
+// addresses, since many test suites load them.
+func (c *check) localSettings() map[string]disk.State {
+	dirs := []string{"."}
+	for _, file := range c.project.Files {
+		if strings.Count(file, "/") <= 3 {
+			dirs = append(dirs, path.Dir(file))
+		}
+	}
+	settings := map[string]disk.State{}
+	for _, dir := range lists.Distinct(dirs) {
+		for _, base := range []string{".env", ".env.local"} {
+			name := path.Join(dir, base)
+			state, _ := disk.Load(disk.WithoutLinks(filepath.Join(c.project.Root, name)), 1<<20)
+			if !state.Exists || c.files.File(name) != nil {
+				continue
+			}
+			state.Data = strings.Join(lists.Keep(strings.SplitAfter(state.Data, "\n"), func(line string) bool {
+				name, value, _ := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+				return !isRemote(strings.TrimSpace(name), strings.Trim(value, " \t\r\n'\""))
+			}), "")
+			settings[name] = state
+		}
+	}
+	return settings
+}

@@ -1,0 +1,40 @@
+package runner
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"twa/internal/text/script"
+	"twa/internal/verify/coverage"
+)
+
+// Replay returns a script that runs any command in a job's copy, under the probes of all languages.
+func (p Project) Replay(job Job, command string) (string, error) {
+	lines, err := python{module: module{p, "."}, projects: p.pythonProjects()}.prepare(job)
+	if r, ok := p.watchedGoModule(job); ok {
+		flags := "'" + strings.Join(r.coverageFlags(job), "' '") + "'"
+		lines += `export GOFLAGS="$GOFLAGS "` + script.Quote(flags) + "\n"
+	}
+	return lines + keepProbe(command), err
+}
+
+// Replayed returns what that script ran.
+func (p Project) Replayed(job Job) coverage.Files {
+	outside, byTest := job.ReadPython()
+	all := append(slices.Collect(maps.Values(byTest)), outside)
+	if r, ok := p.watchedGoModule(job); ok {
+		all = append(all, job.ReadGo(r.watched(job)))
+	}
+	return coverage.Merge(all...)
+}
+
+func (p Project) watchedGoModule(job Job) (goTest, bool) {
+	modules := p.foldersWith("go.mod")
+	for _, dir := range modules {
+		if r := (goTest{module: module{p, dir}, modules: modules}); len(r.watched(job)) > 0 {
+			return r, true
+		}
+	}
+	return goTest{}, false
+}

@@ -1,0 +1,92 @@
+package scratch
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"twa/internal/base/testenv"
+	"twa/internal/host/disk"
+)
+
+func copyOf(t *testing.T, root string, overlay map[string]disk.State, files ...string) *Tree {
+	t.Helper()
+	plan, err := Survey(t.Context(), root, files, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tree := plan.Tree(testenv.Dir(t, nil))
+	if err := tree.Reset(t.Context(), overlay); err != nil {
+		t.Fatal(err)
+	}
+	return tree
+}
+
+func link(t *testing.T, target, name string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Symlink(target, name); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func file(text string) disk.State { return disk.State{Exists: true, Mode: 0o644, Data: text} }
+
+func TestResetUndoesWhatARunDid(t *testing.T) {
+	root := testenv.Repo(t, map[string]string{"a.txt": "new", "added.txt": "new", "data/b.txt": "b", "Makefile": "", "__pycache__/a.pyc": ""})
+	overlay := map[string]disk.State{"a.txt": file("old"), "added.txt": {}, "gone/c.txt": file("c")}
+	tree := copyOf(t, root, overlay, "a.txt", "added.txt", "data/b.txt", "Makefile")
+	for name, text := range map[string]string{"a.txt": "run", "made/d.txt": "run", "build/e.o": "built"} {
+		testenv.Write(t, filepath.Join(tree.Root, name), text)
+	}
+	if err := os.RemoveAll(tree.Root + "/data"); err != nil {
+		t.Fatal(err)
+	}
+	link(t, root+"/data", tree.Root+"/data")
+	if err := tree.Reset(t.Context(), overlay); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"a.txt": "old", "added.txt": "", "data/b.txt": "b", "gone/c.txt": "c", "made/d.txt": "", "build/e.o": "built", "__pycache__/a.pyc": "",
+	} {
+		if got, _ := disk.Load(filepath.Join(tree.Root, name), 100); got.Data != want || got.Exists != (want != "") {
+			t.Errorf("%s is %+v, want %q", name, got, want)
+		}
+	}
+	if got := testenv.Read(t, root+"/data/b.txt") + testenv.Git(t, tree.Root, "log", "--format=%s"); got != "bstart" {
+		t.Errorf("the workspace's file and the copy's history are %q", got)
+	}
+}
+
+func TestLinksLeadToTheCopyAndNotToAnyCheckout(t *testing.T) {
+	main := testenv.Repo(t, map[string]string{"lib/index.js": "main", ".gitignore": "node_modules\ntrees\n"})
+	testenv.Write(t, main+"/node_modules/pad/index.js", "pad")
+	link(t, "../lib", main+"/node_modules/lib")
+	root := main + "/trees/job"
+	testenv.Git(t, main, "worktree", "add", "-q", root)
+	link(t, root+"/lib", root+"/alias")
+	tree := copyOf(t, root, map[string]disk.State{"lib/index.js": file("copy")}, "lib/index.js")
+	for name, want := range map[string]string{
+		"alias/index.js": "copy", "../../node_modules/lib/index.js": "copy", "../../node_modules/pad/index.js": "pad", "../../lib/index.js": "main",
+	} {
+		if got := testenv.Read(t, filepath.Join(tree.Root, name)); got != want {
+			t.Errorf("%s holds %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestRedirect(t *testing.T) {
+	tree := (&Plan{root: "/my/app"}).Tree("/copy")
+	for text, want := range map[string]string{
+		"cd /my/app && x -I/my/app/inc":       "cd /copy/my/app && x -I/copy/my/app/inc",
+		"P=/my/app/src:/my/app:/my/apple":     "P=/copy/my/app/src:/copy/my/app:/my/apple",
+		"sqlite:////my/app/dev.db":            "sqlite:////copy/my/app/dev.db",
+		"/not/my/app ./my/app '/my/app/a.py'": "/not/my/app ./my/app '/copy/my/app/a.py'",
+	} {
+		if got := tree.Redirect(text); got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}
