@@ -46,6 +46,8 @@ type mix struct {
 	lower, upper, digits, others int
 	// turns counts the changes between letters and digits, and from small letters to capitals.
 	turns int
+	// beyondHex counts the letters after F.
+	beyondHex int
 }
 
 func mixOf(value string) (m mix) {
@@ -60,6 +62,9 @@ func mixOf(value string) (m mix) {
 			m.digits++
 		default:
 			m.others++
+		}
+		if lower := c | ' '; isLower(lower) && lower > 'f' {
+			m.beyondHex++
 		}
 		if isAlnum(previous) && isAlnum(c) && (isDigit(previous) != isDigit(c) || isLower(previous) && isUpper(c)) {
 			m.turns++
@@ -79,5 +84,8 @@ func (m mix) kinds() int {
 // turn at over 40% of their characters, and names in camel case at about 15%.
 func (m mix) random() bool {
 	length := m.lower + m.upper + m.digits
+	if length >= 32 && m.beyondHex == 0 && m.alphanumeric() {
+		return true
+	}
 	return m.turns >= 4 && (m.digits > 0 && m.turns*4 >= length || m.turns*9 >= length*2 && m.upper*3 >= length)
 }

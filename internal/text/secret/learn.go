@@ -34,8 +34,10 @@ func (m *Masker) LearnCredentials(name, text string) {
 	text = plain.TrimBOM(text)
 	m.learnFound(text, New().find(text))
 	dotenv := isDotenv(strings.ToLower(path.Base(name)))
-	for line := range strings.Lines(text) {
-		variable, value := parseSetting(line)
+	m.learnURLs(text)
+	for rest := text; rest != ""; {
+		var variable, value string
+		variable, value, rest = nextSetting(rest)
 		m.learnVariable(variable, value)
 		if dotenv && !hasWord(wordsOf(variable), "id", "sha", "commit", "hash", "digest", "version", "public", "publishable") {
 			m.learnRandom(value)
@@ -57,27 +59,31 @@ func (m *Masker) learnFound(text string, found []span) {
 	}
 }
 
-// parseSetting reads a line of a .env, INI, TOML or YAML file, also one that is commented out.
-func parseSetting(line string) (name, value string) {
-	line = strings.TrimLeft(line, "#; \t")
+// nextSetting reads a line of a .env, INI, TOML or YAML file, also one that is commented out.
+// A value in quotes may take further lines.
+func nextSetting(text string) (name, value, rest string) {
+	line, rest, _ := strings.Cut(text, "\n")
 	at := strings.IndexByte(line, '=')
 	if colon := strings.Index(line, ": "); colon >= 0 && (at < 0 || colon < at) {
 		at = colon
 	}
 	if at < 0 {
-		return "", ""
+		return "", "", rest
 	}
-	name, value = nameBefore(line[:at], '='), strings.TrimSpace(line[at+1:])
-	if value != "" && isQuote(value[0]) {
-		for i := 1; i < len(value); i++ {
-			if value[i] == value[0] && value[i-1] != '\\' {
-				return name, value[1:i]
+	name, start := nameBefore(line[:at], '='), skip(line, at+1, isBlank)
+	if start == len(line) || !isQuote(line[start]) {
+		value, _, _ = strings.Cut(line[start:], " #")
+		return name, strings.TrimSpace(value), rest
+	}
+	for i := start + 1; i < len(text); i++ {
+		if text[i] == text[start] && text[i-1] != '\\' {
+			if i > len(line) && strings.Contains(strings.TrimRight(text[len(line):i], "=\r\n"), "=") && !HoldsKey(text[start:i]) {
+				break // the quote was left open, and this one belongs to another setting
 			}
+			return name, text[start+1 : i], rest
 		}
-		return name, value[1:]
 	}
-	value, _, _ = strings.Cut(value, " #")
-	return name, strings.TrimSpace(value)
+	return name, strings.TrimSpace(line[start+1:]), rest
 }
 
 func (m *Masker) learnVariable(name, value string) {
@@ -85,11 +91,28 @@ func (m *Masker) learnVariable(name, value string) {
 		m.LearnFile("", value)
 		return
 	}
-	for _, s := range New().Strict().urlPasswords(value) {
-		m.learn("", s.of(value))
+	switch words := wordsOf(name); {
+	case IsVariable(name, value):
+		for line := range strings.Lines(value) {
+			m.learn(name, strings.TrimSpace(line))
+		}
+	case len(words) > 1 && hasWord(words[len(words)-1:], "key", "keys", "salt", "pin", "mnemonic") && !isStandIn(value) && !isPath(value):
+		m.known.addWeak(name, value) // it may as well be a SORT_KEY
 	}
-	if IsVariable(name, value) {
-		m.learn(name, value)
+	m.learnURLs(value)
+	for _, part := range strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(";&? ", r) }) {
+		if name, value, _ := strings.Cut(part, "="); namesCredential(name) && !isStandIn(value) { // as in a connection string
+			m.learn(name, value)
+		}
+	}
+}
+
+func (m *Masker) learnURLs(text string) {
+	m.known.mu.RLock()
+	found := m.Strict().urlPasswords(text)
+	m.known.mu.RUnlock()
+	for _, s := range found {
+		m.learn("", s.of(text))
 	}
 }
 

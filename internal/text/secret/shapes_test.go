@@ -89,13 +89,16 @@ func TestLearning(t *testing.T) {
 	m.LearnFile("app/.env.local", "\ufeffPAY_KEY=pay9-value-of-a-key\r\nPORT=8000\r\nexport DB_PASSWORD='postgres' # dev\r\n"+
 		"# OLD_TOKEN=\"an old token, with spaces\"\nAUTH_USER_MODEL=accounts.User2\nDATABASE_URL=postgres://app:hunter@db/app\n"+
 		"HOOK=https://host/in/x"+noise+"\nCOMMIT=y"+noise+"\nREDIS_PASSWORD=test_database\nTOKEN_FILE=/run/secrets/token1\n")
+	m.LearnFile(".env", "API_SECRET=\"first line of it\nsecond line of it\"\nX_PASS='open\nODBC='User=sa;Password=tiger'\n")
+	m.LearnCredentials(".git-credentials", "https://me:shortpw@host")
 	m.LearnFile(".env.example", "API_TOKEN=put-the-token-in-this-place")
 	m.LearnFile("fixture.py", marker("BEGIN")+"\n"+keyLine+"\n"+marker("END"))
 	m.LearnCredentials(".netrc", "machine host login me password netrc-pass-phrase-1")
 	m.LearnVariables([]string{"MYSQL_PWD=short", "PWD=/home/user1/project", "DB_PASSWORD_PROD=correct horse battery", "SORT_KEY=created_at_descending"})
 	checkMasks(t, m,
 		"«pay9-value-of-a-key» «an old token, with spaces» «xNOISE» «LINE» «netrc-pass-phrase-1» «correct horse battery»",
-		"DB_PASSWORD=«postgres» {'DB_PASSWORD': '«postgres»'} 3:MYSQL_PWD=«short» postgres://app:«hunter»@db/app",
+		"DB_PASSWORD=«postgres» {'DB_PASSWORD': '«postgres»'} 3:MYSQL_PWD=«short» SORT_KEY=«created_at_descending» postgres://app:«hunter»@db/app",
+		"«first line of it»\n«second line of it» X_PASS=«open» User=sa;Password=«tiger» https://me:«shortpw»@host",
 		"PORT=8000 postgres hunter short accounts.User2 yNOISE test_database /run/secrets/token1 /home/user1/project",
 		"created_at_descending put-the-token-in-this-place",
 	)
