@@ -67,7 +67,7 @@ func settle(args []string) (c childSettings, err error) {
 	if c.Settings, err = config.Load(config.OneShot, flags, os.TempDir(), os.Getenv); err != nil {
 		return c, err
 	}
-	if !c.TimeLimitGiven {
+	if !c.TimeLimitGiven && !c.HalfPrice { // one batch may take a day
 		c.TimeLimit = benchTimeout
 		c.args = append(c.args, "--timeout="+benchTimeout.String())
 	}

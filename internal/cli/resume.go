@@ -70,6 +70,7 @@ func (f *rootFlags) settings(mode config.Mode) (config.Settings, error) {
 	settings, err := loadSettings(mode, f.Flags, f.workingDir)
 	if f.past != nil {
 		f.past.Carry(&settings, f.Flags)
+		settings.HalfPrice = settings.HalfPrice && mode != config.Chat // nobody talks at that pace
 	}
 	return settings, err
 }

@@ -113,6 +113,8 @@ func (f *rootFlags) checkStrategy(task string) error {
 	switch {
 	case f.isChat(task) && (f.Plan != "" || f.Escalate != "" || cmp.Or(f.Strategy, strategy.Default) != strategy.Default):
 		return usageErrorf("a chat uses the loop and one model at a time: leave out --strategy, --plan and --escalate")
+	case f.isChat(task) && f.HalfPrice != nil && *f.HalfPrice:
+		return usageErrorf("--half-price is for a task that can wait, not for a chat")
 	case f.past != nil && f.Strategy != "" && f.Strategy != cmp.Or(f.past.Start.Strategy, strategy.Default):
 		return usageErrorf("a resumed run keeps its strategy: leave out --strategy")
 	case f.past != nil && f.Plan != "":

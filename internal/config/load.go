@@ -153,6 +153,7 @@ func (s *Settings) applyFlags(flags Flags) error {
 	if slices.ContainsFunc(flags.Verify, func(command string) bool { return trim(command) == "" }) {
 		return errors.New("--verify: the command is empty")
 	}
+	s.HalfPrice = flags.HalfPrice != nil && *flags.HalfPrice
 	s.RequireVerified = s.RequireVerified || flags.RequireVerified
 	if flags.TestBudget != nil {
 		s.TestBudget = *flags.TestBudget

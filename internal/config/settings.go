@@ -26,6 +26,7 @@ type Flags struct {
 	Effort      string
 
 	Strategy, Plan, Escalate string
+	HalfPrice                *bool
 
 	MaxSteps int
 	MaxCost  *float64
@@ -64,6 +65,9 @@ type Settings struct {
 	Strategy string // one of Strategies, or empty for the loop
 	Plan     string // the path of a plan for the team strategy
 	Escalate string // the model that takes over if the gate fails
+
+	// HalfPrice uses the provider's slower tier.
+	HalfPrice bool
 
 	LLM      LLMParams
 	Timeouts Timeouts

@@ -72,6 +72,9 @@ type Reply struct {
 	Finish  Finish
 	Usage   Usage
 
+	// TierKnown is false if Usage.Tier is the usual one only because the server named none.
+	TierKnown bool
+
 	// DroppedReasoning says that the provider accepted the request only once
 	// the reasoning of earlier replies was left out. Later requests must leave
 	// it out too.

@@ -6,6 +6,7 @@ import (
 
 	"twa/internal/base/version"
 	"twa/internal/host/snapshot"
+	"twa/internal/model"
 	"twa/internal/runlog"
 )
 
@@ -43,11 +44,16 @@ func (s *session) startLog(options Options, start runlog.Start) error {
 		Verify:           s.settings.Verify,
 		RequireVerified:  s.settings.RequireVerified,
 		NoNetwork:        s.settings.Sandbox.NoNetwork,
+		HalfPrice:        s.settings.HalfPrice,
 	}})
 	for _, warning := range s.settings.Warnings {
 		s.log.Notice(warning)
 	}
 	s.log.Notice(s.env.Warning)
+	s.log.Notice(map[model.Tier]string{
+		model.Batch: "Each call waits for a half-price batch, which may take up to a day.",
+		model.Flex:  "Each call waits its turn in the half-price flex tier.",
+	}[s.endpoint.Tier])
 	s.env.MCP.Warm()
 	if err := snapshot.Prune(s.settings.Folders.Snapshots(), now); err != nil {
 		s.log.Notice("Old snapshots could not be removed: " + err.Error())

@@ -1,10 +1,12 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"twa/internal/agent/meter"
 	"twa/internal/config"
@@ -16,6 +18,9 @@ import (
 	"twa/internal/run/turn"
 	"twa/internal/runlog"
 )
+
+// flexRetries come to about an hour: the flex tier turns requests away, at no charge, while the provider is busy.
+const flexRetries = 60
 
 // Connect opens the model that the settings name. Notify is told of any long wait.
 func Connect(ctx context.Context, settings config.Settings, notify func(string)) (*connect.Endpoint, error) {
@@ -58,6 +63,10 @@ func connectOptions(settings config.Settings) connect.Options {
 		Headers:   llm.ExtraHeaders,
 		Body:      llm.ExtraBody,
 		NoCaching: !llm.Caching,
+
+		HalfPrice: settings.HalfPrice,
+		// Parallel jobs have state folders of their own, but share the one for their waits.
+		BatchFolder: filepath.Join(cmp.Or(settings.Getenv(retry.FolderVariable), settings.Folders.State), "batches"),
 	}
 	if llm.InputCostPerToken != nil && llm.OutputCostPerToken != nil {
 		const million = 1e6
@@ -90,7 +99,10 @@ func ExportNetworkVariables(getenv func(string) string) {
 // metered returns the only kind of client that a run may call.
 func (s *session) metered(endpoint *connect.Endpoint) model.Client {
 	llm := s.settings.LLM
-	tariff := meter.Tariff{Model: endpoint.ID, MaxOutput: endpoint.Info.MaxOutput, Cost: endpoint.Info.Cost}
+	tariff := meter.Tariff{Model: endpoint.ID, MaxOutput: endpoint.Info.MaxOutput, Tier: endpoint.Tier, Cost: endpoint.Info.Cost}
+	if endpoint.Tier == model.Flex {
+		llm.Retries = cmp.Or(llm.Retries, new(flexRetries))
+	}
 	client := retry.Wrap(s.meter.Wrap(endpoint.Client, tariff), retry.Options{
 		Retries: llm.Retries,
 		MinWait: llm.RetryMinWait,

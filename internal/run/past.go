@@ -69,7 +69,7 @@ func readPast(path, root string) (past *Past, _ error) {
 	return past, nil
 }
 
-// Carry gives settings the run's model, server, cost limit and checks, where
+// Carry gives settings the run's model, server, tier, cost limit and checks, where
 // flags do not name others.
 func (p *Past) Carry(settings *config.Settings, flags config.Flags) {
 	if flags.Model == "" {
@@ -80,6 +80,9 @@ func (p *Past) Carry(settings *config.Settings, flags config.Flags) {
 		}
 		settings.Model = p.Start.Model
 		settings.BaseURL = cmp.Or(settings.BaseURL, p.Start.BaseURL)
+	}
+	if flags.HalfPrice == nil {
+		settings.HalfPrice = p.Start.HalfPrice
 	}
 	if flags.MaxCost == nil {
 		settings.CostLimit = cmp.Or(p.Start.MaxCostUSD, settings.CostLimit)

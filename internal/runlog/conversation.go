@@ -37,7 +37,7 @@ func (c *Conversation) Apply(event Event) {
 	case TypeReply, TypeResult:
 		c.Messages = append(c.Messages, *event.Message)
 	case TypeSpend:
-		if !event.Spend.Failed && event.Spend.Purpose != PurposeCompaction {
+		if !event.Spend.Failed && !IsUpkeep(event.Spend.Purpose) {
 			c.tokens, c.counted = event.Spend.Usage.Input(), len(c.Messages)
 		}
 	case TypeCompaction:

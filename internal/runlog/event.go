@@ -92,6 +92,7 @@ type Start struct {
 	Verify           []string        `json:"verify,omitempty"`
 	RequireVerified  bool            `json:"require_verified,omitempty"`
 	NoNetwork        bool            `json:"no_network,omitempty"`
+	HalfPrice        bool            `json:"half_price,omitempty"`
 }
 
 // Model names a model and its server.

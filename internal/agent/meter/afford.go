@@ -19,9 +19,18 @@ func longestReply(req model.Request, tariff Tariff) int {
 	return cmp.Or(req.Params.MaxOutputTokens, tariff.MaxOutput, assumedMaxOutput)
 }
 
+// expect guesses how the request's prompt will be billed. A batch may write its cache for an hour.
+func (m *Meter) expect(req model.Request, tariff Tariff) model.Usage {
+	usage := m.cache.expect(req)
+	if usage.Tier = tariff.Tier; usage.Tier == model.Batch {
+		usage.CacheWriteHour = usage.CacheWrite
+	}
+	return usage
+}
+
 // highestCost is 0 if the price is unknown.
 func (m *Meter) highestCost(req model.Request, tariff Tariff) float64 {
-	usage := m.cache.expect(req)
+	usage := m.expect(req, tariff)
 	usage.Output = longestReply(req, tariff)
 	usd, _ := tariff.Cost(usage)
 	return usd
@@ -31,7 +40,7 @@ func (m *Meter) highestCost(req model.Request, tariff Tariff) float64 {
 // otherwise caps the reply at what it can.
 func (m *Meter) afford(req *model.Request, tariff Tariff) error {
 	left := m.budget.CostUSD - m.spentUSD
-	prompt := m.cache.expect(*req)
+	prompt := m.expect(*req, tariff)
 	promptUSD, priced := tariff.Cost(prompt)
 	prompt.Output = shortestUsefulReply
 	leastUSD, _ := tariff.Cost(prompt)

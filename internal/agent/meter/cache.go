@@ -78,6 +78,7 @@ func (s *cacheState) observe(spend runlog.Spend, ended time.Time) (CacheMiss, bo
 		miss.Cause, miss.Expected = "the model changed", true
 	case s.sent.Sub(before.sent) > cacheLifetime:
 		miss.Cause = "over five minutes passed between two calls, so it probably expired"
+		miss.Expected = usage.Tier == model.Batch // later batches ask for a longer cache
 	case s.everHit:
 		miss.Cause = "the provider dropped it or routed the call elsewhere, or the start of the prompt changed"
 	default:

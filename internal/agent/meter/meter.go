@@ -31,6 +31,8 @@ type Tariff struct {
 	Model     string
 	MaxOutput int // 0 if unknown
 
+	Tier model.Tier // the one that calls ask for
+
 	// Cost prices one call in dollars; ok is false if the price is unknown.
 	Cost func(usage model.Usage) (usd float64, ok bool)
 }
@@ -88,6 +90,9 @@ func (m *Meter) Wrap(client model.Client, tariff Tariff) model.Client {
 		if err != nil {
 			m.refundStep(req)
 		}
+		if err == nil && tariff.Tier != "" && reply.Usage.Tier != tariff.Tier {
+			m.warn(fmt.Sprintf("The server does not say that it used the %s tier, so the bill counts the full price.", tariff.Tier))
+		}
 		if err == nil || !reply.Usage.Zero() {
 			m.log.Append(runlog.Event{Type: runlog.TypeSpend, Conversation: req.Conversation, Spend: &runlog.Spend{
 				Model:   tariff.Model,
@@ -113,10 +118,8 @@ func (t Tariff) bill(usage model.Usage) *float64 {
 	return nil
 }
 
-// isStep excepts compaction and embeddings, which do none of the work and cannot go on for ever.
-func isStep(req model.Request) bool {
-	return req.Purpose != runlog.PurposeCompaction && req.Purpose != runlog.PurposeEmbedding
-}
+// isStep excepts upkeep, which cannot go on for ever.
+func isStep(req model.Request) bool { return !runlog.IsUpkeep(req.Purpose) }
 
 // admit takes a step and the call's highest cost from the budget beforehand, so
 // that parallel calls cannot overdraw it. A call that may not fit beside those
@@ -188,6 +191,12 @@ func (m *Meter) observe(event runlog.Event) {
 	if miss, ok := m.cache.Observe(event); ok && !miss.Expected {
 		m.warnOnce("The prompt cache missed: " + miss.Cause + ".")
 	}
+}
+
+func (m *Meter) warn(text string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.warnOnce(text)
 }
 
 // warnOnce queues a warning, since a listener may not append to the log.

@@ -31,7 +31,7 @@ type Cloud struct {
 
 // Complete implements model.Client.
 func (c Client) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
-	address, body := transport.AnthropicURL(c.Server.BaseURL), c.body(req)
+	address, body := transport.AnthropicURL(c.Server.BaseURL), c.body(req, c.Server.CacheMarker(req))
 	if c.Cloud != nil {
 		address, body.Model, body.Version, body.Stream = c.Cloud.URL, "", c.Cloud.Version, !c.Cloud.AlwaysStreams
 	}

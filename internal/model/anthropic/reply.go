@@ -52,6 +52,22 @@ func (r *reader) take(event gjson.Result) error {
 	return nil
 }
 
+// takeWhole reads a message that was not streamed.
+func (r *reader) takeWhole(message gjson.Result) {
+	r.count(message.Get("usage"))
+	r.stop = message.Get("stop_reason").Str
+	blocks := message.Get("content").Array()
+	for i, block := range blocks {
+		// The arguments of a call that was cut off come as valid JSON, less what was not written.
+		if i == len(blocks)-1 && block.Get("type").Str == "tool_use" && r.stop != "tool_use" && r.stop != "end_turn" {
+			emptied, _ := sjson.SetRaw(block.Raw, "input", "{}") // fails only on a malformed path
+			block = gjson.Parse(emptied)
+		}
+		r.blocks = append(r.blocks, &partialBlock{index: int64(i), start: block})
+		r.extend(int64(i), block)
+	}
+}
+
 // count takes running totals, which replace the earlier ones.
 func (r *reader) count(usage gjson.Result) {
 	tokens := func(name string) int { return max(0, int(usage.Get(name).Int())) }

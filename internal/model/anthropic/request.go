@@ -69,8 +69,7 @@ type source struct {
 	Data      []byte `json:"data"`
 }
 
-func (c Client) body(req model.Request) body {
-	marker := c.Server.CacheMarker(req)
+func (c Client) body(req model.Request, marker *transport.CacheControl) body {
 	b := body{
 		Model:     c.Server.Model,
 		Stream:    true,

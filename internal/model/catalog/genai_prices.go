@@ -54,7 +54,7 @@ func genAIPrice(entry gjson.Result, today string) *Price {
 		}
 	}
 	free := current.IsObject() && len(current.Map()) == 0 && strings.HasSuffix(entry.Get("id").Str, ":free")
-	if !free && !(current.Get("input_mtok").Exists() && current.Get("output_mtok").Exists()) {
+	if !free && (!current.Get("input_mtok").Exists() || !current.Get("output_mtok").Exists()) {
 		return nil
 	}
 	price := &Price{Rates: genAIRates(current), Tiers: map[model.Tier]Rates{}}

@@ -55,7 +55,7 @@ func (r Rates) times(f Factors) Rates {
 
 // Times returns the price with every rate multiplied.
 func (p Price) Times(f Factors) *Price {
-	p.Rates, p.Tiers = p.Rates.times(f), maps.Clone(p.Tiers)
+	p.Rates, p.Tiers = p.times(f), maps.Clone(p.Tiers)
 	for tier, rates := range p.Tiers {
 		p.Tiers[tier] = rates.times(f)
 	}

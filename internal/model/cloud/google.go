@@ -28,8 +28,9 @@ func NewGoogle(getenv Getenv) Google {
 		if given == "" {
 			return google.FindDefaultCredentials(ctx, scope)
 		}
-		data, err := []byte(given), error(nil)
+		data := []byte(given)
 		if !strings.HasPrefix(given, "{") { // litellm takes a path, or the file's text
+			var err error
 			if data, err = disk.ReadInput(disk.ExpandHome(given), largestFile); err != nil {
 				return nil, err
 			}

@@ -34,6 +34,10 @@ type Options struct {
 	Body      map[string]any
 	NoCaching bool
 
+	// HalfPrice sends every request in the provider's slower tier. Batches are queued in BatchFolder.
+	HalfPrice   bool
+	BatchFolder string
+
 	// Notify is told what twa is waiting for. Any goroutine may call it.
 	Notify func(text string)
 }
@@ -43,6 +47,12 @@ type Endpoint struct {
 	ID      string // as given, or the default that was chosen
 	BaseURL string // without secrets; empty for the provider's own, and for a local/ model
 	Info    catalog.Info
+
+	// CheapModel is the id of the provider's cheap model, or "" if it has none that costs less than this one.
+	CheapModel string
+
+	// Tier is the one that requests ask for.
+	Tier model.Tier
 
 	// NoTools says that the server is known to ignore tools.
 	NoTools bool
@@ -67,6 +77,12 @@ func Open(ctx context.Context, o Options) (*Endpoint, error) {
 		return nil, err
 	}
 	e := &Endpoint{ID: r.id, Info: describe(r, o)}
+	e.CheapModel = cheapModel(r, o, e.Info.Price)
+	if o.HalfPrice {
+		if e.Tier, err = r.halfPriceTier(&o); err != nil {
+			return nil, err
+		}
+	}
 	origin := r.id
 	if r.provider.name == localProvider {
 		if err := e.startLocal(ctx, &r, o); err != nil {
@@ -91,6 +107,12 @@ func Open(ctx context.Context, o Options) (*Endpoint, error) {
 		}
 		e.Models = e.Server.OpenAIModels("/chat/completions")
 	}
+	switch e.Tier {
+	case model.Batch:
+		e.Client = &anthropic.BatchClient{Client: anthropic.Client{Server: e.Server, Info: e.Info}, Folder: o.BatchFolder, Gather: gatherTime}
+	case model.Flex:
+		e.Client = &flexOnly{client: e.Client, server: e.Server}
+	}
 	return e, nil
 }
 
@@ -100,6 +122,10 @@ func (r route) server(o Options, origin string, info catalog.Info) *transport.Se
 		MaxOutput: info.MaxOutput, TextOnly: info.TextOnly, Dialect: r.host().dialect,
 		Key: r.key, KeyHeader: r.keyHeader, Sign: r.sign, AuthHint: r.authHint,
 		Headers: o.Headers, Body: o.Body, NoCaching: o.NoCaching, Limits: o.Limits, Waiting: o.Notify,
+	}
+	// A gateway may drop the flex tier without a word, so there the reply has to name it. Gemini's need not.
+	if host := r.host(); o.HalfPrice && (host.halfPrice == model.Batch || host.runs(r.base) || host.name == "gemini") {
+		server.Tier = host.halfPrice
 	}
 	if r.claude != nil && r.provider.name == bedrock {
 		server.Frames = cloud.BedrockEvents

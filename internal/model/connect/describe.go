@@ -46,3 +46,19 @@ func findUserPrice(r route, prices map[string]catalog.UserPrice) (catalog.UserPr
 	}
 	return catalog.FindUserPrice(prices, r.provider.name+"/"+r.name)
 }
+
+func cheapModel(r route, o Options, own *catalog.Price) string {
+	name := r.host().cheapModel
+	if name == "" || own == nil {
+		return ""
+	}
+	// A gateway serves the provider's other models only if this is one of them.
+	listed, cheap := o.Catalog.Lookup(r.host().name, r.name, false).Price, o.Catalog.Lookup(r.host().name, name, false).Price
+	if listed == nil || cheap == nil || cheap.Output >= own.Output {
+		return ""
+	}
+	if r.protocol == viaResponses && !r.official {
+		name = "responses/" + name
+	}
+	return r.provider.name + "/" + name
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/model"
 	"twa/internal/model/transport"
 )
 
@@ -31,7 +32,10 @@ type provider struct {
 	base           string   // empty if the user has to give one, or a region
 	domains        []string // under which its other hosts lie
 
+	halfPrice model.Tier // the tier in which it sells at half price, if any
+
 	defaultModel string
+	cheapModel   string
 	bareNames    []string // prefixes of names that need no provider in front
 	keyless      bool     // a key is optional
 	free         bool     // it runs on the user's own machine
@@ -44,31 +48,34 @@ var providers = []provider{
 		keyVariables: []string{"ANTHROPIC_API_KEY"}, keyPrefix: "sk-ant-", keyHeader: "X-Api-Key",
 		tokenVariables: []string{"ANTHROPIC_AUTH_TOKEN"},
 		baseVariables:  []string{"ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"},
-		defaultModel:   "claude-sonnet-5-6", bareNames: []string{"claude-"},
+		defaultModel:   "claude-sonnet-5-6", cheapModel: "claude-haiku-5-5", bareNames: []string{"claude-"},
+		halfPrice: model.Batch,
 	},
 	{
 		name: "openai", protocol: viaResponses, base: "https://api.openai.com/v1", domains: []string{".api.openai.com"},
 		keyVariables: []string{"OPENAI_API_KEY"}, keyPrefix: "sk-proj-",
 		baseVariables: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"},
-		defaultModel:  "gpt-6.2-sol", bareNames: []string{"gpt-", "chatgpt-", "o1", "o3", "o4"},
+		defaultModel:  "gpt-6.2-sol", cheapModel: "gpt-6-luna", bareNames: []string{"gpt-", "chatgpt-", "o1", "o3", "o4"},
+		halfPrice: model.Flex,
 	},
 	{
 		name: "openrouter", base: "https://openrouter.ai/api/v1",
 		keyVariables: []string{"OPENROUTER_API_KEY"}, keyPrefix: "sk-or-", baseVariables: []string{"OPENROUTER_API_BASE"},
-		defaultModel: "anthropic/claude-sonnet-5.6",
-		dialect:      transport.Dialect{CacheHeader: "X-Session-Id"},
+		defaultModel: "anthropic/claude-sonnet-5.6", cheapModel: "anthropic/claude-haiku-5.5",
+		dialect: transport.Dialect{CacheHeader: "X-Session-Id"},
 	},
 	{
 		name: "deepseek", base: "https://api.deepseek.com/v1",
 		keyVariables: []string{"DEEPSEEK_API_KEY"}, baseVariables: []string{"DEEPSEEK_API_BASE"},
-		defaultModel: "deepseek-v4-pro", bareNames: []string{"deepseek-"},
+		defaultModel: "deepseek-v4-pro", cheapModel: "deepseek-flash", bareNames: []string{"deepseek-"},
 		dialect: transport.Dialect{Require: []string{transport.ReasoningContent}},
 	},
 	{
 		name: "gemini", base: "https://generativelanguage.googleapis.com/v1beta/openai",
 		keyVariables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, keyPrefix: "AIza", baseVariables: []string{"GEMINI_API_BASE"},
-		defaultModel: "gemini-helium", bareNames: []string{"gemini-"},
-		dialect: transport.Dialect{Require: []string{transport.ThoughtSignature}},
+		defaultModel: "gemini-helium", cheapModel: "gemini-3.5-flash-lite", bareNames: []string{"gemini-"},
+		halfPrice: model.Flex,
+		dialect:   transport.Dialect{Require: []string{transport.ThoughtSignature}},
 	},
 	{
 		name: "xai", base: "https://api.x.ai/v1",
@@ -79,7 +86,7 @@ var providers = []provider{
 	{
 		name: "groq", base: "https://api.groq.com/openai/v1",
 		keyVariables: []string{"GROQ_API_KEY"}, keyPrefix: "gsk_", baseVariables: []string{"GROQ_API_BASE"},
-		defaultModel: "openai/gpt-oss-120b",
+		defaultModel: "openai/gpt-oss-120b", cheapModel: "openai/gpt-oss-20b",
 	},
 	{
 		name: "cerebras", base: "https://api.cerebras.ai/v1",
@@ -89,8 +96,8 @@ var providers = []provider{
 	{
 		name: "mistral", base: "https://api.mistral.ai/v1",
 		keyVariables: []string{"MISTRAL_API_KEY"}, baseVariables: []string{"MISTRAL_API_BASE"},
-		defaultModel: "mistral-large-latest",
-		dialect:      transport.Dialect{CacheKey: true},
+		defaultModel: "mistral-large-latest", cheapModel: "mistral-small-latest",
+		dialect: transport.Dialect{CacheKey: true},
 	},
 	{
 		name: "moonshot", base: "https://api.moonshot.ai/v1",
@@ -101,14 +108,14 @@ var providers = []provider{
 	{
 		name: "zai", base: "https://api.z.ai/api/paas/v4",
 		keyVariables: []string{"ZAI_API_KEY"}, baseVariables: []string{"ZAI_API_BASE"},
-		defaultModel: "glm-5.4",
+		defaultModel: "glm-5.4", cheapModel: "glm-5.3-flash",
 	},
 	{
 		name: "together_ai", base: "https://api.together.xyz/v1",
 		keyVariables: []string{"TOGETHER_API_KEY"}, baseVariables: []string{"TOGETHER_AI_API_BASE"},
 	},
 	{
-		name: azure, keyless: true, keyHeader: "Api-Key",
+		name: azure, keyless: true, keyHeader: "Api-Key", halfPrice: model.Flex,
 		keyVariables: []string{"AZURE_API_KEY", "AZURE_OPENAI_API_KEY"}, tokenVariables: []string{"AZURE_AD_TOKEN", "AZURE_OPENAI_AD_TOKEN"},
 		baseVariables: []string{"AZURE_API_BASE", "AZURE_OPENAI_ENDPOINT"},
 		domains:       []string{".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com", ".openai.azure.us"},

@@ -121,3 +121,24 @@ func TestACostLimitNeedsAPrice(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCheapModelCostsLess(t *testing.T) {
+	for _, p := range providers {
+		if p.cheapModel == "" {
+			continue
+		}
+		endpoint, err := Open(t.Context(), options("key=k model="+p.name+"/"+p.defaultModel))
+		if err != nil || endpoint.CheapModel != p.name+"/"+p.cheapModel {
+			t.Errorf("%s: got %+v, %v", p.name, endpoint, err)
+		}
+	}
+	for settings, want := range map[string]string{
+		"model=claude-haiku-5-5": "", "model=grok-4.7": "", "model=ollama/x": "", "model=openai/kimi-k3 base=https://box.test": "",
+		"model=openai/responses/gpt-6.1-sol base=https://box.test":      "openai/responses/gpt-6-luna",
+		"model=openai/deepseek-v4-pro base=https://api.deepseek.com/v1": "openai/deepseek-flash",
+	} {
+		if endpoint, err := Open(t.Context(), options("key=k "+settings)); err != nil || endpoint.CheapModel != want {
+			t.Errorf("%s: got %+v, %v", settings, endpoint, err)
+		}
+	}
+}

@@ -69,6 +69,9 @@ func responsesEvents(n int, reply Reply, usage model.Usage) (content, ending []o
 	}
 	status := reply.reason("completed", "completed", "incomplete")
 	response := object{"status": status, "output": items, "usage": openAIUsage("input_tokens", "output_tokens", usage)}
+	if usage.Tier != "" {
+		response["service_tier"] = usage.Tier
+	}
 	if reply.CutOff {
 		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 	}
@@ -94,7 +97,7 @@ func completionsEvents(n int, reply Reply, usage model.Usage) (content, ending [
 	}
 	return content, []object{
 		{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": reply.reason("stop", "tool_calls", "length")}}},
-		{"choices": []object{}, "usage": openAIUsage("prompt_tokens", "completion_tokens", usage)},
+		{"choices": []object{}, "usage": openAIUsage("prompt_tokens", "completion_tokens", usage), "service_tier": usage.Tier},
 	}
 }
 

@@ -94,7 +94,7 @@ func (e *Exchange) servedTier() model.Tier {
 
 // Conclude makes what a protocol has read into what a model.Client returns.
 func (e *Exchange) Conclude(ctx context.Context, reply model.Reply, err error) (model.Reply, error) {
-	reply.Usage.Tier = e.servedTier()
+	reply.Usage.Tier, reply.TierKnown = e.servedTier(), e.tier != ""
 	if err != nil {
 		return model.Reply{Usage: e.usageSoFar(reply.Usage)}, e.failure(ctx, err)
 	}

@@ -61,6 +61,9 @@ type Server struct {
 
 	Dialect Dialect
 
+	// Tier is that of a reply for which the server names none.
+	Tier model.Tier
+
 	// Origin marks Native data, which goes back only to where it came from.
 	Origin string
 
@@ -105,7 +108,7 @@ func (s *Server) Begin(address *url.URL, req model.Request, body any) (*Exchange
 	if name := s.Dialect.CacheHeader; name != "" && s.CacheKey(req) != "" {
 		header.Set(name, s.CacheKey(req))
 	}
-	return &Exchange{Header: header, Body: data, server: s, url: address, request: req}, nil
+	return &Exchange{Header: header, Body: data, server: s, url: address, request: req, tier: string(s.Tier)}, nil
 }
 
 // CacheKey routes the requests of one conversation to one cache.
@@ -119,6 +122,7 @@ func (s *Server) CacheKey(req model.Request) string {
 // CacheControl is the marker that asks Claude to cache a prompt up to a block.
 type CacheControl struct {
 	Type string `json:"type"`
+	TTL  string `json:"ttl,omitempty"`
 }
 
 // CacheMarker returns the marker, or nil if the request is to carry none.

@@ -2,6 +2,8 @@ package transport
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"io"
 	"net/url"
 
@@ -28,4 +30,24 @@ func (e *Exchange) JSON(ctx context.Context) (answer gjson.Result, err error) {
 		err = e.failure(ctx, err)
 	}
 	return gjson.ParseBytes(payload), err
+}
+
+// Find sends the request, and returns the first of the JSON values in the answer that is wanted, if any is.
+func (e *Exchange) Find(ctx context.Context, wanted func(gjson.Result) bool) (gjson.Result, error) {
+	res, err := e.send(ctx)
+	if err != nil {
+		return gjson.Result{}, e.failure(ctx, err)
+	}
+	defer res.Body.Close()
+	for values := json.NewDecoder(res.Body); ; {
+		var raw json.RawMessage
+		switch err := values.Decode(&raw); {
+		case errors.Is(err, io.EOF):
+			return gjson.Result{}, nil
+		case err != nil:
+			return gjson.Result{}, e.failure(ctx, err)
+		case wanted(gjson.ParseBytes(raw)):
+			return gjson.ParseBytes(raw), nil
+		}
+	}
 }

@@ -83,7 +83,7 @@ func (t *transcript) apply(event runlog.Event) {
 			t.add(s, m)
 		}
 	case runlog.TypeSpend:
-		if !event.Spend.Failed && event.Spend.Purpose != runlog.PurposeCompaction {
+		if !event.Spend.Failed && !runlog.IsUpkeep(event.Spend.Purpose) {
 			s.spend = event.Spend
 		}
 	case runlog.TypeReply:
