@@ -214,8 +214,9 @@ func TestAResumedRunCommitsNothingOfTheUsers(t *testing.T) {
 		meanwhile, said, committed string
 		code                       int
 	}{
-		"another file":  {"echo mine >mine.txt; rm notes.txt", "Left out of the commit: mine.txt", "made.txt\nshapes.sh", 0},
-		"the same file": {"echo '# mine' >>shapes.sh", "shapes.sh also changed while", "", 1},
+		"another file":  {"echo mine >mine.txt; rm notes.txt", "Left out of the commit: mine.txt, notes.txt", "made.txt\nshapes.sh", 0},
+		"the same file": {"echo '# mine' >>shapes.sh", "Commit", "made.txt\nshapes.sh", 0},
+		"the same line": {"sed 's/[*]/-/' shapes.sh >new; cat new >shapes.sh; rm new", "shapes.sh: twa's change cannot be separated", "", 1},
 		"an undo":       {"git checkout shapes.sh", "Commit", "made.txt", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -227,6 +228,9 @@ func TestAResumedRunCommitsNothingOfTheUsers(t *testing.T) {
 			workspacetest.Sh(t, dir, c.meanwhile)
 			user.Run(dir, "--continue", "--commit").Expect(c.code, c.said)
 			if got := testenv.Git(t, dir, "diff", "--name-only", start, "HEAD"); got != c.committed {
+				t.Errorf("committed %q", got)
+			}
+			if got := testenv.Git(t, dir, "diff", start, "HEAD"); strings.Contains(got, "mine") {
 				t.Errorf("committed %q", got)
 			}
 		})

@@ -8,7 +8,6 @@ import (
 
 	"twa/internal/agent"
 	"twa/internal/agent/brief"
-	"twa/internal/agent/tools"
 	"twa/internal/config"
 	"twa/internal/host/workspace"
 	"twa/internal/model"
@@ -75,9 +74,7 @@ func (c *Chat) Send(ctx context.Context, request Request) {
 
 func (c *Chat) converse(ctx context.Context, t *turn.Turn, request Request) runlog.End {
 	t.Main.Begin()
-	idle := &idleness{start: t.Start}
-	defer idle.end(ctx)
-	hooks := chatHooks(ctx, t, request, idle)
+	hooks := chatHooks(t, request)
 	c.announceUndone()
 	text := c.withBrief(ctx, t)
 	t.Main.Say(brief.Paragraphs(text, c.attach(ctx, request.Attach), request.Note), t.Task)
@@ -96,27 +93,13 @@ func (c *Chat) converse(ctx context.Context, t *turn.Turn, request Request) runl
 	}
 }
 
-// chatHooks give the user their say before each model call and before each
-// reply's calls. Between the two, twa is idle.
-func chatHooks(ctx context.Context, t *turn.Turn, request Request, idle *idleness) agent.Hooks {
+// chatHooks give the user their say before each model call and before each reply's calls.
+func chatHooks(t *turn.Turn, request Request) agent.Hooks {
 	return agent.Hooks{
-		Inbox: func() []string {
-			idle.begin(ctx)
-			return request.Inbox()
-		},
-		Review: func(ctx context.Context, calls []model.Call) error {
-			defer idle.end(ctx)
-			return request.Review(ctx, calls)
-		},
-		Call: func(ctx context.Context, call model.Call, run agent.CallFunc) agent.Result {
-			result := t.Call(ctx, call, run)
-			if ran, ok := result.Detail.(tools.Ran); ok {
-				idle.observe(ran.Result)
-			}
-			return result
-		},
+		Inbox:  request.Inbox,
+		Review: request.Review,
+		Call:   t.Call,
 		Judge: func(ctx context.Context, proposed runlog.End) agent.Result {
-			idle.end(ctx)
 			if proposed.Stop == runlog.Answered && !mustVerify(ctx, t) {
 				return agent.Result{End: &proposed}
 			}
@@ -130,8 +113,8 @@ func mustVerify(ctx context.Context, t *turn.Turn) bool {
 	if len(t.Settings.Verify) == 0 {
 		return false
 	}
-	recorded, err := t.Start.Checkpoint(ctx)
-	return err != nil || len(recorded.Changes) > 0
+	changes, err := t.Start.Changes(ctx)
+	return err != nil || len(changes) > 0
 }
 
 // withBrief returns the turn's request with a brief, until one has shown code.
@@ -234,5 +217,6 @@ func (c *Chat) Close() error {
 	if !c.Resumable() {
 		return c.discard(c.options)
 	}
+	c.announceUndone() // `twa undo` could not write to the open log
 	return c.session.Close()
 }

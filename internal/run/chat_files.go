@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +15,7 @@ import (
 	"twa/internal/text/distill"
 )
 
-// Diff returns what has changed since the chat's first turn, and what that leaves out.
+// Diff returns what twa has changed since the chat's first turn, and what that leaves out.
 func (c *Chat) Diff(ctx context.Context) (string, []snapshot.Omission, error) {
 	base := c.Workspace.Base()
 	if base == nil {
@@ -52,15 +51,13 @@ var ErrNoTurn = errors.New("this chat has nothing to undo; `twa undo` also takes
 
 // Undo takes back the chat's latest turn that still stands, and never another process's.
 func (c *Chat) Undo(ctx context.Context, unclaimed bool) (snapshot.Report, error) {
-	turns, err := c.ownTurns()
-	if err != nil {
-		return snapshot.Report{}, err
-	}
-	i := slices.IndexFunc(turns, func(t snapshot.Turn) bool { return !t.Undone })
-	if i < 0 {
+	if len(c.turns) == 0 {
 		return snapshot.Report{}, ErrNoTurn
 	}
-	report, err := c.Workspace.Snapshots().Undo(ctx, snapshot.UndoOptions{ID: turns[i].ID, Unclaimed: unclaimed})
+	report, err := c.Workspace.Snapshots().Undo(ctx, snapshot.UndoOptions{Among: c.turns, Unclaimed: unclaimed})
+	if errors.Is(err, snapshot.ErrNoTurn) {
+		return report, ErrNoTurn
+	}
 	c.announce(report.Turn, report.Restored)
 	return report, err
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"twa/internal/agent/brief"
@@ -23,11 +25,14 @@ func (s *session) commit(ctx context.Context, task string) (string, error) {
 		message = brief.Paragraphs(message, strings.Join(v.Evidence.Lines(), "\n"))
 	}
 	var made commit.Result
-	foreign, shared, err := s.env.Workspace.Snapshots().Interleaved(s.turns)
-	if len(shared) > 0 {
-		err = fmt.Errorf("%s also changed while the run was stopped, which may be your work", lists.Some(shared, ", ", 5))
-	} else if err == nil {
-		made, err = commit.Create(ctx, s.env.Workspace.Base(), message, foreign...)
+	var err error
+	files := s.env.Workspace
+	base := files.Base()
+	hooksErr := files.RunHooks(ctx, func() { made, err = commit.Create(ctx, base, message) })
+	if hooksErr != nil && (made.ID != "" || err != nil) {
+		s.log.Notice("This turn may not be undone in full: " + hooksErr.Error())
+	} else if hooksErr != nil {
+		err = hooksErr
 	}
 	switch {
 	case errors.Is(err, commit.ErrNothing):
@@ -36,8 +41,21 @@ func (s *session) commit(ctx context.Context, task string) (string, error) {
 	case err != nil: // it quotes what the hooks printed
 		return "", errors.New("the change is in the workspace, but was not committed: " + s.env.Secrets.Mask(err.Error()))
 	}
-	for _, omitted := range made.Omitted {
-		s.log.Notice(fmt.Sprintf("Left out of the commit: %s (%s).", omitted.Path, omitted.Reason))
-	}
+	s.noticeCommitted(made)
 	return made.ID, nil
+}
+
+// noticeCommitted names what a person would want to check: the files left out, by reason, and those that may not be twa's.
+func (s *session) noticeCommitted(made commit.Result) {
+	const named = 10
+	byReason := map[string][]string{}
+	for _, omitted := range made.Omitted {
+		byReason[omitted.Reason] = append(byReason[omitted.Reason], omitted.Path)
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		s.log.Notice(fmt.Sprintf("Left out of the commit: %s (%s).", lists.Some(byReason[reason], ", ", named), reason))
+	}
+	if len(made.Unnamed) > 0 {
+		s.log.Notice("The commit includes what changed while the model's commands ran: " + lists.Some(made.Unnamed, ", ", named) + ".")
+	}
 }

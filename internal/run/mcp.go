@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"os"
 	"slices"
 	"strings"
@@ -11,11 +12,17 @@ import (
 
 // openMCP prepares the configured MCP servers, and starts none of them.
 func (e *Environment) openMCP(settings config.Settings, approval Approval) *mcp.Pool {
+	approve := approval.Tool
+	if approve != nil {
+		approve = func(ctx context.Context, call mcp.Call) error {
+			return e.Workspace.WaitForUser(ctx, func() error { return approval.Tool(ctx, call) })
+		}
+	}
 	return mcp.New(mcp.Options{
 		Servers: settings.MCPServers,
 		Dir:     e.Workspace.Root(),
 		Environ: e.environWithoutSecrets,
-		Approve: approval.Tool,
+		Approve: approve,
 	})
 }
 

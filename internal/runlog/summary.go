@@ -30,6 +30,9 @@ func (s *Summary) Apply(event Event) {
 		s.Grade = event.Grade
 		return
 	}
+	if event.Type == TypeUndo { // so may this
+		return
+	}
 	if s.Began.IsZero() {
 		s.Began = event.Time
 	} else if event.Type == TypeStart {

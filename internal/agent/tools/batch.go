@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"twa/internal/agent"
+	"twa/internal/host/workspace"
 	"twa/internal/model"
 	"twa/internal/runlog"
 	"twa/internal/text/plain"
@@ -40,10 +41,10 @@ func (b *batch) run(ctx context.Context, call model.Call) agent.Result {
 		return notRun("%s was not run, because a command failed.", call.Name)
 	default:
 		var err error
-		if result, err = tool.Run(ctx, b.set, call.Args); err != nil {
+		if result, err = tool.Run(workspace.ForModel(ctx), b.set, call.Args); err != nil {
 			result = notRun("%s was not run: %v.", call.Name, err)
 		} else if b.set.Workspace != nil && b.set.Changes(call.Name) {
-			result.Changed = b.set.Workspace.Checkpoint(ctx)
+			result.Changed = b.set.Workspace.Progressed()
 		}
 	}
 

@@ -144,6 +144,13 @@ func pickTool(listings []mcp.Listing, name string) (mcp.Tool, error) {
 }
 
 func (o outside) call(ctx context.Context, tool mcp.Tool, args mcpArgs) (agent.Result, error) {
+	if o.Workspace != nil {
+		ended, err := o.Workspace.Track(ctx, o.Workspace.Root(), mcpName+" "+string(args.Arguments))
+		if err != nil {
+			return agent.Result{}, err
+		}
+		defer ended(nil)
+	}
 	answer, err := o.pool.Call(ctx, tool, args.Arguments, cmp.Or(time.Duration(args.Timeout)*time.Second, mcpCallLimit))
 	_, refused := errors.AsType[mcp.Refusal](err)
 	switch {

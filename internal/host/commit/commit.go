@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"twa/internal/base/lists"
-	"twa/internal/host/disk"
+	"twa/internal/host/git"
 	"twa/internal/host/snapshot"
+	"twa/internal/text/plain"
 )
 
 // ErrNothing means that twa changed nothing that HEAD lacks.
@@ -24,22 +24,24 @@ var ErrNothing = errors.New("nothing to commit")
 
 // Result describes a commit.
 type Result struct {
-	ID      string // abbreviated
-	Paths   []string
+	ID    string // abbreviated
+	Paths []string
+	// Unnamed is those of Paths that changed while a command ran that does not name them.
+	Unnamed []string
 	Omitted []snapshot.Omission
 }
 
-// Create commits the changes to source files since the snapshot, except for the foreign
-// ones. If it refuses, HEAD, the index and the files are as they were.
-func Create(ctx context.Context, since *snapshot.Snapshot, message string, foreign ...string) (Result, error) {
-	result, err := create(ctx, since, message, foreign)
+// Create commits twa's changes to source files since the snapshot. If it refuses,
+// HEAD, the index and the files are as they were.
+func Create(ctx context.Context, since *snapshot.Snapshot, message string) (Result, error) {
+	result, err := create(ctx, since, message)
 	if err != nil && !errors.Is(err, ErrNothing) && result.ID == "" {
 		err = fmt.Errorf("cannot commit: %w", err)
 	}
 	return result, err
 }
 
-func create(ctx context.Context, since *snapshot.Snapshot, message string, foreign []string) (result Result, err error) {
+func create(ctx context.Context, since *snapshot.Snapshot, message string) (result Result, err error) {
 	repo, err := open(ctx, since.Root())
 	if err != nil {
 		return result, err
@@ -49,24 +51,37 @@ func create(ctx context.Context, since *snapshot.Snapshot, message string, forei
 	}
 	defer os.RemoveAll(repo.scratch)
 
-	deltas, omitted, err := since.Source(ctx)
+	changes, err := since.Changes(ctx)
 	if err != nil {
 		return result, err
 	}
-	others, deltas := lists.Split(deltas, func(d disk.Change) bool { return slices.Contains(foreign, d.Path) })
-	for _, d := range others {
-		omitted = append(omitted, snapshot.Omission{Path: d.Path, Reason: "it may be your change"})
+	unnamed := map[string]bool{}
+	for _, c := range changes {
+		if unnamed[c.Path] = c.Unnamed; c.Mixed && !c.Product {
+			return result, fmt.Errorf("%s: %w", c.Path, errEntangled)
+		}
+	}
+	deltas, omitted, err := since.SourceAmong(ctx, changes)
+	if err != nil {
+		return result, err
+	}
+	foreign, err := since.Foreign(ctx, changes)
+	if err != nil {
+		return result, err
 	}
 	plan, err := repo.plan(ctx, deltas)
 	if err != nil {
 		return result, err
 	}
-	result.Omitted = append(omitted, plan.omitted...)
+	result.Omitted = slices.Concat(omitted, foreign, plan.omitted)
 	if len(plan.updates) == 0 {
 		return result, ErrNothing
 	}
 	for _, u := range plan.updates {
-		result.Paths = append(result.Paths, strings.TrimPrefix(u.path, repo.prefix))
+		name := strings.TrimPrefix(u.path, repo.prefix)
+		if result.Paths = append(result.Paths, name); unnamed[name] {
+			result.Unnamed = append(result.Unnamed, name)
+		}
 	}
 	if err := repo.commit(ctx, plan.updates, message); err != nil {
 		return result, err
@@ -97,7 +112,8 @@ func (r repository) commit(ctx context.Context, updates []update, message string
 	if err := r.stage(ctx, updates, func(u update) object { return u.committed }); err != nil {
 		return err
 	}
-	if _, err := r.run(ctx, message, "commit", "--quiet", "--file=-"); err != nil {
+	// No editor has shown the message, so a line that starts with # is no comment.
+	if _, err := r.run(ctx, plain.Text(message), "commit", "--quiet", "--cleanup=whitespace", "--file=-"); err != nil {
 		return fmt.Errorf("git commit failed: %w", err)
 	}
 	return nil
@@ -109,6 +125,10 @@ func (r repository) advanceIndex(ctx context.Context, updates []update) error {
 	if err != nil {
 		return err
 	}
+	flags, err := r.run(ctx, "", "ls-files", "-v", "-z")
+	if err != nil {
+		return err
+	}
 	err = r.stage(ctx, updates, func(u update) object {
 		if u.staged == u.committed {
 			return head[u.path] // a hook may have reformatted it
@@ -116,8 +136,32 @@ func (r repository) advanceIndex(ctx context.Context, updates []update) error {
 		return u.staged
 	})
 	if err == nil {
+		err = r.restoreFlags(ctx, updates, git.Records(flags))
+	}
+	if err == nil {
 		// The new entries have no file times, so git's plumbing would call them modified.
 		_, err = r.run(ctx, "", "update-index", "-q", "--refresh")
+	}
+	return err
+}
+
+// restoreFlags hides again the files whose local edits the user hides from git, often a
+// password. Replacing an entry clears its flags. Each record is "TAG PATH", as from ls-files -v.
+func (r repository) restoreFlags(ctx context.Context, updates []update, records []string) (err error) {
+	staged := map[string]bool{}
+	for _, u := range updates {
+		staged[u.path] = u.staged != object{}
+	}
+	for flag, tags := range map[string]string{"--skip-worktree": "Ss", "--assume-unchanged": "hs"} {
+		var paths strings.Builder
+		for _, record := range records {
+			if tag, path, _ := strings.Cut(record, " "); staged[path] && strings.Contains(tags, tag) {
+				paths.WriteString(path + "\x00")
+			}
+		}
+		if paths.Len() > 0 && err == nil {
+			_, err = r.run(ctx, paths.String(), "update-index", flag, "-z", "--stdin")
+		}
 	}
 	return err
 }

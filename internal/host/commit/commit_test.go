@@ -20,20 +20,26 @@ const helpers = `put() { sed "$2s/.*/$3/" $1 >.git/edit; cat .git/edit >$1; }
 hook() { mkdir -p .git/hooks; printf '#!/bin/sh\n%s\n' "$1" >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; }
 `
 
-// prepare runs the user's script, takes a snapshot of the folder sub, and runs twa's script.
+// prepare runs the user's script, begins a turn in the folder sub, and runs twa's script.
+// What follows "# the user:" in that is the user's again.
 func prepare(t *testing.T, sub, user, twa string) (string, *snapshot.Snapshot) {
 	t.Helper()
 	dir := testenv.Repo(t, map[string]string{"a": lines, "b": lines, "pkg/c": lines, ".gitignore": ".env\n"})
 	workspacetest.Sh(t, dir, helpers+user)
-	snap, err := snapshot.NewStore(t.TempDir(), filepath.Join(dir, sub)).Take(t.Context())
-	if err == nil {
-		err = snap.Cover(".env")
-	}
+	journal, err := snapshot.NewStore(t.TempDir(), filepath.Join(dir, sub)).BeginTurn(t.Context(), "")
 	if err != nil {
 		t.Fatal(err)
 	}
+	twa, meanwhile, _ := strings.Cut(twa, "# the user:")
+	if err := journal.Switch(t.Context(), snapshot.Activity{Author: snapshot.Command, Text: twa}); err != nil {
+		t.Fatal(err)
+	}
 	workspacetest.Sh(t, dir, helpers+twa)
-	return dir, snap
+	if _, err := journal.End(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	workspacetest.Sh(t, dir, helpers+meanwhile)
+	return dir, journal.Start
 }
 
 // changedLines gives the lines that a git diff adds and removes, after each file's name.
@@ -59,6 +65,10 @@ func TestCommitsOnlyTwasChange(t *testing.T) {
 			user: "put a 1 S; git add a; put a 9 U", twa: "put a 5 T",
 			committed: "a: -5 +T", staged: "a: -1 +S", unstaged: "a: -9 +U",
 		},
+		"saved meanwhile":   {twa: "put a 5 T # the user: put a 9 U; put b 1 U; echo x >theirs", committed: "a: -5 +T", unstaged: "a: -9 +U b: -1 +U"},
+		"skip-worktree":     {user: "git update-index --skip-worktree a; put a 9 U", twa: "put a 5 T", committed: "a: -5 +T"},
+		"assume-unchanged":  {user: "git update-index --assume-unchanged a; put a 9 U", twa: "put a 5 T", committed: "a: -5 +T"},
+		"comments stripped": {user: "git config commit.cleanup strip", twa: "put a 5 T", committed: "a: -5 +T"},
 		"subfolder":         {sub: "pkg", twa: "put pkg/c 5 T; put a 5 U", committed: "pkg/c: -5 +T", unstaged: "a: -5 +U"},
 		"mode":              {user: "put a 1 U", twa: "chmod +x a", committed: "a: new mode 100755", unstaged: "a: -1 +U"},
 		"file to folder":    {user: "echo x >d; git add d; git commit -qm d", twa: "rm d; mkdir d; echo y >d/e", committed: "d: -x d/e: +y"},
@@ -69,7 +79,7 @@ func TestCommitsOnlyTwasChange(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, snap := prepare(t, c.sub, c.user, c.twa)
-			result, err := Create(t.Context(), snap, "#12: Fix it")
+			result, err := Create(t.Context(), snap, "#12: Fix\x00 \x1b[31mit")
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -84,6 +94,7 @@ func TestCommitsOnlyTwasChange(t *testing.T) {
 func TestRefusalNamesTheCauseAndChangesNothing(t *testing.T) {
 	for name, c := range map[string]struct{ user, twa, want string }{
 		"same line":         {"put a 5 U", "put a 5 T", "a: twa's change cannot be separated"},
+		"same line, later":  {"true", "put a 5 T # the user: put a 5 U", "a: twa's change cannot be separated"},
 		"untracked file":    {"echo U >theirs", "echo T >>theirs", "theirs: twa's change cannot be separated"},
 		"hook":              {"hook 'echo lint failed; exit 1'", "put a 5 T", "lint failed"},
 		"no identity":       {"git config user.useConfigOnly true; git config --unset user.email", "put a 5 T", "user.email"},

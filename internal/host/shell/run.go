@@ -37,6 +37,12 @@ func (s *Shell) Run(ctx context.Context, c Command) (Result, error) {
 		return Result{}, err
 	}
 	defer s.active.Done()
+	ended, err := s.track(ctx, c)
+	if err != nil {
+		return Result{}, err
+	}
+	var lingers func() bool
+	defer func() { ended(lingers) }()
 
 	notes, err := unnamedFile("")
 	if err != nil {
@@ -59,6 +65,7 @@ func (s *Shell) Run(ctx context.Context, c Command) (Result, error) {
 	result.Answered = script.Answered(io.NewSectionReader(notes, 0, 1<<20), result.ExitCode)
 	result.Denial = s.denial(result, s.resolve(c.Dir))
 	if result.Running = j.processes(); len(result.Running) > 0 {
+		lingers = func() bool { return len(j.processes()) > 0 }
 		s.mu.Lock()
 		s.lingering = append(s.lingering, j)
 		s.mu.Unlock()

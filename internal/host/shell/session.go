@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -52,6 +53,8 @@ type Session struct {
 
 	mu       sync.Mutex
 	terminal *terminal
+	ended    func(lingers func() bool) // from the Tracker, during a Send
+	busy     atomic.Bool               // the last Send left its command running
 }
 
 // Session returns a new Session.
@@ -76,6 +79,7 @@ func (s *Session) Send(ctx context.Context, in Input) (Reply, error) {
 	began := time.Now()
 	var reply Reply
 	var err error
+	defer func() { s.endTracking(reply.Result) }()
 	switch key := controlKey(in.Text); {
 	case key != "":
 		err = s.typeIn(key)
@@ -83,6 +87,9 @@ func (s *Session) Send(ctx context.Context, in Input) (Reply, error) {
 		err = s.typeLine(ctx, in.Text)
 	case strings.TrimSpace(in.Text) != "":
 		reply.StateLost, err = s.start(ctx, in.Text)
+	}
+	if err == nil && s.terminal != nil {
+		err = s.track(ctx, "")
 	}
 	if err != nil || s.terminal == nil {
 		return reply, err
@@ -111,6 +118,9 @@ func (s *Session) typeLine(ctx context.Context, text string) error {
 	if err := s.shell.admit(ctx, Command{Text: text, Typed: true}); err != nil {
 		return err
 	}
+	if err := s.track(ctx, ""); err != nil {
+		return err
+	}
 	return s.typeIn(strings.TrimSuffix(text, "\n") + "\n")
 }
 
@@ -133,6 +143,9 @@ func (s *Session) start(ctx context.Context, text string) (stateLost bool, err e
 	}
 	text = s.shell.mapTestbed(text)
 	if err := s.shell.admit(ctx, Command{Text: text}); err != nil {
+		return false, err
+	}
+	if err := s.track(ctx, text); err != nil {
 		return false, err
 	}
 	if stateLost = s.terminal != nil && s.terminal.job.hasExited(); stateLost {

@@ -58,6 +58,7 @@ type Shell struct {
 	active  sync.WaitGroup
 
 	mu        sync.Mutex
+	tracker   Tracker
 	started   int
 	lingering []*job // ended, but left processes behind
 }

@@ -1,9 +1,8 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -27,6 +26,12 @@ type Change struct {
 	Before, After version
 	// Product marks what a build or a test run made, as opposed to source.
 	Product bool
+	// Ignored marks an ignored file that the editor did not write.
+	Ignored bool
+	// Unnamed marks a file that changed while a command ran that does not name it.
+	Unnamed bool
+	// Mixed marks a change that includes somebody else's, to the same lines.
+	Mixed bool
 }
 
 // Kind returns the way in which the file changed.
@@ -40,9 +45,57 @@ func (c Change) Kind() Kind {
 	return Modified
 }
 
-// Changes returns the files that differ from the snapshot now, sorted by path.
+// Changes returns what twa has changed in the snapshot's turns, sorted by path. After
+// is each file as it is now, and Before as it would be had twa done nothing, so
+// both hold the work of others. Without a turn, every difference counts.
 func (s *Snapshot) Changes(ctx context.Context) ([]Change, error) {
-	m := s.view()
+	steps, hasTurns, err := s.steps()
+	if err != nil {
+		return nil, err
+	} else if !hasTurns {
+		return s.differences(ctx)
+	}
+	return s.own(ctx, steps), ctx.Err()
+}
+
+func (s *Snapshot) steps() (steps []Step, hasTurns bool, _ error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range s.turns {
+		turn, err := s.store.turn(id)
+		if err != nil {
+			return nil, true, err
+		}
+		steps = append(steps, turn.Steps...)
+	}
+	return steps, len(s.turns) > 0, nil
+}
+
+// Foreign names the source files that differ from the snapshot and are not among its Changes.
+func (s *Snapshot) Foreign(ctx context.Context, own []Change) (foreign []Omission, _ error) {
+	all, err := s.differences(ctx)
+	if err != nil {
+		return nil, err
+	}
+	steps, _, err := s.steps()
+	reasons := map[string]string{}
+	for _, step := range steps {
+		if step.Author == Check {
+			reasons[step.Path] = "it changed while a check or a background process ran"
+		}
+	}
+	for _, c := range all {
+		_, isOwn := slices.BinarySearchFunc(own, c.Path, func(c Change, name string) int { return strings.Compare(c.Path, name) })
+		if !isOwn && !c.Product && !covers(s.manifest.Ignored, c.Path) {
+			foreign = append(foreign, Omission{c.Path, cmp.Or(reasons[c.Path], "it may be your change")})
+		}
+	}
+	return foreign, err
+}
+
+// differences returns the files that differ from the snapshot now, whoever changed them.
+func (s *Snapshot) differences(ctx context.Context) ([]Change, error) {
+	m := s.manifest
 	now, err := s.rescan(ctx, m)
 	if err != nil {
 		return nil, err
@@ -97,24 +150,10 @@ func (m manifest) before(now entry) version {
 	return version{Mode: now.Version.Mode, Blob: unreadMark}
 }
 
-// Fingerprint returns a string that is the same for the same present paths,
-// modes and content, among the files that Changes looks at.
-func (s *Snapshot) Fingerprint(ctx context.Context) (string, error) {
-	now, err := s.rescan(ctx, s.view())
-	if err != nil {
-		return "", err
-	}
-	hash := sha256.New()
-	for _, e := range now {
-		fmt.Fprintf(hash, "%s\x00%o %s\x00", e.Path, uint32(e.Version.Mode), e.Version.Blob)
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil)[:16]), nil
-}
-
 // Omission is a changed file that was passed over.
 type Omission struct{ Path, Reason string }
 
-// Source returns the changes that belong in a patch or a commit, and names the rest.
+// Source returns those of the Changes that belong in a patch or a commit, and names the rest.
 func (s *Snapshot) Source(ctx context.Context) (deltas []disk.Change, omitted []Omission, err error) {
 	changes, err := s.Changes(ctx)
 	if err != nil {

@@ -1,8 +1,10 @@
 package snapshot
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -16,15 +18,24 @@ var ErrNoCopy = errors.New("no saved copy")
 
 // contents fetches the content of files as snapshots saw them.
 type contents struct {
-	store *Store
-	blobs *git.Objects
+	store        *Store
+	keep         func(disk.State) error // saves content that was worked out, so that load finds it
+	blobs, links *git.Objects           // of the repository, and of the store's links to it
 }
 
 func (s *Store) contents(ctx context.Context) contents {
-	return contents{s, git.Repo{Dir: s.root}.Objects(ctx)}
+	return contents{
+		store: s,
+		keep:  func(state disk.State) error { return s.keep(ctx, true, state) },
+		blobs: git.Repo{Dir: s.root}.Objects(ctx),
+		links: git.Repo{Dir: s.dir, GitDir: filepath.Join(s.dir, gitFolder)}.Objects(ctx),
+	}
 }
 
-func (c contents) close() { c.blobs.Close() }
+func (c contents) close() {
+	c.blobs.Close()
+	c.links.Close()
+}
 
 // load returns a version of the named file. Whatever the source, the bytes are
 // checked against their id.
@@ -35,7 +46,7 @@ func (c contents) load(name string, v version) (disk.State, error) {
 	if v.unread() {
 		return disk.State{}, ErrNoCopy
 	}
-	for _, source := range []func(name, blob string) (string, error){c.working, c.copied, c.committed} {
+	for _, source := range []func(name, blob string) (string, error){c.working, c.copied, c.packed, c.committed, c.linked} {
 		if data, err := source(name, v.Blob); err == nil && blobID(data) == v.Blob {
 			return disk.State{Exists: true, Mode: v.Mode, Data: data}, nil
 		}
@@ -52,5 +63,21 @@ func (c contents) copied(_, blob string) (string, error) {
 	data, err := os.ReadFile(c.store.copyPath(blob))
 	return string(data), err
 }
+
+func (c contents) packed(_, blob string) (string, error) {
+	file, err := os.Open(c.store.copyPath(blob) + packedSuffix)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	unpacker, err := gzip.NewReader(file)
+	if err != nil {
+		return "", err
+	}
+	data, err := io.ReadAll(unpacker)
+	return string(data), err
+}
+
+func (c contents) linked(_, blob string) (string, error) { return c.links.Read(blob) }
 
 func (c contents) committed(_, blob string) (string, error) { return c.blobs.Read(blob) }

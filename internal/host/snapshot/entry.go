@@ -29,6 +29,13 @@ const unreadMark = "?"
 func (v version) exists() bool { return v.Blob != "" }
 func (v version) unread() bool { return strings.HasPrefix(v.Blob, unreadMark) }
 
+func versionOf(s disk.State) version {
+	if !s.Exists {
+		return version{}
+	}
+	return version{s.Mode & (fs.ModePerm | fs.ModeSymlink), blobID(s.Data)}
+}
+
 func blobID(data string) string {
 	hash := sha1.New()
 	fmt.Fprintf(hash, "blob %d\x00", len(data))
@@ -41,6 +48,10 @@ func blobID(data string) string {
 type stamp struct {
 	Size, Modified, Changed int64
 	Inode                   uint64
+}
+
+func stampOf(st *unix.Stat_t) stamp {
+	return stamp{Size: st.Size, Modified: st.Mtim.Nano(), Changed: st.Ctim.Nano(), Inode: st.Ino}
 }
 
 // clockTick bounds how far the time that a file is given lags behind the clock.
@@ -62,7 +73,9 @@ type entry struct {
 	Version   version
 	Stamp     stamp
 	Settled   bool // the same stamp means the same content
-	Untracked bool // git listed the file and does not track it
+	Untracked bool // git does not track the file
+	Ignored   bool
+	Linked    bool // the file has other hard links
 }
 
 // stat returns the entry of a file without reading it. Folders and special files count as absent.
@@ -82,8 +95,8 @@ func stat(root, name string) entry {
 	default:
 		return entry{Path: name}
 	}
-	s := stamp{Size: st.Size, Modified: st.Mtim.Nano(), Changed: st.Ctim.Nano(), Inode: st.Ino}
-	return entry{Path: name, Stamp: s, Version: version{mode, fmt.Sprint(unreadMark, s.Size, s.Modified, s.Inode)}}
+	s := stampOf(&st)
+	return entry{Path: name, Stamp: s, Linked: st.Nlink > 1, Version: version{mode, fmt.Sprint(unreadMark, s.Size, s.Modified, s.Inode)}}
 }
 
 // read identifies the entry by its content, and returns that. A file that is
@@ -95,6 +108,16 @@ func (e *entry) read(root string, limit int64) (data string, ok bool) {
 	}
 	e.Version.Blob = blobID(state.Data)
 	return state.Data, true
+}
+
+// current returns the version that a file has now.
+func (s *Store) current(name string) version {
+	e := stat(s.root, name)
+	if e.Version.exists() && throughLink(filepath.Join(s.root, name)) {
+		return version{}
+	}
+	e.read(s.root, s.limits.fileBytes)
+	return e.Version
 }
 
 // find looks a path up in entries, which are sorted by path.

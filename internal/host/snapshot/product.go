@@ -18,9 +18,6 @@ var programMarks = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
 // isProduct reports whether a change is the work of a compiler or a test run.
 // In doubt it is not: a stray file in a patch does less harm than a missing one.
 func (m manifest) isProduct(root string, c Change) bool {
-	if slices.Contains(m.Edited, c.Path) {
-		return false
-	}
 	if i, ok := find(m.Entries, c.Path); ok && !m.Entries[i].Untracked && c.Kind() == Deleted {
 		return false
 	}

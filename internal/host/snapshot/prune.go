@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"errors"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,7 +56,7 @@ func Prune(dir string, now time.Time) error {
 }
 
 func pruneStore(dir string, now time.Time) error {
-	kept, unneeded, err := selectKept(dir, now)
+	kept, oldest, unneeded, err := selectKept(dir, now)
 	if err != nil {
 		return err
 	}
@@ -67,7 +68,7 @@ func pruneStore(dir string, now time.Time) error {
 	var failures []error
 	for _, file := range slices.Backward(files) {
 		suffix := filepath.Ext(file.Name())
-		isRecord := suffix == snapshotSuffix || suffix == turnSuffix
+		isRecord := suffix == snapshotSuffix || suffix == turnSuffix || suffix == lockSuffix
 		if isRecord && !kept[strings.TrimSuffix(file.Name(), suffix)] || disk.IsTemporary(file.Name()) {
 			failures = append(failures, os.Remove(filepath.Join(dir, file.Name())))
 		}
@@ -75,14 +76,16 @@ func pruneStore(dir string, now time.Time) error {
 	for blob := range unneeded {
 		failures = append(failures, os.Remove(filepath.Join(dir, copiesFolder, blob)))
 	}
+	failures = append(failures, pruneObjects(dir, oldest), os.RemoveAll(filepath.Join(dir, versionsFolder)))
 	if len(kept) == 0 {
+		failures = append(failures, os.RemoveAll(filepath.Join(dir, gitFolder)))
 		disk.RemoveEmptyParents(filepath.Join(dir, copiesFolder, "none"), filepath.Dir(dir))
 	}
 	return errors.Join(failures...)
 }
 
-// selectKept applies the rule. It returns the snapshots that stay and the copies that go.
-func selectKept(dir string, now time.Time) (kept map[string]bool, unneeded map[string]int64, err error) {
+// selectKept applies the rule. It returns the snapshots that stay, the time of the oldest, and the copies that go.
+func selectKept(dir string, now time.Time) (kept map[string]bool, oldest time.Time, unneeded map[string]int64, err error) {
 	kept = map[string]bool{}
 	unneeded, _ = copiesIn(dir)
 	var keptBytes int64
@@ -91,22 +94,45 @@ func selectKept(dir string, now time.Time) (kept map[string]bool, unneeded map[s
 		if err := readRecord(filepath.Join(dir, id+snapshotSuffix), &m); errors.Is(err, errDamaged) {
 			continue
 		} else if err != nil {
-			return nil, nil, err
+			return nil, oldest, nil, err
 		}
 		needs := map[string]bool{}
-		for _, e := range m.Entries {
-			if size, ok := unneeded[e.Version.Blob]; ok && !needs[e.Version.Blob] {
-				needs[e.Version.Blob] = true
+		for name := range copiesOf(dir, id, m) {
+			if size, ok := unneeded[name]; ok && !needs[name] {
+				needs[name] = true
 				keptBytes += size
 			}
 		}
 		if age := now.Sub(m.Taken); age > keepAlways && (age > keepAtMost || len(kept) >= keepCount || keptBytes > keepBytes) {
 			break
 		}
-		kept[id] = true
+		kept[id], oldest = true, m.Taken
 		for blob := range needs {
 			delete(unneeded, blob)
 		}
 	}
-	return kept, unneeded, nil
+	return kept, oldest, unneeded, nil
+}
+
+// copiesOf yields the names of the copies that a snapshot and its turn may need.
+func copiesOf(dir, id string, m manifest) iter.Seq[string] {
+	var versions []version
+	for _, e := range m.Entries {
+		versions = append(versions, e.Version)
+	}
+	var turn Turn
+	_ = readRecord(filepath.Join(dir, id+turnSuffix), &turn) // there may be none
+	for _, step := range turn.Steps {
+		versions = append(versions, step.Before, step.After)
+	}
+	for _, c := range turn.Changes {
+		versions = append(versions, c.Before)
+	}
+	return func(yield func(string) bool) {
+		for _, v := range versions {
+			if !yield(v.Blob) || !yield(v.Blob+packedSuffix) {
+				return
+			}
+		}
+	}
 }

@@ -34,18 +34,22 @@ func (s *Store) scan(ctx context.Context, paths []string, baseline []entry) ([]e
 			unknown = append(unknown, e)
 		}
 	}
-	unknown, _ = smallestFirst(unknown, len(unknown), s.limits.readBytes, s.limits.fileBytes)
-	err = inParallel(ctx, len(unknown), func(i int) error {
-		unknown[i].read(s.root, s.limits.fileBytes)
-		return nil
-	})
-	if err != nil {
+	if err := s.readAll(ctx, unknown); err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.recent = slices.Clone(entries)
 	return entries, nil
+}
+
+// readAll identifies entries by their content, as far as the limits allow.
+func (s *Store) readAll(ctx context.Context, entries []*entry) error {
+	fit, _ := smallestFirst(entries, len(entries), s.limits.readBytes, s.limits.fileBytes)
+	return inParallel(ctx, len(fit), func(i int) error {
+		fit[i].read(s.root, s.limits.fileBytes)
+		return nil
+	})
 }
 
 // recall takes the entry's content from an earlier scan, if the file is the same.
@@ -71,8 +75,10 @@ func (s *Store) lastScan() []entry {
 		return s.recent
 	}
 	var newest manifest
-	if all := ids(s.dir, snapshotSuffix); len(all) == 0 || readRecord(filepath.Join(s.dir, all[0]+snapshotSuffix), &newest) != nil {
-		return nil
+	for _, id := range ids(s.dir, snapshotSuffix) {
+		if readRecord(filepath.Join(s.dir, id+snapshotSuffix), &newest) != nil || len(newest.Entries) > 0 {
+			break
+		}
 	}
 	return newest.Entries
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,55 +25,86 @@ const idTime = "20060102-150405.000000"
 // manifest is a snapshot as it is stored.
 type manifest struct {
 	Taken   time.Time
-	Entries []entry  // sorted by path; Cover adds entries for absent files too
+	Entries []entry  // sorted by path; 0.1 also has entries for absent files
 	Ignored []string // what existed and was not listed
-	Partial string   // why the listing was incomplete
-	Unsaved []string // listed, but without a copy
-	Edited  []string // the paths given to Cover
+	// Skipped is the part of Ignored that has no entries, if SavesIgnored. Otherwise all of it has none.
+	Skipped      []string
+	SavesIgnored bool
+	Partial      string   // why the listing was incomplete
+	Unsaved      []string // listed, but without a copy
+}
+
+func (m manifest) skipped() []string {
+	if m.SavesIgnored {
+		return m.Skipped
+	}
+	return m.Ignored
 }
 
 // Snapshot is the state of a workspace at one moment. It is safe for concurrent use.
 type Snapshot struct {
 	// ID opens the snapshot again, also in another process.
-	ID    string
-	store *Store
+	ID       string
+	store    *Store
+	manifest manifest
 
-	mu       sync.Mutex
-	manifest manifest // replaced, never modified
+	mu    sync.Mutex
+	turns []string // the ids of those whose changes count, oldest first
 }
 
-// Take records the present state of every file that is not ignored.
+// Take records the present state of every file that is not ignored. It begins no
+// turn, and so is for a folder in which nobody else works.
 func (s *Store) Take(ctx context.Context) (*Snapshot, error) {
-	snap, err := s.take(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("take a snapshot of %s: %w", s.root, err)
-	}
-	return snap, nil
+	snap, _, err := s.take(ctx, false)
+	return snap, err
 }
 
-func (s *Store) take(ctx context.Context) (*Snapshot, error) {
-	m := manifest{Taken: time.Now()}
-	files, err := listing.Survey(ctx, s.root)
+// take also returns the entries whose content only the repository holds.
+func (s *Store) take(ctx context.Context, withIgnored bool) (_ *Snapshot, inGit []entry, err error) {
+	snap := s.newSnapshot(manifest{Taken: time.Now(), SavesIgnored: withIgnored})
+	m := &snap.manifest
+	if err = s.fill(ctx, m); err == nil {
+		err = s.writing(ctx, func() (err error) {
+			if m.Unsaved, inGit, err = s.preserve(ctx, m.Entries); err != nil {
+				return err
+			}
+			return snap.save()
+		})
+	}
 	if err != nil {
-		return nil, err
+		return nil, nil, fmt.Errorf("take a snapshot of %s: %w", s.root, err)
 	}
-	s.sweep(files)
-	m.Ignored, m.Partial = files.Ignored, files.Partial
-	if m.Entries, err = s.scan(ctx, files.Paths, nil); err != nil {
-		return nil, err
+	return snap, inGit, nil
+}
+
+func (s *Store) newSnapshot(m manifest) *Snapshot {
+	return &Snapshot{ID: m.Taken.UTC().Format(idTime) + "-" + strings.ToLower(rand.Text()[:4]), store: s, manifest: m}
+}
+
+func (s *Store) fill(ctx context.Context, m *manifest) (err error) {
+	var files survey
+	if m.SavesIgnored {
+		files, err = s.survey(ctx)
+	} else {
+		files.Listing, err = listing.Survey(ctx, s.root)
 	}
-	for _, name := range files.Untracked {
+	if err != nil {
+		return err
+	}
+	s.sweep(files.Listing)
+	m.Ignored, m.Skipped, m.Partial = files.Ignored, files.skipped, files.Partial
+	paths := slices.Concat(files.Paths, files.small)
+	slices.Sort(paths)
+	if m.Entries, err = s.scan(ctx, slices.Compact(paths), nil); err != nil {
+		return err
+	}
+	for _, name := range slices.Concat(files.Untracked, files.small) {
 		if i, ok := find(m.Entries, name); ok {
-			m.Entries[i].Untracked = true
+			_, listed := slices.BinarySearch(files.Paths, name)
+			m.Entries[i].Untracked, m.Entries[i].Ignored = true, !listed
 		}
 	}
-	snap := &Snapshot{ID: m.Taken.UTC().Format(idTime) + "-" + strings.ToLower(rand.Text()[:4]), store: s}
-	return snap, s.writing(ctx, func() error {
-		if m.Unsaved, err = s.preserve(ctx, m.Entries); err != nil {
-			return err
-		}
-		return snap.save(m)
-	})
+	return nil
 }
 
 // Open returns an earlier snapshot.
@@ -81,7 +113,21 @@ func (s *Store) Open(id string) (*Snapshot, error) {
 	if err := s.read(id, snapshotSuffix, &snap.manifest); err != nil {
 		return nil, err
 	}
+	if _, err := os.Stat(filepath.Join(s.dir, id+turnSuffix)); err == nil {
+		snap.Include(id)
+	}
 	return snap, nil
+}
+
+// Include makes the work of later turns count among the snapshot's Changes, as a run of many turns needs.
+func (s *Snapshot) Include(turnIDs ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range turnIDs {
+		if !slices.Contains(s.turns, id) {
+			s.turns = append(s.turns, id)
+		}
+	}
 }
 
 func (s *Store) read(id, suffix string, record any) error {
@@ -95,29 +141,16 @@ func (s *Store) read(id, suffix string, record any) error {
 	return err
 }
 
-func (s *Snapshot) save(m manifest) error {
-	err := writeRecord(filepath.Join(s.store.dir, s.ID+snapshotSuffix), m)
-	if err == nil {
-		s.manifest = m
-	}
-	return err
-}
-
-func (s *Snapshot) view() manifest {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.manifest
+func (s *Snapshot) save() error {
+	return writeRecord(filepath.Join(s.store.dir, s.ID+snapshotSuffix), s.manifest)
 }
 
 // Root returns the workspace's path.
 func (s *Snapshot) Root() string { return s.store.root }
 
-// Ignored returns what existed but was left out, a folder as one path that ends in a slash.
-func (s *Snapshot) Ignored() []string { return slices.Clone(s.view().Ignored) }
-
 // Gaps says in a sentence which files are neither ignored nor safe, or is empty.
 func (s *Snapshot) Gaps() string {
-	m := s.view()
+	m := s.manifest
 	switch {
 	case m.Partial != "":
 		return "undo covers only part of this folder: " + m.Partial
@@ -129,36 +162,7 @@ func (s *Snapshot) Gaps() string {
 	return ""
 }
 
-// Cover tells the snapshot that twa is about to write the named file on purpose.
-// From then on the file is covered even if it is ignored, and is never taken for
-// a build product.
-func (s *Snapshot) Cover(name string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	m := s.manifest
-	if slices.Contains(m.Edited, name) || listing.IsOwn(name) || s.store.isOwn(name) {
-		return nil
-	}
-	m.Edited = append(slices.Clone(m.Edited), name)
-	return s.store.writing(context.Background(), func() error {
-		i, listed := find(m.Entries, name)
-		if listed {
-			return s.save(m)
-		}
-		e := entry{Path: name}
-		if m.mayHaveMissed(name) {
-			e = stat(s.store.root, name)
-			if err := s.store.copy(&e); err != nil {
-				return err
-			}
-		}
-		e.Untracked = true
-		m.Entries = slices.Insert(slices.Clone(m.Entries), i, e)
-		return s.save(m)
-	})
-}
-
 // mayHaveMissed reports whether a file that has no entry may have existed all the same.
 func (m manifest) mayHaveMissed(name string) bool {
-	return m.Partial != "" || covers(m.Ignored, name)
+	return m.Partial != "" || covers(m.skipped(), name)
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"twa/internal/base/testenv"
+	"twa/internal/host/disk"
 	"twa/internal/host/workspace/workspacetest"
 )
 
@@ -47,10 +48,48 @@ func setUp(t *testing.T, script string) fixture {
 
 func withAndWithoutGit(t *testing.T, script string, test func(fixture)) {
 	t.Run("git", func(t *testing.T) { test(setUp(t, script+commitAll)) })
+	t.Run("watched", func(t *testing.T) {
+		f := setUp(t, script+commitAll)
+		f.store.limits.watchFrom = 0
+		test(f)
+	})
 	t.Run("plain", func(t *testing.T) { test(setUp(t, script)) })
 }
 
 func (f fixture) sh(script string) { f.Helper(); workspacetest.Sh(f, f.root, script) }
+
+func (f fixture) check(err error) {
+	if f.Helper(); err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f fixture) begin() *Journal {
+	j := must(f.store.BeginTurn(f.Context(), "a turn"))
+	f.Cleanup(j.release)
+	return j
+}
+
+// run runs a script as a command of the model's.
+func (f fixture) run(j *Journal, script string) {
+	f.Helper()
+	f.during(j, Activity{Command, script}, script)
+}
+
+func (f fixture) during(j *Journal, activity Activity, script string) {
+	f.Helper()
+	f.check(j.Switch(f.Context(), activity))
+	f.sh(script)
+	f.check(j.Switch(f.Context(), Activity{}))
+}
+
+// edit writes a file as the editor does.
+func (f fixture) edit(j *Journal, name, text string) {
+	f.Helper()
+	abs := filepath.Join(f.root, name)
+	c := disk.Change{Path: name, Before: must(disk.Load(abs, 1<<20)), After: disk.State{Exists: true, Mode: 0o644, Data: text}}
+	f.check(j.Edit(f.Context(), c, func() error { return disk.Put(abs, c.After) }))
+}
 
 func (f fixture) tree() workspacetest.Tree { return workspacetest.ReadTree(f, f.root) }
 
@@ -97,12 +136,9 @@ func TestChangesAndOldBytesInALaterProcess(t *testing.T) {
 
 func TestPatchAppliesToTheOldTree(t *testing.T) {
 	withAndWithoutGit(t, awkwardStart, func(f fixture) {
-		start, snap, old := f.tree(), must(f.store.Take(f.Context())), f.TempDir()
+		snap, old := must(f.store.Take(f.Context())), f.TempDir()
+		workspacetest.Sh(f, old, awkwardStart)
 		f.sh(awkwardWork)
-		if err := snap.WriteTree(f.Context(), old); err != nil {
-			f.Fatal(err)
-		}
-		start.Check(f, old)
 		patch, omitted, err := snap.Patch(f.Context())
 		if err != nil || len(omitted) > 0 {
 			f.Fatal(omitted, err)
@@ -116,14 +152,12 @@ func TestPatchAppliesToTheOldTree(t *testing.T) {
 
 func TestPatchLeavesOutProductsAndWhatWasThere(t *testing.T) {
 	f := setUp(t, "mkdir -p src web/dist; touch setup.py web/package.json web/dist/tracked.js"+commitAll+"mkdir build; touch build/stale.py was-there.py")
-	snap := must(f.store.Take(t.Context()))
-	if err := snap.Cover("build/wanted.py"); err != nil {
-		t.Fatal(err)
-	}
-	f.sh(`mkdir -p src/build p.egg-info src/__pycache__; printf '\177ELF\0' >program
+	j := f.begin()
+	f.edit(j, "build/wanted.py", "x\n")
+	f.run(j, `mkdir -p src/build p.egg-info src/__pycache__; printf '\177ELF\0' >program
 		for f in src/new.py src/build/new.py web/dist/tracked.js build/wanted.py build/stale.py build/out.py p.egg-info/PKG-INFO \
 			src/__pycache__/a.pyc a.o .coverage METRICS.json; do echo x >$f; done`)
-	patch, omitted, err := snap.Patch(t.Context())
+	patch, omitted, err := j.Start.Patch(t.Context())
 	var got []string
 	for line := range strings.Lines(patch) {
 		if name, ok := strings.CutPrefix(line, "+++ b/"); ok {
@@ -137,14 +171,13 @@ func TestPatchLeavesOutProductsAndWhatWasThere(t *testing.T) {
 
 func TestFingerprintFollowsContent(t *testing.T) {
 	f := setUp(t, "echo 1 >a")
-	snap := must(f.store.Take(t.Context()))
-	start := must(snap.Fingerprint(t.Context()))
+	j := f.begin()
 	for _, step := range []struct {
 		script string
 		same   bool
 	}{{"echo 2 >a", false}, {"echo 1 >a", true}, {"mv a b", false}, {"mv b a; mkdir __pycache__; touch __pycache__/a", true}, {"chmod +x a", false}} {
-		f.sh(step.script)
-		if same := must(snap.Fingerprint(t.Context())) == start; same != step.same {
+		f.run(j, step.script)
+		if same := j.Fingerprint() == ""; same != step.same {
 			t.Errorf("after %q: same = %v", step.script, same)
 		}
 	}
@@ -154,13 +187,13 @@ func TestBookkeepingLeavesGitAloneAndRunsNothing(t *testing.T) {
 	f := setUp(t, "seq 9 >clean; echo 1 >staged; echo '* filter=f diff=f' >.gitattributes"+commitAll+`echo 2 >staged; git add staged; touch clean
 		for key in core.fsmonitor filter.f.clean filter.f.smudge diff.external diff.f.textconv; do git config $key 'touch .git/ran; cat'; done`)
 	start, gitDir := f.tree(), workspacetest.ReadTree(t, f.root+"/.git")
-	snap := must(f.store.BeginTurn(t.Context(), ""))
+	j := f.begin()
 	if copies, _ := copiesIn(f.store.dir); len(copies) != 1 {
 		t.Errorf("copied %v, want the staged file alone", copies)
 	}
-	f.sh("echo 3 >clean; echo 3 >staged")
-	must(snap.EndTurn(t.Context()))
-	if patch, _, err := snap.Patch(t.Context()); !strings.Contains(patch, "-9\n") {
+	f.run(j, "echo 3 >clean; echo 3 >staged")
+	must(j.End(t.Context()))
+	if patch, _, err := j.Start.Patch(t.Context()); !strings.Contains(patch, "-9\n") {
 		t.Errorf("Patch = %q, %v", patch, err)
 	}
 	must(f.store.Undo(t.Context(), UndoOptions{}))
@@ -210,14 +243,10 @@ func TestStateInsideTheWorkspaceIsNoChange(t *testing.T) {
 func TestLimitsKeepSmallFilesAndSaySo(t *testing.T) {
 	f := setUp(t, "echo 1 >small; seq 30 >medium; seq 99 >large")
 	f.store.limits.fileBytes, f.store.limits.copyBytes = 100, 50
-	start, snap, old := f.tree(), must(f.store.Take(t.Context())), t.TempDir()
+	snap := must(f.store.Take(t.Context()))
 	if _, total := copiesIn(f.store.dir); total != 2 || !strings.Contains(snap.Gaps(), "large and 1 more") {
 		t.Errorf("copied %d bytes; gaps: %q", total, snap.Gaps())
 	}
-	if err := snap.WriteTree(t.Context(), old); err != nil {
-		t.Fatal(err)
-	}
-	start.Check(t, old)
 	f.wantChanges(snap, "")
 	f.sh("echo 1 >>large")
 	f.wantChanges(snap, "modified large")

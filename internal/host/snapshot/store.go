@@ -1,14 +1,16 @@
 // Package snapshot remembers the files of a workspace, to tell later what has
-// changed, whoever changed it, and to take that back.
+// changed and whose change it is, and to take twa's back. author.go has the rules.
 //
 // A snapshot names each file's content by its git blob id, computed here from
 // the bytes on disk, so that git's filters and its index play no part. Content
-// that the repository's HEAD holds is left there; the rest is copied:
+// that the repository's HEAD holds is linked from there; the rest is copied:
 //
 //	DIR/lock                    shared by writers, exclusive while pruning
 //	DIR/WORKSPACE/ID.snapshot   the list of files
-//	DIR/WORKSPACE/ID.turn       what changed in the turn that the snapshot began
+//	DIR/WORKSPACE/ID.turn       the journal of the turn that the snapshot began
+//	DIR/WORKSPACE/ID.lock       held while that turn runs
 //	DIR/WORKSPACE/copies/BLOB   content
+//	DIR/WORKSPACE/git/          hard links to the repository's objects
 //
 // Every file appears by a rename, and copies before the list that needs them,
 // so a process may be killed at any point.
@@ -26,6 +28,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -37,6 +40,9 @@ import (
 const (
 	snapshotSuffix = ".snapshot"
 	turnSuffix     = ".turn"
+	lockSuffix     = ".lock"
+	gitFolder      = "git"
+	versionsFolder = "versions"
 	copiesFolder   = "copies"
 	lockFile       = "lock"
 )
@@ -51,9 +57,13 @@ type limits struct {
 	copyFiles  int
 	storeBytes int64 // held in copies for one workspace
 	// Up to this many files are copied even if git has them. That is as fast
-	// as asking git, and survives the loss of the repository.
+	// as asking git.
 	fewFiles int
 	fewBytes int64
+	// Of the ignored files, this much is saved.
+	ignoredFiles int
+	ignoredBytes int64
+	watchFrom    int // with fewer files, looking at all of them is as cheap as a watcher
 }
 
 // Store holds the snapshots of one workspace. It is safe for concurrent use,
@@ -63,6 +73,9 @@ type Store struct {
 	dir    string
 	own    []string // twa's paths inside the workspace, relative to it
 	limits limits
+
+	heldBytes atomic.Int64 // in copies, roughly
+	packers   sync.Pool
 
 	mu     sync.Mutex
 	recent []entry // the last scan, which spares the next one reading unchanged files
@@ -80,6 +93,7 @@ func NewStore(dir, root string, own ...string) *Store {
 			fileBytes: 32 << 20, readBytes: 1 << 30,
 			copyBytes: 256 << 20, copyFiles: 20_000, storeBytes: 2 << 30,
 			fewFiles: 64, fewBytes: 1 << 20,
+			ignoredFiles: 1000, ignoredBytes: 64 << 20, watchFrom: 1000,
 		},
 	}
 	for _, path := range append([]string{dir}, own...) {

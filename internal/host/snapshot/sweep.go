@@ -27,9 +27,9 @@ func (s *Store) editedByUnendedTurn() []string {
 	if len(turns) == 0 {
 		return nil
 	}
-	var m manifest
-	if turn, err := s.turn(turns[0]); err != nil || turn.Ended || s.read(turn.ID, snapshotSuffix, &m) != nil {
+	turn, err := s.turn(turns[0])
+	if err != nil || turn.Ended || len(turn.Steps) == 0 {
 		return nil
 	}
-	return m.Edited
+	return []string{history(turn.Steps).last().Path}
 }

@@ -12,9 +12,7 @@ import (
 func TestTheNextTurnSweepsWhatAKilledWriterLeft(t *testing.T) {
 	for _, ignored := range []string{"build/", "build/ '.twa*'"} {
 		f := setUp(t, "mkdir src build; touch src/a build/b; printf '%s\\n' "+ignored+" >.gitignore"+commitAll)
-		if err := must(f.store.BeginTurn(t.Context(), "killed")).Cover("build/b"); err != nil {
-			t.Fatal(err)
-		}
+		f.edit(f.begin(), "build/b", "new")
 		f.sh("touch -t 200001010000 .twa-tmp-1-its-pid-lives-again .twa-tmp-notes")
 		underWay := disk.TemporaryBeside(filepath.Join(f.root, "src", "a"))
 		testenv.Write(t, underWay, "half")

@@ -20,9 +20,9 @@ import (
 // turn runs a script as one whole turn.
 func (f fixture) turn(script string) Turn {
 	f.Helper()
-	snap := must(f.store.BeginTurn(f.Context(), script))
-	f.sh(script)
-	return must(snap.EndTurn(f.Context()))
+	j := must(f.store.BeginTurn(f.Context(), script))
+	f.run(j, script)
+	return must(j.End(f.Context()))
 }
 
 func (f fixture) undo() Report { return must(f.laterProcess().Undo(f.Context(), UndoOptions{})) }
@@ -42,6 +42,8 @@ func TestUndoAndRedoEveryKindOfChange(t *testing.T) {
 		}
 		must(f.store.Undo(f.Context(), UndoOptions{ID: report.RedoID}))
 		end.Check(f, f.root)
+		f.undo()
+		start.Check(f, f.root)
 	})
 }
 
@@ -57,7 +59,7 @@ func TestUndoSparesWhatTheUserDidSince(t *testing.T) {
 	want.Check(t, f.root)
 }
 
-func TestUndoStepsBackOneTurnEvenAnEmptyOne(t *testing.T) {
+func TestUndoStepsBackAndPassesOverEmptyTurns(t *testing.T) {
 	f := setUp(t, "printf 1 >a")
 	f.turn("printf 2 >a")
 	f.turn("printf 3 >a")
@@ -65,7 +67,7 @@ func TestUndoStepsBackOneTurnEvenAnEmptyOne(t *testing.T) {
 	if turns := must(f.store.Turns()); len(turns) != 3 || turns[0].Label != "true" {
 		t.Errorf("turns: %+v", turns)
 	}
-	for _, want := range []string{"3", "2", "1"} {
+	for _, want := range []string{"2", "1"} {
 		f.undo()
 		if got := testenv.Read(t, f.root+"/a"); got != want {
 			t.Errorf("a = %s, want %s", got, want)
@@ -76,12 +78,9 @@ func TestUndoStepsBackOneTurnEvenAnEmptyOne(t *testing.T) {
 func TestUndoIsNotCompleteIfTheListingWasNot(t *testing.T) {
 	f := setUp(t, "echo 1 >a")
 	start, snap := f.tree(), must(f.store.Open(f.turn("echo 2 >a").ID))
-	partial := snap.view()
-	partial.Partial = "too many files"
-	if err := snap.save(partial); err != nil {
-		t.Fatal(err)
-	}
-	if report := f.undo(); report.Complete() || report.Failed[0].Reason != partial.Partial {
+	snap.manifest.Partial = "too many files"
+	f.check(snap.save())
+	if report := f.undo(); report.Complete() || report.Failed[0].Reason != "too many files" {
 		t.Errorf("%+v", report)
 	}
 	start.Check(t, f.root)
@@ -117,6 +116,7 @@ func TestWorkWipedByGitComesBack(t *testing.T) {
 
 func TestChangedIgnoreRulesDeleteNothing(t *testing.T) {
 	withAndWithoutGit(t, `printf '.env\ndata/\n' >.gitignore; echo key >.env; mkdir data; echo 1 >data/a; echo 1 >src`, func(f fixture) {
+		f.store.limits.ignoredFiles = 1
 		want := f.tree()
 		f.turn("echo src >.gitignore; echo 2 >src; echo 2 >data/a")
 		want["data/a"] = f.tree()["data/a"]
@@ -129,12 +129,11 @@ func TestChangedIgnoreRulesDeleteNothing(t *testing.T) {
 
 func TestEditsToIgnoredFilesAreCovered(t *testing.T) {
 	withAndWithoutGit(t, "echo '*.env' >.gitignore; echo key >old.env", func(f fixture) {
-		start, snap := f.tree(), must(f.store.BeginTurn(f.Context(), ""))
-		if err := errors.Join(snap.Cover("old.env"), snap.Cover("new.env")); err != nil {
-			f.Fatal(err)
-		}
-		f.sh("echo 2 >old.env; echo 2 >new.env")
-		must(snap.EndTurn(f.Context()))
+		f.store.limits.ignoredFiles = 0
+		start, j := f.tree(), f.begin()
+		f.edit(j, "old.env", "2")
+		f.edit(j, "new.env", "2")
+		must(j.End(f.Context()))
 		end, report := f.tree(), f.undo()
 		start.Check(f, f.root)
 		must(f.store.Undo(f.Context(), UndoOptions{ID: report.RedoID}))
@@ -165,10 +164,14 @@ func TestUndoDoesNotWriteThroughANewLink(t *testing.T) {
 
 func TestUndoOfATurnThatNeverEnded(t *testing.T) {
 	f := setUp(t, "echo 1 >a; echo 1 >b")
-	start, snap := f.tree(), must(f.store.BeginTurn(t.Context(), ""))
-	f.sh("echo 2 >a")
-	must(snap.Checkpoint(t.Context()))
+	start, j := f.tree(), f.begin()
+	f.run(j, "echo 2 >a")
+	f.check(j.Switch(t.Context(), Activity{Author: Command}))
 	f.sh("echo 2 >b")
+	if _, err := f.laterProcess().Undo(t.Context(), UndoOptions{}); !errors.Is(err, ErrRunning) {
+		t.Errorf("undo of a running turn = %v", err)
+	}
+	j.release()
 	if report := f.undo(); len(report.Restored) != 1 || !slices.Equal(report.Unclaimed, []string{"b"}) || testenv.Read(t, f.root+"/b") != "2\n" {
 		t.Errorf("%+v", report)
 	}
@@ -213,8 +216,10 @@ func TestKilledWritersLeaveOnlyWholeSnapshots(t *testing.T) {
 		t.Errorf("%d turns", len(turns))
 	}
 	for _, turn := range turns {
-		if err := must(f.store.Open(turn.ID)).WriteTree(t.Context(), t.TempDir()); err != nil {
-			t.Error(err)
+		for _, e := range must(f.store.Open(turn.ID)).manifest.Entries {
+			if _, err := f.store.contents(t.Context()).load(e.Path, e.Version); err != nil {
+				t.Errorf("%s: %v", e.Path, err)
+			}
 		}
 	}
 }
@@ -247,6 +252,7 @@ func TestPruning(t *testing.T) {
 func TestUndoKeepsAnIgnoredFileThatWasRenamed(t *testing.T) {
 	const start = "printf '.env\\ndata\\n' >.gitignore; mkdir -p data/deep; echo A=1 >.env; echo 1 >data/deep/x; echo 1 >data/y; echo 1 >a; sleep 0.1"
 	withAndWithoutGit(t, start, func(f fixture) {
+		f.store.limits.ignoredFiles = 0
 		f.turn("mv .env app.env; mv data/deep/x x; echo 2 >>x; mv a b; echo 2 >>b; cp -p data/y copy; ln data/y link")
 		report := f.undo()
 		if want := []Omission{{"app.env", errMovedIn.Error()}, {"x", errMovedIn.Error()}}; !slices.Equal(report.Failed, want) {
@@ -258,8 +264,9 @@ func TestUndoKeepsAnIgnoredFileThatWasRenamed(t *testing.T) {
 
 func TestUndoNamesAnIgnoredFileThatIsGone(t *testing.T) {
 	withAndWithoutGit(t, "printf '*.env\\ncache\\n' >.gitignore; mkdir cache; touch a.env b.env cache/x notes", func(f fixture) {
+		f.store.limits.ignoredFiles = 0
 		f.turn("echo A=1 >>a.env; mv a.env notes; rm -r cache")
-		if got := f.undo().Vanished; !slices.Equal(got, []string{"a.env"}) {
+		if got := f.undo().Vanished; !slices.Equal(got, []string{"a.env", "cache/"}) {
 			f.Errorf("vanished: %q", got)
 		}
 	})

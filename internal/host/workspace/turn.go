@@ -3,81 +3,93 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 
 	"twa/internal/host/snapshot"
 )
 
-// turnState is the snapshots that changes are measured against. It has a lock of its
-// own, since a user who is asked to approve a change may first look at the diff.
+// turnState is what changes are measured against. It has a lock of its own,
+// since a user who is asked to approve a change may first look at the diff.
 type turnState struct {
-	mu    sync.Mutex
-	base  *snapshot.Snapshot // the files as the run found them
-	start *snapshot.Snapshot // the files as the latest turn found them
+	mu      sync.Mutex
+	base    *snapshot.Snapshot // the files as the run found them
+	journal *snapshot.Journal  // of the latest turn
+	open    bool               // that turn has not ended
+	notice  func(string)
 
-	fingerprint string          // of the files, at the last call of Checkpoint
-	seen        map[string]bool // every fingerprint of this turn
+	commands []*command      // those that are running, or have left a process behind
+	seen     map[string]bool // every fingerprint of this turn
 }
 
 // Snapshots returns the store of this workspace's snapshots and turns.
 func (w *Workspace) Snapshots() *snapshot.Store { return w.snapshots }
 
-// BeginTurn takes the snapshot that undo returns to. From now on that snapshot
-// covers every file that the workspace writes, even an ignored one.
-func (w *Workspace) BeginTurn(ctx context.Context, label string) (*snapshot.Snapshot, error) {
-	start, err := w.snapshots.BeginTurn(ctx, label)
+// BeginTurn takes the snapshot that undo returns to, and from now on records whose
+// each change is. Notice is given what the user should know about a write.
+func (w *Workspace) BeginTurn(ctx context.Context, label string, notice func(string)) (*snapshot.Snapshot, error) {
+	journal, err := w.snapshots.BeginTurn(ctx, label)
 	if err != nil {
 		return nil, err
 	}
 	t := &w.turn
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.base, t.start = cmp.Or(t.base, start), start
-	t.fingerprint, t.seen = "", map[string]bool{}
-	return start, nil
+	t.base = cmp.Or(t.base, journal.Start)
+	t.base.Include(journal.Start.ID)
+	t.journal, t.open, t.notice = journal, true, notice
+	t.commands, t.seen = nil, map[string]bool{"": true}
+	return journal.Start, nil
+}
+
+// EndTurn completes the turn's record. What changes from now on is the user's.
+func (w *Workspace) EndTurn(ctx context.Context) error {
+	t := &w.turn
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.open, t.commands = false, nil
+	_, err := t.journal.End(ctx)
+	return err
 }
 
 // Base returns the files as the run found them, or nil before its first turn.
+// Its Changes are twa's own, over all the turns of the run.
 func (w *Workspace) Base() *snapshot.Snapshot {
 	w.turn.mu.Lock()
 	defer w.turn.mu.Unlock()
 	return w.turn.base
 }
 
-// SetBase makes the run start from a snapshot other than that of its next turn, as a resumed run does.
-func (w *Workspace) SetBase(base *snapshot.Snapshot) {
+// SetBase makes the run start from a snapshot other than that of its next turn, as
+// a resumed run does. The ids are those of the turns that the run has had.
+func (w *Workspace) SetBase(base *snapshot.Snapshot, turnIDs ...string) {
 	w.turn.mu.Lock()
 	defer w.turn.mu.Unlock()
-	w.turn.base = base
+	if w.turn.base = base; base != nil {
+		base.Include(turnIDs...)
+	}
 }
 
-// Checkpoint records the turn's changes, so that undo knows them as twa's even
-// after a kill. It reports progress: the files are in a state that this turn has
-// not had before. Outside a turn it does nothing.
-func (w *Workspace) Checkpoint(ctx context.Context) (progressed bool) {
+// Progressed reports whether twa has left the files in a state that this turn
+// had not had before the last call. Outside a turn it reports false.
+func (w *Workspace) Progressed() bool {
 	t := &w.turn
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.start == nil {
+	if !t.open {
 		return false
 	}
-	fingerprint, err := t.start.Fingerprint(ctx)
-	if err != nil || fingerprint == t.fingerprint {
-		return false
-	}
-	recorded, err := t.start.Checkpoint(ctx)
-	progressed = !t.seen[fingerprint] && (err != nil || len(recorded.Changes) > 0)
-	t.fingerprint, t.seen[fingerprint] = fingerprint, true
-	return progressed
+	fingerprint := t.journal.Fingerprint()
+	isNew := !t.seen[fingerprint]
+	t.seen[fingerprint] = true
+	return isNew
 }
 
-// cover adds a file that is about to be written to the snapshots.
-func (t *turnState) cover(name string) error {
+// current returns the journal of the open turn and where its notices go, or nil.
+func (t *turnState) current() (*snapshot.Journal, func(string)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.start == nil {
-		return nil
+	if !t.open {
+		return nil, nil
 	}
-	return errors.Join(t.start.Cover(name), t.base.Cover(name))
+	return t.journal, t.notice
 }

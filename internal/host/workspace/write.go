@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -140,7 +141,7 @@ func (w *Workspace) perform(ctx context.Context, path string, locate locator, pl
 			continue
 		}
 		existing := disk.ExistingParent(at.abs)
-		if err := disk.Put(at.abs, after); err != nil {
+		if err := w.put(ctx, change); err != nil {
 			disk.RemoveEmptyParents(at.abs, existing)
 			return step{}, disk.Named(at.name, err)
 		}
@@ -161,15 +162,36 @@ func (w *Workspace) look(path string, locate locator) (place, disk.State, error)
 	return at, state, nil
 }
 
-// prepare has a change approved, and saves the file for undo. A cancellation stops the change too.
+// prepare has a change approved. A cancellation stops the change too.
 func (w *Workspace) prepare(ctx context.Context, change disk.Change) error {
 	if w.approve != nil {
 		if err := w.approve(ctx, change); err != nil {
 			return err
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return err
+	return ctx.Err()
+}
+
+// put saves a file for undo and writes it. Its hard links in the workspace follow.
+// Those elsewhere, as in a package store or a backup, are not twa's to change.
+func (w *Workspace) put(ctx context.Context, change disk.Change) error {
+	abs := filepath.Join(w.root, change.Path)
+	journal, notice := w.turn.current()
+	if journal == nil {
+		return disk.Put(abs, change.After)
 	}
-	return w.turn.cover(change.Path)
+	var links []string
+	if change.Before.Exists && change.After.Exists && !change.After.IsLink() {
+		var outside int
+		if links, outside = journal.HardLinks(change.Path); outside > 0 {
+			notice(change.Path + " has a hard link outside the files that twa sees. That link keeps the old content.")
+		}
+	}
+	err := journal.Edit(ctx, change, func() error { return disk.Put(abs, change.After) })
+	for _, name := range links {
+		if change.Path = name; err == nil {
+			err = journal.Edit(ctx, change, func() error { return disk.Link(abs, filepath.Join(w.root, name)) })
+		}
+	}
+	return err
 }

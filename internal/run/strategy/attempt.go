@@ -18,7 +18,7 @@ type attempt struct {
 	others map[string]turn.Model // those that a plan's roles name
 
 	opening     turn.Opening
-	provisional bool           // another attempt may follow, so even the loop tracks its changes
+	provisional bool           // another attempt may follow, so even the loop keeps changes up to date
 	handover    string         // what an earlier attempt got wrong
 	reproducer  *verify.Script // nil until a script has shown the issue
 

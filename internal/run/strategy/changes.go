@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"twa/internal/agent"
+	"twa/internal/base/lists"
 	"twa/internal/host/disk"
 	"twa/internal/host/workspace"
 	"twa/internal/model"
@@ -44,76 +45,56 @@ func (p patch) diff() string {
 	return text.String()
 }
 
-// track does some work for a model, and adds to a.changes whatever changes
-// meanwhile. What the user changes at other times is thus never taken back.
-func (a *attempt) track(ctx context.Context, work func()) error {
-	ctx = context.WithoutCancel(ctx) // interrupted work has to be taken back too
-	before, err := a.allChanges(ctx)
+// refresh brings a.changes up to date with the turn's journal.
+func (a *attempt) refresh(ctx context.Context) error {
+	own, _, err := a.turn.Start.Source(context.WithoutCancel(ctx)) // interrupted work has to be taken back too
 	if err != nil {
-		return err
+		return fmt.Errorf("find what has changed: %w", err)
 	}
-	work()
-	after, err := a.allChanges(ctx)
-	if err != nil {
-		return err
+	a.changes = patch{}
+	for _, change := range own {
+		a.changes[change.Path] = change
 	}
-	changes := patch{}
-	maps.Copy(changes, a.changes)
-	for path, change := range after.since(before) {
-		if earlier, ok := changes[path]; ok {
-			change.Before = earlier.Before
-		}
-		if changes[path] = change; change.Empty() {
-			delete(changes, path)
-		}
-	}
-	a.changes = changes
 	return nil
 }
 
-// allChanges returns all that has changed since the start, whoever changed it.
-func (a *attempt) allChanges(ctx context.Context) (patch, error) {
-	all, _, err := a.turn.Tools.Workspace.Base().Source(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("find what has changed: %w", err)
-	}
-	changes := patch{}
-	for _, change := range all {
-		changes[change.Path] = change
-	}
-	return changes, nil
-}
-
-// restore makes the files as they were when a.changes was want. Nil takes all back.
-func (a *attempt) restore(ctx context.Context, want patch) (err error) {
+// restore makes twa's change what it was when a.changes was want. Nil takes all
+// back. A file that may be the user's save stays, and is twa's no longer.
+func (a *attempt) restore(ctx context.Context, want patch) error {
 	ctx = context.WithoutCancel(ctx)
-	step := want.since(a.changes)
-	for _, exists := range []bool{false, true} { // a file that goes may stand where a folder belongs
-		for _, path := range step.paths() {
-			if change := step[path]; change.After.Exists == exists {
-				err = errors.Join(err, a.turn.Tools.Workspace.Apply(ctx, change))
-			}
-		}
+	files := a.turn.Tools.Workspace
+	done, err := files.Rewind(ctx, want, false)
+	if len(done.Doubtful) > 0 {
+		a.noticef("Took back what a command did to %s. To put it back: twa undo %s", some(done.Doubtful), done.UndoID)
 	}
-	if a.changes = want; len(step) > 0 {
-		a.turn.Tools.Workspace.Checkpoint(ctx) // so that undo knows of it
+	if len(done.Left) > 0 {
+		a.noticeLeft(done.Left)
+		err = errors.Join(err, files.Disown(ctx, done.Left))
 	}
-	return err
+	return errors.Join(err, a.refresh(ctx))
 }
 
-// runAndRestore does some work and takes back what it changes.
-func (a *attempt) runAndRestore(ctx context.Context, work func()) error {
+func (a *attempt) noticeLeft(paths []string) {
+	a.noticef("Left alone, since you may have saved it while a command ran: %s.", some(paths))
+}
+
+func some(paths []string) string { return lists.Some(paths, ", ", 10) }
+
+// runAndRestore runs a model's script, and takes back what that changes.
+func (a *attempt) runAndRestore(ctx context.Context, run func(context.Context)) error {
 	before := a.changes
-	return errors.Join(a.track(ctx, work), a.restore(ctx, before))
+	run(workspace.ForModel(ctx))
+	return a.restore(ctx, before)
 }
 
-// tracking returns a hook that adds to a.changes what a thread's calls change.
+// tracking returns a hook that keeps a.changes up to date with a thread's calls.
 func (a *attempt) tracking(thread *turn.Thread) func(context.Context, model.Call, agent.CallFunc) agent.Result {
-	return func(ctx context.Context, call model.Call, run agent.CallFunc) (result agent.Result) {
+	return func(ctx context.Context, call model.Call, run agent.CallFunc) agent.Result {
+		result := a.turn.Call(ctx, call, run)
 		if !thread.Toolbox.Changes(call.Name) {
-			return a.turn.Call(ctx, call, run)
+			return result
 		}
-		if err := a.track(ctx, func() { result = a.turn.Call(ctx, call, run) }); err != nil {
+		if err := a.refresh(ctx); err != nil {
 			return agent.Result{Text: err.Error(), IsError: true, End: new(agent.Ending(ctx, err))}
 		}
 		return result

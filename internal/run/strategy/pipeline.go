@@ -29,6 +29,9 @@ func (a *attempt) pipeline(ctx context.Context) (runlog.End, error) {
 	best, _ := elect(p.candidates)
 	// A limit ends the sampling, but does not spoil a patch that has passed.
 	if _, limited := errors.AsType[*meter.LimitError](err); err != nil && (!limited || best == nil || !best.passes()) {
+		if best != nil { // it was paid for, so it goes where taking it back will save it
+			err = errors.Join(err, a.restore(ctx, best.patch))
+		}
 		return runlog.End{}, err
 	}
 	if best == nil {
@@ -114,7 +117,7 @@ func (p *pool) sample(ctx context.Context, sampler turn.Model, first message) er
 		return err
 	}
 	c := &candidate{patch: p.changes, answer: blocks.Parse(end.Answer).Prose}
-	if c.checked, err = p.turn.Check(ctx, c.answer); err != nil {
+	if c.checked, err = p.turn.Check(ctx); err != nil {
 		return err
 	}
 	p.candidates = append(p.candidates, c)
@@ -132,17 +135,15 @@ func (a *attempt) applyBlocks(ctx context.Context, known message, reply string) 
 	}
 	run := editor.Batch()
 	var faults []string
-	err = a.track(ctx, func() {
-		for i, edit := range a.editsIn(reply, known) {
-			args, _ := json.Marshal(map[string]string{"path": edit.Path, "old": edit.Old, "new": edit.New}) // strings always encode
-			if edit.Err != nil {
-				faults = append(faults, fmt.Sprintf("Block %d: %v.", i+1, edit.Err))
-			} else if result := run(ctx, model.Call{Name: "smart_editor", Args: args}); result.IsError {
-				faults = append(faults, fmt.Sprintf("Block %d: %s", i+1, result.Text))
-			}
+	for i, edit := range a.editsIn(reply, known) {
+		args, _ := json.Marshal(map[string]string{"path": edit.Path, "old": edit.Old, "new": edit.New}) // strings always encode
+		if edit.Err != nil {
+			faults = append(faults, fmt.Sprintf("Block %d: %v.", i+1, edit.Err))
+		} else if result := run(ctx, model.Call{Name: "smart_editor", Args: args}); result.IsError {
+			faults = append(faults, fmt.Sprintf("Block %d: %s", i+1, result.Text))
 		}
-	})
-	if err != nil || len(faults) == 0 {
+	}
+	if err = a.refresh(ctx); err != nil || len(faults) == 0 {
 		return unless(len(a.changes) > 0, "That changes nothing. Give the fix as SEARCH/REPLACE blocks."), err
 	}
 	return strings.Join(faults, "\n") + "\nNo block was applied. Send them all again, mended.", a.restore(ctx, nil)

@@ -41,7 +41,7 @@ func (a *attempt) resolves(ctx context.Context) (ok bool, output string, err err
 
 func (a *attempt) runScript(ctx context.Context, script verify.Script) (output string, err error) {
 	a.turn.Log.Waiting("running the reproducer")
-	err = a.runAndRestore(ctx, func() { output = a.turn.Gate.RunScript(ctx, script) })
+	err = a.runAndRestore(ctx, func(ctx context.Context) { output = a.turn.Gate.RunScript(ctx, script) })
 	return output, errors.Join(err, ctx.Err())
 }
 

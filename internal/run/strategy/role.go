@@ -5,6 +5,7 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -155,7 +156,7 @@ const nothingChanged = "You have changed nothing yet. Make the edit."
 func (a *attempt) mustEdit() func(context.Context, string) (string, error) {
 	before := a.changes
 	return func(context.Context, string) (string, error) {
-		return unless(len(a.changes.since(before)) > 0, nothingChanged), nil
+		return unless(!maps.Equal(a.changes, before), nothingChanged), nil
 	}
 }
 

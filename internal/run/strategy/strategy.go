@@ -6,9 +6,9 @@ package strategy
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"twa/internal/agent"
 	"twa/internal/config"
@@ -118,14 +118,24 @@ func (m Method) conclude(ctx context.Context, a *attempt, end runlog.End) runlog
 	return end
 }
 
+// rollBack takes the attempt's work out of the files, and keeps it for `twa undo`.
 func (a *attempt) rollBack(ctx context.Context) error {
-	if len(a.changes) > 0 {
-		a.noticef("Taking back the changes to %s.", strings.Join(a.changes.paths(), ", "))
+	ctx = context.WithoutCancel(ctx)
+	done, err := a.turn.Tools.Workspace.Rewind(ctx, nil, true)
+	if len(done.Changes) > 0 {
+		var paths []string
+		for _, change := range done.Changes {
+			paths = append(paths, change.Path)
+		}
+		a.noticef("Taking back the changes to %s. To put them back: twa undo %s", some(paths), done.UndoID)
+	}
+	if len(done.Left) > 0 {
+		a.noticeLeft(done.Left)
 	}
 	if a.latestVerdict == runlog.Passed {
 		a.turn.Log.Append(runlog.Event{Type: runlog.TypeVerify, Verification: &runlog.Verification{
 			Verdict: runlog.NotVerified, Notes: []string{"the change that passed was taken back"},
 		}})
 	}
-	return a.restore(ctx, nil)
+	return errors.Join(err, a.refresh(ctx))
 }

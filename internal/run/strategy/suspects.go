@@ -34,7 +34,9 @@ func (a *attempt) suspects(ctx context.Context, known message) (message, error) 
 	a.turn.Log.Waiting("measuring coverage")
 	var runs []coverage.Run
 	var lack error
-	err = a.runAndRestore(ctx, func() { runs, lack = a.turn.Gate.Spectrum(ctx, a.reproducer, bestFiles(ranking, nearFiles)) })
+	err = a.runAndRestore(ctx, func(ctx context.Context) {
+		runs, lack = a.turn.Gate.Spectrum(ctx, a.reproducer, bestFiles(ranking, nearFiles))
+	})
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return message{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -34,7 +35,6 @@ type team struct {
 	reports []string // the latest of each role, oldest first, in tags that name it
 	places  []place
 	answer  string // the latest editor's report
-	verdict string // the latest reviewer's
 
 	// The changes as they last passed the gate, and as they were when the tests gave output.
 	passed, tested patch
@@ -76,10 +76,9 @@ func (t *team) finish(ctx context.Context) (runlog.End, error) {
 	return runlog.End{Stop: runlog.Submitted, Answer: t.answer}, nil
 }
 
-// passesGate lets the editor and the reviewer alike call a test outdated. Files
-// that have passed once are not checked again.
+// passesGate does not check again files that have passed once.
 func (t *team) passesGate(ctx context.Context) (bool, error) {
-	if t.passed == nil || len(t.changes.since(t.passed)) > 0 {
+	if t.passed == nil || !maps.Equal(t.changes, t.passed) {
 		if _, err := t.check(ctx); err != nil {
 			return false, err
 		}
@@ -89,7 +88,7 @@ func (t *team) passesGate(ctx context.Context) (bool, error) {
 
 // check runs the gate, and words its outcome for a role.
 func (t *team) check(ctx context.Context) (string, error) {
-	checked, err := t.turn.Check(ctx, brief.Paragraphs(t.answer, t.verdict))
+	checked, err := t.turn.Check(ctx)
 	if t.passed = t.changes; checked.Verification.Verdict == runlog.Failed {
 		t.passed = nil
 	}
@@ -146,7 +145,7 @@ func (t *team) perform(ctx context.Context, r config.Role) (bool, error) {
 	case config.GivesEdit:
 		t.answer = end.Answer
 	case config.GivesVerdict:
-		if t.verdict = end.Answer; !approves(end.Answer) {
+		if !approves(end.Answer) {
 			return false, nil
 		}
 		return t.passesGate(ctx) // no approval outweighs a failing test
@@ -216,7 +215,7 @@ func (t *team) briefFor(ctx context.Context, r config.Role) (message, error) {
 
 // testOutput runs the gate and the reproducer, once for each state of the files.
 func (t *team) testOutput(ctx context.Context) (string, error) {
-	if t.tested != nil && len(t.changes.since(t.tested)) == 0 {
+	if t.tested != nil && maps.Equal(t.changes, t.tested) {
 		return t.output, nil
 	}
 	gate, err := t.check(ctx)

@@ -43,7 +43,7 @@ func (t *Turn) Call(ctx context.Context, call model.Call, run agent.CallFunc) ag
 // Judge sends work that a model calls finished through the gate. The Result has
 // an End unless the model is to try again.
 func (t *Turn) Judge(ctx context.Context, proposed runlog.End) agent.Result {
-	checked, err := t.Check(ctx, proposed.Answer)
+	checked, err := t.Check(ctx)
 	if err != nil {
 		return agent.Result{Text: "Verification was interrupted.", IsError: true}
 	}
@@ -58,7 +58,7 @@ func (t *Turn) Judge(ctx context.Context, proposed runlog.End) agent.Result {
 }
 
 // Check runs the gate on the files as they are, and logs its verdict.
-func (t *Turn) Check(ctx context.Context, _ string) (verify.Result, error) {
+func (t *Turn) Check(ctx context.Context) (verify.Result, error) {
 	t.Log.Waiting("verifying")
 	checked, err := t.Gate.Check(ctx)
 	if err == nil {

@@ -56,10 +56,11 @@ type Turn struct {
 func Begin(ctx context.Context, options Options) (*Turn, error) {
 	files := options.Tools.Workspace
 	earlier := files.Base()
-	start, err := files.BeginTurn(ctx, options.Label)
+	start, err := files.BeginTurn(ctx, options.Label, options.Log.Notice)
 	if err != nil {
 		return nil, fmt.Errorf("save the files for undo: %w", err)
 	}
+	options.Tools.Shell.SetTracker(files.Track)
 	options.Log.Append(runlog.Event{Type: runlog.TypeTurn, Text: start.ID})
 	if earlier == nil || earlier.Gaps() != start.Gaps() {
 		options.Log.Notice(start.Gaps())
@@ -69,7 +70,7 @@ func Begin(ctx context.Context, options Options) (*Turn, error) {
 
 // End records all that the turn has changed.
 func (t *Turn) End(ctx context.Context) {
-	if _, err := t.Start.EndTurn(ctx); err != nil {
+	if err := t.Tools.Workspace.EndTurn(ctx); err != nil {
 		t.Log.Notice("This turn may not be undone in full: " + err.Error())
 	}
 }

@@ -95,9 +95,10 @@ func TestUndoCoversAnIgnoredFileThatWasEdited(t *testing.T) {
 	files := turn.Tools.Workspace
 	path := filepath.Join(files.Root(), "local.txt")
 	testenv.Write(t, path, "mine\n")
+	turn.End(t.Context())
 	turn = must(Begin(t.Context(), turn.Options))
 	must(files.Write(t.Context(), "local.txt", "twa's\n", func(string) error { return nil }))
-	if !files.Checkpoint(t.Context()) || files.Checkpoint(t.Context()) {
+	if !files.Progressed() || files.Progressed() {
 		t.Error("a change must count as progress exactly once")
 	}
 	turn.End(t.Context())

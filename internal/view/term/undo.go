@@ -13,9 +13,7 @@ func (s Style) Undo(report snapshot.Report) []string {
 	label := "“" + plain.Text(report.Turn.Label) + "”"
 	var lines []string
 	switch {
-	case len(report.Turn.Changes)+len(report.Unclaimed) == 0:
-		return s.Remark(label + " changed no files, so nothing was undone. Undo again for the turn before it.")
-	case report.Complete() && len(report.Restored) == 0:
+	case report.Complete() && len(report.Restored)+len(report.InUse)+len(report.Vanished)+len(report.Checkouts) == 0:
 		return s.Remark("The files are already as they were before " + label + ".")
 	case report.Complete():
 		lines = s.Wrap("Undid "+label, "", "")
@@ -44,11 +42,26 @@ func (s Style) Undo(report snapshot.Report) []string {
 	for _, path := range report.Unclaimed {
 		row(s.Warn("?"), path, "left alone: the turn never ended, so the change may be yours")
 	}
-	if len(report.Vanished) > 0 && len(report.Restored) > 0 {
-		row(s.Warn("!"), lists.Some(report.Vanished, ", ", 5), "ignored, and gone: if it was moved into a file above, put the work back to get it")
+	remark := func(paths []string, note string) {
+		if len(paths) > 0 {
+			row(s.Warn("!"), lists.Some(paths, ", ", 5), note)
+		}
 	}
+	remark(report.InUse, "left alone: ignored, and changed again since")
+	remark(report.Vanished, "gone: ignored, and too large to keep a copy of")
+	remark(report.Checkouts, "left alone: a repository that the turn checked out")
+	return append(lines, s.undoHints(report)...)
+}
+
+func (s Style) undoHints(report snapshot.Report) (lines []string) {
 	if len(report.Restored) > 0 {
-		lines = append(lines, s.Remark("To put it back: twa undo "+report.RedoID)...)
+		lines = s.Remark("To put it back: twa undo " + report.RedoID)
+	}
+	if len(report.Conflicts)+len(report.InUse) > 0 {
+		lines = append(lines, s.Remark("For a file's earlier content: twa undo --versions FILE")...)
+	}
+	if report.EarlierID != "" {
+		lines = append(lines, s.Remark("Undo stays at this turn. For the one before it: twa undo "+report.EarlierID)...)
 	}
 	return append(lines, s.Remark(snapshot.Uncovered)...)
 }

@@ -1,0 +1,41 @@
+package shell
+
+import "context"
+
+// Tracker is told of each command after its approval, just before it starts in dir. Its
+// error stops the command. The function that it returns is called when the command has
+// ended, with a test of whether what it left behind is still running, or nil.
+type Tracker func(ctx context.Context, dir, text string) (ended func(lingers func() bool), err error)
+
+// SetTracker sets who is told of the commands from now on.
+func (s *Shell) SetTracker(tracker Tracker) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tracker = tracker
+}
+
+func (s *Shell) track(ctx context.Context, c Command) (ended func(lingers func() bool), err error) {
+	s.mu.Lock()
+	tracker := s.tracker
+	s.mu.Unlock()
+	if tracker == nil {
+		return func(func() bool) {}, nil
+	}
+	return tracker(ctx, s.resolve(c.Dir), c.Text)
+}
+
+// track begins the tracking of this Send, unless it has begun. Text is empty for a command that is already running.
+func (s *Session) track(ctx context.Context, text string) (err error) {
+	if s.ended == nil {
+		s.ended, err = s.shell.track(ctx, Command{Text: text})
+	}
+	return err
+}
+
+func (s *Session) endTracking(result Result) {
+	if s.ended != nil {
+		s.busy.Store(result.ExitCode == StillRunning)
+		s.ended(s.busy.Load)
+		s.ended = nil
+	}
+}

@@ -1,0 +1,150 @@
+package snapshot
+
+import (
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/sys/unix"
+
+	"twa/internal/host/git"
+)
+
+// Author says whose a change is. The values are stored, so new ones go last.
+//
+//	Author      In the patch  Undone  Rolled back by a strategy
+//	User        no            no      no
+//	Editor      yes           yes     yes
+//	Command     yes           yes     yes
+//	SideEffect  yes           yes     only a deletion
+//	Check       no            yes     no
+//	Checkout    no            no      no
+type Author uint8
+
+// The system does not tell which process wrote a file. So SideEffect and Check
+// may be the user too, and every version that they leave is saved.
+const (
+	User       Author = iota // it changed while twa ran nothing, or another twa's editor wrote it
+	Editor                   // twa's editor wrote it
+	Command                  // it changed while a command of the model's ran that names it
+	SideEffect               // it changed while a command of the model's ran that does not name it
+	Check                    // it changed while a check, a git hook or a background process ran
+	Checkout                 // it came with a submodule or a clone
+)
+
+func (a Author) String() string {
+	return [...]string{"you", "twa's editor", "a command", "a command, or you", "a check, or you", "a checkout"}[min(a, Checkout)]
+}
+
+// Step is one change to one file, and who made it.
+type Step struct {
+	Path          string
+	Before, After version
+	Author        Author
+	Ignored       bool // git ignores the file
+	Time          time.Time
+}
+
+func (s Step) inPatch() bool {
+	return s.Author == Editor || !s.Ignored && (s.Author == Command || s.Author == SideEffect)
+}
+
+func (s Step) undoable() bool { return s.Author != User && s.Author != Checkout }
+
+// deliberate holds for what can be taken back unasked, since no save of the user's goes with it.
+func (s Step) deliberate() bool { return s.inPatch() && (s.Author != SideEffect || !s.After.exists()) }
+
+// Activity is what twa has running. The zero value is nothing.
+type Activity struct {
+	Author Author // User, Command or Check
+	Text   string // of the model's commands, also those that live on in the background
+}
+
+// attribute sets the authors of steps that were made during an activity that began at since.
+func (s *Store) attribute(ctx context.Context, steps []Step, during Activity, since time.Time, turnID string) {
+	if during.Author == User || len(steps) == 0 {
+		return
+	}
+	named, theirs, checkedOut := namesIn(during.Text), s.editedByOthers(turnID, since), s.checkoutsSince(ctx, since)
+	for i, step := range steps {
+		switch {
+		case theirs[Change{Path: step.Path, After: step.After}]:
+			steps[i].Author = User
+		case !step.Before.exists() && checkedOut(step):
+			steps[i].Author = Checkout
+		case named(step.Path):
+			steps[i].Author = Command
+		case during.Author == Command:
+			steps[i].Author = SideEffect
+		default:
+			steps[i].Author = Check
+		}
+	}
+}
+
+// namesIn returns a test of whether a command mentions a file, by its last name or by a pattern such as *.py.
+func namesIn(command string) func(file string) bool {
+	var patterns []string
+	for word := range strings.FieldsFuncSeq(command, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("'\"`;:,=|&<>(){}", r) }) {
+		// A star alone is likelier to be a product in a script.
+		if word = path.Base(word); strings.ContainsFunc(word, unicode.IsLetter) || !strings.ContainsAny(word, "*?") {
+			patterns = append(patterns, word)
+		}
+	}
+	slices.Sort(patterns)
+	words := slices.Compact(patterns)
+	patterns = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.Contains(word, "*") })
+	return func(file string) bool {
+		name := path.Base(file)
+		if _, found := slices.BinarySearch(words, name); found || strings.Contains(name, " ") && strings.Contains(command, name) {
+			return true
+		}
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			matches, _ := path.Match(pattern, name) // a malformed pattern matches nothing
+			return matches
+		})
+	}
+}
+
+// editedByOthers returns what the editors of the workspace's other turns have written since a moment.
+func (s *Store) editedByOthers(turnID string, since time.Time) map[Change]bool {
+	written := map[Change]bool{}
+	for _, id := range ids(s.dir, turnSuffix) {
+		info, err := os.Stat(filepath.Join(s.dir, id+turnSuffix))
+		if id == turnID || err != nil || info.ModTime().Before(since.Add(-clockTick)) {
+			continue
+		}
+		turn, _ := s.turn(id) // a damaged record claims nothing
+		for _, step := range turn.Steps {
+			if step.Author == Editor && step.Time.After(since) {
+				written[Change{Path: step.Path, After: step.After}] = true
+			}
+		}
+	}
+	return written
+}
+
+// checkoutsSince returns a test of whether a file is committed in a nested
+// repository that was made after a moment. Removing it would leave that repository broken.
+func (s *Store) checkoutsSince(ctx context.Context, since time.Time) func(Step) bool {
+	blobs := map[string]map[string]bool{} // by the top of a repository
+	return func(step Step) bool {
+		top := git.Top(filepath.Join(s.root, path.Dir(step.Path)))
+		if len(top) <= len(s.root) {
+			return false
+		}
+		if _, asked := blobs[top]; !asked {
+			blobs[top] = nil
+			var st unix.Stat_t
+			if mark := filepath.Join(top, ".git"); unix.Lstat(mark, &st) == nil && birth(mark, &st).After(since.Add(-clockTick)) {
+				blobs[top] = committedBlobs(ctx, top)
+			}
+		}
+		return blobs[top][step.After.Blob]
+	}
+}

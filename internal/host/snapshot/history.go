@@ -1,0 +1,122 @@
+package snapshot
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"twa/internal/base/lists"
+	"twa/internal/host/disk"
+)
+
+// history is the steps of one file, oldest first. Where one does not begin as
+// the last ended, somebody else has changed the file in between.
+type history []Step
+
+// histories groups steps by file, in the order of the paths.
+func histories(steps []Step) []history {
+	byPath := map[string]history{}
+	for _, step := range steps {
+		byPath[step.Path] = append(byPath[step.Path], step)
+	}
+	var all []history
+	for _, name := range slices.Sorted(maps.Keys(byPath)) {
+		all = append(all, byPath[name])
+	}
+	return all
+}
+
+func (h history) only(keep func(Step) bool) history { return lists.Keep(h, keep) }
+
+func (h history) last() Step { return h[len(h)-1] }
+
+func (h history) has(author Author) bool {
+	return slices.ContainsFunc(h, func(s Step) bool { return s.Author == author })
+}
+
+// without returns what a file that is now at a version would be without the steps.
+// It fails if they cannot be separated from the other changes to it.
+func (c contents) without(steps history, now version) (_ version, ok bool) {
+	for end := len(steps); end > 0; {
+		start := end - 1
+		for start > 0 && steps[start-1].After == steps[start].Before {
+			start--
+		}
+		if now, ok = c.carry(steps[start].Path, steps[end-1].After, steps[start].Before, now); !ok {
+			return version{}, false
+		}
+		end = start
+	}
+	return now, true
+}
+
+// carry applies the change between two versions of a file to a third.
+func (c contents) carry(name string, from, to, onto version) (version, bool) {
+	switch {
+	case onto == from || onto == to:
+		return to, true
+	case from == to:
+		return onto, true
+	}
+	var states [3]disk.State
+	for i, v := range []version{from, to, onto} {
+		var err error
+		if states[i], err = c.load(name, v); err != nil {
+			return version{}, false
+		}
+	}
+	merged, ok := disk.Merge(states[0], states[1], states[2])
+	if !ok || c.keep(merged) != nil {
+		return version{}, false
+	}
+	return versionOf(merged), true
+}
+
+// sumUp works out from a turn's steps what undoing it means.
+func (s *Store) sumUp(ctx context.Context, turn *Turn) {
+	contents := s.contents(ctx)
+	defer contents.close()
+	turn.Changes, turn.Disowned = nil, map[string]version{}
+	for _, h := range histories(turn.Steps) {
+		own := h.only(Step.undoable)
+		if len(own) == 0 {
+			continue
+		}
+		c := Change{Path: own[0].Path, After: own.last().After, Ignored: own.last().Ignored && !own.has(Editor)}
+		var separable bool
+		if c.Before, separable = contents.without(own, c.After); !separable {
+			c.Before, turn.Disowned[c.Path] = own[0].Before, c.After
+		}
+		// A new ignored file is in nobody's way, and may hold what the user has typed into an app since.
+		if (c.Before != c.After || !separable) && (!c.Ignored || c.Before.exists() && !c.Before.unread()) {
+			turn.Changes = append(turn.Changes, c)
+		}
+	}
+}
+
+// own returns the part of the files' present state that the steps in the patch account for.
+func (s *Snapshot) own(ctx context.Context, steps []Step) (changes []Change) {
+	contents := s.store.contents(ctx)
+	defer contents.close()
+	for _, h := range histories(steps) {
+		own := h.only(Step.inPatch)
+		if len(own) == 0 {
+			continue
+		}
+		c := Change{Path: own[0].Path, After: s.store.current(own[0].Path)}
+		var separable bool
+		if c.Before, separable = contents.without(own, c.After); !separable {
+			// A check that rewrites twa's own lines is a formatter, and its result is what was verified.
+			c.Before, separable = contents.without(h.only(Step.undoable), c.After)
+		}
+		if !separable {
+			c.Before, c.Mixed = own[0].Before, true
+		}
+		if c.Before != c.After {
+			c.Product = !own.has(Editor) && s.manifest.isProduct(s.store.root, c)
+			c.Unnamed = len(own.only(Step.deliberate)) == 0
+			changes = append(changes, c)
+		}
+	}
+	return changes
+}

@@ -1,0 +1,103 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"twa/internal/base/subpath"
+	"twa/internal/host/disk"
+	"twa/internal/host/snapshot"
+	"twa/internal/text/script"
+)
+
+// command is something that twa runs, and that may write in the workspace.
+type command struct {
+	snapshot.Activity
+
+	lingers func() bool // nil until it has ended; then, whether a process of it lives on
+}
+
+type forModelKey struct{}
+
+// ForModel marks the commands that run under the returned context as the model's.
+// Any other command is a check, and what it writes is no part of the patch.
+func ForModel(ctx context.Context) context.Context {
+	return context.WithValue(ctx, forModelKey{}, true)
+}
+
+// Track is told of a command that is about to start in dir, and saves the files
+// that it could harm. After an error the command must not run. Otherwise call ended
+// when it has, with a test of whether it has left something running, or nil.
+func (w *Workspace) Track(ctx context.Context, dir, text string) (ended func(lingers func() bool), err error) {
+	t := &w.turn
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.open || !subpath.Within(disk.WithoutLinks(dir), w.root) || text != "" && script.Analyze(text).Lookup() {
+		return func(func() bool) {}, nil
+	}
+	c := &command{Activity: snapshot.Activity{Author: snapshot.Check}}
+	if ctx.Value(forModelKey{}) != nil {
+		c.Activity = snapshot.Activity{Author: snapshot.Command, Text: text}
+	}
+	t.commands = append(t.commands, c)
+	if err := t.journal.Switch(ctx, t.activity()); err != nil {
+		t.commands = t.commands[:len(t.commands)-1]
+		return nil, fmt.Errorf("save the files for undo: %w", err)
+	}
+	return func(lingers func() bool) { t.end(context.WithoutCancel(ctx), c, lingers) }, nil
+}
+
+func (t *turnState) end(ctx context.Context, c *command, lingers func() bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !slices.Contains(t.commands, c) {
+		return // its turn has ended
+	}
+	if c.Author, c.lingers = snapshot.Check, lingers; lingers == nil {
+		c.lingers = func() bool { return false }
+	}
+	if err := t.journal.Switch(ctx, t.activity()); err != nil {
+		t.notice("This turn may not be undone in full: " + err.Error())
+	}
+}
+
+// activity sums up the commands, and forgets those of which nothing is left.
+func (t *turnState) activity() (sum snapshot.Activity) {
+	t.commands = slices.DeleteFunc(t.commands, func(c *command) bool { return c.lingers != nil && !c.lingers() })
+	for _, c := range t.commands {
+		if sum.Text += c.Text + "\n"; sum.Author != snapshot.Command {
+			sum.Author = c.Author
+		}
+	}
+	return sum
+}
+
+// WaitForUser is for a question between Track and the command's real start. What changes meanwhile is the user's.
+func (w *Workspace) WaitForUser(ctx context.Context, ask func() error) error {
+	journal, _ := w.turn.current()
+	if journal == nil {
+		return ask()
+	}
+	if err := journal.Switch(ctx, snapshot.Activity{}); err != nil {
+		return err
+	}
+	if err := ask(); err != nil {
+		return err
+	}
+	w.turn.mu.Lock()
+	defer w.turn.mu.Unlock()
+	return journal.Switch(ctx, w.turn.activity())
+}
+
+// RunHooks adds to the turn that has just ended what changes while work runs git's hooks, so that undo covers it.
+func (w *Workspace) RunHooks(ctx context.Context, work func()) error {
+	t := &w.turn
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err := t.journal.Switch(ctx, snapshot.Activity{Author: snapshot.Check}); err != nil {
+		return fmt.Errorf("save the files for undo: %w", err)
+	}
+	work()
+	return t.journal.Switch(ctx, snapshot.Activity{})
+}

@@ -1,0 +1,245 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"twa/internal/base/testenv"
+	"twa/internal/host/commit"
+	"twa/internal/host/snapshot"
+	"twa/internal/host/workspace/workspacetest"
+)
+
+// A desk is one workspace, at which a user and a series of twa processes take turns at random.
+type desk struct {
+	*testing.T
+	random      *rand.Rand
+	root, state string
+	twa         *Workspace // nil between runs
+	saves       []*save
+	lines       int
+}
+
+// save is a line that the user wrote. No other line is like it.
+type save struct {
+	file, line string
+	// certain holds while twa can know that the line is the user's: it was saved
+	// when nothing ran, and no model has displaced it since.
+	certain bool
+}
+
+var deskFiles = []string{"a.txt", "b.txt", "src/c.txt", "src/new.txt", "notes/n.txt", ".env"}
+
+const initRepository = "git init -q; git config user.name t; git config user.email t@example.com; git add -A; git commit -q --allow-empty -m start"
+
+func TestNoLineOfTheUsersIsEverLost(t *testing.T) {
+	first, _ := strconv.ParseUint(cmp.Or(os.Getenv("TWA_TEST_SEED"), "1"), 10, 64)
+	for seed := first; seed < first+6; seed++ {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			d := &desk{T: t, random: rand.New(rand.NewPCG(seed, 0)), root: testenv.Dir(t, nil), state: t.TempDir()}
+			d.sh("mkdir src; seq 9 >a.txt; seq 10 19 >b.txt; seq 20 29 >src/c.txt; echo .env >.gitignore;" + initRepository)
+			for range 60 {
+				d.step()
+			}
+			for _, s := range d.saves {
+				if !d.inPlace(s) && !d.restorable(s) {
+					t.Errorf("%q of %s is lost", s.line, s.file)
+				}
+			}
+		})
+	}
+}
+
+func (d *desk) step() {
+	if d.twa == nil {
+		pick(d, d.begin, d.begin, d.saveWhileIdle, d.undo, d.undo, d.undoAnything)()
+		return
+	}
+	pick(d, d.saveWhileIdle, d.saveWhileIdle, d.saveWhileIdle, d.edit, d.edit, d.edit, d.command, d.command, d.command,
+		d.rewind, d.end, d.endAndCommit, d.kill)()
+}
+
+func pick[T any](d *desk, choices ...T) T { return choices[d.random.IntN(len(choices))] }
+
+func (d *desk) check(err error) {
+	if d.Helper(); err != nil {
+		d.Fatal(err)
+	}
+}
+
+func (d *desk) sh(script string) { d.Helper(); d.Log(script); workspacetest.Sh(d, d.root, script) }
+
+func (d *desk) read(file string) string {
+	data, _ := os.ReadFile(filepath.Join(d.root, file))
+	return string(data)
+}
+
+// withLine returns a text with a new line at some place in it.
+func (d *desk) withLine(text, who string) (changed, line string) {
+	d.lines++
+	lines, line := slices.Collect(strings.Lines(text)), fmt.Sprintf("%s %d\n", who, d.lines)
+	return strings.Join(slices.Insert(lines, d.random.IntN(len(lines)+1), line), ""), line
+}
+
+func (d *desk) save(certain bool) {
+	file := pick(d, deskFiles...)
+	text, line := d.withLine(d.read(file), "user")
+	d.Logf("the user saves %q in %s", line, file)
+	testenv.Write(d, filepath.Join(d.root, file), text)
+	d.saves = append(d.saves, &save{file, line, certain})
+}
+
+func (d *desk) saveWhileIdle() { d.save(true) }
+
+func (d *desk) inPlace(s *save) bool { return strings.Contains(d.read(s.file), s.line) }
+
+func (d *desk) store() *snapshot.Store { return snapshot.NewStore(d.state, d.root) }
+
+func (d *desk) restorable(s *save) bool {
+	versions, err := d.store().Versions(d.Context(), s.file)
+	d.check(err)
+	return slices.ContainsFunc(versions, func(v snapshot.Saved) bool { return strings.Contains(testenv.Read(d, v.Path), s.line) })
+}
+
+// displace follows a step that is allowed to remove the user's lines, and spare one that is not.
+func (d *desk) displace() {
+	for _, s := range d.saves {
+		s.certain = s.certain && d.inPlace(s)
+	}
+}
+
+func (d *desk) spare(what string) {
+	d.Log(what)
+	for _, s := range d.saves {
+		if s.certain && !d.inPlace(s) {
+			d.Fatalf("%s removed %q from %s", what, s.line, s.file)
+		}
+	}
+}
+
+func (d *desk) begin() {
+	d.Log("a run begins")
+	var err error
+	d.twa, err = OpenWith(d.root, Options{SnapshotDir: d.state})
+	d.check(err)
+	_, err = d.twa.BeginTurn(d.Context(), "a run", func(text string) { d.Error(text) })
+	d.check(err)
+}
+
+func (d *desk) edit() {
+	file := pick(d, deskFiles...)
+	text, line := d.withLine(pick(d, d.read(file), d.read(file), ""), "twa")
+	d.Logf("the editor writes %q in %s: %q", line, file, text)
+	_, err := d.twa.Write(d.Context(), file, text, func(string) error { return nil })
+	d.check(err)
+	d.displace()
+}
+
+// startCommand runs a command or a check, during which the user may save too.
+func (d *desk) startCommand() (ended func(func() bool)) {
+	d.lines++
+	file := pick(d, deskFiles...)
+	write := fmt.Sprintf("mkdir -p src notes; echo command %d >", d.lines)
+	script := pick(d, write+">"+file, write+">"+file, write+file, "rm -f "+file, "sleep 0; :>/dev/null",
+		"git reset -q --hard", "git clean -qfdx", "rm -rf src", "rm -rf .git "+file+";"+initRepository)
+	ended, err := d.twa.Track(pick(d, ForModel(d.Context()), ForModel(d.Context()), d.Context()), d.root, pick(d, script+"; make", "make"))
+	d.check(err)
+	d.sh(script)
+	d.displace()
+	if d.random.IntN(3) == 0 {
+		d.save(false)
+	}
+	return ended
+}
+
+func (d *desk) command() { d.startCommand()(nil) }
+
+func (d *desk) rewind() {
+	if _, err := d.twa.Rewind(d.Context(), nil, pick(d, true, false)); !errors.Is(err, ErrChangedSince) {
+		d.check(err)
+	}
+	d.spare("a roll-back")
+}
+
+func (d *desk) end() {
+	d.Log("the run ends")
+	d.check(d.twa.EndTurn(d.Context()))
+	d.twa = nil
+}
+
+func (d *desk) endAndCommit() {
+	base := d.twa.Base()
+	d.end()
+	if _, err := commit.Create(d.Context(), base, "work"); err != nil {
+		if !errors.Is(err, commit.ErrNothing) && !strings.Contains(err.Error(), "cannot be separated") {
+			d.Fatal(err)
+		}
+		return
+	}
+	d.spare("a commit")
+	added := testenv.Git(d, d.root, "show", "--no-renames", "HEAD") + "\n"
+	for _, s := range d.saves {
+		if s.certain && strings.Contains(added, "\n+"+s.line) && !strings.Contains(added, "\n-"+s.line) {
+			d.Fatalf("%q of %s was committed:\n%s", s.line, s.file, added)
+		}
+	}
+}
+
+// kill leaves what a killed process does: its records, and no lock. The cli package has a test with real kills.
+func (d *desk) kill() {
+	if d.random.IntN(2) == 0 {
+		d.startCommand()
+	}
+	d.Log("twa is killed")
+	workspacetest.Sh(d, d.state, "rm */*.lock")
+	d.twa = nil
+}
+
+func (d *desk) undoWith(options snapshot.UndoOptions) {
+	if _, err := d.store().Undo(d.Context(), options); !errors.Is(err, snapshot.ErrNoTurn) {
+		d.check(err)
+	}
+}
+
+func (d *desk) undo() {
+	d.undoWith(snapshot.UndoOptions{})
+	d.spare("an undo")
+}
+
+// undoAnything also puts work back, and takes what is in doubt.
+func (d *desk) undoAnything() {
+	turns, err := d.store().Turns()
+	if d.check(err); len(turns) > 0 {
+		turn := pick(d, turns...)
+		d.Logf("undo --unclaimed of %+v", turn.Changes)
+		d.undoWith(snapshot.UndoOptions{ID: turn.ID, Unclaimed: true})
+		d.displace()
+	}
+}
+
+func TestHardLinksStayTogetherInsideTheWorkspace(t *testing.T) {
+	root, outside := testenv.Dir(t, map[string]string{"a": "old\n"}), t.TempDir()
+	workspacetest.Sh(t, root, "ln a b; ln a "+outside+"/c")
+	d := &desk{T: t, root: root, state: t.TempDir()}
+	files, err := OpenWith(root, Options{SnapshotDir: d.state})
+	d.check(err)
+	var notices []string
+	_, err = files.BeginTurn(t.Context(), "", func(text string) { notices = append(notices, text) })
+	d.check(err)
+	_, err = files.Edit(t.Context(), "a", func(string) (string, error) { return "new\n", nil })
+	d.check(cmp.Or(err, files.EndTurn(t.Context())))
+	d.sh(`test a -ef b -a "$(cat b)" = new -a "$(cat ` + outside + `/c)" = old`)
+	if len(notices) != 1 || !strings.Contains(notices[0], "hard link") {
+		t.Errorf("notices: %q", notices)
+	}
+	d.undo()
+	d.sh(`test a -ef b -a "$(cat b)" = old`)
+}
