@@ -139,7 +139,7 @@ func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAg
 	if err != nil {
 		return plan, err
 	}
-	for _, fault := range skipped {
+	for _, fault := range slices.Concat(skipped, f.arms.skipped) {
 		screen.Warn("skipped " + fault.Error())
 	}
 	unmatched := noTaskMatches(f.arms.unmatched(tasks, filters))

@@ -23,6 +23,7 @@ type benchArms struct {
 	twa, commands, predictions []string
 
 	covered []map[string]string // the patches of each predictions file
+	skipped []error             // their bad rows
 }
 
 func (a *benchArms) addShared(set *pflag.FlagSet) {
@@ -101,11 +102,11 @@ func (a *benchArms) predictionsArm(spec string) (bench.Arm, error) {
 		}
 	default:
 		name, path := predictionsName(spec)
-		patches, err := swebench.LoadPredictions(path)
+		patches, skipped, err := swebench.LoadPredictions(path)
 		if err != nil {
 			return arm, fmt.Errorf("--predictions: %w", err)
 		}
-		a.covered, arm.Name = append(a.covered, patches), name
+		a.covered, a.skipped, arm.Name = append(a.covered, patches), append(a.skipped, skipped...), name
 		arm.About = fmt.Sprintf("patches with digest %.6x", sha256.Sum256(fmt.Append(nil, patches)))
 		arm.Patches = func(_ context.Context, task bench.Task) (string, error) { return patches[task.ID()], nil }
 	}

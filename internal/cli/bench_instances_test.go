@@ -55,7 +55,7 @@ func expectCleanSolution(t *testing.T, dir string, server *modeltest.Server) {
 	if r := resultsIn(t, dir)[0]; r.Status != bench.Pass || len(r.Peeks) != 1 {
 		t.Errorf("%+v", r)
 	}
-	patches, err := swebench.LoadPredictions(filepath.Join(dir, "out/twa/predictions.jsonl"))
+	patches, _, err := swebench.LoadPredictions(filepath.Join(dir, "out/twa/predictions.jsonl"))
 	if patch := patches["acme__calc-1"]; err != nil || !strings.Contains(patch, "new.txt") || strings.Count(patch, "diff --git") != 3 {
 		t.Errorf("%v, patch:\n%s", err, patch)
 	}
@@ -164,6 +164,25 @@ func TestBenchRunsAnInstanceInItsOwnImage(t *testing.T) {
 	imageForTwa(t, user, isolatetest.Contents{Name: image, Root: root, Programs: []string{"git"}})
 	user.Run(dir, append(withPodman, "--instances", "instances.jsonl")...).Expect(0, allPass(1))
 	expectCleanSolution(t, dir, server)
+}
+
+func TestBenchGivesTheGateAndTheEvalScriptWhatTheImageHas(t *testing.T) {
+	const image = "localhost/twa-test-official"
+	dir, in := upstreamFix(t, func(in *swebench.Instance) {
+		in.Image, in.ProTag, in.TestCommand, in.LogParser = image, "any", "", "parse_log_pytest_v2"
+		in.EvalScript = "set -uxo pipefail\ncd /app\necho t::new FAILED\ngit checkout " + in.Commit + " check.sh || exit\ngit apply - <<'END'\n" +
+			in.TestPatch + "END\n: '>>>>> Start Test Output'\nbash check.sh\n: '>>>>> End Test Output'\n"
+	})
+	root := testenv.Dir(t, map[string]string{"root/.bashrc": "echo Welcome\nexport WORD=yes AGENT_MODEL=anthropic/from-bashrc\n"})
+	testenv.Git(t, root, "clone", "--quiet", filepath.Join(dir, "host/acme/calc"), "app")
+	testenv.Git(t, filepath.Join(root, "app"), "reset", "--hard", in.Commit)
+	testenv.Git(t, filepath.Join(root, "app"), "-c", "user.name=a", "-c", "user.email=a@b", "commit", "--allow-empty", "-m", "Build")
+	user, server := benchUser(t, solvingInstance)
+	imageForTwa(t, user, isolatetest.Contents{Name: image, Root: root, Programs: []string{"git"}})
+	user.Run(dir, append(withPodman, "--instances", "instances.jsonl")...).Expect(0, allPass(1))
+	if model := server.Requests()[0].Get("model").Str; model != "from-bashrc" {
+		t.Errorf("twa itself lacks the image's variables, and asked %s", model)
+	}
 }
 
 func TestBenchDoesNotBuildItsImageUnderAnothersName(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -53,7 +54,7 @@ func runBenchLocate(cmd *cobra.Command, flags benchLocateFlags) error {
 	if err := checkOutput("--fit", flags.fit, jobs.HasKeys("files", "definitions")); err != nil {
 		return err
 	}
-	instances, options, err := flags.load()
+	instances, options, err := flags.load(cmd.ErrOrStderr())
 	if err != nil {
 		return usageError(err)
 	}
@@ -123,7 +124,7 @@ func benchEmbeddings(ctx context.Context, abort func(error)) (locate.Adviser, *r
 	}, bill, nil
 }
 
-func (f benchLocateFlags) load() (instances []ranking.Instance, options ranking.Options, err error) {
+func (f benchLocateFlags) load(errOut io.Writer) (instances []ranking.Instance, options ranking.Options, err error) {
 	if len(f.instances) == 0 || f.repos == "" {
 		return nil, options, errors.New("--instances and --repos are required")
 	}
@@ -131,9 +132,12 @@ func (f benchLocateFlags) load() (instances []ranking.Instance, options ranking.
 		return nil, options, fmt.Errorf("--repos: %w", err)
 	}
 	for _, file := range f.instances {
-		loaded, err := ranking.Load(file)
+		loaded, skipped, err := ranking.Load(file)
 		if err != nil {
 			return nil, options, err
+		}
+		for _, fault := range skipped {
+			fmt.Fprintln(errOut, "twa: skipped", plain.Visible(fault.Error()))
 		}
 		instances = append(instances, loaded...)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -117,4 +118,28 @@ func TestExportFiltersAndMasks(t *testing.T) {
 	if r := reportOf(t, user.Run(dir, "report", "out", "--json").Expect(0)); len(r.Runs) != 3 {
 		t.Errorf("%+v", r)
 	}
+}
+
+func TestReportCountsCopiedHistoryOnceAndPricesTheHourCache(t *testing.T) {
+	claude := func(uuid string, n int) string {
+		return fmt.Sprintf(`{"type":"assistant","sessionId":"s","uuid":"%s%d","requestId":"r%[2]d","message":{"id":"m%[2]d","model":"claude-sonnet-4-6",`+
+			`"content":"Hi","usage":{"input_tokens":0,"cache_creation_input_tokens":3000,"cache_creation":{"ephemeral_1h_input_tokens":2000}}}}`+"\n", uuid, n)
+	}
+	codex := func(meta string, calls int) string {
+		text := `{"type":"session_meta","payload":{` + meta + "}}\n"
+		for n := range calls {
+			text += fmt.Sprintf(`{"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"input_tokens":%d},`+
+				`"last_token_usage":{"input_tokens":10}}}}`+"\n", 10*n+10)
+		}
+		return text
+	}
+	dir := testenv.Dir(t, map[string]string{
+		"claude/a.jsonl": claude("u", 1), "claude/b.jsonl": claude("u", 1) + claude("u", 2), "claude/c.jsonl": claude("new", 1) + claude("new", 3),
+		"codex/a.jsonl": codex(`"id":"a"`, 2), "codex/fork.jsonl": codex(`"id":"b","forked_from_id":"a"`, 3), "codex/other.jsonl": codex(`"id":"c"`, 1),
+	})
+	user := clitest.NewUser(t)
+	// A call costs 1,000 tokens at $3.75 a million, and 2,000 at $6.
+	jsonHas(t, user.Run(dir, "report", "--json", "claude").Expect(0, "copied from another run").Stdout,
+		map[string]string{"total.calls": "3", "total.list_price_estimate_usd": "0.04725"})
+	jsonHas(t, user.Run(dir, "report", "--json", "codex").Expect(0).Stdout, map[string]string{"total.calls": "4"})
 }

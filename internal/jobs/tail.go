@@ -11,7 +11,7 @@ import (
 const tailBytes = 16 << 10
 
 // namesError matches an exception, an error of a tool, or a compiler's file:line:column.
-var namesError = lazy.Regexp(`(?i:error)(\[\w+\])?: |^\S+:\d+:\d+: `)
+var namesError = lazy.Regexp(`(?i:error)(\[\w+\]| response from daemon)?: |^\S+:\d+:\d+: `)
 
 // Tail is a writer that keeps the end of a program's output.
 type Tail struct{ kept []byte }
@@ -27,11 +27,11 @@ func (t *Tail) Write(p []byte) (int, error) {
 func (t *Tail) String() string { return plain.Text(string(t.kept[max(0, len(t.kept)-tailBytes):])) }
 
 // Cause returns the line that most likely says why the program failed: the
-// last that names an error, or else the last of all.
+// last that names an error, or else the last that does more than point to --help.
 func (t *Tail) Cause() string {
 	var last, named string
 	for line := range strings.Lines(t.String()) {
-		if line = strings.TrimSpace(line); line != "" {
+		if line = strings.TrimSpace(line); line != "" && (last == "" || !strings.Contains(line, " --help")) {
 			last = line
 		}
 		if namesError().MatchString(line) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"twa/internal/jobs/isolate"
@@ -134,6 +135,10 @@ func (t Twa) commandLine(job Job, earlier Run) []string {
 	}
 	if !math.IsInf(t.MaxCostUSD, 1) {
 		args = append(args, fmt.Sprint("--max-cost=", t.MaxCostUSD))
+	}
+	// The gate must find the tools that the agent's commands get from bash's start-up file. What that prints is no event.
+	if slices.ContainsFunc(job.Place.Env, func(variable string) bool { return strings.HasPrefix(variable, "BASH_ENV=") }) {
+		args = append([]string{"sh", "-c", `exec bash -c 'exec "$@" >&4 4>&-' bash "$@" 4>&1 >&2`, "sh"}, args...)
 	}
 	return args
 }

@@ -37,6 +37,8 @@ var initScript string
 type Container struct {
 	Engine Engine `json:"engine"`
 	Image  string `json:"image"`
+	// Dir is where the workspace goes, if not at Testbed.
+	Dir string `json:"dir,omitempty"`
 	// Memory is a size such as 4g. It and Processes have defaults.
 	Memory    string `json:"memory,omitempty"`
 	Processes int    `json:"processes,omitempty"`
@@ -52,14 +54,14 @@ const (
 	NoNetwork   Network = "none"
 )
 
-// CopyTestbed fills the workspace with what the container's image has at Testbed.
+// CopyTestbed fills the workspace with what the container's image has in its place.
 func (p Place) CopyTestbed(ctx context.Context) error {
 	c, name := p.Container, containerName()
 	defer c.remove(ctx, name)
 	if _, err := c.Engine.output(ctx, "create", "--name", name, "--entrypoint=sh", "--", c.Image); err != nil {
 		return err
 	}
-	_, err := c.Engine.output(ctx, "cp", name+":"+Testbed+"/.", p.Dir)
+	_, err := c.Engine.output(ctx, "cp", name+":"+p.Workspace()+"/.", p.Dir)
 	return err
 }
 
@@ -113,7 +115,7 @@ func (p Place) runArgs(name string, process Process) []string {
 		string(c.Engine), "run", "--rm", "--interactive", "--pull=never", "--name=" + name, "--label=twa",
 		"--memory=" + memory, "--memory-swap=" + memory, fmt.Sprint("--pids-limit=", cmp.Or(c.Processes, DefaultProcesses)),
 		"--user=0:0", "--security-opt=no-new-privileges", "--security-opt=label=disable",
-		"--volume=" + p.Dir + ":" + Testbed, "--volume=" + p.Aside() + ":" + p.Aside(), "--workdir=" + Testbed,
+		"--volume=" + p.Dir + ":" + p.Workspace(), "--volume=" + p.Aside() + ":" + p.Aside(), "--workdir=" + p.Workspace(),
 		"--env=HOME=" + Home, "--env=GIT_CONFIG_SYSTEM=" + p.Aside("gitconfig"), "--entrypoint=sh",
 	}
 	if process.Network != OwnNetwork {

@@ -17,5 +17,5 @@ status=$?
 
 # Under a root daemon, the user could not otherwise remove what was written.
 owner=$(stat -c %u:%g "$aside" 2>/dev/null)
-[ "${owner:-0:0}" = 0:0 ] || chown -R "$owner" "$aside" /testbed
+[ "${owner:-0:0}" = 0:0 ] || chown -R "$owner" "$aside" "$PWD"
 exit $status

@@ -3,6 +3,7 @@
 package isolate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -53,7 +54,7 @@ func (p Place) Aside(names ...string) string {
 // Workspace is the path of the workspace as commands see it.
 func (p Place) Workspace() string {
 	if p.Container != nil {
-		return Testbed
+		return cmp.Or(p.Container.Dir, Testbed)
 	}
 	return p.Dir
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"time"
@@ -15,7 +14,6 @@ import (
 
 const (
 	maxWarnings = 5
-	maxIDs      = 1 << 18
 
 	// Events are held back to put them in order, but never more than this many.
 	maxHeld = 256
@@ -37,8 +35,9 @@ type builder struct {
 	started bool
 	opening []runlog.Event // held until the first reply, so that the start can name task and model
 	threads map[string]*thread
-	seen    map[uint64]struct{}
-	seed    maphash.Seed
+	seen    Seen
+	history *Seen // shared with other runs, or nil
+	copied  bool
 }
 
 // totals are the figures that a file states for a whole run.
@@ -55,8 +54,6 @@ func newBuilder(format Format, yield func(runlog.Event) bool) *builder {
 		record:  Record{Empty: true},
 		start:   runlog.Start{Format: runlog.Format, Agent: string(format)},
 		threads: map[string]*thread{},
-		seen:    map[uint64]struct{}{},
-		seed:    maphash.MakeSeed(),
 	}
 }
 
@@ -67,18 +64,17 @@ func (b *builder) at(t time.Time) {
 	}
 }
 
-// repeats reports whether the id has been met before. An empty one never has.
-func (b *builder) repeats(id string) bool {
-	if id == "" {
-		return false
+// repeats reports whether the run has had the id before.
+func (b *builder) repeats(id string) bool { return b.seen.repeats(id, 1<<18) }
+
+// copies reports whether another run has had the id, which is unique together with its qualifier.
+func (b *builder) copies(id, qualifier string) bool {
+	copied := b.history != nil && id != "" && b.history.repeats(id+" "+qualifier, 1<<21)
+	if copied && !b.copied {
+		b.copied = true
+		b.warn("history that was copied from another run is counted there")
 	}
-	if len(b.seen) == maxIDs {
-		clear(b.seen)
-	}
-	key := maphash.String(b.seed, id)
-	_, met := b.seen[key]
-	b.seen[key] = struct{}{}
-	return met
+	return copied
 }
 
 func (b *builder) warn(format string, args ...any) {
@@ -167,9 +163,9 @@ func (t totals) overrule(run *runlog.Summary) {
 	run.Calls = cmp.Or(t.calls, run.Calls)
 	if !t.usage.Zero() {
 		read, written := cmp.Or(t.usage.CacheRead, run.Usage.CacheRead), cmp.Or(t.usage.CacheWrite, run.Usage.CacheWrite)
-		estimated := run.Usage.Estimated
+		estimated, hour := run.Usage.Estimated, cmp.Or(t.usage.CacheWriteHour, run.Usage.CacheWriteHour)
 		run.Usage = splitUsage(t.usage.Input(), read, written, t.usage.Output)
-		run.Usage.Estimated = estimated
+		run.Usage.Estimated, run.Usage.CacheWriteHour = estimated, min(hour, run.Usage.CacheWrite)
 	}
 	if t.cost != nil {
 		run.CostUSD, run.Unpriced = *t.cost, false

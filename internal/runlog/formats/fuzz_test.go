@@ -28,7 +28,7 @@ func fuzzParser(f *testing.F, parse parser, seeds ...string) {
 		f.Add(samples(f)[name])
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		run := Run{parse: parse, in: &input{r: bufio.NewReader(strings.NewReader(text)), isList: strings.HasPrefix(text, "[")}}
+		run := Run{parse: parse, in: &input{piece: &pieceLimit{}, r: bufio.NewReader(strings.NewReader(text)), isList: strings.HasPrefix(text, "[")}}
 		var log strings.Builder
 		for event := range run.Events {
 			if err := json.NewEncoder(&log).Encode(event); err != nil {

@@ -21,11 +21,32 @@ type input struct {
 	parse  parser
 
 	r       *bufio.Reader
+	piece   *pieceLimit   // what r reads from
 	isList  bool          // the first value is a JSON array
 	decoder *json.Decoder // nil while the file is read by lines
 	inRows  bool          // the bracket before the first row has been read
-	pipe    io.Closer     // what r reads from, if that is not the file
+	pipe    io.Closer     // what piece reads from, if that is not the file
 }
+
+// maxPiece is many times the longest message that a model takes.
+const maxPiece = 64 << 20
+
+// pieceLimit fails once more than maxPiece has been read since the last call of next, as a piece is held whole.
+type pieceLimit struct {
+	io.Reader
+	read int
+}
+
+func (l *pieceLimit) Read(p []byte) (int, error) {
+	if l.read > maxPiece {
+		return 0, fmt.Errorf("a line or value is longer than %d MiB, and the rest was left out", maxPiece>>20)
+	}
+	n, err := l.Reader.Read(p)
+	l.read += n
+	return n, err
+}
+
+func (l *pieceLimit) next() { l.read = 0 }
 
 // errStopped unwinds a parser whose reader has lost interest.
 var errStopped = errors.New("stopped")
@@ -56,6 +77,7 @@ func (in *input) more() bool {
 // with a warning, as the lines after it are likely to be sound.
 func (in *input) lines(out *builder, visit func(gjson.Result)) error {
 	for number := 1; !out.stopped; number++ {
+		in.piece.next()
 		line, err := in.r.ReadBytes('\n')
 		switch {
 		case json.Valid(line):
@@ -145,7 +167,9 @@ func (in *input) value(visit func(gjson.Result)) error {
 	return err
 }
 
+// json returns the decoder, for one token or value.
 func (in *input) json() *json.Decoder {
+	in.piece.next()
 	if in.decoder == nil {
 		in.decoder = json.NewDecoder(in.r)
 	}

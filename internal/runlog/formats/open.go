@@ -36,7 +36,8 @@ func openInput(source io.Reader) (*input, error) {
 	if startsWith(r, parquetMagic) {
 		return openParquet(source, r)
 	}
-	r = bufio.NewReaderSize(plain.NewReader(r), shortHead)
+	piece := &pieceLimit{Reader: plain.NewReader(r)}
+	r = bufio.NewReaderSize(piece, shortHead)
 	for _, size := range []int{shortHead, longHead} {
 		r = bufio.NewReaderSize(r, size)
 		head, err := r.Peek(size)
@@ -45,7 +46,7 @@ func openInput(source io.Reader) (*input, error) {
 			return nil, whyUnknown(text, err)
 		}
 		if format, parse := detect(gjson.Parse(text)); parse != nil {
-			return &input{format: format, parse: parse, r: r, isList: text[0] == '['}, nil
+			return &input{format: format, parse: parse, r: r, piece: piece, isList: text[0] == '['}, nil
 		}
 		if err != nil {
 			return nil, whyUnknown(text, err)
@@ -81,7 +82,8 @@ func openParquet(source io.Reader, buffered *bufio.Reader) (*input, error) {
 	}
 	lines, w := io.Pipe()
 	go func() { w.CloseWithError(parquet.WriteLines(w, table)) }()
-	in := &input{format: ReAct, parse: readReAct, r: bufio.NewReaderSize(lines, shortHead), pipe: lines}
+	piece := &pieceLimit{Reader: lines}
+	in := &input{format: ReAct, parse: readReAct, r: bufio.NewReaderSize(piece, shortHead), piece: piece, pipe: lines}
 	if head, err := in.r.Peek(shortHead); !isReAct(gjson.ParseBytes(head)) {
 		in.close()
 		return nil, whyUnknown(string(head), err)

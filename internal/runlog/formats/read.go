@@ -78,6 +78,8 @@ type Run struct {
 	Path   string
 	Index  int // among the runs of the file, from 0
 	Format Format
+	// History, if set before the run is read, leaves out what it has copied from a run that had the same set.
+	History *Seen
 
 	in      *input
 	parse   parser
@@ -101,6 +103,7 @@ func (r *Run) Events(yield func(runlog.Event) bool) {
 		return
 	}
 	r.out = newBuilder(r.Format, yield)
+	r.out.history = r.History
 	err := r.parse(r.in, r.out)
 	r.stopped = err != nil || r.out.stopped
 	r.out.finish(err)

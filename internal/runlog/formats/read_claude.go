@@ -23,6 +23,9 @@ func readClaudeCode(in *input, out *builder) error {
 		if !known || out.repeats(line.Get("uuid").Str) { // a resumed session may write its past again
 			return
 		}
+		if out.copies(line.Get("uuid").Str, line.Get("timestamp").Str) { // and so does a branch, in a file of its own
+			return
+		}
 		out.at(timeOf(line.Get("timestamp")))
 		if out.start.ID == "" {
 			out.start.ID, out.start.Version = first(line, "sessionId", "session_id").Str, line.Get("version").Str
@@ -56,12 +59,14 @@ func claudeConversation(line gjson.Result) string {
 // early one may have counted only part of the output.
 func claudeReply(t *thread, line gjson.Result) {
 	message := line.Get("message")
-	r := t.replying(message.Get("id").Str)
+	id := message.Get("id").Str
+	copied := !t.continues(id) && has(line, "requestId") && t.out.copies(id, line.Get("requestId").Str)
+	r := t.replying(id)
 	if usage := usageOf(message.Get("usage")); usage.Output >= r.spend.Usage.Output && !usage.Zero() {
 		r.spend.Usage = usage
 	}
 	r.spend.Model, r.spend.CostUSD = message.Get("model").Str, cmp.Or(costOf(line.Get("costUSD")), r.spend.CostUSD)
-	r.unbilled = r.unbilled || r.spend.Model == "<synthetic>"
+	r.unbilled = r.unbilled || copied || r.spend.Model == "<synthetic>"
 
 	content := message.Get("content")
 	r.say(textOf(content))

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -28,6 +29,7 @@ func readCodex(in *input, out *builder) error {
 		payload := line.Get("payload")
 		switch line.Get("type").Str {
 		case "session_meta":
+			c.origin = first(payload, "forked_from_id", "id").Str
 			if out.start.ID == "" {
 				out.start.ID, out.start.Version = payload.Get("id").Str, payload.Get("cli_version").Str
 				out.start.Workspace = payload.Get("cwd").Str
@@ -48,6 +50,7 @@ func readCodex(in *input, out *builder) error {
 type codex struct {
 	*thread
 	model   string
+	origin  string            // the session whose history the file starts with
 	counted bool              // the latest reply has had its usage
 	total   model.Usage       // as last stated
 	diffs   map[string]string // by call, until its result comes
@@ -124,5 +127,5 @@ func (c *codex) count(info gjson.Result) {
 	}
 	c.total = cmp.Or(total, last)
 	c.current().spend.Usage = last
-	c.counted = true
+	c.reply.unbilled, c.counted = c.out.copies(c.origin, fmt.Sprint(total, last)), true
 }

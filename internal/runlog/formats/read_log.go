@@ -15,7 +15,7 @@ func readLog(in *input, out *builder) error {
 		if err != nil {
 			return cutOff(err)
 		}
-		if event.Type == runlog.TypeGrade {
+		if in.piece.next(); event.Type == runlog.TypeGrade {
 			out.record.Resolved = event.Grade.Resolved
 		}
 		if out.send(event); out.stopped {

@@ -85,7 +85,10 @@ func usageOf(v gjson.Result) model.Usage {
 	if !has(v, "prompt_tokens") && has(v, "cache_read_input_tokens", "cache_creation_input_tokens") {
 		input += read + written
 	}
-	return splitUsage(input, read, written, count(first(v, "completion_tokens", "output_tokens")))
+	usage := splitUsage(input, read, written, count(first(v, "completion_tokens", "output_tokens")))
+	hour := first(v, "cache_creation.ephemeral_1h_input_tokens", "prompt_tokens_details.cache_creation_token_details.ephemeral_1h_input_tokens")
+	usage.CacheWriteHour = min(count(hour), usage.CacheWrite)
+	return usage
 }
 
 // splitUsage keeps the recorded size of the prompt, even if its cached parts add up to more.

@@ -22,6 +22,8 @@ type Analyzer struct {
 	// Transcripts keeps the runs' text for WriteHTML, as far as one page can hold it.
 	Transcripts bool
 	kept        int // bytes
+
+	history formats.Seen
 }
 
 // Analyze reads a run and reports on it.
@@ -35,6 +37,7 @@ func (z *Analyzer) Analyze(source *formats.Run) *Run {
 	if z.Transcripts {
 		a.run.transcript = &transcript{kept: &z.kept}
 	}
+	source.History = &z.history
 	for event := range source.Events {
 		if z.Transcripts {
 			event = runlog.Masked(z.Secrets, event)
@@ -177,7 +180,7 @@ func (a *analysis) bill(spend runlog.Spend, prompt int, purpose string, calls in
 		rate   float64
 	}{
 		{"fresh input", usage.Fresh, r.fresh},
-		{"cache write", usage.CacheWrite, r.write},
+		{"cache write", usage.CacheWrite, r.written(usage)},
 		{"cache read", usage.CacheRead, r.read},
 		{"output", usage.Output, r.output},
 	} {

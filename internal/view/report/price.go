@@ -19,16 +19,25 @@ type Prices struct {
 // rates are in dollars a token.
 type rates struct{ fresh, read, write, output float64 }
 
+// written is what a token cost that a call wrote to the cache. To keep it for an hour costs twice the fresh rate.
+func (r rates) written(usage model.Usage) float64 {
+	if usage.CacheWriteHour == 0 {
+		return r.write
+	}
+	return r.write + (2*r.fresh-r.write)*float64(usage.CacheWriteHour)/float64(max(usage.CacheWrite, usage.CacheWriteHour))
+}
+
 // uncached is what a token that missed the cache cost in a call.
 func (r rates) uncached(usage model.Usage) float64 {
 	if usage.Fresh+usage.CacheWrite == 0 {
 		return r.fresh
 	}
-	return (float64(usage.Fresh)*r.fresh + float64(usage.CacheWrite)*r.write) / float64(usage.Fresh+usage.CacheWrite)
+	return (float64(usage.Fresh)*r.fresh + float64(usage.CacheWrite)*r.written(usage)) / float64(usage.Fresh+usage.CacheWrite)
 }
 
 func (r rates) cost(usage model.Usage) float64 {
-	return float64(usage.Fresh)*r.fresh + float64(usage.CacheRead)*r.read + float64(usage.CacheWrite)*r.write + float64(usage.Output)*r.output
+	return float64(usage.Fresh)*r.fresh + float64(usage.CacheRead)*r.read +
+		float64(usage.CacheWrite)*r.written(usage) + float64(usage.Output)*r.output
 }
 
 // fitted keeps the ratios of the rates, and makes usage come to what it is known to have cost.

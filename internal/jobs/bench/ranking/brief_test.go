@@ -44,7 +44,7 @@ func BenchmarkBrief(b *testing.B) {
 	}
 	for _, set := range []string{"python", "other-languages"} {
 		b.Run(set, func(b *testing.B) {
-			instances, err := Load(testenv.Data(b, "locate/"+set+".jsonl"))
+			instances, _, err := Load(testenv.Data(b, "locate/"+set+".jsonl"))
 			if err != nil {
 				b.Fatal(err)
 			}

@@ -30,22 +30,16 @@ type Instance struct {
 	Set string `json:"-"`
 }
 
-// Load reads a file of instances.
-func Load(path string) ([]Instance, error) {
-	instances, err := swebench.ReadAll[Instance](path)
-	if err != nil {
-		return nil, err
+// Load reads a file of instances. A bad row is named in skipped, unless no row is good.
+func Load(path string) (instances []Instance, skipped []error, err error) {
+	instances, skipped, err = swebench.ReadAll(path, func(in *Instance) error {
+		in.Set = path
+		return in.complete()
+	})
+	if err == nil && len(instances) == 0 {
+		err = append(skipped, fmt.Errorf("%s holds no instances", path))[0]
 	}
-	if len(instances) == 0 {
-		return nil, fmt.Errorf("%s holds no instances", path)
-	}
-	for i := range instances {
-		instances[i].Set = path
-		if err := instances[i].complete(); err != nil {
-			return nil, fmt.Errorf("%s: instance %d: %w", path, i+1, err)
-		}
-	}
-	return instances, nil
+	return instances, skipped, err
 }
 
 func (in *Instance) complete() error {

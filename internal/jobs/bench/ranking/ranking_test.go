@@ -2,6 +2,7 @@ package ranking
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -70,7 +71,7 @@ func TestRunReadsTheBaseCommitInEveryLayout(t *testing.T) {
 		line, _ := json.Marshal(in)
 		lines = append(lines, string(line))
 	}
-	instances, err := Load(filepath.Join(testenv.Dir(t, map[string]string{"set.jsonl": strings.Join(lines, "\n")}), "set.jsonl"))
+	instances, _, err := Load(filepath.Join(testenv.Dir(t, map[string]string{"set.jsonl": strings.Join(lines, "\n")}), "set.jsonl"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,19 +102,20 @@ func TestLoadNamesTheBadInstance(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                             "is empty",
 		"[]":                           "holds no instances",
-		"\ufeff" + good + "\r\n{}":     "instance 2: repo",
-		`[{"repo": 1}, ` + good + "]":  "instance 1: json",
+		"\ufeff" + good + "\r\n{}":     "row 2: repo",
+		`[{"repo": 1}, ` + good + "]":  "row 1: json",
 		"[" + good + ", {]":            "line 1: invalid",
 		"[" + good:                     "not JSON",
-		good + "\n{":                   "instance 2",
-		"[" + good + `, {"repo": ""}]`: "instance 2: repo, base_commit and problem_statement are required",
+		good + "\n{":                   "row 2",
+		"[" + good + `, {"repo": ""}]`: "row 2: repo, base_commit and problem_statement are required",
 	} {
 		path := filepath.Join(t.TempDir(), "set.jsonl")
 		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %q", text, err, want)
+		instances, skipped, err := Load(path)
+		if got := fmt.Sprint(skipped, err); !strings.Contains(got, want) || (err == nil) != (len(instances) > 0) {
+			t.Errorf("%q: got %s, want %q", text, got, want)
 		}
 	}
 }

@@ -23,6 +23,16 @@ type Instance struct {
 	PassToPass Names  `json:"PASS_TO_PASS"`
 	Image      string `json:"image,omitempty"`
 
+	// EvalScript runs the tests in the image, and LogParser names the official reader of what it prints.
+	EvalScript string `json:"eval_script,omitempty"`
+	LogParser  string `json:"log_parser,omitempty"`
+
+	// These are SWE-bench Pro's.
+	Requirements string `json:"requirements,omitempty"`
+	Interface    string `json:"interface,omitempty"`
+	Language     string `json:"repo_language,omitempty"`
+	ProTag       string `json:"dockerhub_tag,omitempty"`
+
 	// TestCommand and LogFormat are twa's additions. They beat the repository's Recipe.
 	TestCommand string `json:"test_command,omitempty"`
 	LogFormat   string `json:"log_format,omitempty"`
@@ -38,7 +48,9 @@ func (n *Names) UnmarshalJSON(data []byte) error {
 		if inner == "" {
 			return nil
 		}
-		data = []byte(inner)
+		if data = []byte(inner); !json.Valid(data) {
+			data = []byte(pythonListAsJSON(inner))
+		}
 	}
 	if json.Unmarshal(data, (*[]string)(n)) != nil {
 		return errors.New("FAIL_TO_PASS and PASS_TO_PASS must be lists of names")
@@ -59,7 +71,7 @@ func (l *Label) UnmarshalJSON(data []byte) error {
 
 // tidy takes back what a row suffers in a spreadsheet or a shell's $(...).
 func (in *Instance) tidy() {
-	for _, name := range []*string{&in.ID, &in.Repo, (*string)(&in.Version), &in.Commit, &in.Image, &in.LogFormat} {
+	for _, name := range []*string{&in.ID, &in.Repo, (*string)(&in.Version), &in.Commit, &in.Image, &in.LogFormat, &in.LogParser, &in.ProTag} {
 		*name = strings.TrimSpace(*name)
 	}
 	in.Patch, in.TestPatch = bench.EndPatch(in.Patch), bench.EndPatch(in.TestPatch)
@@ -82,27 +94,16 @@ func (in Instance) validate() error {
 // Load reads instances from JSON, JSON Lines or Parquet. Each row that it cannot use is
 // named in skipped.
 func Load(path string) (instances []Instance, skipped []error, err error) {
-	rows, err := readRows(path)
-	if err != nil {
-		return nil, nil, err
-	}
 	seen := map[string]bool{}
-	for i, row := range rows {
-		var in Instance
-		err := decodeRow(row, &in)
-		if err == nil {
-			in.tidy()
-			err = in.validate()
+	return ReadAll(path, func(in *Instance) error {
+		in.tidy()
+		if err := in.validate(); err != nil {
+			return err
 		}
-		if err == nil && seen[in.ID] {
-			err = errors.New("an earlier row has this instance_id")
-		}
-		if err != nil {
-			skipped = append(skipped, fmt.Errorf("%s: %w", strings.TrimSpace(fmt.Sprintf("%s row %d %s", path, i+1, in.ID)), err))
-			continue
+		if seen[in.ID] {
+			return errors.New("an earlier row has this instance_id")
 		}
 		seen[in.ID] = true
-		instances = append(instances, in)
-	}
-	return instances, skipped, nil
+		return nil
+	})
 }

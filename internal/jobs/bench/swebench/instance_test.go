@@ -12,7 +12,7 @@ func TestWhiteSpaceAtTheEndsOfAFieldIsMended(t *testing.T) {
 	if got, skipped, err := Load(file); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("%+v, %v, %v", got, skipped, err)
 	}
-	if got, err := LoadPredictions(file); err != nil || got["a"] != "+try" {
+	if got, _, err := LoadPredictions(file); err != nil || got["a"] != "+try" {
 		t.Errorf("%q, %v", got, err)
 	}
 }

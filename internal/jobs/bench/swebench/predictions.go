@@ -2,29 +2,28 @@ package swebench
 
 import (
 	"encoding/json"
-	"fmt"
+	"errors"
 	"strings"
-
-	"twa/internal/jobs/bench"
 )
 
 // LoadPredictions reads patches by instance from any of the layouts that the official harness takes.
-func LoadPredictions(path string) (map[string]string, error) {
-	rows, err := readRows(path)
-	if err != nil {
-		return nil, err
+// A bad row is named in skipped, unless no row is good.
+func LoadPredictions(path string) (patches map[string]string, skipped []error, err error) {
+	type prediction struct {
+		ID    string          `json:"instance_id"`
+		Patch json.RawMessage `json:"model_patch"`
 	}
-	patches := map[string]string{}
-	for i, row := range rows {
-		var prediction bench.Prediction
-		if err := decodeRow(row, &prediction); err != nil {
-			return nil, fmt.Errorf("%s row %d: %w", path, i+1, err)
+	patches = map[string]string{}
+	_, skipped, err = ReadAll(path, func(row *prediction) error {
+		var patch string
+		if row.ID == "" || json.Unmarshal(row.Patch, &patch) != nil {
+			return errors.New("a prediction needs instance_id and model_patch")
 		}
-		var keys map[string]json.RawMessage
-		if json.Unmarshal(row, &keys) != nil || prediction.ID == "" || keys["model_patch"] == nil {
-			return nil, fmt.Errorf("%s row %d: a prediction needs instance_id and model_patch", path, i+1)
-		}
-		patches[strings.TrimSpace(prediction.ID)] = prediction.Patch
+		patches[strings.TrimSpace(row.ID)] = patch
+		return nil
+	})
+	if len(patches) == 0 && len(skipped) > 0 {
+		return nil, nil, skipped[0]
 	}
-	return patches, nil
+	return patches, skipped, err
 }

@@ -30,6 +30,8 @@ type Recipe struct {
 	// Test is a script that runs {tests}, and Log names the format of its output.
 	Test string
 	Log  string
+	// EvalScript is the instance's, unless the user has named a test command. In its image, it replaces Test.
+	EvalScript string
 }
 
 // Recipes are layers of recipes, each by "*", "owner/name" or "owner/name@version".
@@ -113,18 +115,39 @@ func (r *Recipe) readEnv(n config.Node) error {
 func (layers Recipes) For(in Instance) Recipe {
 	merged := Recipe{Env: map[string]string{}}
 	repo := strings.ToLower(in.Repo)
-	for _, layer := range layers {
+	for i, layer := range layers {
 		for _, name := range []string{"*", repo, repo + "@" + string(in.Version)} {
-			r := layer[name]
-			merged.Python, merged.Setup = cmp.Or(r.Python, merged.Python), cmp.Or(r.Setup, merged.Setup)
-			merged.Test, merged.Log = cmp.Or(r.Test, merged.Test), cmp.Or(r.Log, merged.Log)
-			merged.PythonPath = append(merged.PythonPath, r.PythonPath...)
-			maps.Copy(merged.Env, r.Env)
+			merged.overlay(layer[name])
+		}
+		if _, known := layer[repo]; i == 0 { // what a row says beats the built-in recipes, and not the user's
+			merged.overlay(in.recipe(known))
 		}
 	}
-	merged.Test, merged.Log = cmp.Or(in.TestCommand, merged.Test), cmp.Or(in.LogFormat, merged.Log)
+	merged.overlay(Recipe{Test: in.TestCommand, Log: in.LogFormat})
 	merged.Setup = strings.ReplaceAll(merged.Setup, "{version}", cmp.Or(strings.Map(versionRune, string(in.Version)), "0"))
 	return merged
+}
+
+func (r *Recipe) overlay(top Recipe) {
+	r.Python, r.Setup, r.Log = cmp.Or(top.Python, r.Python), cmp.Or(top.Setup, r.Setup), cmp.Or(top.Log, r.Log)
+	if top.Test != "" || top.EvalScript != "" {
+		r.Test, r.EvalScript = cmp.Or(top.Test, r.Test), top.EvalScript
+	}
+	r.PythonPath = append(r.PythonPath, top.PythonPath...)
+	maps.Copy(r.Env, top.Env)
+}
+
+// recipe is what the row says of its tests. A checkout runs only the tests of its script, whose other lines
+// need the image. For a known repository it keeps the built-in command, since theirs may need the image too.
+func (in Instance) recipe(known bool) Recipe {
+	r := Recipe{EvalScript: in.EvalScript, Log: logFormat(in.LogParser)}
+	if tests, _ := betweenMarks(in.EvalScript); !known {
+		r.Test = tests
+	}
+	if strings.EqualFold(in.Language, "go") && r.Test == "" {
+		r.Test, r.Log = "go test -v {tests}", "go"
+	}
+	return r
 }
 
 // versionRune drops what could make a version more than a word of a script.

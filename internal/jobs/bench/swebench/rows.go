@@ -9,7 +9,10 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 
 	"twa/internal/host/disk"
 	"twa/internal/jobs/bench"
@@ -27,16 +30,24 @@ func decodeRow(row json.RawMessage, into any) error {
 	return errors.New("it is not UTF-8: save the file in that encoding")
 }
 
-// ReadAll reads a file of instances in any of its forms into a type of the caller's. One bad row fails it.
-func ReadAll[Row any](path string) ([]Row, error) {
+// ReadAll reads a file of rows in any of its forms into a type of the caller's. A row that
+// cannot be decoded, or that complete refuses, is named in skipped.
+func ReadAll[Row any](path string, complete func(*Row) error) (all []Row, skipped []error, err error) {
 	rows, err := readRows(path)
-	all := make([]Row, len(rows))
-	for i, row := range rows {
-		if err := decodeRow(row, &all[i]); err != nil {
-			return nil, fmt.Errorf("%s: instance %d: %w", path, i+1, err)
+	for i, data := range rows {
+		var row Row
+		fault := decodeRow(data, &row)
+		if fault == nil {
+			fault = complete(&row)
 		}
+		if fault == nil {
+			all = append(all, row)
+			continue
+		}
+		name := fmt.Sprintf("%s row %d %.200s", path, i+1, gjson.GetBytes(data, "instance_id").Str)
+		skipped = append(skipped, fmt.Errorf("%s: %w", strings.TrimSpace(name), fault))
 	}
-	return all, err
+	return all, skipped, err
 }
 
 // readRows splits a file into one JSON text for each row, valid or not.

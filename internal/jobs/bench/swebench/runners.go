@@ -41,8 +41,12 @@ func runnerNamed(name string) (runner, error) {
 }
 
 // command fills in {tests}.
-func (r runner) command(template string, in Instance, testFiles []string) string {
+func (r runner) command(template string, in Instance, testFiles []string, exists func(file string) bool) string {
 	targets := r.targets(in, testFiles)
+	// A list may name tests that another test ran in a folder of its own. With no target, pytest would run all.
+	if kept := lists.Keep(lists.Distinct(targets), exists); r.name == "pytest" && kept != nil {
+		targets = kept
+	}
 	slices.Sort(targets)
 	targets = slices.Compact(targets)
 	for i, target := range targets {

@@ -73,7 +73,7 @@ func TestLoadNamesAndSkipsBadRows(t *testing.T) {
 	if err != nil || len(got) != 1 || len(skipped) != 6 {
 		t.Fatal(got, skipped, err)
 	}
-	for i, want := range []string{"row 1:", "row 3 ok: an earlier row", "row 4 bare: repo is missing", "cannot name a folder", "lists of names", "latin: it is not UTF-8"} {
+	for i, want := range []string{"row 1", "row 3 ok: an earlier row", "row 4 bare: repo is missing", "cannot name a folder", "lists of names", "latin: it is not UTF-8"} {
 		if !strings.Contains(skipped[i].Error(), want) {
 			t.Errorf("%v lacks %q", skipped[i], want)
 		}
@@ -91,13 +91,14 @@ func TestLoadPredictions(t *testing.T) {
 	for _, text := range []string{
 		`{"instance_id":"a","model_patch":"p"}` + "\n" + `{"instance_id":"b","model_patch":null}`,
 		"{\r\"instance_id\":\"a\",\n\"model_patch\":\"p\"\n}\r" + `{"instance_id":"b","model_patch":null}`,
+		`{"instance_id":"a","model_patch":"p"}` + "\n{cut\n" + `{"instance_id":"c"}` + "\n" + `{"instance_id":"b","model_patch":null}`,
 		`{"a":{"model_patch":"p"},"b":{"instance_id":"b","model_patch":""}}`,
 	} {
-		if got, err := LoadPredictions(fileWith(t, text)); err != nil || !reflect.DeepEqual(got, map[string]string{"a": "p", "b": ""}) {
+		if got, _, err := LoadPredictions(fileWith(t, text)); err != nil || !reflect.DeepEqual(got, map[string]string{"a": "p", "b": ""}) {
 			t.Errorf("%s: %v, %v", text, got, err)
 		}
 	}
-	if _, err := LoadPredictions(fileWith(t, `{"instance_id":"a","patch":"p"}`)); err == nil {
+	if _, _, err := LoadPredictions(fileWith(t, `{"instance_id":"a","patch":"p"}`)); err == nil {
 		t.Error("an instance passed for a prediction")
 	}
 }
@@ -151,10 +152,11 @@ func TestCommandsNameThePatchedTests(t *testing.T) {
 	if want := []string{"tests/app/test_a.py", "tests/app/data file.txt", "old_test.go", "pkg/new_test.go"}; !slices.Equal(files, want) {
 		t.Fatalf("files = %q", files)
 	}
-	in := Instance{FailToPass: Names{"t/a b.py::test[x::y]"}, PassToPass: Names{"t/a b.py::test_z"}}
+	in := Instance{FailToPass: Names{"t/a b.py::test[x::y]"}, PassToPass: Names{"t/a b.py::test_z", "inner.py::test_y"}}
+	exists := func(file string) bool { return file != "inner.py" }
 	for name, want := range map[string]string{"django": "app.test_a", "sympy": "tests/app/test_a.py", "pytest": "'t/a b.py'", "go": "./. ./pkg"} {
-		if r, _ := runnerNamed(name); r.command("{tests}", in, files) != want {
-			t.Errorf("%s: %s", name, r.command("{tests}", in, files))
+		if r, _ := runnerNamed(name); r.command("{tests}", in, files, exists) != want {
+			t.Errorf("%s: %s", name, r.command("{tests}", in, files, exists))
 		}
 	}
 }

@@ -45,7 +45,7 @@ func NewTask(in Instance, options Options) *Task {
 func (t *Task) ID() string { return t.in.ID }
 
 // Statement implements bench.Task.
-func (t *Task) Statement() string { return t.in.Statement }
+func (t *Task) Statement() string { return t.in.text() }
 
 // Reference implements bench.Task.
 func (t *Task) Reference(context.Context) (string, error) { return t.in.Patch, nil }
@@ -65,12 +65,28 @@ func (t *Task) Check(ctx context.Context) error {
 
 // Prepare implements bench.Task.
 func (t *Task) Prepare(ctx context.Context) (isolate.Place, error) {
+	place, err := t.prepare(ctx)
+	if err != nil || !t.inOwnImage() {
+		return place, err
+	}
+	if err := isolate.Forget(ctx, place.Dir); err != nil {
+		return place, errors.Join(err, place.Remove())
+	}
+	return place, nil
+}
+
+func (t *Task) inOwnImage() bool {
+	return t.options.Container != nil && t.options.Container.Image == ""
+}
+
+// prepare keeps the history that an image holds, which an eval_script needs and an agent must not see.
+func (t *Task) prepare(ctx context.Context) (isolate.Place, error) {
 	place, err := isolate.New(path.Base(t.in.Repo))
 	if err != nil {
 		return place, err
 	}
 	fill := t.checkOut
-	if c := t.options.Container; c != nil && c.Image == "" {
+	if t.inOwnImage() {
 		fill = t.unpack
 	}
 	if err := fill(ctx, &place); err != nil {
@@ -107,19 +123,15 @@ func (t *Task) clone(ctx context.Context) (gitDir string, err error) {
 	return gitDir, isolate.Mirror(ctx, t.options.Host+"/"+t.in.Repo, gitDir, t.in.Commit)
 }
 
-// unpack takes the workspace from the instance's image, where it is already
-// built, and drops the history that the image holds.
+// unpack takes the workspace from the instance's image, where it is already built.
 func (t *Task) unpack(ctx context.Context, place *isolate.Place) error {
 	container := *t.options.Container
-	container.Image = cmp.Or(t.in.Image, "swebench/sweb.eval.x86_64."+strings.ReplaceAll(strings.ToLower(t.in.ID), "__", "_1776_")+":latest")
+	container.Image, container.Dir = t.in.image()
 	place.Container = &container
 	// Only this file activates the image's conda environment.
 	place.Env = append([]string{"BASH_ENV=/root/.bashrc"}, t.recipe.variables()...)
 	if err := container.Engine.Pull(ctx, container.Image); err != nil {
 		return err
 	}
-	if err := place.CopyTestbed(ctx); err != nil {
-		return err
-	}
-	return isolate.Forget(ctx, place.Dir)
+	return place.CopyTestbed(ctx)
 }
