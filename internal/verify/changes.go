@@ -70,6 +70,9 @@ func (c *check) readChanges(ctx context.Context) bool {
 		c.doubt("nothing changed")
 	}
 	for _, change := range c.changes {
+		if !change.After.Exists && isTestSide(change.Path) { // the old tests still need their runner
+			c.project.Files = append(c.project.Files, change.Path)
+		}
 		if code, ok := readCodeChange(change); ok && len(c.opts.Commands) == 0 {
 			c.code = append(c.code, code)
 		}

@@ -31,12 +31,11 @@ func (c *check) judgeExpectations(ctx context.Context, t table, rewritten []test
 // diffOf returns the change to a test's function, or else to its file or the helpers.
 func (c *check) diffOf(s *suite, id testlog.ID) string {
 	const maxLines = 30
-	name, _, _ := strings.Cut(strings.ReplaceAll(function(id).Name, "::", "."), " ")
-	name, _, _ = strings.Cut(name, "/")
+
 	var ofFunction, ofUnit, ofHelper string
 	for _, change := range lists.Keep(c.changes, func(change disk.Change) bool { return isTestSide(change.Path) && change.Before.Exists }) {
 		text := func(state disk.State) string {
-			for _, d := range syntax.Parse(change.Path, []byte(state.Data)).Find(name) {
+			for _, d := range syntax.Parse(change.Path, []byte(state.Data)).Find(definitionOf(id)) {
 				return state.Data[d.StartByte:d.EndByte] + "\n"
 			}
 			return ""

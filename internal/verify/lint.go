@@ -105,6 +105,9 @@ func (c *check) sortFindings(findings, before []runner.Finding) (fresh, old []ru
 	for _, finding := range before {
 		counts[finding.Key()]++
 	}
+	// Of several that are alike, the old one is that which has kept its line.
+	kept, moved := lists.Split(findings, func(finding runner.Finding) bool { return slices.Contains(before, finding) })
+	findings = append(kept, moved...)
 	// A file that did not parse showed none of its other faults.
 	unparsed := lists.Keep(before, func(f runner.Finding) bool { return isSyntaxError(f.Message) })
 	return lists.Split(findings, func(finding runner.Finding) bool {

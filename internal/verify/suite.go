@@ -13,6 +13,7 @@ import (
 	"twa/internal/code/index"
 	"twa/internal/host/disk"
 	"twa/internal/verify/runner"
+	"twa/internal/verify/testlog"
 )
 
 const (
@@ -33,8 +34,9 @@ type suite struct {
 	pending []string
 	// edited are the units whose tests were added, changed or deleted, and
 	// helpers says that something has changed which any test may use.
-	edited  []string
-	helpers bool
+	edited      []string
+	helpers     bool
+	editedTests map[testlog.ID]bool // by their definitions' names
 
 	started bool          // some test has run
 	trouble string        // why one did not
@@ -64,7 +66,7 @@ func (c *check) suites(ctx context.Context) []*suite {
 }
 
 func (c *check) newSuite(r runner.Runner, related []string) *suite {
-	s := &suite{Runner: r}
+	s := &suite{Runner: r, editedTests: map[testlog.ID]bool{}}
 	var added, deleted []string
 	for _, change := range c.changes {
 		switch unit := r.UnitOf(change.Path); {
@@ -75,6 +77,10 @@ func (c *check) newSuite(r runner.Runner, related []string) *suite {
 			s.edited, added = append(s.edited, unit), append(added, unit)
 		default:
 			s.edited, deleted = append(s.edited, unit), append(deleted, unit)
+			before, after := readVersion(change.Path, change.Before.Data), readVersion(change.Path, change.After.Data)
+			for _, d := range after.Definitions {
+				s.editedTests[testlog.ID{Suite: unit, Name: d.Name}] = !before.has(after, d)
+			}
 		}
 	}
 	all := lists.Distinct(slices.Concat(r.Units(pathsOf(c.changes)), deleted))

@@ -34,8 +34,8 @@ func TestALargeSuiteIsRunWholeAndRemembered(t *testing.T) {
 	b.waits = nil
 	b.edit(files{"calc.py": strings.Replace(calc, "a // 2", "a * 0.5", 1)})
 	b.expect(passed)
-	if runs := lists.Keep(b.waits, func(text string) bool { return strings.Contains(text, "pytest") }); len(runs) != 2 {
-		t.Errorf("a suite known to be quick took these runs: %q", runs)
+	if runs := lists.Keep(b.waits, func(text string) bool { return strings.Contains(text, "pytest") }); len(runs) != 1 {
+		t.Errorf("a suite that is known to be quick, and has run on the old code, took these runs: %q", runs)
 	}
 }
 

@@ -30,8 +30,7 @@ type table struct {
 }
 
 func (t table) row(id testlog.ID) proof.Row {
-	var row proof.Row
-	row.C = t.c.outcome(id)
+	row := proof.Row{C: t.c.outcome(id), Edited: t.suite.editedTests[testlog.ID{Suite: id.Suite, Name: definitionOf(id)}]}
 	if !t.c.includes(id) {
 		row.C = proof.Absent
 	}
@@ -166,6 +165,15 @@ func (c *check) hangs(ctx context.Context, t *table) bool {
 func function(id testlog.ID) testlog.ID {
 	id.Name, _, _ = strings.Cut(id.Name, "[")
 	return id
+}
+
+// definitionOf returns the name under which a test stands in its file, if the runner names tests so.
+func definitionOf(id testlog.ID) string {
+	name := strings.ReplaceAll(id.Name, "::", ".")
+	if end := strings.IndexAny(name, "[(/ "); end >= 0 {
+		return name[:end]
+	}
+	return name
 }
 
 // withoutRenamedCases drops the lost tests whose function has as many passing cases as it had.

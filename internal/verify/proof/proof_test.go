@@ -10,17 +10,18 @@ import (
 func TestFindings(t *testing.T) {
 	outcomes := map[byte]Outcome{'-': Absent, 'P': Passed, 'S': Skipped, 'F': Failed, 'U': Unloaded, '?': Unknown}
 	for want, rows := range map[Finding]string{
-		Witness:    "FFPP -F-P -U-P UUPP PFPP",
+		Witness:    "FFPP -F-P -U-P UUPP PFPP PUPPe",
 		Regression: "PPFF PPUU PPPF",
 		NewFailure: "-F-F -P-F SSFF",
 		OldFailure: "FFFF",
 		Rewritten:  "PFFP PFUP P-F- PSFS FFFP F-F-",
 		Lost:       "PPSS PP--",
 		Undecided:  "??FF UUFF",
-		Nothing:    "PPPP -P-P SSSS SSPP ??PP PP?? P-P- FFSS",
+		Nothing:    "PPPP PUPP -P-P SSSS SSPP ??PP PP?? P-P- FFSS",
 	} {
 		for cells := range strings.FieldsSeq(rows) {
-			if got := (Row{outcomes[cells[0]], outcomes[cells[1]], outcomes[cells[2]], outcomes[cells[3]]}).Finding(); got != want {
+			row := Row{outcomes[cells[0]], outcomes[cells[1]], outcomes[cells[2]], outcomes[cells[3]], strings.HasSuffix(cells, "e")}
+			if got := row.Finding(); got != want {
 				t.Errorf("%s is finding %d, want %d", cells, got, want)
 			}
 		}

@@ -21,7 +21,11 @@ func (o Outcome) fails() bool { return o == Failed || o == Unloaded }
 //
 // old code       A           B
 // new code       C           D
-type Row struct{ A, B, C, D Outcome }
+type Row struct {
+	A, B, C, D Outcome
+	// Edited says that the test's own text has changed.
+	Edited bool
+}
 
 // Finding is what a Row says of the change.
 type Finding uint8
@@ -55,6 +59,8 @@ func (r Row) Finding() Finding {
 		return Rewritten
 	case r.A == Passed && r.C != Passed && r.D != Passed:
 		return Lost
+	case r.A == Passed && r.B == Unloaded && !r.Edited:
+		return Nothing // a new test beside it does not compile on the old code
 	case r.B.fails() && r.D == Passed:
 		return Witness
 	}
