@@ -53,7 +53,9 @@ func (g *Gate) newCheck(ctx context.Context) *check {
 			c.project.Files = append(c.project.Files, file.Path)
 		}
 	}
-	c.goal = readGoal(g.opts.Task, c.project)
+	if c.goal = readGoal(g.opts.Task, c.project); g.opts.MendAll {
+		c.goal = goal{tests: true, lint: true, paths: []string{"."}}
+	}
 	return c
 }
 

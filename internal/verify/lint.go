@@ -24,7 +24,7 @@ func (c *check) lint(ctx context.Context) {
 	if c.goal.lint {
 		paths = slices.Concat(c.goal.paths, lists.Keep(paths, func(file string) bool { return !subpath.WithinAny(file, c.goal.paths) }))
 	}
-	for _, linter := range c.project.Linters(c.goal.lint) {
+	for _, linter := range c.linters() {
 		if !c.failed() {
 			c.runLinter(ctx, linter, paths)
 		}
@@ -33,6 +33,9 @@ func (c *check) lint(ctx context.Context) {
 		c.doubt("findings may have been silenced, not mended, in %s", list(files))
 	}
 }
+
+// linters holds a project to a linter's default rules only if the task asks for that in words.
+func (c *check) linters() []runner.Linter { return c.project.Linters(c.goal.lint && !c.opts.MendAll) }
 
 // findings runs a linter in one cell. It has worked if it succeeded or found something.
 func (c *check) findings(ctx context.Context, at cell, linter runner.Linter, paths []string) (found []runner.Finding, run execution, applies bool) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"twa/internal/base/lists"
+	"twa/internal/runlog"
+	"twa/internal/verify/testlog"
 )
 
 // Briefing is what the gate knows before the first model call.
@@ -14,6 +16,8 @@ type Briefing struct {
 	TestCommand string
 	// Failures is the distilled output of the checks that the task must mend.
 	Failures string
+	// Passed names those that ran to their end, and found nothing to mend.
+	Passed []string
 }
 
 // Prepare runs the user's commands, or else the check that the task is about,
@@ -32,7 +36,13 @@ func (g *Gate) Prepare(ctx context.Context) (Briefing, error) {
 	} else if !g.opts.NoDetect && c.files != nil {
 		failures = append(c.lintFailures(ctx), c.testFailures(ctx)...)
 	}
-	return Briefing{TestCommand: c.testCommand(ctx), Failures: strings.Join(failures, "\n\n")}, ctx.Err()
+	briefing := Briefing{TestCommand: c.testCommand(ctx), Failures: strings.Join(failures, "\n\n")}
+	for _, entry := range c.checks {
+		if entry.Verdict == runlog.Passed {
+			briefing.Passed = append(briefing.Passed, entry.Command)
+		}
+	}
+	return briefing, ctx.Err()
 }
 
 // lintFailures returns the findings that the task asks to have mended.
@@ -40,10 +50,12 @@ func (c *check) lintFailures(ctx context.Context) (texts []string) {
 	if !c.goal.lint {
 		return nil
 	}
-	for _, linter := range c.project.Linters(true) {
-		found, _, _ := c.findings(ctx, cellA, linter, c.goal.paths)
+	for _, linter := range c.linters() {
+		found, run, applies := c.findings(ctx, cellA, linter, c.goal.paths)
 		if found = lists.Keep(found, c.goal.covers); len(found) > 0 {
 			texts = append(texts, describeFindings(linter, found))
+		} else if applies && !linter.Missing && run.succeeded() {
+			c.record(run.entry(linter.Name), runlog.Passed)
 		}
 	}
 	return texts
@@ -59,6 +71,8 @@ func (c *check) testFailures(ctx context.Context) (texts []string) {
 			run := c.runBaseline(ctx, request{suite: s, units: units, timeout: longRun})
 			if run.TimedOut || slices.ContainsFunc(c.goal.among(table{c: run}.tests()), run.fails) {
 				texts = append(texts, describeTests(run))
+			} else if len(run.With(testlog.Passed)) > 0 {
+				c.record(run.entry(run.label()), runlog.Passed)
 			}
 		}
 	}

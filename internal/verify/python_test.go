@@ -188,6 +188,10 @@ func TestPrepare(t *testing.T) {
 	if got := b.prepare().Failures; !strings.Contains(got, "assert 1 == 1.5") || strings.Contains(got, "test_add") {
 		t.Errorf("failures:\n%s", got)
 	}
+	b = newFixture(t, with(calcProject, files{"calc.py": "import os\n" + mendedHalf["calc.py"]}), Options{MendAll: true})
+	if got := b.prepare(); got.Failures != "" || !slices.Contains(got.Passed, got.TestCommand) {
+		t.Errorf("with nothing to mend, got %+v", got)
+	}
 	b = newFixture(t, with(calcProject, files{"conftest.py": "import absent_module\n"}), Options{})
 	if got := b.prepare().TestCommand; got != "" {
 		t.Errorf("advertised %q, which cannot start", got)

@@ -31,6 +31,8 @@ type Options struct {
 	Changes func(context.Context) (Changes, error)
 	Index   *index.Index
 	Task    string
+	// MendAll makes every test and every finding of the project's linters the goal, whatever Task says.
+	MendAll bool
 	// Cache is a folder for build products, and for how long suites take. It may be empty.
 	Cache string
 	// Commands must pass outright. They take the place of the detected checks.
