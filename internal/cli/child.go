@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -47,7 +48,7 @@ func settle(args []string) (c childSettings, err error) {
 	var flags config.Flags
 	known, all := twaFlags(&flags), rootCommand().Flags()
 	err = all.ParseAll(args, func(flag *pflag.Flag, value string) error {
-		if flag.Name == "allow-write" || flag.Name == "plan" || flag.Name == "agent-config" && value != "baseline" {
+		if slices.Contains([]string{"allow-read", "allow-write", "plan"}, flag.Name) || flag.Name == "agent-config" && value != "baseline" {
 			value, _ = filepath.Abs(value) // loading reports a path that leads nowhere
 		}
 		if flag.Name != "api-key" && flag.Name != "base-url" {

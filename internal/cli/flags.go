@@ -69,6 +69,7 @@ func addVerifyFlags(set *pflag.FlagSet, f *config.Flags) {
 func addSandboxFlags(set *pflag.FlagSet, f *config.Flags) {
 	help.Group(set, "Sandbox", func(set *pflag.FlagSet) {
 		set.StringVar(&f.Sandbox, "sandbox", "", "`MODE` for commands: "+strings.Join(config.SandboxModes(), ", "))
+		set.StringArrayVar(&f.AllowRead, "allow-read", nil, "let commands read hidden keys at `PATH`, such as ~/.aws (repeatable)")
 		set.StringArrayVar(&f.AllowWrite, "allow-write", nil, "let commands write to `DIR` too (repeatable)")
 		set.BoolVar(&f.NoNetwork, "no-network", false, "cut commands off from the network")
 	})

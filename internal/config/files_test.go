@@ -195,7 +195,7 @@ func TestSandboxServersAndPrices(t *testing.T) {
 		envFileName:    "DOCS_TOKEN=token-for-the-docs\n",
 		"pricing.yaml": "ollama/q:7b: {input: 0, output: 0}\na/b:\n  input: 1\n  output: 2.5\n  cache_read: 0.1\n",
 		UserConfigName: `
-sandbox: {mode: off, allow_write: ~/data}
+sandbox: {mode: off, allow_write: ~/data, allow_read: ~/.aws}
 mcpServers: {
   "old": {"command": "old"},
   "docs": {"url": "http://localhost:1/mcp", "headers": {"Authorization": "Bearer ${DOCS_TOKEN}"}}
@@ -205,7 +205,7 @@ mcpServers: {
 	s := m.load(OneShot, Flags{AllowWrite: []string{"/srv"}})
 
 	for _, pair := range [][2]any{
-		{s.Sandbox, Sandbox{"off", []string{m.env["HOME"] + "/data", m.workspace + "/out", "/srv"}, true}},
+		{s.Sandbox, Sandbox{"off", []string{m.env["HOME"] + "/data", m.workspace + "/out", "/srv"}, []string{m.env["HOME"] + "/.aws"}, true}},
 		{s.Prices, map[string]Price{"ollama/q:7b": {}, "a/b": {Input: 1, Output: 2.5, CacheRead: new(0.1)}}},
 		{s.MCPServers, []MCPServer{
 			{Name: "db", Command: "db", Args: []string{"-p", "05432"}, Dir: m.workspace + "/tools"},

@@ -49,9 +49,14 @@ func Load(mode Mode, flags Flags, workspace string, getenv func(string) string) 
 		func() error { return s.applyFlags(flags) },
 	}
 	for _, step := range steps {
+		key, service := s.APIKey, s.service()
 		if err := step(); err != nil {
 			return Settings{}, err
 		}
+		s.pairKey(key, service, env)
+	}
+	if flags.APIKey != "" || s.Model == s.KeyFor.Model {
+		s.KeyFor = s.service()
 	}
 	if (s.LLM.InputCostPerToken == nil) != (s.LLM.OutputCostPerToken == nil) {
 		s.warnf("llm_params: a price needs both input_cost_per_token and output_cost_per_token; the one given is ignored")
@@ -159,6 +164,9 @@ func (s *Settings) applyFlags(flags Flags) error {
 		s.TestBudget = *flags.TestBudget
 	}
 	s.Sandbox.NoNetwork = s.Sandbox.NoNetwork || flags.NoNetwork
+	for _, path := range flags.AllowRead {
+		s.Sandbox.AllowRead = append(s.Sandbox.AllowRead, s.Folders.resolve(".", path))
+	}
 	for _, path := range flags.AllowWrite {
 		s.Sandbox.AllowWrite = append(s.Sandbox.AllowWrite, s.Folders.resolve(".", path))
 	}

@@ -50,14 +50,18 @@ func (s *Settings) applySandbox(n node, dir string) error {
 	if n.kind == scalar {
 		return mode(n)
 	}
-	var paths []string
+	var paths, readable []string
 	err := fields{
 		"mode":        mode,
 		"allow_write": texts(&paths, nonEmpty),
+		"allow_read":  texts(&readable, nonEmpty),
 		"no_network":  parsed(&s.Sandbox.NoNetwork, boolean),
 	}.strict(n)
 	for _, path := range paths {
 		s.Sandbox.AllowWrite = append(s.Sandbox.AllowWrite, s.Folders.resolve(dir, path))
+	}
+	for _, path := range readable {
+		s.Sandbox.AllowRead = append(s.Sandbox.AllowRead, s.Folders.resolve(dir, path))
 	}
 	return err
 }

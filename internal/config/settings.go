@@ -39,6 +39,7 @@ type Flags struct {
 
 	Sandbox    string
 	AllowWrite []string
+	AllowRead  []string
 	NoNetwork  bool
 }
 
@@ -51,6 +52,8 @@ type Settings struct {
 	Model   string
 	APIKey  string
 	BaseURL string
+	// KeyFor is what APIKey was configured for, which a later source may have overridden.
+	KeyFor Service
 
 	Getenv   func(name string) string // the environment, over .env
 	ShellEnv []string                 // NAME=value: what .env adds for commands, secrets aside
@@ -156,6 +159,7 @@ type Savings struct {
 type Sandbox struct {
 	Mode       string   // "on", "off", or empty if the user did not choose, which means on
 	AllowWrite []string // absolute paths
+	AllowRead  []string // absolute paths of keys that are otherwise hidden
 	NoNetwork  bool
 }
 

@@ -131,6 +131,7 @@ func sandboxPolicy(settings config.Settings, root string, secrets *secret.Masker
 	policy := sandbox.Policy{
 		Workspace:  root,
 		AllowWrite: settings.Sandbox.AllowWrite,
+		AllowRead:  settings.Sandbox.AllowRead,
 		Secrets:    secrets,
 		NoNetwork:  settings.Sandbox.NoNetwork,
 	}

@@ -32,7 +32,22 @@ func Connect(ctx context.Context, settings config.Settings, notify func(string))
 	options := connectOptions(settings)
 	options.Notify = notify
 	endpoint, err := connect.Open(ctx, options)
+	if missing, ok := errors.AsType[connect.NoKeyError](err); ok && options.APIKey != settings.APIKey {
+		missing.SetupError = connect.SetupError(fmt.Sprintf("%s needs a key, and the one that you configured is for %s: set %s",
+			settings.Model, settings.KeyFor.Model, missing.Variable))
+		err = missing
+	}
 	return endpoint, asSetupError(err)
+}
+
+// APIKey returns the configured key, unless it was given for another provider than that of the settings' model.
+func APIKey(settings config.Settings) string {
+	meant := settings.KeyFor
+	sameServer := settings.BaseURL != "" && settings.BaseURL == meant.BaseURL
+	if meant.Model == "" || sameServer || connect.SameService(settings.Model, meant.Model, false) {
+		return settings.APIKey
+	}
+	return ""
 }
 
 // RequirePrice returns a SetupError if the calls of the settings' model cannot
@@ -53,7 +68,7 @@ func connectOptions(settings config.Settings) connect.Options {
 	llm := settings.LLM
 	options := connect.Options{
 		Model:     settings.Model,
-		APIKey:    settings.APIKey,
+		APIKey:    APIKey(settings),
 		BaseURL:   settings.BaseURL,
 		Getenv:    settings.Getenv,
 		Catalog:   catalog.Load(settings.Folders.Config),

@@ -25,7 +25,7 @@ func TestTheUsersKeysAreHiddenUntilAllowed(t *testing.T) {
 		t.Setenv("KUBECONFIG", w.outside+"/file:"+w.work+"/a")
 		s := w.sandbox(t)
 		for _, path := range []string{"~/.ssh/id_ed25519", "~/.ssh/work/deploy", "~/.ssh/linked", "~/.aws/credentials", "../outside/file"} {
-			w.denied(t, s, "cat "+path, "--allow-write")
+			w.denied(t, s, "cat "+path, "--allow-read")
 		}
 		w.denied(t, s, "echo 'git@host: Permission denied (publickey).'; false", "ssh-add")
 		w.allowed(t, s, "cat a ~/.ssh/{config,known_hosts,id_ed25519.pub} ~/.npmrc ~/.netrc")
@@ -33,7 +33,7 @@ func TestTheUsersKeysAreHiddenUntilAllowed(t *testing.T) {
 		w.policy.AllowRead = []string{w.home + "/.ssh", w.home + "/.aws/config", w.config}
 		s = w.sandbox(t)
 		w.allowed(t, s, "cat ~/.ssh/id_ed25519 ~/.ssh/linked ~/.aws/config")
-		w.denied(t, s, "cat ~/.aws/credentials", "--allow-write")
+		w.denied(t, s, "cat ~/.aws/credentials", "--allow-read")
 		w.denied(t, s, "cat ~/.config/agent/.env", "--sandbox off")
 
 		w.policy.Workspace = w.home + "/.kube"

@@ -73,9 +73,9 @@ func (s *Sandbox) Explain(output, dir string, failed bool) string {
 // explainKeys is for programs that fail for want of a key, and name no path.
 func (s *Sandbox) explainKeys(output string) string {
 	for _, need := range []struct{ symptoms, place, advice string }{
-		{"Permission denied (publickey", ".ssh", "The user can load a key with ssh-add, or allow it with --allow-write"},
+		{"Permission denied (publickey", ".ssh", "The user can load a key with ssh-add, or allow it with --allow-read"},
 		{"gpg failed to sign", ".gnupg", "The user can sign the commit later, or allow it with --allow-write"},
-		{"Unable to locate credentials", ".aws", "The user can allow them with --allow-write"},
+		{"Unable to locate credentials", ".aws", "The user can allow them with --allow-read"},
 	} {
 		if !strings.Contains(output, need.symptoms) {
 			continue
@@ -104,7 +104,7 @@ func (s *Sandbox) explainGit(line, dir string) string {
 func (s *Sandbox) explainPaths(paths []string, refused bool) string {
 	for _, path := range slices.Backward(paths) { // of a copy's two paths, the target is the last
 		if subpath.WithinAny(path, s.hidden) && exists(path) && !subpath.WithinAny(path, hiddenPaths(s.policy.Hide)) {
-			return fmt.Sprintf("The sandbox hides %s, to protect keys. The user can allow it with --allow-write %s.", path, script.Quote(path))
+			return fmt.Sprintf("The sandbox hides %s, to protect keys. The user can allow it with --allow-read %s.", path, script.Quote(path))
 		}
 		if (subpath.WithinAny(path, s.hidden) && exists(path)) || (refused && subpath.Within(path, "/proc") && filepath.Base(path) == "environ") {
 			return fmt.Sprintf("The sandbox denied access to %s, to protect keys. Only --sandbox off allows it.", path)

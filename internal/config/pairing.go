@@ -1,0 +1,27 @@
+package config
+
+import "cmp"
+
+// Service is a model and, if the user gave one, its server.
+type Service struct{ Model, BaseURL string }
+
+func (s *Settings) service() Service { return Service{s.Model, s.BaseURL} }
+
+// pairKey notes what the key is for, after a source has been applied to the key and service before it.
+// A key belongs to the model of its own source, else to that of an earlier one, else to the next that is named.
+func (s *Settings) pairKey(key string, service Service, env dotenv) {
+	inFile := func(name string) string { return trim(env.variables[name].value) }
+	switch {
+	case s.APIKey == "" || s.APIKey == key && s.KeyFor.Model != "":
+	case s.APIKey == key:
+		if s.Model != service.Model {
+			s.KeyFor = s.service()
+		}
+	case s.APIKey == inFile(KeyVariable): // the environment is a later source, though it is read with the file
+		s.KeyFor = Service{cmp.Or(inFile(ModelVariable), service.Model, s.Model), cmp.Or(inFile(BaseURLVariable), service.BaseURL)}
+	case s.APIKey == trim(env.getenv(KeyVariable)) && env.getenv(ModelVariable) == "" && key+inFile(KeyVariable) != "":
+		s.KeyFor = Service{} // the configured model has its own key, so this one is for a flag's
+	default:
+		s.KeyFor = s.service()
+	}
+}
