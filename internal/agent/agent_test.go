@@ -178,7 +178,9 @@ func TestRepeating(t *testing.T) {
 			func(int) any { return 1 }, 6,
 		},
 		"the same call changing files": {
-			func(context.Context, model.Call) Result { return Result{Text: "ok", Changed: true} },
+			func(context.Context, model.Call) Result {
+				return Result{Text: "ok", Outcome: runlog.Outcome{Changed: true}}
+			},
 			func(int) any { return 1 }, 0,
 		},
 	} {

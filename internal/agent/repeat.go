@@ -46,7 +46,7 @@ func (g *repeatGuard) note(call model.Call, result Result) {
 	g.calls.Write(call.Args)
 	g.results.WriteString(noise().ReplaceAllString(result.Text, ""))
 	g.failed = g.failed || result.IsError
-	g.changed = g.changed || result.Changed
+	g.changed = g.changed || result.Outcome.Changed
 }
 
 // judge closes the step. It adds a warning to the step's last result, or

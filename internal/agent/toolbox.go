@@ -36,9 +36,6 @@ type Result struct {
 	IsError bool
 	Outcome runlog.Outcome
 
-	// Changed says that the call left the files as they had not been before, which counts as progress.
-	Changed bool
-
 	// Detail is what the tool has to tell Hooks.Call. The loop does not read it.
 	Detail any
 

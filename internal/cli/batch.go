@@ -51,7 +51,7 @@ func batchCommand() *cobra.Command {
 
 The runbooks: ` + strings.Join(jobfile.Runbooks(), ", ") + ".",
 		Example: `  twa batch jobs.yaml --dry-run
-  twa batch jobs.yaml -j 4 --budget 20 --output-dir patches --branches`,
+  twa batch jobs.yaml -j 4 --budget 20 --output-dir patches --combine`,
 		Args: takes(1, 1),
 		RunE: f.run,
 	}
@@ -59,6 +59,8 @@ The runbooks: ` + strings.Join(jobfile.Runbooks(), ", ") + ".",
 	set.BoolVar(&f.dryRun, "dry-run", false, "list the jobs, and run none")
 	set.StringVar(&f.plan.Dir, "output-dir", "", "keep patches, results and logs in `DIR` (default: one for FILE in twa's state folder)")
 	set.BoolVar(&f.plan.Branches, "branches", false, "also commit each patch on a local branch twa/ID")
+	set.BoolVar(&f.plan.Combine, "combine", false, "also make one patch or branch of all validated jobs, checked together")
+	set.BoolVar(&f.plan.NoReuse, "no-reuse", false, "do not try one job's commands on the other items of its for_each")
 	set.IntVarP(&f.plan.Parallel, "jobs", "j", 1, "run `N` jobs at once")
 	f.budget.add(set, "jobs")
 	set.BoolVar(&f.plan.RetryFailed, "retry-failed", false, "start again the jobs that failed earlier")
@@ -128,7 +130,7 @@ func batchExit(results []batch.Result, err error) error {
 	switch counts := batch.Count(results); {
 	case err != nil || counts[batch.Errored] > 0:
 		return exitError{exit.Error, err}
-	case counts[batch.Failed] > 0:
+	case counts[batch.Failed] > 0 || slices.ContainsFunc(results, func(r batch.Result) bool { return r.Conflict != "" }):
 		return exitError{exit.Unverified, nil}
 	}
 	return nil
@@ -154,17 +156,8 @@ func (f *batchFlags) load(ctx context.Context, path string, errOut io.Writer) (e
 	if plan.Jobs, err = plan.Machine.Load(ctx, path, &jobs.Waits{Out: errOut}); err != nil {
 		return usageError(err)
 	}
-	strategies := map[string]bool{"": true}
-	for _, job := range plan.Jobs {
-		if plan.Branches && job.IsRemote() {
-			return usageError(job.Errorf("repo", "--branches needs a repository on this machine"))
-		}
-		if !strategies[job.Strategy] {
-			if _, err := settle([]string{"--strategy=" + job.Strategy}); err != nil {
-				return usageError(job.Errorf("strategy", "%s", strings.TrimPrefix(err.Error(), "--strategy: ")))
-			}
-			strategies[job.Strategy] = true
-		}
+	if err := f.checkJobs(); err != nil {
+		return usageError(err)
 	}
 	if plan.Dir == "" {
 		plan.Dir = batch.DefaultFolder(child.Folders, path, plan.Jobs)
@@ -172,6 +165,28 @@ func (f *batchFlags) load(ctx context.Context, path string, errOut io.Writer) (e
 	plan.File, _ = filepath.Abs(path) // it has just been read
 	plan.Dir, err = filepath.Abs(plan.Dir)
 	return err
+}
+
+// checkJobs finds a job that the flags do not suit, or whose strategy does not exist.
+func (f *batchFlags) checkJobs() error {
+	strategies := map[string]bool{"": true}
+	for _, job := range f.plan.Jobs {
+		switch first := f.plan.Jobs[0]; {
+		case f.plan.Branches && job.IsRemote():
+			return job.Errorf("repo", "--branches needs a repository on this machine")
+		case f.plan.Combine && (job.Repo != first.Repo || job.Commit != first.Commit):
+			return job.Errorf("commit", "--combine needs one repository and commit for all jobs")
+		case f.plan.Combine && strings.EqualFold(job.ID, batch.CombinedID):
+			return job.Errorf("id", "--combine needs this name for its own patch")
+		case strategies[job.Strategy]:
+			continue
+		}
+		if _, err := settle([]string{"--strategy=" + job.Strategy}); err != nil {
+			return job.Errorf("strategy", "%s", strings.TrimPrefix(err.Error(), "--strategy: "))
+		}
+		strategies[job.Strategy] = true
+	}
+	return nil
 }
 
 // prepareAgents readies a twa for each model, strategy and cost limit, so that a missing key or price shows before the first job.

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"twa/internal/base/lists"
 	"twa/internal/jobs/isolate"
 	"twa/internal/model/retry"
 	"twa/internal/runlog"
@@ -141,6 +142,20 @@ func (t Twa) commandLine(job Job, earlier Run) []string {
 		args = append([]string{"sh", "-c", `exec bash -c 'exec "$@" >&4 4>&-' bash "$@" 4>&1 >&2`, "sh"}, args...)
 	}
 	return args
+}
+
+// RunTool runs one of the agent's tools at a site with no model, confined as the agent is, and reports whether it succeeded.
+func (t Twa) RunTool(ctx context.Context, site Site, name, args string, output io.Writer) bool {
+	confining := lists.Keep(t.Args, func(arg string) bool {
+		flag, _, _ := strings.Cut(arg, "=")
+		return slices.Contains([]string{"--sandbox", "--allow-write", "--no-network", "--agent-config"}, flag)
+	})
+	exit, err := site.Place.Run(ctx, isolate.Process{
+		Args:   append([]string{t.Binary, "tool", name, args, "--working-dir=" + site.Place.Workspace()}, confining...),
+		Env:    append([]string{"XDG_STATE_HOME=" + site.Place.Aside(stateFolder)}, t.Env...),
+		Stdout: output, Stderr: output, Timeout: t.Timeout, Mounts: t.Mounts, Network: t.Network,
+	})
+	return err == nil && exit.OK()
 }
 
 // follow passes on events until the stream ends. It stops a twa whose calls the budget cannot count.

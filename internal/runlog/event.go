@@ -129,6 +129,9 @@ type Outcome struct {
 	Seconds float64 `json:"seconds"`
 	Diff    string  `json:"diff,omitempty"`
 
+	// Changed marks a call that left the files as they had not been before.
+	Changed bool `json:"changed,omitempty"`
+
 	// NotRun marks a call that was invalid, skipped, rejected or never reached.
 	NotRun bool `json:"not_run,omitempty"`
 

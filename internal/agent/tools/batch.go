@@ -44,7 +44,7 @@ func (b *batch) run(ctx context.Context, call model.Call) agent.Result {
 		if result, err = tool.Run(workspace.ForModel(ctx), b.set, call.Args); err != nil {
 			result = notRun("%s was not run: %v.", call.Name, err)
 		} else if b.set.Workspace != nil && b.set.Changes(call.Name) {
-			result.Changed = b.set.Workspace.Progressed()
+			result.Outcome.Changed = b.set.Workspace.Progressed()
 		}
 	}
 

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
-	"unicode"
-	"unicode/utf8"
 
 	"twa/internal/base/lazy"
 	"twa/internal/jobs"
@@ -39,10 +36,7 @@ func (b *batch) noteEnd(r *record) {
 	if status == Unchanged || status == Unfinished {
 		return
 	}
-	failure := r.Result.Reason + "\n" + r.Feedback
-	if item := r.job.Item; item != "" {
-		failure = replaceWord(failure, item, "{item}")
-	}
+	failure := replaceWords(r.Result.Reason+"\n"+r.Feedback, r.job.Item, func(int, int) string { return "{item}" })
 	digest := digestOf([]byte(figures().ReplaceAllString(failure, "0")))
 
 	first.mu.Lock()
@@ -58,24 +52,5 @@ func (b *batch) noteEnd(r *record) {
 			fmt.Errorf("the first %d jobs failed in the same way: %s\nMend what they share, or run this again to go on", maxAlike, r.Result.Reason),
 			jobs.WriteFile(path, []byte(digest)),
 		))
-	}
-}
-
-// replaceWord replaces old wherever it is not part of a longer word.
-func replaceWord(text, old, updated string) string {
-	isWord := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
-	var out strings.Builder
-	for {
-		before, after, found := strings.Cut(text, old)
-		if out.WriteString(before); !found {
-			return out.String()
-		}
-		last, _ := utf8.DecodeLastRuneInString(out.String())
-		next, _ := utf8.DecodeRuneInString(after)
-		if text = after; isWord(last) || isWord(next) {
-			out.WriteString(old)
-		} else {
-			out.WriteString(updated)
-		}
 	}
 }

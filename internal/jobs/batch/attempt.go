@@ -44,7 +44,7 @@ func (w *worker) attempt(ctx context.Context, run jobs.Run) (jobs.Run, error) {
 }
 
 func (w *worker) runAgent(ctx context.Context, agent jobs.Twa, run jobs.Run) (end runlog.End, err error) {
-	message := opening(w.record)
+	message := w.opening()
 	if run.HandedIn > 0 {
 		message = w.Feedback
 	}

@@ -29,7 +29,11 @@ type Plan struct {
 	Dir         string
 	RetryFailed bool
 	Branches    bool
-	Screen      *jobs.Screen
+	// NoReuse gives every job that fails its checks to a model.
+	NoReuse bool
+	// Combine also makes one patch of all. The jobs must have one commit.
+	Combine bool
+	Screen  *jobs.Screen
 }
 
 type batch struct {
@@ -37,6 +41,8 @@ type batch struct {
 	pool  *jobs.Pool
 	seeds *isolate.Seeds
 	first firstFailures
+	// series has the entries of the file whose jobs may be done without a model.
+	series map[int]*series
 	// startable has the entries of the file whose checks are all known to start.
 	startable sync.Map
 	// uncommitted has the files that the user has changed, by repository.
@@ -66,6 +72,8 @@ func Run(ctx context.Context, plan Plan) ([]Result, error) {
 		return nil, err
 	}
 
+	b.findSeries(records)
+
 	results := make([]Result, len(records))
 	var open []int
 	for i, r := range records {
@@ -78,7 +86,7 @@ func Run(ctx context.Context, plan Plan) ([]Result, error) {
 	}
 	b.pool = jobs.NewPool(ctx, b.Limits, len(open), spent)
 	b.pool.Run(func(n int, yield func()) {
-		if i := open[n]; b.pool.Halted() == nil {
+		if i := open[n]; b.mayStart(records[i]) {
 			b.work(ctx, records[i], yield)
 			results[i] = b.end(ctx, records[i], false)
 		}
@@ -86,13 +94,24 @@ func Run(ctx context.Context, plan Plan) ([]Result, error) {
 	if Count(results)[Unfinished] > 0 {
 		err = b.pool.Halted()
 	}
+	if b.Combine && ctx.Err() == nil {
+		err = errors.Join(err, b.combine(ctx, results))
+	}
 	return results, errors.Join(err, SaveResults(plan.Dir, results))
+}
+
+// mayStart lets a job that may need no model start even when the budget is spent.
+func (b *batch) mayStart(r *record) bool {
+	halt := b.pool.Halted()
+	return halt == nil || errors.Is(halt, jobs.ErrBudget) && b.series[r.job.Entry].known() != nil
 }
 
 // work takes a job as far as it goes, and sets its status.
 func (b *batch) work(ctx context.Context, r *record, yield func()) {
-	w := &worker{batch: b, record: r, yield: yield}
+	w := &worker{batch: b, record: r, yield: yield, letOthersGo: func() {}}
 	err := w.run(ctx)
+	b.series[r.job.Entry].learn(r)
+	w.letOthersGo()
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:

@@ -27,7 +27,15 @@ func makeBranch(ctx context.Context, gitDir, output string, result Result) (stri
 	}
 
 	branch := branchPrefix + result.ID
-	switch existing, err := repo.Line(ctx, "for-each-ref", "--format=%(tree)", "refs/heads/"+branch); {
+	treeOf := func() (string, error) {
+		return repo.Line(ctx, "for-each-ref", "--format=%(tree)", "refs/heads/"+branch)
+	}
+	existing, err := treeOf()
+	if result.ID == CombinedID && existing != "" && existing != tree { // each rerun of a batch may add jobs
+		branch += "-" + tree[:7]
+		existing, err = treeOf()
+	}
+	switch {
 	case err != nil:
 		return "", err
 	case existing == tree:

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"twa/internal/host/snapshot"
 	"twa/internal/jobs"
 	"twa/internal/jobs/isolate"
+	"twa/internal/runlog"
 	"twa/internal/text/secret"
 	"twa/internal/view/term"
 )
@@ -15,7 +17,11 @@ import (
 // change is what the agent handed in.
 type change struct {
 	isolate.Applied
-	omitted []snapshot.Omission
+	omitted  []snapshot.Omission
+	evidence *runlog.Evidence // nil unless the agent's own gate ran
+	// origin and steps say how a change was made with no model.
+	origin string
+	steps  []string
 }
 
 // refusal says why a change is not accepted. It is empty if it is.
@@ -29,20 +35,24 @@ func refuse(problem, advice string) refusal {
 }
 
 // judge checks the change that the agent handed in, and decides what comes next.
-func (w *worker) judge(ctx context.Context, explanation string) (err error) {
+func (w *worker) judge(ctx context.Context, run jobs.Run) (err error) {
 	var c change
+	if run.Verification != nil {
+		c.evidence = run.Verification.Evidence
+	}
 	if c.Patch, c.omitted, err = w.start.Patch(ctx); err != nil {
 		return err
 	}
-	refused, err := w.validate(ctx, &c)
+	refused, err := w.validate(ctx, &c, fmt.Sprint("checking attempt ", len(w.Result.Attempts)+1))
 	if err != nil {
 		return err
 	}
 	w.Result.Files = c.Files
-	attempts := append(w.Result.Attempts, Attempt{Explanation: explanation, Problem: refused.problem})
+	attempts := append(w.Result.Attempts, Attempt{Explanation: run.End.Answer, Problem: refused.problem})
 	if refused.problem == "" {
 		return w.accept(c, attempts)
 	}
+	w.letOthersGo() // a job that needs several attempts is unlikely to be mechanical
 	w.Site.Judged++
 	w.Result.Attempts, w.Feedback = attempts, refused.feedback
 	switch {
@@ -57,14 +67,13 @@ func (w *worker) judge(ctx context.Context, explanation string) (err error) {
 
 // validate tries the patch as its reader will: on a fresh checkout, before
 // set-up. Whatever else the agent did, to ignored files or to .git, cannot help it.
-func (w *worker) validate(ctx context.Context, c *change) (refusal, error) {
+func (w *worker) validate(ctx context.Context, c *change, label string) (refusal, error) {
 	if c.Patch == "" && !w.job.Guard {
 		return refuse("changed no file that a patch can carry", "Ignored files and build products do not count."), nil
 	}
 	if w.secrets().AddedByPatch(c.Patch) {
 		return refuse("put a secret into a file", "Remove it, and have the code read it from the environment."), nil
 	}
-	label := fmt.Sprint("checking attempt ", len(w.Result.Attempts)+1)
 	w.say("%s", label)
 	return w.onFreshCheckout(ctx, func() (_ refusal, err error) {
 		if c.Applied, err = isolate.ApplyExactly(ctx, w.Site.Place.Dir, c.Patch); err != nil {
@@ -117,11 +126,16 @@ func (w *worker) accept(c change, attempts []Attempt) (err error) {
 	result.Attempts, result.Status, result.Reason = attempts, Unchanged, "the agent found nothing to change"
 	if c.Patch != "" {
 		result.Status, result.Reason, result.ChangedChecks = Validated, "", checksAmong(c.Files)
-		if result.ChangedChecks != nil {
-			result.Reason = "changes its checks: " + listSome(result.ChangedChecks)
+		var remarks []string
+		if result.Files, result.Origin = c.Files, c.origin; c.origin != "" {
+			remarks = append(remarks, "made by "+c.origin)
 		}
+		if result.ChangedChecks != nil {
+			remarks = append(remarks, "changes its checks: "+listSome(result.ChangedChecks))
+		}
+		result.Reason = strings.Join(remarks, "; ")
 		result.Patch, result.Description = w.job.ID+PatchSuffix, w.job.ID+DescriptionSuffix
-		err = w.publish(c.Patch, w.Machine.mask(describe(w.record, result, c.omitted)))
+		err = w.publish(c.Patch, w.Machine.mask(describe(w.record, result, c)))
 	}
 	if err == nil {
 		w.Result, w.PatchDigest = result, digestOf([]byte(c.Patch))

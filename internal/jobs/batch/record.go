@@ -46,6 +46,8 @@ type record struct {
 	Protected []string `json:"protected,omitempty"`
 	// Feedback says why the latest attempt was refused.
 	Feedback string `json:"feedback,omitempty"`
+	// Conflicts, in the record of the combined patch, says why it lacks some jobs.
+	Conflicts map[string]string `json:"conflicts,omitempty"`
 
 	job    jobfile.Job
 	output string
@@ -73,7 +75,7 @@ func openRecord(ctx context.Context, output string, job jobfile.Job, retryFailed
 		}
 	}
 	_, noPatch := os.Stat(r.inOutput(r.Result.Patch))
-	moved := r.Result.Commit != job.Commit && r.Result.Calls == 0
+	moved := r.Result.Commit != job.Commit && r.Result.Calls == 0 && r.Result.Status != Validated
 	if r.Digest != job.Digest() || noPatch != nil || moved || retryFailed && r.Result.Status == Failed {
 		if err := r.startOver(); err != nil {
 			return nil, err

@@ -55,6 +55,10 @@ type Result struct {
 	Attempts    []Attempt `json:"attempts,omitempty"`
 	// ChangedChecks are the tests and check scripts among Files, which deserve a closer look.
 	ChangedChecks []string `json:"changed_checks,omitempty"`
+	// Origin says how the patch was made, if no model made it.
+	Origin string `json:"origin,omitempty"`
+	// Conflict says why the combined patch lacks this one.
+	Conflict string `json:"conflict,omitempty"`
 
 	jobs.Bill
 }

@@ -31,7 +31,7 @@ func TestFiftyJobsSurviveAKill(t *testing.T) {
 		}
 		return mend(request)
 	})
-	flags := []string{"-j", fmt.Sprint(parallel), "--branches", "--sandbox=off", "--no-brief"} // the last two only save time
+	flags := []string{"-j", fmt.Sprint(parallel), "--branches", "--no-reuse", "--sandbox=off", "--no-brief"} // the last two only save time
 	first := p.start(flags...)
 	<-midway
 	if err := first.Cmd.Process.Kill(); err != nil {

@@ -15,7 +15,8 @@ const checksFile = "checks.log"
 type worker struct {
 	*batch
 	*record
-	yield func() // lets another job start
+	yield       func() // lets another job start
+	letOthersGo func() // ends the wait of the jobs that hope to reuse this one's steps
 
 	log     *os.File
 	console *console           // nil unless something may be running in the checkout
@@ -25,12 +26,12 @@ type worker struct {
 // run returns nil once the job is finished. After an error, a rerun goes on from the same point.
 func (w *worker) run(ctx context.Context) (err error) {
 	w.Result.Status, w.Result.Reason = Unfinished, ""
-	if w.log, err = os.OpenFile(w.path(checksFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644); err != nil {
+	if w.log, err = w.openLog(); err != nil {
 		return err
 	}
 	defer w.log.Close()
 	for err == nil && !w.Result.Status.Finished() {
-		err = w.step(ctx)
+		err = w.advance(ctx)
 	}
 	w.closeConsole()
 	// A checkout is kept only for the sake of work that was paid for.
@@ -40,8 +41,12 @@ func (w *worker) run(ctx context.Context) (err error) {
 	return err
 }
 
-// step does the next thing that the record lacks, and saves it. An attempt is kept by the agent's own log.
-func (w *worker) step(ctx context.Context) error {
+func (w *worker) openLog() (*os.File, error) {
+	return os.OpenFile(w.path(checksFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+}
+
+// advance does the next thing that the record lacks, and saves it. An attempt is kept by the agent's own log.
+func (w *worker) advance(ctx context.Context) error {
 	if w.start == nil {
 		return w.saving(w.enter(ctx))
 	}
@@ -50,7 +55,7 @@ func (w *worker) step(ctx context.Context) error {
 		run, err = w.attempt(ctx, run)
 	}
 	if err == nil && run.HandedIn > w.Site.Judged {
-		err = w.judge(ctx, run.End.Answer)
+		err = w.judge(ctx, run)
 	}
 	return w.saving(err)
 }
@@ -77,11 +82,7 @@ func (w *worker) enter(ctx context.Context) (err error) {
 		w.start, err = w.Site.Start()
 		return errors.Join(err, w.Site.restoreCheckout())
 	}
-	if err := w.leave(); err != nil {
-		return err
-	}
-	w.Site, err = w.Machine.newSite()
-	if err := w.saving(err); err != nil {
+	if err := w.makeSite(); err != nil {
 		return err
 	}
 	if err := w.checkOut(ctx); err != nil {
@@ -103,8 +104,20 @@ func (w *worker) enter(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if err := w.tryFree(ctx); err != nil {
+		return err
+	}
 	w.Site.Snapshot = w.start.ID
 	return nil
+}
+
+// makeSite replaces the job's site by an empty one.
+func (w *worker) makeSite() (err error) {
+	if err := w.leave(); err != nil {
+		return err
+	}
+	w.Site, err = w.Machine.newSite()
+	return w.saving(err)
 }
 
 // checkOut fills the site's empty folder with the commit, and opens a console there.

@@ -57,6 +57,9 @@ func (j Job) Errorf(key, format string, args ...any) error {
 	if !ok {
 		place = j.places[wholeJob]
 	}
+	if j.places == nil { // no file has the job
+		return fmt.Errorf(format, args...)
+	}
 	return place.Errorf(format, args...)
 }
 
