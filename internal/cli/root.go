@@ -111,16 +111,16 @@ func (f *rootFlags) run(cmd *cobra.Command, args []string) error {
 // checkStrategy refuses the flags that a chat or a resumed run would ignore.
 func (f *rootFlags) checkStrategy(task string) error {
 	switch {
-	case f.isChat(task) && (f.Plan != "" || f.Escalate != "" || cmp.Or(f.Strategy, strategy.Default) != strategy.Default):
-		return usageErrorf("a chat uses the loop and one model at a time: leave out --strategy, --plan and --escalate")
+	case f.isChat(task) && (f.Plan != "" || f.Escalate != "" || f.CheapFirst || cmp.Or(f.Strategy, strategy.Default) != strategy.Default):
+		return usageErrorf("a chat uses the loop and one model at a time: leave out --strategy, --plan, --escalate and --cheap-first")
 	case f.isChat(task) && f.HalfPrice != nil && *f.HalfPrice:
 		return usageErrorf("--half-price is for a task that can wait, not for a chat")
 	case f.past != nil && f.Strategy != "" && f.Strategy != cmp.Or(f.past.Start.Strategy, strategy.Default):
 		return usageErrorf("a resumed run keeps its strategy: leave out --strategy")
 	case f.past != nil && f.Plan != "":
 		return usageErrorf("a resumed run keeps its plan: leave out --plan")
-	case f.past != nil && f.Escalate != "" && f.past.Start.Strategy == "":
-		return usageErrorf("a resumed loop goes on with one model: give --model in place of --escalate")
+	case f.past != nil && (f.Escalate != "" || f.CheapFirst) && f.past.Start.Strategy == "":
+		return usageErrorf("a resumed loop goes on with one model: give --model in place of --escalate or --cheap-first")
 	}
 	return nil
 }

@@ -36,6 +36,7 @@ func summarizeCommand() *cobra.Command {
 	addModelFlags(cmd.Flags(), &flags.Flags)
 	cmd.Flags().Var(optional[float64]{&flags.MaxCost, parseDollars}, "max-cost", "stop when the bill reaches `USD`")
 	help.Alias(cmd.Flags(), "max-cost", "budget")
+	cmd.Flags().BoolVar(&flags.CheapSummaries, "cheap", false, "use the provider's cheap model")
 	addWorkingDir(cmd.Flags(), &flags.dir)
 	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before spending")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show the estimate, and stop")

@@ -73,6 +73,7 @@ func defaults(folders Folders) Settings {
 		InstanceTemplate: taskPlaceholder,
 		Tools:            []string{"bash", "bash_session", "grep", "smart_reader", "smart_editor", "submit", "think"},
 		StepLimit:        30,
+		KeepCacheAlive:   true,
 		LLM:              LLMParams{Caching: true, NativeToolCalling: true, Recorded: []byte("{}")},
 		// A local server may load its model and read the prompt before it sends a byte.
 		Timeouts: Timeouts{Connect: 30 * time.Second, FirstByte: 15 * time.Minute, Silence: 5 * time.Minute},
@@ -158,6 +159,12 @@ func (s *Settings) applyFlags(flags Flags) error {
 	if slices.ContainsFunc(flags.Verify, func(command string) bool { return trim(command) == "" }) {
 		return errors.New("--verify: the command is empty")
 	}
+	if flags.CheapFirst && flags.Escalate != "" {
+		return errors.New("--cheap-first hands the task to --model: leave out --escalate")
+	} else if flags.CheapFirst {
+		s.CheapFirst, s.Escalate = true, ""
+	}
+	s.CheapSummaries = s.CheapSummaries || flags.CheapSummaries || flags.CheapFirst
 	s.HalfPrice = flags.HalfPrice != nil && *flags.HalfPrice
 	s.RequireVerified = s.RequireVerified || flags.RequireVerified
 	if flags.TestBudget != nil {

@@ -20,6 +20,8 @@ func (s *Settings) applyOptions(document node) error {
 		"effort":           parsed(&s.LLM.Effort, checked(oneOf(Efforts()))),
 		"strategy":         parsed(&s.Strategy, checked(oneOf(Strategies()))),
 		"escalate":         parsed(&s.Escalate, checked(CheckModel)),
+		"cheap_summaries":  parsed(&s.CheapSummaries, boolean),
+		"keep_cache_alive": parsed(&s.KeepCacheAlive, boolean),
 		"plan":             parsed(&s.Plan, func(path string) (string, error) { return s.Folders.resolve(dir, path), nil }),
 		"llm_params":       func(n node) error { return s.applyLLMParams(n, s.llmFields().strict) },
 		"verify":           texts(&s.Verify, nonEmpty),

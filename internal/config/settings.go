@@ -25,8 +25,9 @@ type Flags struct {
 	APIKey      string
 	Effort      string
 
-	Strategy, Plan, Escalate string
-	HalfPrice                *bool
+	Strategy, Plan, Escalate   string
+	CheapFirst, CheapSummaries bool
+	HalfPrice                  *bool
 
 	MaxSteps int
 	MaxCost  *float64
@@ -68,6 +69,10 @@ type Settings struct {
 	Strategy string // one of Strategies, or empty for the loop
 	Plan     string // the path of a plan for the team strategy
 	Escalate string // the model that takes over if the gate fails
+
+	CheapFirst     bool // the provider's cheap model tries the task before Model does
+	CheapSummaries bool // it writes summaries, where that costs less
+	KeepCacheAlive bool // in a chat
 
 	// HalfPrice uses the provider's slower tier.
 	HalfPrice bool

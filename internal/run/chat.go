@@ -66,6 +66,8 @@ type Request struct {
 func (c *Chat) Send(ctx context.Context, request Request) {
 	ctx, release := withinTimeLimit(ctx, c.settings.TimeLimit)
 	defer release()
+	c.keepAlive.SetWorking(true)
+	defer c.keepAlive.SetWorking(false)
 	c.log.Waiting("saving the files for undo")
 	if t := c.beginTurn(ctx, request.Text, request.OnlyLook); t != nil {
 		c.endTurn(ctx, t, c.converse(ctx, t, request))
@@ -165,6 +167,7 @@ func (c *Chat) Compact(ctx context.Context) error {
 
 // Clear begins a new conversation. The bill and the turns that can be undone stay.
 func (c *Chat) Clear() {
+	c.keepAlive.Stop()
 	c.main.Clear(c.turnOptions().NewInstructions())
 	c.briefed = false
 }
@@ -181,6 +184,7 @@ func (c *Chat) SetModel(ctx context.Context, id, baseURL string) error {
 		endpoint.Close()
 		return fmt.Errorf("the system prompt for %s: %w", endpoint.ID, err)
 	}
+	c.keepAlive.Stop()
 	c.closeEndpoint()
 	c.settings, c.endpoint, c.closeEndpoint = settings, endpoint, endpoint.Close
 	c.model, c.main.System = c.modelAt(endpoint), system

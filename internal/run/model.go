@@ -15,6 +15,7 @@ import (
 	"twa/internal/model/connect"
 	"twa/internal/model/retry"
 	"twa/internal/model/transport"
+	"twa/internal/run/strategy"
 	"twa/internal/run/turn"
 	"twa/internal/runlog"
 )
@@ -118,7 +119,12 @@ func (s *session) metered(endpoint *connect.Endpoint) model.Client {
 	if endpoint.Tier == model.Flex {
 		llm.Retries = cmp.Or(llm.Retries, new(flexRetries))
 	}
-	client := retry.Wrap(s.meter.Wrap(endpoint.Client, tariff), retry.Options{
+	client := s.meter.Wrap(endpoint.Client, tariff)
+	// Only Claude's cache is known to expire so soon. A budget for thinking would change with the output limit, and void it.
+	if s.keepAlive != nil && endpoint.Info.Claude && (!endpoint.Info.ThinkingBudget || llm.Effort == "") {
+		client = s.keepAlive.Wrap(client, tariff)
+	}
+	client = retry.Wrap(client, retry.Options{
 		Retries: llm.Retries,
 		MinWait: llm.RetryMinWait,
 		MaxWait: llm.RetryMaxWait,
@@ -144,7 +150,7 @@ func params(llm config.LLMParams) model.Params {
 func (s *session) modelAt(endpoint *connect.Endpoint) turn.Model {
 	return turn.Model{
 		Model:  runlog.Model{ID: endpoint.ID, BaseURL: endpoint.BaseURL},
-		Client: s.metered(endpoint),
+		Client: s.withCheapSummaries(s.metered(endpoint), endpoint),
 		Params: params(s.settings.LLM),
 		Window: endpoint.Info.Window,
 	}
@@ -152,18 +158,29 @@ func (s *session) modelAt(endpoint *connect.Endpoint) turn.Model {
 
 // connectOthers opens further models, so that a missing key shows before
 // anything is spent. They close with the session.
-func (s *session) connectOthers(ctx context.Context, ids []string) error {
+func (s *session) connectOthers(ctx context.Context, ids []string) (err error) {
 	s.others = map[string]turn.Model{}
 	for _, id := range ids {
-		endpoint, err := Connect(ctx, settingsFor(id, s.endpoint.ID, s.settings), s.log.Waiting)
+		endpoint, err := s.connectOther(ctx, id)
 		if err != nil {
-			return fmt.Errorf("%s: %w", id, err)
+			return err
 		}
-		closeEarlier := s.closeEndpoint
-		s.closeEndpoint = func() { endpoint.Close(); closeEarlier() }
 		s.others[id] = s.modelAt(endpoint)
 	}
-	return nil
+	if s.settings.CheapFirst {
+		s.others[strategy.Cheap], err = s.cheapStart(ctx)
+	}
+	return err
+}
+
+func (s *session) connectOther(ctx context.Context, id string) (*connect.Endpoint, error) {
+	endpoint, err := Connect(ctx, settingsFor(id, s.endpoint.ID, s.settings), s.log.Waiting)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", id, err)
+	}
+	closeEarlier := s.closeEndpoint
+	s.closeEndpoint = func() { endpoint.Close(); closeEarlier() }
+	return endpoint, nil
 }
 
 // settingsFor returns the settings of the model id in a run of the model first.

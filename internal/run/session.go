@@ -61,6 +61,7 @@ type session struct {
 	others        map[string]turn.Model // those that a strategy needs besides
 	embeddings    *embedding.Ranker     // nil unless it is configured
 	closeEndpoint func()
+	keepAlive     *meter.KeepAlive // nil outside a chat, or if it is switched off
 
 	main   *turn.Thread
 	turns  []string // the ids of the run's turns, oldest first
@@ -86,6 +87,9 @@ func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...
 	}()
 	s.log.Listen(s.summary.Apply)
 	s.meter = meter.New(s.log, s.budget())
+	if start.Chat && settings.KeepCacheAlive {
+		s.keepAlive = &meter.KeepAlive{}
+	}
 	var past []runlog.Event
 	if options.Resume != nil {
 		s.logPath = options.Resume.Path
@@ -96,7 +100,7 @@ func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...
 	if options.Listener != nil {
 		s.log.Listen(options.Listener)
 	}
-	if err := s.connect(ctx); err != nil {
+	if err := s.connect(ctx, start.Strategy == summarizing && settings.CheapSummaries); err != nil {
 		return nil, err
 	}
 	system, err := settings.System.Render(s.endpoint.ID)
@@ -110,13 +114,18 @@ func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...
 	return s, s.startLog(options, start)
 }
 
-// connect opens the run's model, unless the caller gave one, and the embeddings.
-func (s *session) connect(ctx context.Context) (err error) {
+// connect opens the run's model, unless the caller gave one, and the embeddings. Cheap puts its provider's cheap model in its place.
+func (s *session) connect(ctx context.Context, cheap bool) (err error) {
 	if s.endpoint == nil {
 		if s.endpoint, err = Connect(ctx, s.settings, s.log.Waiting); err != nil {
 			return err
 		}
 		s.closeEndpoint = s.endpoint.Close
+	}
+	if cheap && s.endpoint.CheapModel != "" {
+		if s.endpoint, err = s.connectOther(ctx, s.endpoint.CheapModel); err != nil {
+			return err
+		}
 	}
 	s.model = s.modelAt(s.endpoint)
 	s.embeddings, err = OpenEmbeddings(ctx, s.settings, s.meter)
@@ -161,6 +170,7 @@ func (s *session) discard(options Options) error {
 
 // Close ends the run's processes and flushes its log.
 func (s *session) Close() error {
+	s.keepAlive.Stop()
 	s.closeEndpoint()
 	return errors.Join(s.env.Close(), s.log.Close())
 }

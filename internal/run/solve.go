@@ -104,7 +104,7 @@ func (job *Job) method() (strategy.Method, error) {
 	if job.Resume != nil {
 		job.Settings.Strategy, job.Settings.Plan = job.Resume.Start.Strategy, job.Resume.Start.Plan
 		if job.Settings.Strategy == "" { // the loop goes on with one conversation, and so one model
-			job.Settings.Escalate = ""
+			job.Settings.Escalate, job.Settings.CheapFirst = "", false
 		}
 	}
 	method, err := strategy.Choose(job.Settings)

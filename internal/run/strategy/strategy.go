@@ -31,13 +31,14 @@ type Method struct {
 	// Models are those that it needs besides the run's own.
 	Models []string
 
-	solve    solver
-	escalate string
+	solve      solver
+	escalate   string
+	cheapFirst bool
 }
 
 // Choose returns the method that the settings ask for. Its errors are the user's to mend.
 func Choose(settings config.Settings) (Method, error) {
-	m := Method{Name: cmp.Or(settings.Strategy, Default), escalate: settings.Escalate}
+	m := Method{Name: cmp.Or(settings.Strategy, Default), escalate: settings.Escalate, cheapFirst: settings.CheapFirst}
 	var err error
 	switch m.Name {
 	case Default:
@@ -61,6 +62,12 @@ func Choose(settings config.Settings) (Method, error) {
 	}
 	if m.escalate != "" {
 		m.Steps, m.Models = 2*m.Steps, append(m.Models, m.escalate)
+	}
+	if m.cheapFirst {
+		m.Steps *= 2
+		if !settings.Savings.Gate && len(settings.Verify) == 0 {
+			err = errors.New("--cheap-first needs a verdict: leave out --no-verify, or give --verify")
+		}
 	}
 	if settings.StepLimitGiven {
 		m.Steps = settings.StepLimit
@@ -93,8 +100,14 @@ func (m Method) Run(ctx context.Context, t *turn.Turn) runlog.End {
 			a.latestVerdict = event.Verification.Verdict
 		}
 	})
-	if m.escalate != "" {
-		return m.runEscalating(ctx, a)
+	switch {
+	case m.cheapFirst:
+		a.model = t.Others[Cheap]
+		a.noticef("Starting on %s.", describe(a.model))
+		t.Log.Append(runlog.Event{Type: runlog.TypeModel, Model: &a.model.Model})
+		return m.runEscalating(ctx, a, t.Model)
+	case m.escalate != "":
+		return m.runEscalating(ctx, a, t.Others[m.escalate])
 	}
 	return m.conclude(ctx, a, a.run(ctx, m.solve))
 }
