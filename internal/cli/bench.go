@@ -57,7 +57,7 @@ func benchCommand() *cobra.Command {
 	help.Group(set, "Arms, each repeatable (default: twa alone)", f.arms.add)
 	f.containers.add(set)
 	f.arms.addShared(set)
-	cmd.AddCommand(benchMakeCommand(), benchCompareCommand(), benchLocateCommand())
+	cmd.AddCommand(benchMakeCommand(), benchCompareCommand(), benchLocateCommand(), benchGateCommand())
 	return cmd
 }
 

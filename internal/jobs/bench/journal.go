@@ -11,7 +11,7 @@ import (
 // journal is an attempt's run log, across all the processes that worked on it.
 type journal struct {
 	mu        sync.Mutex
-	lines     *lineFile
+	lines     *LineFile
 	summary   runlog.Summary
 	worked    time.Duration // without the pauses between processes
 	toolCalls int
@@ -21,7 +21,7 @@ type journal struct {
 }
 
 func openJournal(path string, audit audit) (*journal, error) {
-	lines, err := openLines(path)
+	lines, err := OpenLines(path)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (j *journal) record(event runlog.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.apply(event)
-	if err := j.lines.append(event); j.err == nil {
+	if err := j.lines.Append(event); j.err == nil {
 		j.err = err
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"os"
 )
 
-// lineFile is a JSON Lines file that only grows.
-type lineFile struct{ *os.File }
+// LineFile is a JSON Lines file that only grows.
+type LineFile struct{ *os.File }
 
-// openLines drops the half line that a killed process may have left.
-func openLines(path string) (*lineFile, error) {
+// OpenLines drops the half line that a killed process may have left.
+func OpenLines(path string) (*LineFile, error) {
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -26,7 +26,8 @@ func openLines(path string) (*lineFile, error) {
 			return nil, errors.Join(err, file.Close())
 		}
 	}
-	return &lineFile{file}, nil
+	return &LineFile{file}, nil
 }
 
-func (f *lineFile) append(value any) error { return json.NewEncoder(f).Encode(value) }
+// Append adds a line.
+func (f *LineFile) Append(value any) error { return json.NewEncoder(f).Encode(value) }

@@ -22,7 +22,7 @@ const ResultsFile = "results.jsonl"
 type store struct {
 	manifest
 	plan    Plan
-	lines   *lineFile
+	lines   *LineFile
 	rows    map[key]Result
 	savedAt time.Time
 }
@@ -44,7 +44,7 @@ func openStore(plan Plan) (*store, error) {
 	if err := s.save(); err != nil {
 		return nil, err
 	}
-	s.lines, err = openLines(path)
+	s.lines, err = OpenLines(path)
 	return s, err
 }
 
@@ -102,7 +102,7 @@ func (s *store) results() []Result {
 
 func (s *store) add(result Result) error {
 	s.rows[result.key()] = result
-	if err := errors.Join(s.lines.append(result), s.lines.Sync()); err != nil {
+	if err := errors.Join(s.lines.Append(result), s.lines.Sync()); err != nil {
 		return err
 	}
 	// Rewriting the array for each of many quick tasks would take longer than they do.

@@ -3,6 +3,7 @@ package swebench
 import (
 	"bytes"
 	"cmp"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ import (
 	"twa/internal/text/plain"
 )
 
-const parquetMark = "PAR1"
+const parquetMark, gzipMark = "PAR1", "\x1f\x8b"
 
 // decodeRow refuses what encoding/json would silently replace, and so spoil a patch.
 func decodeRow(row json.RawMessage, into any) error {
@@ -63,7 +64,26 @@ func readRows(path string) ([]json.RawMessage, error) {
 	return rows, nil
 }
 
+// unzipped returns data as it is unless it is compressed with gzip.
+func unzipped(data []byte) ([]byte, error) {
+	if !bytes.HasPrefix(data, []byte(gzipMark)) {
+		return data, nil
+	}
+	var whole boundedBuffer
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err == nil {
+		_, err = io.Copy(&whole, reader)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot unpack its gzip: %w", err)
+	}
+	return whole.data, nil
+}
+
 func splitRows(data []byte) (rows []json.RawMessage, err error) {
+	if data, err = unzipped(data); err != nil {
+		return nil, err
+	}
 	if bytes.HasPrefix(data, []byte(parquetMark)) {
 		var lines boundedBuffer
 		if err := parquet.WriteLines(&lines, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); lines.full {
@@ -101,7 +121,7 @@ func splitRows(data []byte) (rows []json.RawMessage, err error) {
 	return rows, nil
 }
 
-// boundedBuffer takes the rows of a Parquet file, which may be a thousand times its size.
+// boundedBuffer takes the rows of a compressed file, which may be a thousand times its size.
 type boundedBuffer struct {
 	data []byte
 	full bool
