@@ -69,10 +69,11 @@ func (a *benchAgents) twa(ctx context.Context, flags string) (arm bench.Arm, err
 	}
 	agent := &jobs.Twa{Args: child.args, Timeout: child.TimeLimit, MaxCostUSD: child.CostLimit}
 	agent.Env = []string{config.ModelVariable + "=" + endpoint.ID}
-	for name, value := range map[string]string{config.KeyVariable: child.APIKey, config.BaseURLVariable: child.BaseURL} {
-		if value != "" {
-			agent.Env = append(agent.Env, name+"="+value)
-		}
+	if child.APIKey != "" { // even if the key is withheld, since the child would take an inherited one for this model's
+		agent.Env = append(agent.Env, config.KeyVariable+"="+run.APIKey(child.Settings))
+	}
+	if child.BaseURL != "" {
+		agent.Env = append(agent.Env, config.BaseURLVariable+"="+child.BaseURL)
 	}
 	if strings.HasPrefix(endpoint.ID, "local/") {
 		if a.containers.on {

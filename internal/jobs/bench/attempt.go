@@ -15,6 +15,7 @@ import (
 	"twa/internal/jobs/isolate"
 	"twa/internal/runlog"
 	"twa/internal/runlog/formats"
+	"twa/internal/text/secret"
 )
 
 // The files of an attempt's folder.
@@ -153,6 +154,15 @@ func (a *attempt) solve(ctx context.Context) (string, error) {
 	return patch, a.leave()
 }
 
+// withoutSecrets masks what an agent's command has copied from the environment, since predictions are published.
+func withoutSecrets(patch string) string {
+	secrets := secret.New().Known()
+	if secrets.LearnVariables(os.Environ()); secrets.AddedByPatch(patch) {
+		return secrets.Mask(patch)
+	}
+	return patch
+}
+
 // keepWork saves what the workspace holds of the agent's. The patch comes last, since it marks the stage as done.
 func (a *attempt) keepWork(ctx context.Context, s jobs.Site) (string, error) {
 	start, err := s.Start()
@@ -163,6 +173,7 @@ func (a *attempt) keepWork(ctx context.Context, s jobs.Site) (string, error) {
 	if err != nil {
 		return "", jobs.InEnvironment(fmt.Errorf("read the agent's changes: %w", err))
 	}
+	patch = withoutSecrets(patch)
 	var omissions []byte
 	for _, file := range omitted {
 		omissions = fmt.Appendf(omissions, "%s: %s\n", file.Path, file.Reason)

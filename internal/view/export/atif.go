@@ -148,7 +148,7 @@ func (s *atifStep) complete() bool {
 }
 
 func (s *atifStep) bill(spend runlog.Spend) {
-	s.awaitsReply = !spend.Failed && spend.Purpose != runlog.PurposeCompaction && spend.Purpose != runlog.PurposeEmbedding
+	s.awaitsReply = !spend.Failed && !runlog.IsUpkeep(spend.Purpose)
 	if s.Model = spend.Model; spend.Purpose != runlog.PurposeStep {
 		s.Extra.Purpose = spend.Purpose
 	}

@@ -71,7 +71,7 @@ func writeChat(w io.Writer, run *Run) error {
 			if err := t.write(w, run); err != nil {
 				return err
 			}
-		case event.Type == runlog.TypeSpend && !event.Spend.Failed && event.Spend.Purpose != runlog.PurposeCompaction:
+		case event.Type == runlog.TypeSpend && !event.Spend.Failed && !runlog.IsUpkeep(event.Spend.Purpose):
 			t.model = event.Spend.Model
 		case event.Type == runlog.TypeReply:
 			spoke, t.rejected = t, false
