@@ -52,7 +52,7 @@ func undoCommand() *cobra.Command {
 	}
 	addWorkingDir(cmd.Flags(), &dir)
 	cmd.Flags().BoolVar(&list, "list", false, "list the turns, newest first, and undo nothing")
-	cmd.Flags().BoolVar(&options.Unclaimed, "unclaimed", false, "after a kill, also take back changes that may be yours")
+	cmd.Flags().BoolVar(&options.Unclaimed, "unclaimed", false, "also take back changes that may be yours")
 	cmd.Flags().StringVar(&versionsOf, "versions", "", "write out the saved versions of `FILE`, and undo nothing")
 	return cmd
 }

@@ -55,9 +55,11 @@ func create(ctx context.Context, since *snapshot.Snapshot, message string) (resu
 	if err != nil {
 		return result, err
 	}
+	// What a killed command may have done is verified, but is not known to be twa's.
+	changes = slices.DeleteFunc(changes, func(c snapshot.Change) bool { return c.Interrupted && c.Unnamed })
 	unnamed := map[string]bool{}
 	for _, c := range changes {
-		if unnamed[c.Path] = c.Unnamed; c.Mixed && !c.Product {
+		if unnamed[c.Path] = c.Unnamed; (c.Mixed || c.Interrupted) && !c.Product {
 			return result, fmt.Errorf("%s: %w", c.Path, errEntangled)
 		}
 	}

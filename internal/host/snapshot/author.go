@@ -17,28 +17,41 @@ import (
 
 // Author says whose a change is. The values are stored, so new ones go last.
 //
-//	Author      In the patch  Undone  Rolled back by a strategy
-//	User        no            no      no
-//	Editor      yes           yes     yes
-//	Command     yes           yes     yes
-//	SideEffect  yes           yes     only a deletion
-//	Check       no            yes     no
-//	Checkout    no            no      no
+//	Author       In the patch       Undone                    Rolled back by a strategy
+//	User         no                 no                        no
+//	Editor       yes                yes                       yes
+//	Command      yes                yes                       yes
+//	SideEffect   yes                yes                       only a deletion
+//	Check        no                 in a file of the patch    no
+//	Background   no                 in a file a command made  no
+//	Checkout     no                 no                        no
+//	Interrupted  but not committed  with Unclaimed            no
 type Author uint8
 
-// The system does not tell which process wrote a file. So SideEffect and Check
-// may be the user too, and every version that they leave is saved.
+// The system does not tell which process wrote a file. So whatever changed while
+// something ran may be the user's too, and every version of it is saved.
 const (
-	User       Author = iota // it changed while twa ran nothing, or another twa's editor wrote it
-	Editor                   // twa's editor wrote it
-	Command                  // it changed while a command of the model's ran that names it
-	SideEffect               // it changed while a command of the model's ran that does not name it
-	Check                    // it changed while a check, a git hook or a background process ran
-	Checkout                 // it came with a submodule or a clone
+	User        Author = iota // it changed while twa ran nothing, or another twa's editor wrote it
+	Editor                    // twa's editor wrote it
+	Command                   // it changed while a command of the model's ran that names it
+	SideEffect                // it changed while a command of the model's ran that does not name it
+	Check                     // it changed while a check or a git hook ran
+	Checkout                  // it came with a submodule or a clone
+	Background                // it changed while a process lived that a command had left behind
+	Interrupted               // it changed between a kill during a command and the resume
 )
 
 func (a Author) String() string {
-	return [...]string{"you", "twa's editor", "a command", "a command, or you", "a check, or you", "a checkout"}[min(a, Checkout)]
+	switch a {
+	case User:
+		return "you"
+	case Editor:
+		return "twa's editor"
+	case Command, Checkout:
+		return "a command"
+	default:
+		return "a command, or you"
+	}
 }
 
 // Step is one change to one file, and who made it.
@@ -51,17 +64,32 @@ type Step struct {
 }
 
 func (s Step) inPatch() bool {
-	return s.Author == Editor || !s.Ignored && (s.Author == Command || s.Author == SideEffect)
+	return s.Author == Editor || !s.Ignored && (s.Author == Command || s.Author == SideEffect || s.Author == Interrupted)
 }
 
-func (s Step) undoable() bool { return s.Author != User && s.Author != Checkout }
-
 // deliberate holds for what can be taken back unasked, since no save of the user's goes with it.
-func (s Step) deliberate() bool { return s.inPatch() && (s.Author != SideEffect || !s.After.exists()) }
+func (s Step) deliberate() bool {
+	return s.inPatch() && s.Author != Interrupted && (s.Author != SideEffect || !s.After.exists())
+}
+
+// doubtful holds for what is as likely the user's as twa's.
+func (s Step) doubtful() bool { return s.Author == Check || s.Author == Background }
+
+// undoable returns the steps of one file that undo takes back. Bringing back a deleted file harms nobody.
+func (h history) undoable() history {
+	twas := slices.ContainsFunc(h, Step.inPatch)
+	output := twas && !h[0].Before.exists() && !h.has(Editor) // such as the log of a server
+	return h.only(func(s Step) bool {
+		if s.doubtful() {
+			return !s.After.exists() || s.Author == Check && twas || output
+		}
+		return s.Author != User && s.Author != Checkout
+	})
+}
 
 // Activity is what twa has running. The zero value is nothing.
 type Activity struct {
-	Author Author // User, Command or Check
+	Author Author // User, Command, Check or Background
 	Text   string // of the model's commands, also those that live on in the background
 }
 
@@ -77,12 +105,12 @@ func (s *Store) attribute(ctx context.Context, steps []Step, during Activity, si
 			steps[i].Author = User
 		case !step.Before.exists() && checkedOut(step):
 			steps[i].Author = Checkout
-		case named(step.Path):
+		case named(step.Path) && (during.Author == Command || !step.Before.exists()): // a server names the code that the user edits
 			steps[i].Author = Command
 		case during.Author == Command:
 			steps[i].Author = SideEffect
 		default:
-			steps[i].Author = Check
+			steps[i].Author = during.Author
 		}
 	}
 }

@@ -30,6 +30,8 @@ type Change struct {
 	Ignored bool
 	// Unnamed marks a file that changed while a command ran that does not name it.
 	Unnamed bool
+	// Interrupted marks a file that changed between a kill during a command and the resume.
+	Interrupted bool
 	// Mixed marks a change that includes somebody else's, to the same lines.
 	Mixed bool
 }
@@ -61,12 +63,18 @@ func (s *Snapshot) Changes(ctx context.Context) ([]Change, error) {
 func (s *Snapshot) steps() (steps []Step, hasTurns bool, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, id := range s.turns {
+	for i, id := range s.turns {
 		turn, err := s.store.turn(id)
 		if err != nil {
 			return nil, true, err
 		}
-		steps = append(steps, turn.Steps...)
+		if steps = append(steps, turn.Steps...); !turn.Ended && !turn.Idle && i+1 < len(s.turns) {
+			unrecorded, err := s.store.stepsAfterKill(turn, s.turns[i+1])
+			if err != nil {
+				return nil, true, err
+			}
+			steps = append(steps, unrecorded...)
+		}
 	}
 	return steps, len(s.turns) > 0, nil
 }
@@ -80,8 +88,10 @@ func (s *Snapshot) Foreign(ctx context.Context, own []Change) (foreign []Omissio
 	steps, _, err := s.steps()
 	reasons := map[string]string{}
 	for _, step := range steps {
-		if step.Author == Check {
+		if step.doubtful() {
 			reasons[step.Path] = "it changed while a check or a background process ran"
+		} else if step.Author == Checkout {
+			reasons[step.Path] = "in a submodule or nested repository"
 		}
 	}
 	for _, c := range all {

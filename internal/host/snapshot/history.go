@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -78,7 +79,7 @@ func (s *Store) sumUp(ctx context.Context, turn *Turn) {
 	defer contents.close()
 	turn.Changes, turn.Disowned = nil, map[string]version{}
 	for _, h := range histories(turn.Steps) {
-		own := h.only(Step.undoable)
+		own := h.undoable()
 		if len(own) == 0 {
 			continue
 		}
@@ -94,6 +95,28 @@ func (s *Store) sumUp(ctx context.Context, turn *Turn) {
 	}
 }
 
+// stepsAfterKill returns how the files differ between the last record of a killed turn and
+// the start of the next. The gate has to judge that, since the command may have broken something.
+func (s *Store) stepsAfterKill(killed Turn, nextID string) (steps []Step, _ error) {
+	var start, next manifest
+	if err := errors.Join(s.read(killed.ID, snapshotSuffix, &start), s.read(nextID, snapshotSuffix, &next)); err != nil {
+		return nil, err
+	}
+	before, after := s.newTracker(start), s.newTracker(next).known
+	before.assume(killed.Steps)
+	names := maps.Clone(before.known)
+	maps.Copy(names, after)
+	for name, e := range names {
+		step := Step{Path: name, Before: before.known[name].Version, After: after[name].Version, Author: Interrupted, Ignored: e.Ignored}
+		unseen := !step.Before.exists() && start.mayHaveMissed(name) || !step.After.exists() && next.mayHaveMissed(name)
+		// What is as it was at the start, as after an undo, is nobody's work.
+		if !unseen && step.After != step.Before && step.After != start.before(entry{Path: name}) {
+			steps = append(steps, step)
+		}
+	}
+	return steps, nil
+}
+
 // own returns the part of the files' present state that the steps in the patch account for.
 func (s *Snapshot) own(ctx context.Context, steps []Step) (changes []Change) {
 	contents := s.store.contents(ctx)
@@ -107,7 +130,7 @@ func (s *Snapshot) own(ctx context.Context, steps []Step) (changes []Change) {
 		var separable bool
 		if c.Before, separable = contents.without(own, c.After); !separable {
 			// A check that rewrites twa's own lines is a formatter, and its result is what was verified.
-			c.Before, separable = contents.without(h.only(Step.undoable), c.After)
+			c.Before, separable = contents.without(h.undoable(), c.After)
 		}
 		if !separable {
 			c.Before, c.Mixed = own[0].Before, true
@@ -115,6 +138,7 @@ func (s *Snapshot) own(ctx context.Context, steps []Step) (changes []Change) {
 		if c.Before != c.After {
 			c.Product = !own.has(Editor) && s.manifest.isProduct(s.store.root, c)
 			c.Unnamed = len(own.only(Step.deliberate)) == 0
+			c.Interrupted = own.has(Interrupted)
 			changes = append(changes, c)
 		}
 	}

@@ -87,17 +87,21 @@ func (j *Journal) look(ctx context.Context) error {
 	}
 	ctx = context.WithoutCancel(ctx) // the tracker will not report these again
 	j.store.attribute(ctx, steps, j.activity, j.since, j.turn.ID)
+	var fresh []entry
+	for i, step := range steps {
+		change := Change{Path: step.Path, Before: step.Before, After: step.After}
+		product := step.Author != User && j.Start.manifest.isProduct(j.store.root, change)
+		if product && step.doubtful() && !step.Before.exists() {
+			steps[i].Author = SideEffect // nobody typed it
+		}
+		if step.After.exists() && !product {
+			fresh = append(fresh, j.files.known[step.Path])
+		}
+	}
 	j.turn.Steps, j.since = append(j.turn.Steps, steps...), began
 	for i, step := range j.turn.Steps { // the rules may have changed
 		if now, ok := j.files.known[step.Path]; ok {
 			j.turn.Steps[i].Ignored = now.Ignored
-		}
-	}
-	var fresh []entry
-	for _, step := range steps {
-		change := Change{Path: step.Path, Before: step.Before, After: step.After}
-		if step.After.exists() && (step.Author == User || !j.Start.manifest.isProduct(j.store.root, change)) {
-			fresh = append(fresh, j.files.known[step.Path])
 		}
 	}
 	if len(fresh) == 0 {
@@ -165,7 +169,7 @@ func (j *Journal) HardLinks(name string) (inside []string, outside int) {
 	return inside, int(file.Nlink) - 1 - len(inside)
 }
 
-// Disown takes the side effects on the named files out of the patch. Undo still covers them.
+// Disown takes the side effects on the named files out of the patch.
 func (j *Journal) Disown(ctx context.Context, names []string) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -33,15 +33,43 @@ func TestWhoseChangeItIs(t *testing.T) {
 		if old := oldBytes(f.Context(), j.Start, "shared"); old != "1\n2\nU\n4\n5\n" {
 			f.Errorf("without twa, the file would be %q", old)
 		}
-		if report := f.undo(); !report.Complete() {
+		if report := f.undo(); !report.Complete() || !slices.Equal(report.Doubtful, []string{"db", "test.log"}) {
 			f.Errorf("%+v", report)
 		}
+		f.wantFile("db", "C\n")
+		must(f.store.Undo(f.Context(), UndoOptions{ID: j.Start.ID, Unclaimed: true}))
 		for name, want := range map[string]string{
 			"shared": "1\n2\nU\n4\n5\n", "theirs": "U\n", "notes/new": "U\n", "wiped": "U\n", "late": "U\n", "db": "1\n", "made": "", "test.log": "",
 		} {
 			f.wantFile(name, want)
 		}
 	})
+}
+
+func TestASaveBesideABackgroundServerIsLeftAlone(t *testing.T) {
+	f := setUp(t, "echo 1 >app.py")
+	j, server := f.begin(), "python app.py >server.log &"
+	f.during(j, Activity{Command, server}, "echo up >server.log")
+	f.during(j, Activity{Background, server}, "echo hit >>server.log; echo U >app.py")
+	must(j.End(t.Context()))
+	f.wantChanges(j.Start, "added server.log")
+	if report := f.undo(); !report.Complete() {
+		t.Errorf("%+v", report)
+	}
+	f.sh(`test "$(cat app.py)" = U -a ! -e server.log`)
+}
+
+func TestWhatAKilledCommandDidIsVerifiedOnAResume(t *testing.T) {
+	f := setUp(t, "echo 1 >a; echo 1 >b")
+	killed := f.begin()
+	f.edit(killed, "a", "2\n")
+	f.check(killed.Switch(t.Context(), Activity{Command, "make"}))
+	f.sh("echo 2 >b")
+	killed.release()
+	killed.Start.Include(f.begin().Start.ID)
+	if got := must(killed.Start.Changes(t.Context())); len(got) != 2 || got[0].Interrupted || !got[1].Interrupted || !got[1].Unnamed {
+		t.Errorf("changes: %+v", got)
+	}
 }
 
 func TestFoldersThatComeAndGoAreFollowed(t *testing.T) {

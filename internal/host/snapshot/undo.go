@@ -31,7 +31,7 @@ type UndoOptions struct {
 	ID string
 	// Among, unless it is nil, limits the default to these turns.
 	Among []string
-	// Unclaimed also takes back what Report.Unclaimed would list.
+	// Unclaimed also takes back what Report.Unclaimed and Report.Doubtful would list.
 	Unclaimed bool
 }
 
@@ -49,6 +49,9 @@ type Report struct {
 	// Unclaimed is the files that have changed since twa was killed during a command.
 	// That may be the command's doing or the user's, so they were left alone.
 	Unclaimed []string
+	// Doubtful is the files that changed while a check or a background process ran.
+	// They were left alone too, and hold nothing up.
+	Doubtful []string
 	// Vanished is the ignored files and folders that are gone, and of which there is no copy.
 	Vanished []string
 	// Checkouts is the submodules and clones that the turn made, which stay.
@@ -100,6 +103,15 @@ func (s *Store) undo(ctx context.Context, turn Turn, claim bool) (Report, error)
 			return report, err
 		}
 	}
+	if claim {
+		for i, step := range report.Turn.Steps {
+			if step.doubtful() {
+				report.Turn.Steps[i].Author = SideEffect
+			}
+		}
+		report.Turn.Ended = true
+		s.sumUp(ctx, &report.Turn)
+	}
 	if err := s.takeBack(ctx, start, &report); err != nil {
 		return report, err
 	}
@@ -150,10 +162,6 @@ func (s *Store) settle(ctx context.Context, start manifest, report *Report, clai
 			report.Unclaimed = append(report.Unclaimed, step.Path)
 		}
 	}
-	if claim {
-		turn.Ended = true
-		s.sumUp(ctx, turn)
-	}
 	return err
 }
 
@@ -190,6 +198,11 @@ func (r *Report) noteGaps(root string, start manifest) {
 		_, err := os.Lstat(filepath.Join(root, name))
 		return disk.IsAbsent(err) && !rebuildable(name) && !listing.IsOwn(name)
 	})
+	for _, h := range histories(r.Turn.Steps) {
+		if slices.ContainsFunc(h, Step.doubtful) && len(h.undoable()) == 0 && h[0].Before != h.last().After && !h.last().Ignored {
+			r.Doubtful = append(r.Doubtful, h[0].Path)
+		}
+	}
 	for _, step := range r.Turn.Steps {
 		if step.Author == Checkout && !covers(r.Checkouts, step.Path) {
 			if name, ok := subpath.Rel(root, git.Top(filepath.Join(root, step.Path))); ok && name != "." {

@@ -54,7 +54,7 @@ func (t *turnState) end(ctx context.Context, c *command, lingers func() bool) {
 	if !slices.Contains(t.commands, c) {
 		return // its turn has ended
 	}
-	if c.Author, c.lingers = snapshot.Check, lingers; lingers == nil {
+	if c.Author, c.lingers = snapshot.Background, lingers; lingers == nil {
 		c.lingers = func() bool { return false }
 	}
 	if err := t.journal.Switch(ctx, t.activity()); err != nil {
@@ -66,7 +66,7 @@ func (t *turnState) end(ctx context.Context, c *command, lingers func() bool) {
 func (t *turnState) activity() (sum snapshot.Activity) {
 	t.commands = slices.DeleteFunc(t.commands, func(c *command) bool { return c.lingers != nil && !c.lingers() })
 	for _, c := range t.commands {
-		if sum.Text += c.Text + "\n"; sum.Author != snapshot.Command {
+		if sum.Text += c.Text + "\n"; sum.Author != snapshot.Command && (sum.Author == snapshot.User || c.lingers == nil) {
 			sum.Author = c.Author
 		}
 	}

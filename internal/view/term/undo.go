@@ -13,7 +13,7 @@ func (s Style) Undo(report snapshot.Report) []string {
 	label := "“" + plain.Text(report.Turn.Label) + "”"
 	var lines []string
 	switch {
-	case report.Complete() && len(report.Restored)+len(report.InUse)+len(report.Vanished)+len(report.Checkouts) == 0:
+	case report.Complete() && len(report.Restored)+len(report.InUse)+len(report.Vanished)+len(report.Checkouts)+len(report.Doubtful) == 0:
 		return s.Remark("The files are already as they were before " + label + ".")
 	case report.Complete():
 		lines = s.Wrap("Undid "+label, "", "")
@@ -47,6 +47,7 @@ func (s Style) Undo(report snapshot.Report) []string {
 			row(s.Warn("!"), lists.Some(paths, ", ", 5), note)
 		}
 	}
+	remark(report.Doubtful, "left alone: changed while a check or a background process ran, so it may be yours")
 	remark(report.InUse, "left alone: ignored, and changed again since")
 	remark(report.Vanished, "gone: ignored, and too large to keep a copy of")
 	remark(report.Checkouts, "left alone: a repository that the turn checked out")
@@ -56,6 +57,9 @@ func (s Style) Undo(report snapshot.Report) []string {
 func (s Style) undoHints(report snapshot.Report) (lines []string) {
 	if len(report.Restored) > 0 {
 		lines = s.Remark("To put it back: twa undo " + report.RedoID)
+	}
+	if len(report.Doubtful) > 0 {
+		lines = append(lines, s.Remark("To take back what may be yours too: twa undo --unclaimed "+report.Turn.ID)...)
 	}
 	if len(report.Conflicts)+len(report.InUse) > 0 {
 		lines = append(lines, s.Remark("For a file's earlier content: twa undo --versions FILE")...)
