@@ -95,6 +95,10 @@ func (w *Workspace) RunHooks(ctx context.Context, work func()) error {
 	t := &w.turn
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.journal == nil { // a resumed chat has had no turn yet
+		work()
+		return nil
+	}
 	if err := t.journal.Switch(ctx, snapshot.Activity{Author: snapshot.Check}); err != nil {
 		return fmt.Errorf("save the files for undo: %w", err)
 	}
