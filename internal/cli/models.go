@@ -30,7 +30,7 @@ func modelsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "models [WORD...]",
 		Short:   "List the prices and windows of models",
-		Long:    "List the models on sale whose ids hold every WORD, with their prices in dollars per million tokens.",
+		Long:    "List the models whose ids hold every WORD, with prices in dollars per million tokens. Those known to be retired are left out.",
 		Example: "  twa models anthropic/\n  twa models gpt sol --json\n  twa models --update",
 		RunE:    flags.run,
 	}
@@ -72,7 +72,7 @@ func (f *modelsFlags) run(cmd *cobra.Command, words []string) error {
 	listed := listModels(settings, words)
 	switch {
 	case len(listed) == 0:
-		return fmt.Errorf("no model on sale matches %q; twa models --update gets the newest", strings.Join(words, " "))
+		return fmt.Errorf("no current model matches %q; twa models --update gets the newest", strings.Join(words, " "))
 	case f.asJSON:
 		return printJSONLines(cmd.OutOrStdout(), listed)
 	}

@@ -18,7 +18,7 @@ func TestACostLimitWaitsForAPrice(t *testing.T) {
 	})
 	user.Run(dir, "--max-cost", "1", "a task").Expect(2, "openai/novel has no known price", "twa models --update")
 	user.Run(dir, "--max-cost", "1", "--model", "gpt-4.1", "--escalate", "openai/novel", "a task").Expect(2, "openai/novel has no known price")
-	user.Run(dir, "models", "openai/novel").Expect(1, "no model on sale")
+	user.Run(dir, "models", "openai/novel").Expect(1, "no current model")
 	user.Run(dir, "models", "--update", "--from", "absent.json").Expect(1, "absent.json", "as they were")
 	if len(server.Requests()) > 0 {
 		t.Fatal("something was spent")
