@@ -106,3 +106,17 @@ func TestABatchRefusesAPatchThatHoldsASecret(t *testing.T) {
 		return err
 	})
 }
+
+func TestACommitLeavesOutCopiesOfSecrets(t *testing.T) {
+	fixture, madeUp := "ghp_"+strings.Repeat("Ab1", 12), "gho_"+strings.Repeat("Ab1", 12)
+	dir := testenv.Repo(t, map[string]string{".gitignore": ".env\n", "fixture.txt": fixture + "\n"})
+	testenv.Git(t, dir, "config", "user.name", "test")
+	testenv.Git(t, dir, "config", "user.email", "test@example.com")
+	testenv.Write(t, filepath.Join(dir, ".env"), "DB_PASSWORD=hunter\n")
+	user, _ := userOf(t, submitting(running("cp .env copy.txt; env >debug.txt; mv fixture.txt moved.txt; echo "+madeUp+" >new.txt")))
+	user.Env = append(user.Env, "PAY_TOKEN="+payKey)
+	user.Run(dir, "--commit", "--verify", "true", "Tidy up").Expect(0, "copy.txt, debug.txt (holds a secret)")
+	if got := strings.Fields(testenv.Git(t, dir, "ls-tree", "--name-only", "HEAD")); strings.Join(got, " ") != ".gitignore moved.txt new.txt" {
+		t.Errorf("the commit holds %q", got)
+	}
+}

@@ -317,8 +317,8 @@ func TestTheFileToolsDoNotShowTheConfigFolder(t *testing.T) {
 	if err := os.Symlink(user.Config(".env"), filepath.Join(dir, "link")); err != nil {
 		t.Fatal(err)
 	}
-	user.Run(dir, "tool", "smart_reader", `{"path": "~/.config/token-wise-agent/.env"}`).Expect(1, "holds keys")
-	user.Run(dir, "tool", "smart_reader", `{"path": "link"}`).Expect(1, "holds keys")
+	user.Run(dir, "tool", "smart_reader", `{"path": "~/.config/token-wise-agent/.env"}`).Expect(1, "may hold keys")
+	user.Run(dir, "tool", "smart_reader", `{"path": "link"}`).Expect(1, "may hold keys")
 	user.Run(dir, "tool", "smart_reader", `{"path": "notes"}`).Expect(0, "PIN=none")
 	if found := user.Run(user.Home, "tool", "grep", `{"pattern": "PIN", "path": ".config"}`); strings.Contains(found.Stdout, "4711") {
 		t.Errorf("grep shows the file: %s", found.Stdout)

@@ -28,7 +28,7 @@ func (s *session) commit(ctx context.Context, task string) (string, error) {
 	var err error
 	files := s.env.Workspace
 	base := files.Base()
-	hooksErr := files.RunHooks(ctx, func() { made, err = commit.Create(ctx, base, message) })
+	hooksErr := files.RunHooks(ctx, func() { made, err = commit.Create(ctx, base, message, s.env.Secrets) })
 	if hooksErr != nil && (made.ID != "" || err != nil) {
 		s.log.Notice("This turn may not be undone in full: " + hooksErr.Error())
 	} else if hooksErr != nil {
@@ -36,6 +36,7 @@ func (s *session) commit(ctx context.Context, task string) (string, error) {
 	}
 	switch {
 	case errors.Is(err, commit.ErrNothing):
+		s.noticeCommitted(made)
 		s.log.Notice("There is nothing to commit.")
 		return "", nil
 	case err != nil: // it quotes what the hooks printed

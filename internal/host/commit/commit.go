@@ -17,6 +17,7 @@ import (
 	"twa/internal/host/git"
 	"twa/internal/host/snapshot"
 	"twa/internal/text/plain"
+	"twa/internal/text/secret"
 )
 
 // ErrNothing means that twa changed nothing that HEAD lacks.
@@ -31,17 +32,17 @@ type Result struct {
 	Omitted []snapshot.Omission
 }
 
-// Create commits twa's changes to source files since the snapshot. If it refuses,
+// Create commits twa's changes to source files since the snapshot, but no new secret. If it refuses,
 // HEAD, the index and the files are as they were.
-func Create(ctx context.Context, since *snapshot.Snapshot, message string) (Result, error) {
-	result, err := create(ctx, since, message)
+func Create(ctx context.Context, since *snapshot.Snapshot, message string, secrets *secret.Masker) (Result, error) {
+	result, err := create(ctx, since, message, secrets)
 	if err != nil && !errors.Is(err, ErrNothing) && result.ID == "" {
 		err = fmt.Errorf("cannot commit: %w", err)
 	}
 	return result, err
 }
 
-func create(ctx context.Context, since *snapshot.Snapshot, message string) (result Result, err error) {
+func create(ctx context.Context, since *snapshot.Snapshot, message string, secrets *secret.Masker) (result Result, err error) {
 	repo, err := open(ctx, since.Root())
 	if err != nil {
 		return result, err
@@ -71,11 +72,12 @@ func create(ctx context.Context, since *snapshot.Snapshot, message string) (resu
 	if err != nil {
 		return result, err
 	}
+	deltas, leaking := repo.withoutSecrets(ctx, deltas, secrets)
 	plan, err := repo.plan(ctx, deltas)
 	if err != nil {
 		return result, err
 	}
-	result.Omitted = slices.Concat(omitted, foreign, plan.omitted)
+	result.Omitted = slices.Concat(omitted, foreign, leaking, plan.omitted)
 	if len(plan.updates) == 0 {
 		return result, ErrNothing
 	}

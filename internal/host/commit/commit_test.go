@@ -79,7 +79,7 @@ func TestCommitsOnlyTwasChange(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, snap := prepare(t, c.sub, c.user, c.twa)
-			result, err := Create(t.Context(), snap, "#12: Fix\x00 \x1b[31mit")
+			result, err := Create(t.Context(), snap, "#12: Fix\x00 \x1b[31mit", nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -111,7 +111,7 @@ func TestRefusalNamesTheCauseAndChangesNothing(t *testing.T) {
 			dir, snap := prepare(t, "", c.user, c.twa)
 			state := func() string { return testenv.Git(t, dir, "for-each-ref") + testenv.Read(t, dir+"/.git/index") }
 			before, files := state(), workspacetest.ReadTree(t, dir)
-			if _, err := Create(t.Context(), snap, "message"); err == nil || !strings.Contains(err.Error(), c.want) {
+			if _, err := Create(t.Context(), snap, "message", nil); err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
 			files.Check(t, dir)

@@ -178,7 +178,7 @@ func (d *desk) end() {
 func (d *desk) endAndCommit() {
 	base := d.twa.Base()
 	d.end()
-	if _, err := commit.Create(d.Context(), base, "work"); err != nil {
+	if _, err := commit.Create(d.Context(), base, "work", nil); err != nil {
 		if !errors.Is(err, commit.ErrNothing) && !strings.Contains(err.Error(), "cannot be separated") {
 			d.Fatal(err)
 		}
