@@ -80,6 +80,22 @@ func (c *check) readChanges(ctx context.Context) bool {
 	return len(c.changes) > 0
 }
 
+// forgetOutdatedRuns is needed because the state covers only the change. The user may have saved any other file.
+func (c *check) forgetOutdatedRuns() {
+	changed := pathsOf(c.changes)
+	differ := func(a, b *index.Snapshot) bool {
+		return slices.ContainsFunc(a.Files, func(file *index.File) bool {
+			return !file.Same(b.File(file.Path)) && !slices.Contains(changed, file.Path)
+		})
+	}
+	if c.seen == nil || c.files == nil || differ(c.seen, c.files) || differ(c.files, c.seen) {
+		clear(c.baseline)
+		clear(c.settled)
+		clear(c.passing)
+	}
+	c.seen = c.files
+}
+
 // isTestSide reports whether a file belongs to the tests, and not to the code that they test.
 func isTestSide(file string) bool {
 	return index.RoleOf(file) == index.Test || path.Base(file) == "conftest.py" || path.Ext(file) == ".snap" ||

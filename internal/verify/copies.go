@@ -140,8 +140,8 @@ func (c *check) runInCopy(ctx context.Context, tree *scratch.Tree, usage, text s
 // executeIn keeps from a command what would lead it out of its copy.
 func (c *check) executeIn(ctx context.Context, tree *scratch.Tree, command shell.Command) execution {
 	command.Dir, command.Approved = tree.Root, true
-	command.DropEnv = riskyVariables()
-	command.Env = append(redirectedVariables(tree, command.DropEnv), command.Env...)
+	command.DropEnv = riskyVariables(c.opts.Shell.Environ())
+	command.Env = append(redirectedVariables(tree, c.opts.Shell.Environ(), command.DropEnv), command.Env...)
 	run := c.execute(ctx, command)
 	run.relative = tree.Relative
 	return run

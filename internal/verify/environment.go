@@ -2,7 +2,6 @@ package verify
 
 import (
 	"net"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,24 +10,26 @@ import (
 	"twa/internal/base/lazy"
 	"twa/internal/base/lists"
 	"twa/internal/host/disk"
+	"twa/internal/text/secret"
 	"twa/internal/verify/scratch"
 )
 
 var (
-	credentialName = lazy.Regexp(`(?i)(?:^|_)(?:token|secret|key|apikey|pass|credentials?|auth|pat)(?:_|$)|passw|_pwd$|` +
-		`^(?:kubeconfig|aws_profile|pgservice|pgpassfile|netrc)$`)
+	// credentialSource matches the variables that lead to a credential without holding one.
+	credentialSource = lazy.Regexp(`^(?:SSH_AUTH_SOCK|KUBECONFIG|AWS_PROFILE|PGSERVICE|PGPASSFILE|NETRC)$|(?:TOKEN|CREDENTIALS|SECRET|PASSWORD|KEY)_FILE$`)
 	// registryName matches the settings by which a toolchain finds its packages.
 	registryName = lazy.Regexp(`(?i)^(?:(?:https?|all|no)_proxy$|(?:pip|uv|npm_config|yarn|corepack|cargo|rustup|maven|gradle|java_tool)_|go[a-z]+$)`)
 	hostName     = lazy.Regexp(`(?i)(?:host|hosts|hostaddr|_hostname|addr|address|endpoint|servers?|brokers?)$`)
 	addressHost  = lazy.Regexp(`(?i)\b[a-z][\w+.-]*://(?:\S*@)?(\[[\da-f:]+\]|[\w.-]+)|\b(?:host|server|data source)=([\w.-]+)|@tcp\(([\w.-]+)`)
 )
 
-// riskyVariables names those of twa's environment that tests which nobody asked
+// riskyVariables names those that tests which nobody asked
 // for must not inherit: credentials, and the addresses of other machines.
-func riskyVariables() (names []string) {
-	for _, entry := range os.Environ() {
+func riskyVariables(environ []string) (names []string) {
+	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		if credentialName().MatchString(name) && !strings.HasPrefix(name, "GIT_CONFIG_") || isRemote(name, value) {
+		isGitSetting := strings.HasPrefix(name, "GIT_CONFIG_") // git fails if one of a set is missing
+		if !isGitSetting && (secret.IsName(name) || credentialSource().MatchString(name) || isRemote(name, value)) {
 			names = append(names, name)
 		}
 	}
@@ -63,8 +64,8 @@ func isOtherMachine(host string) bool {
 }
 
 // redirectedVariables returns those that name a path in the workspace, with the copy's in its place.
-func redirectedVariables(tree *scratch.Tree, dropped []string) (entries []string) {
-	for _, entry := range os.Environ() {
+func redirectedVariables(tree *scratch.Tree, environ, dropped []string) (entries []string) {
+	for _, entry := range environ {
 		name, _, _ := strings.Cut(entry, "=")
 		if redirected := tree.Redirect(entry); redirected != entry && !slices.Contains(dropped, name) && name != "HOME" && name != "TMPDIR" {
 			entries = append(entries, redirected)

@@ -47,9 +47,7 @@ func TestRiskyVariables(t *testing.T) {
 		"GOPROXY=https://proxy.invalid", "PIP_INDEX_URL=https://index.invalid", "TOKENIZERS_PARALLELISM=false", "ALLOWED_HOSTS=a.invalid",
 	}
 	for _, entry := range slices.Concat(risky, safe) {
-		name, value, _ := strings.Cut(entry, "=")
-		t.Setenv(name, value)
-		if got := slices.Contains(riskyVariables(), name); got != slices.Contains(risky, entry) {
+		if got := len(riskyVariables([]string{entry})) > 0; got != slices.Contains(risky, entry) {
 			t.Errorf("%s is dropped: %v", entry, got)
 		}
 	}

@@ -28,6 +28,7 @@ func (g *Gate) Prepare(ctx context.Context) (Briefing, error) {
 	c := g.newCheck(ctx)
 	defer c.close()
 	c.state = startState
+	c.forgetOutdatedRuns()
 
 	var failures []string
 	if len(g.opts.Commands) > 0 {

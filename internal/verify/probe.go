@@ -38,7 +38,7 @@ func (c *check) succeeds(ctx context.Context, probe, dir string) bool {
 	}
 	starts := func() bool {
 		box := c.opts.Shell.Sandbox().ForTests()
-		return c.execute(ctx, shell.Command{Text: probe, Timeout: probeTimeout, Sandbox: box, DropEnv: riskyVariables()}).succeeded()
+		return c.execute(ctx, shell.Command{Text: probe, Timeout: probeTimeout, Sandbox: box, DropEnv: riskyVariables(c.opts.Shell.Environ())}).succeeded()
 	}
 	if c.opts.Cache == "" {
 		return starts()

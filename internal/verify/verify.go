@@ -56,6 +56,7 @@ type Gate struct {
 	baseline map[string]*testRun // runs of the old tests on the old code, which no edit outdates
 	settled  map[string]Result   // by state of the files, the checks that need no repeating
 	passing  map[[2]string]bool  // by state of the files, the user's commands that have passed
+	seen     *index.Snapshot     // the files as those runs found them
 	refactor bool
 	failures int
 	latest   string // the feedback on the last of them
@@ -96,6 +97,7 @@ func (g *Gate) Check(ctx context.Context) (Result, error) {
 	defer c.close()
 	c.evidence.Refactor = g.refactor
 	changed := c.readChanges(ctx)
+	c.forgetOutdatedRuns()
 	key := fmt.Sprint(c.state, g.refactor)
 	if result, ok := g.settled[key]; ok {
 		return result, nil

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"twa/internal/base/testenv"
 )
 
 func TestCommandsMustPassOutright(t *testing.T) {
@@ -146,4 +148,13 @@ func TestEveryLineOfACommandMustPass(t *testing.T) {
 	}
 	b.edit(files{"b.txt": "b"})
 	b.expect(passed)
+}
+
+func TestWhatTheUserSavesOutdatesWhatHasPassed(t *testing.T) {
+	b := newFixture(t, files{"a.txt": "a", "mine.txt": "good"}, Options{Commands: []string{"grep -q good mine.txt"}})
+	b.edit(files{"a.txt": "b"})
+	b.expect(passed)
+	b.edit(files{"mine.txt": "poor"})
+	testenv.Git(t, b.root, "commit", "-qm", "no part of the change", "mine.txt")
+	b.expect(failed)
 }

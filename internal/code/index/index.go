@@ -85,6 +85,11 @@ type File struct {
 	record  record
 }
 
+// Same reports whether another snapshot's file, which may be nil, has the same content.
+func (f *File) Same(other *File) bool {
+	return other != nil && f.Size == other.Size && f.sum == other.sum && (f.sum != 0 || f.version == other.version)
+}
+
 // Code reports whether the file is written in a programming language.
 func (f *File) Code() bool { return !f.Binary && (f.Role == Source || isCode(f.Path)) }
 

@@ -22,11 +22,16 @@ var unattended = []string{
 	"PYTHONUNBUFFERED=1",
 }
 
-// environment returns the variables of a command. Later entries win.
+// Environ returns the variables that commands inherit from the user. Later entries win.
+func (s *Shell) Environ() []string { return append(without(os.Environ(), s.opts.DropEnv), s.opts.Env...) }
+
 func (s *Shell) environment(dir string, c Command) []string {
-	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	return slices.Concat(without(s.Environ(), c.DropEnv), unattended, []string{"PWD=" + dir}, c.Env)
+}
+
+func without(entries, names []string) []string {
+	return slices.DeleteFunc(entries, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(s.opts.DropEnv, name) || slices.Contains(c.DropEnv, name)
+		return slices.Contains(names, name)
 	})
-	return slices.Concat(inherited, s.opts.Env, unattended, []string{"PWD=" + dir}, c.Env)
 }
