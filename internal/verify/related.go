@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"twa/internal/base/lists"
 	"twa/internal/base/subpath"
@@ -12,15 +13,17 @@ import (
 )
 
 // relatedTests returns the test files that bear on the change, likeliest first:
-// those beside a changed fixture, those of the changed code, and those of its callers.
+// those beside a changed fixture or named after a changed function, those of the
+// changed files, and those of their callers.
 func (c *check) relatedTests(ctx context.Context) (files []string) {
-	if len(lists.Keep(c.project.Files, index.IsTestFile)) <= smallSuite {
+	tests := lists.Keep(c.project.Files, index.IsTestFile)
+	if len(tests) <= smallSuite {
 		return nil
 	}
 	var sources []index.Change
 	for _, file := range pathsOf(c.changes) {
 		if dir := path.Dir(file); isFixture(file) {
-			beside := lists.Keep(c.project.Files, func(test string) bool { return index.IsTestFile(test) && subpath.Within(test, dir) })
+			beside := lists.Keep(tests, func(test string) bool { return subpath.Within(test, dir) })
 			files = append(files, beside[:min(len(beside), nearUnits/2)]...)
 		} else if !isTestSide(file) && !isCode(file) {
 			sources = append(sources, index.Change{Path: file})
@@ -30,6 +33,8 @@ func (c *check) relatedTests(ctx context.Context) (files []string) {
 		change := index.Change{Path: code.path, Names: slices.Clone(code.removed)}
 		for _, function := range code.functions {
 			change.Names = append(change.Names, function.Name)
+			named := lists.Keep(tests, func(test string) bool { return index.TestSubject(test) == strings.Trim(function.Base(), "_") })
+			files = append(files, named[:min(len(named), 1)]...)
 		}
 		sources = append(sources, change)
 	}

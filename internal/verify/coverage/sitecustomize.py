@@ -33,8 +33,8 @@ class Tracer:
 
     def __init__(self, watch: "dict[str, list[range]]") -> None:
         self.watch = watch
-        self.paths: "dict[str, str]" = {}  # by co_filename: the real path, or ""
-        self.seen: "set[tuple[str, str, int, int]]" = set()
+        self.paths: dict[str, str] = {}  # by co_filename: the real path, or ""
+        self.seen: set[tuple[str, str, int, int]] = set()
         self.test = ""
         flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
         self.out = os.open(os.path.join(HERE, "python.lines"), flags, 0o600)

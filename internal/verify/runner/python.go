@@ -130,7 +130,8 @@ func (py python) prepare(job Job, first ...string) (string, error) {
 		}
 	}
 	dirs = collect(lists.Distinct(dirs), func(dir string) string { return filepath.Join(job.Root, dir) })
-	lines := "export TWA_PROBE=" + script.Quote(job.Dir) + " PYTHONHASHSEED=${PYTHONHASHSEED:-0}\n" +
+	// A copy is run several times, so its bytecode is worth keeping.
+	lines := "export TWA_PROBE=" + script.Quote(job.Dir) + " PYTHONHASHSEED=${PYTHONHASHSEED:-0} PYTHONDONTWRITEBYTECODE=\n" +
 		"export PYTHONPATH=" + script.Quote(strings.Join(append([]string{job.Dir}, dirs...), ":")) + "${PYTHONPATH:+:$PYTHONPATH}\n"
 	return lines, job.Python(job.Origins)
 }

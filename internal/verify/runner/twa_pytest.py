@@ -36,7 +36,10 @@ class Selection:
         return None if name == "__init__.py" and folder in self.folders else True
 
     # pytest 7 renamed the argument, and a hook may take no unknown one.
-    if "collection_path" in inspect.signature(hookspec.pytest_ignore_collect).parameters:
+    if (
+        "collection_path"
+        in inspect.signature(hookspec.pytest_ignore_collect).parameters
+    ):
 
         def pytest_ignore_collect(self, collection_path: object) -> "bool | None":
             return self.ignores(str(collection_path))

@@ -45,6 +45,7 @@ type Plan struct {
 	protected bool
 
 	entries []entry // each folder before what it holds
+	first   *Tree
 	ignored int
 	bytes   int64
 }
@@ -128,7 +129,7 @@ func (p *Plan) add(e *entry, child fs.DirEntry) bool {
 		if !own {
 			p.ignored, p.bytes = p.ignored+1, p.bytes+info.Size()
 		}
-		e.built = e.built || !own && info.IsDir() && derived.IsOutputFolder(e.from, exists)
+		e.built = e.built || !own && info.IsDir() && isOutput(e.from)
 		if e.mode = info.Mode(); e.mode.IsRegular() {
 			p.entries = append(p.entries, *e)
 		}
@@ -197,9 +198,18 @@ func (p *Plan) addNeighbours(ctx context.Context, dir string) error {
 // isDispensable reports whether an ignored path is a cache, which may hold the other side's code.
 func isDispensable(name string) bool {
 	base, parent := path.Base(name), path.Dir(name)
+	if base == bytecodeFolder || path.Base(parent) == bytecodeFolder {
+		return strings.Contains(base, "pytest") // Python checks its own bytecode, but pytest's names the original
+	}
 	return derived.IsCache(name) || slices.Contains([]string{".cache", ".vite", ".vite-temp", ".gradle", ".next"}, base) ||
 		base == "target" && derived.IsOutputFolder(name, exists) ||
 		base == "build" && (exists(parent+"/build.gradle") || exists(parent+"/build.gradle.kts"))
+}
+
+const bytecodeFolder = "__pycache__"
+
+func isOutput(dir string) bool {
+	return path.Base(dir) == bytecodeFolder || derived.IsOutputFolder(dir, exists)
 }
 
 // isPackage reports whether a folder is one of the packages in a node_modules.

@@ -35,8 +35,8 @@ func link(t *testing.T, target, name string) {
 func file(text string) disk.State { return disk.State{Exists: true, Mode: 0o644, Data: text} }
 
 func TestResetUndoesWhatARunDid(t *testing.T) {
-	root := testenv.Repo(t, map[string]string{"a.txt": "new", "added.txt": "new", "data/b.txt": "b", "Makefile": "", "__pycache__/a.pyc": ""})
-	overlay := map[string]disk.State{"a.txt": file("old"), "added.txt": {}, "gone/c.txt": file("c")}
+	root := testenv.Repo(t, map[string]string{"a.txt": "new", "added.txt": "new", "data/b.txt": "b", "Makefile": "", "__pycache__/m.x.pyc": "new"})
+	overlay := map[string]disk.State{"a.txt": file("old"), "added.txt": {}, "gone/c.txt": file("c"), "m.py": file("old")}
 	tree := copyOf(t, root, overlay, "a.txt", "added.txt", "data/b.txt", "Makefile")
 	for name, text := range map[string]string{"a.txt": "run", "made/d.txt": "run", "build/e.o": "built"} {
 		testenv.Write(t, filepath.Join(tree.Root, name), text)
@@ -49,7 +49,7 @@ func TestResetUndoesWhatARunDid(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{
-		"a.txt": "old", "added.txt": "", "data/b.txt": "b", "gone/c.txt": "c", "made/d.txt": "", "build/e.o": "built", "__pycache__/a.pyc": "",
+		"a.txt": "old", "added.txt": "", "data/b.txt": "b", "gone/c.txt": "c", "made/d.txt": "", "build/e.o": "built", "__pycache__/m.x.pyc": "",
 	} {
 		if got, _ := disk.Load(filepath.Join(tree.Root, name), 100); got.Data != want || got.Exists != (want != "") {
 			t.Errorf("%s is %+v, want %q", name, got, want)
@@ -57,6 +57,22 @@ func TestResetUndoesWhatARunDid(t *testing.T) {
 	}
 	if got := testenv.Read(t, root+"/data/b.txt") + testenv.Git(t, tree.Root, "log", "--format=%s"); got != "bstart" {
 		t.Errorf("the workspace's file and the copy's history are %q", got)
+	}
+}
+
+func TestARunInOneCopyLeavesNoTraceInTheOther(t *testing.T) {
+	root := testenv.Dir(t, map[string]string{"a.txt": "a", "b.txt": "b"})
+	first := copyOf(t, root, nil)
+	testenv.Write(t, first.Root+"/a.txt", "before the second was made")
+	second := first.plan.Tree(testenv.Dir(t, nil))
+	for range 2 {
+		if err := second.Reset(t.Context(), nil); err != nil {
+			t.Fatal(err)
+		}
+		if got := testenv.Read(t, second.Root+"/a.txt") + testenv.Read(t, second.Root+"/b.txt"); got != "ab" {
+			t.Errorf("the second copy holds %q", got)
+		}
+		testenv.Write(t, first.Root+"/b.txt", "through the link")
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"twa/internal/host/derived"
 	"twa/internal/host/disk"
 )
 
@@ -45,9 +44,12 @@ func stampOf(name string) stamp {
 	return stamp{info.Mode(), info.Size(), info.ModTime()}
 }
 
-// Tree returns a copy that will lie under dir. Reset writes it.
+// Tree returns a copy that will lie under dir. Reset writes it. The copies of
+// one plan share files, so use one at a time, and Reset it before each use.
 func (p *Plan) Tree(dir string) *Tree {
-	return &Tree{Root: dir + p.root, plan: p, prefix: dir, placed: map[string]stamp{}}
+	tree := &Tree{Root: dir + p.root, plan: p, prefix: dir, placed: map[string]stamp{}}
+	p.first = cmp.Or(p.first, tree)
+	return tree
 }
 
 // Reset makes the copy what the workspace is, but for the files in overlay,
@@ -98,6 +100,7 @@ func (t *Tree) place(e entry) (err error) {
 		err = os.MkdirAll(to, 0o777)
 	case e.link != "":
 		err = os.Symlink(e.link, to)
+	case t.linkToFirst(e):
 	default:
 		err = copyFile(e.from, to, e.mode)
 	}
@@ -106,6 +109,15 @@ func (t *Tree) place(e entry) (err error) {
 		return nil // a file that has gone since, or that tests could not read either
 	}
 	return err
+}
+
+// linkToFirst is several times as fast as copying. If a run writes through the link, both copies notice at their next Reset.
+func (t *Tree) linkToFirst(e entry) bool {
+	first := t.plan.first
+	_, overlaid := first.overlay[strings.TrimPrefix(e.path, t.plan.root+"/")]
+	was, placed := first.placed[e.path]
+	return t != first && placed && !overlaid && !e.built && was == stampOf(first.prefix+e.path) &&
+		os.Link(first.prefix+e.path, t.prefix+e.path) == nil
 }
 
 // copyFile keeps the time of modification, by which build tools tell what is out of date.
@@ -161,6 +173,16 @@ func (t *Tree) write(original string, state disk.State) error {
 		_ = os.Remove(to) // it may never have been there
 	}
 	t.placed[original] = stampOf(to)
+	// Python would take the other side's bytecode for current if the two have the same size and second.
+	if module, ok := strings.CutSuffix(filepath.Base(to), ".py"); ok {
+		cache := filepath.Join(filepath.Dir(to), bytecodeFolder)
+		compiled, _ := os.ReadDir(cache)
+		for _, file := range compiled {
+			if strings.HasPrefix(file.Name(), module+".") && stampOf(cache).mode.IsDir() {
+				err = cmp.Or(err, os.Remove(filepath.Join(cache, file.Name())))
+			}
+		}
+	}
 	return err
 }
 
@@ -174,7 +196,7 @@ func (t *Tree) Written() (names []string) {
 			return nil //nolint:nilerr // a folder that cannot be read is left as it is
 		}
 		_, placed := t.placed[strings.TrimPrefix(name, t.prefix)]
-		kept := entry.Name() == ".git" || entry.IsDir() && (entry.Name() == "__pycache__" || derived.IsOutputFolder(name, exists))
+		kept := entry.Name() == ".git" || entry.IsDir() && isOutput(name)
 		if !placed && !kept {
 			names = append(names, strings.TrimPrefix(name, t.Root+"/"))
 		}
