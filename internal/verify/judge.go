@@ -20,6 +20,11 @@ import (
 func (c *check) judge(ctx context.Context, t table) {
 	entry := t.c.entry(t.suite.Usage())
 	entry.Label = t.label()
+	for _, run := range []*testRun{t.a, t.b, t.d} {
+		if run != nil {
+			entry.Seconds += run.Duration.Seconds()
+		}
+	}
 	moved := t.moved()
 	old := slices.Concat(t.with(proof.OldFailure), lists.Keep(t.with(proof.NewFailure), func(id testlog.ID) bool { return moved[id] }))
 	entry.OldFailures = t.names(old)
@@ -71,13 +76,7 @@ func (c *check) count(t table, old []testlog.ID) {
 	} else {
 		s.trouble = t.c.trouble()
 	}
-	ran := map[string]bool{}
-	for _, test := range t.c.Tests {
-		ran[test.Suite] = true
-	}
-	done := len(lists.Keep(s.units, func(unit string) bool {
-		return t.c.includes(testlog.ID{Suite: unit}) && (ran[unit] || t.c.finished() && !t.c.Aborted)
-	}))
+	done := len(t.c.finishedUnits())
 	if held.Units, s.done = held.Units+done, s.done+done; done > 0 {
 		s.spent, s.pace = s.spent+t.c.Duration, t.c.Duration/time.Duration(done)
 	}
@@ -112,8 +111,12 @@ func (c *check) doubtGaps(t table, old []testlog.ID) {
 	if t.d != nil && !t.d.finished() && !t.d.crashed() && t.first {
 		c.doubt("the new tests did not finish: %s", t.d.trouble())
 	}
-	if t.wanted && t.c.TimedOut {
-		c.doubt("the tests that the task is about did not finish: %s", t.c.trouble())
+	if units := t.suite.units; t.first && t.c.TimedOut {
+		report := c.note
+		if t.wanted || t.suite.owner && (len(units) == 0 || !slices.Contains(t.c.finishedUnits(), units[0])) {
+			report = c.doubt
+		}
+		report("the nearest tests did not finish: `%s` %s", t.label(), t.c.trouble())
 	}
 	if t.first && t.suite.owner && slices.Contains(old, runnerID) && !t.c.crashed() {
 		c.doubt("`%s` ends early with or without the change, so some tests did not run", t.suite.Usage())

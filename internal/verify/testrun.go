@@ -125,6 +125,20 @@ func (c *check) runBaseline(ctx context.Context, r request) *testRun {
 // crashed reports whether the runner failed before its first test.
 func (r *testRun) crashed() bool { return len(r.Tests) == 1 && r.Tests[0].ID == runnerID }
 
+// finishedUnits returns those of the suite's units that ran to their end.
+func (r *testRun) finishedUnits() []string {
+	reported := map[string]bool{}
+	for _, test := range r.Tests {
+		reported[test.Suite] = true
+	}
+	if r.TimedOut && len(r.Tests) > 0 {
+		delete(reported, r.Tests[len(r.Tests)-1].Suite) // it may have been cut short
+	}
+	return lists.Keep(r.suite.units, func(unit string) bool {
+		return r.includes(testlog.ID{Suite: unit}) && (reported[unit] || r.finished() && !r.Aborted)
+	})
+}
+
 // includes reports whether the run was to take in a test.
 func (r *testRun) includes(id testlog.ID) bool {
 	return r != nil && (len(r.units) == 0 || id == runnerID || slices.Contains(r.units, id.Suite) || r.Status(id) != testlog.Absent)

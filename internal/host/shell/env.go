@@ -23,7 +23,9 @@ var unattended = []string{
 }
 
 // Environ returns the variables that commands inherit from the user. Later entries win.
-func (s *Shell) Environ() []string { return append(without(os.Environ(), s.opts.DropEnv), s.opts.Env...) }
+func (s *Shell) Environ() []string {
+	return append(without(os.Environ(), s.opts.DropEnv), s.opts.Env...)
+}
 
 func (s *Shell) environment(dir string, c Command) []string {
 	return slices.Concat(without(s.Environ(), c.DropEnv), unattended, []string{"PWD=" + dir}, c.Env)

@@ -22,7 +22,7 @@ class Selection:
     def __init__(self) -> None:
         with open(os.path.join(HERE, "pytest.selection"), encoding="utf-8") as file:
             settings = json.load(file)
-        self.files = set(settings["files"] or [])
+        self.files = {file: rank for rank, file in enumerate(settings["files"] or [])}
         self.folders = set(settings["folders"] or [])  # those that hold the files
         self.foreign = set(settings["foreign"] or [])  # the folders of other projects
         self.tests = set(settings["tests"] or [])
@@ -56,7 +56,11 @@ class Selection:
                 return file + "::" + name in self.tests
             return not self.files or file in self.files
 
-        items[:] = filter(is_wanted, items)
+        def rank(item: "Any") -> int:
+            return self.files.get(split(config, item.nodeid)[0], 0)
+
+        # The likeliest files go first, in case time runs out.
+        items[:] = sorted(filter(is_wanted, items), key=rank)
 
 
 class Reporter:
