@@ -35,7 +35,7 @@ func (c *Chat) Verify(ctx context.Context) error {
 		}
 		c.Workspace.SetBase(base)
 	}
-	checked, err := turn.NewGate(c.turnOptions()).Check(ctx)
+	checked, err := turn.NewGate(c.turnOptions()).Check(byUser(ctx))
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ const (
 // It belongs to no turn, so undo leaves its changes alone.
 func (c *Chat) Command(ctx context.Context, text string, watch func(output string)) (shell.Result, error) {
 	c.log.Waiting("running")
-	ran, err := c.env.Shell.Run(ctx, shell.Command{Text: text, Timeout: ownCommandTimeout, Watch: watch})
+	ran, err := c.env.Shell.Run(byUser(ctx), shell.Command{Text: text, Timeout: ownCommandTimeout, Watch: watch})
 	if err != nil {
 		return ran, err
 	}

@@ -50,6 +50,14 @@ type Approval struct {
 	Tool    func(context.Context, mcp.Call) error
 }
 
+type byUserKey struct{}
+
+// byUser marks work that the user asked for in so many words, such as a command of their own.
+func byUser(ctx context.Context) context.Context { return context.WithValue(ctx, byUserKey{}, true) }
+
+// ByUser tells an Approval that what it is asked about is the user's own doing, not the model's.
+func ByUser(ctx context.Context) bool { return ctx.Value(byUserKey{}) != nil }
+
 // OpenEnvironment opens the workspace at dir for a command that calls no model
 // and asks no approval. Its errors are SetupErrors.
 func OpenEnvironment(settings config.Settings, dir string) (*Environment, error) {

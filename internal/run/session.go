@@ -25,6 +25,9 @@ type SetupError struct{ error }
 
 func (e SetupError) Unwrap() error { return e.error }
 
+// NewSetupError marks err as such a fault.
+func NewSetupError(err error) error { return SetupError{err} }
+
 // Options describe a run. Settings and Dir are required.
 type Options struct {
 	Settings config.Settings

@@ -12,7 +12,9 @@ import (
 	"strings"
 
 	"twa/internal/base/version"
+	"twa/internal/cli/approval"
 	"twa/internal/config"
+	"twa/internal/host/workspace"
 	"twa/internal/run"
 	"twa/internal/runlog"
 	"twa/internal/text/plain"
@@ -38,19 +40,18 @@ type chat struct {
 
 	console  console
 	display  *display
-	approver *approver
+	approver *approval.Approver
+	history  *history
 	paths    *pathIndex
 }
 
 // Run chats until the user leaves or ctx ends. SIGINT ends only the work in hand.
 func Run(ctx context.Context, options Options) (err error) {
-	c := &chat{}
-	if c.console, err = openConsole(options.In, options.Out); err != nil {
+	c, err := newChat(options)
+	if err != nil {
 		return err
 	}
 	defer c.console.close()
-	c.display = newDisplay(c.console)
-	c.approver = newApprover(c)
 
 	settings, err := c.open(ctx, options)
 	if errors.Is(err, io.EOF) {
@@ -60,23 +61,36 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 	c.display.setLimits(c.Window(), c.CostLimit())
-	c.paths = &pathIndex{workspace: c.Workspace}
-	c.console.assist(c.complete, openHistory(settings.Folders.State, c.Workspace.Root(), c.Secrets))
 	if options.Confirm {
-		c.setMode(confirm)
+		c.setMode(approval.Confirm)
 	}
-	c.display.setMode(c.approver.mode)
+	c.display.setMode(c.approver.Mode())
 	c.greet(settings)
 
 	if options.First != "" {
 		c.print(c.console.style().Said(options.First)...)
-		c.obey(ctx, options.First)
+		c.dispatch(ctx, options.First)
 	}
 	err = c.serve(ctx)
 	if c.Resumable() {
 		c.remark("To go on: twa --resume " + c.display.status().Total.Start.ID)
 	}
 	return err
+}
+
+// newChat sets up all that comes before the run, which may need the user's help to open.
+func newChat(options Options) (*chat, error) {
+	files, err := workspace.Open(options.Dir)
+	if err != nil {
+		return nil, run.NewSetupError(err)
+	}
+	c := &chat{paths: &pathIndex{workspace: files}, history: openHistory(config.UsableFolders(os.Getenv).State, files.Root())}
+	if c.console, err = openConsole(options.In, options.Out, input{complete: c.complete, history: c.history}); err != nil {
+		return nil, err
+	}
+	c.display = newDisplay(c.console)
+	c.approver = approval.New(approval.Options{Mode: approval.Auto, Ask: c.askApproval, Poll: c.takeModeSwitches})
+	return c, nil
 }
 
 // open starts the run, with the user's help if there is no key yet.
@@ -90,7 +104,7 @@ func (c *chat) open(ctx context.Context, options Options) (settings config.Setti
 		}
 		c.work(ctx, func(ctx context.Context) {
 			c.Chat, err = run.OpenChat(ctx, run.Options{
-				Settings: settings, Dir: options.Dir, Approval: c.approver.hooks(),
+				Settings: settings, Dir: options.Dir, Approval: c.approver.Hooks(),
 				Listener: c.display.apply, Resume: options.Resume, Recall: c.recall,
 			})
 		})
@@ -105,7 +119,7 @@ func (c *chat) open(ctx context.Context, options Options) (settings config.Setti
 
 // recall takes in an event from before a resume.
 func (c *chat) recall(event runlog.Event) {
-	c.approver.recall(event)
+	c.approver.Recall(event)
 	c.display.recall(event)
 }
 
@@ -127,6 +141,7 @@ func (c *chat) greet(settings config.Settings) {
 func (c *chat) serve(ctx context.Context) error {
 	for {
 		text, err := c.read(ctx, prompt{})
+		c.history.save(c.Secrets)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -140,13 +155,13 @@ func (c *chat) serve(ctx context.Context) error {
 		case isShell(text):
 			c.act(ctx, (*chat).shell, strings.TrimSpace(text[1:]))
 		default:
-			c.obey(ctx, text)
+			c.dispatch(ctx, text)
 		}
 	}
 }
 
-// obey carries out a /command, or sends a message.
-func (c *chat) obey(ctx context.Context, text string) {
+// dispatch carries out a /command, or sends a message.
+func (c *chat) dispatch(ctx context.Context, text string) {
 	if command, argument, ok := findCommand(text); ok {
 		c.act(ctx, command.run, argument)
 	} else {
@@ -172,7 +187,16 @@ func (c *chat) work(ctx context.Context, do func(context.Context)) {
 	c.console.busy(stop)
 	defer c.console.busy(nil)
 	defer c.display.rest()
-	do(ctx)
+	do(context.WithValue(ctx, stopKey{}, stop))
+}
+
+type stopKey struct{}
+
+// stopWork ends the work that ctx belongs to, as Esc does.
+func stopWork(ctx context.Context) {
+	if stop, ok := ctx.Value(stopKey{}).(context.CancelFunc); ok {
+		stop()
+	}
 }
 
 // act runs one of the user's commands and reports its failure.

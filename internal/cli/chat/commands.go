@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/cli/approval"
 	"twa/internal/text/plain"
 	"twa/internal/view/term"
 )
@@ -25,8 +26,8 @@ func (c command) onlyShows() bool {
 func commands() []command {
 	return []command{
 		{"/help", "", "list the commands and keys", (*chat).help},
-		{"/auto", "", "edit and run commands without asking", switchTo(auto, "Edits and commands go ahead unasked.")},
-		{"/confirm", "", "ask before edits and commands", switchTo(confirm, "Edits and commands need your approval; lookups do not.")},
+		{"/auto", "", "edit and run commands without asking", switchTo(approval.Auto, "Edits and commands go ahead unasked.")},
+		{"/confirm", "", "ask before edits and commands", switchTo(approval.Confirm, "Edits and commands need your approval; lookups do not.")},
 		{"/plan", "[MESSAGE]", "look and propose, change nothing; again to leave", (*chat).plan},
 		{"/diff", "", "show what has changed in this chat", (*chat).diff},
 		{"/verify", "", "run the linter and tests on those changes", (*chat).verify},
@@ -84,7 +85,7 @@ func (c *chat) help(context.Context, string) error {
 	return nil
 }
 
-func switchTo(to mode, remark string) func(*chat, context.Context, string) error {
+func switchTo(to approval.Mode, remark string) func(*chat, context.Context, string) error {
 	return func(c *chat, _ context.Context, _ string) error {
 		c.setMode(to)
 		c.remark(remark)
@@ -93,10 +94,10 @@ func switchTo(to mode, remark string) func(*chat, context.Context, string) error
 }
 
 func (c *chat) plan(ctx context.Context, message string) error {
-	if c.approver.mode == plan && message == "" {
-		return switchTo(c.approver.beforePlan, "Plan mode is over.")(c, ctx, "")
+	if c.approver.Mode() == approval.Plan && message == "" {
+		return switchTo(c.approver.BeforePlan(), "Plan mode is over.")(c, ctx, "")
 	}
-	c.setMode(plan)
+	c.setMode(approval.Plan)
 	c.remark("The model can only look until /plan, /auto or /confirm.")
 	if message == "" {
 		return nil
@@ -161,7 +162,7 @@ func (c *chat) compact(ctx context.Context, _ string) error {
 
 func (c *chat) clear(context.Context, string) error {
 	c.Clear()
-	c.approver.toldOfPlan = false
+	c.approver.Forget()
 	c.remark("The model starts afresh. The bill, /diff and /undo go on.")
 	return nil
 }

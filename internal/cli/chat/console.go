@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 
+	"twa/internal/cli/approval"
 	"twa/internal/view/term"
 )
 
@@ -12,8 +13,8 @@ import (
 type console interface {
 	style() term.Style
 
-	// attended reports whether a person is there to answer questions that they did not expect.
-	attended() bool
+	// interactive reports whether a person is there to answer questions that they did not expect.
+	interactive() bool
 
 	// show prints lines for good, and below them the view if it can be redrawn.
 	show(lines []string, v view)
@@ -27,9 +28,6 @@ type console interface {
 	// busy names what Esc and Ctrl+C stop; nil if nothing is running.
 	busy(stop func())
 
-	// assist supplies completion and history.
-	assist(complete completer, history *history)
-
 	close()
 }
 
@@ -38,7 +36,7 @@ type view struct {
 	pending []string // of the reply that is streaming
 	waiting string
 	status  term.Status
-	mode    mode
+	mode    approval.Mode
 }
 
 // prompt says what is being read. The zero prompt reads a message.
@@ -49,21 +47,22 @@ type prompt struct {
 }
 
 // label is what stands in front of the cursor.
-func (p prompt) label(style term.Style, m mode) string {
+func (p prompt) label(style term.Style, m approval.Mode) string {
 	switch {
 	case p.question != "":
 		return style.Bold(p.question) + " "
 	case m == "":
 		return style.Accent("› ")
-	case m == auto:
+	case m == approval.Auto:
 		return style.Accent(string(m) + " › ")
 	}
 	return style.Warn(string(m) + " › ")
 }
 
-func openConsole(in io.Reader, out io.Writer) (console, error) {
+// openConsole gives a terminal the editor. Plain lines have none.
+func openConsole(in io.Reader, out io.Writer, editor input) (console, error) {
 	if keyboard := term.TerminalOf(in); keyboard != nil && term.CanRedraw(out, os.Getenv) {
-		return openTerminal(keyboard, term.TerminalOf(out))
+		return openTerminal(keyboard, term.TerminalOf(out), editor)
 	}
 	return newLines(in, out), nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync"
 
+	"twa/internal/cli/approval"
 	"twa/internal/runlog"
 	"twa/internal/view/term"
 )
@@ -16,7 +17,7 @@ type display struct {
 	transcript     term.Transcript
 	conversation   runlog.Conversation
 	standing       term.Status
-	mode           mode
+	mode           approval.Mode
 	firstCostLimit float64
 	seenDiffs      map[string]bool // shown whole for approval, and so not again
 	past           past
@@ -39,8 +40,8 @@ func (d *display) apply(event runlog.Event) {
 func (d *display) take(event runlog.Event) {
 	d.standing.Total.Apply(event)
 	d.conversation.Apply(event)
-	if event.Type == runlog.TypeResult && d.seenDiffs[changedLines(event.Outcome.Diff)] {
-		delete(d.seenDiffs, changedLines(event.Outcome.Diff))
+	if event.Type == runlog.TypeResult && d.seenDiffs[approval.ChangedLines(event.Outcome.Diff)] {
+		delete(d.seenDiffs, approval.ChangedLines(event.Outcome.Diff))
 		outcome := *event.Outcome
 		outcome.Diff, event.Outcome = "", &outcome
 	}
@@ -76,10 +77,10 @@ func (d *display) print(lines []string) { d.change(lines, func() {}) }
 // rest says that nothing is being waited for.
 func (d *display) rest() { d.change(nil, func() { d.transcript.Waiting = "" }) }
 
-func (d *display) setMode(to mode) { d.change(nil, func() { d.mode = to }) }
+func (d *display) setMode(to approval.Mode) { d.change(nil, func() { d.mode = to }) }
 
 func (d *display) omitDiff(diff string) {
-	d.change(nil, func() { d.seenDiffs[changedLines(diff)] = true })
+	d.change(nil, func() { d.seenDiffs[approval.ChangedLines(diff)] = true })
 }
 
 func (d *display) setLimits(window int, cost float64) {

@@ -35,7 +35,7 @@ func (in *input) press(key inline.Key, width int, message bool) (text string, se
 	case open && (key.Name == "tab" || key.Name == "enter" && in.selected >= 0):
 		in.accept(in.menu[max(in.selected, 0)])
 	case step != 0:
-		if !in.MoveRows(step, width) && message && in.history != nil {
+		if !in.MoveRows(step, width) && message {
 			in.Set(in.history.step(step, in.Text()))
 		}
 		return "", false
@@ -48,7 +48,7 @@ func (in *input) press(key inline.Key, width int, message bool) (text string, se
 	default:
 		in.Press(key)
 	}
-	if in.closeMenu(); message && in.complete != nil && len(key.Text) <= longestCharacter {
+	if in.closeMenu(); message && len(key.Text) <= longestCharacter {
 		in.openMenu()
 	}
 	return "", false
@@ -78,7 +78,7 @@ func (in *input) accept(picked choice) {
 
 func (in *input) send(message bool) string {
 	text := strings.TrimSpace(in.take())
-	if message && in.history != nil {
+	if message {
 		in.history.add(text)
 	}
 	return text

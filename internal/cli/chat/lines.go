@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"twa/internal/cli/approval"
 	"twa/internal/text/plain"
 	"twa/internal/view/term"
 )
@@ -24,7 +25,7 @@ type lines struct {
 
 	mu   sync.Mutex
 	out  io.Writer
-	mode mode
+	mode approval.Mode
 }
 
 type line struct {
@@ -39,8 +40,8 @@ func newLines(in io.Reader, out io.Writer) *lines {
 
 func (l *lines) style() term.Style { return l.look }
 
-// attended is false even at a keyboard, which would show a key as it is typed.
-func (l *lines) attended() bool { return false }
+// interactive is false even at a keyboard, which would show a key as it is typed.
+func (l *lines) interactive() bool { return false }
 
 func (l *lines) show(lines []string, v view) {
 	l.mu.Lock()
@@ -105,5 +106,4 @@ func (l *lines) await(ctx context.Context) line {
 
 func (*lines) typed(func(string) bool) []string { return nil }
 func (*lines) busy(func())                      {}
-func (*lines) assist(completer, *history)       {}
 func (*lines) close()                           {}

@@ -19,7 +19,7 @@ import (
 func (c *chat) offerTrust(ctx context.Context, dir string) error {
 	folders := config.FindFolders(os.Getenv)
 	project, unreadable := config.ReadProject(dir)
-	if !c.console.attended() || unreadable != nil || folders.Config == "" || folders.Trusts(project) {
+	if !c.console.interactive() || unreadable != nil || folders.Config == "" || folders.Trusts(project) {
 		return nil //nolint:nilerr // loading the settings reports a file that cannot be read
 	}
 	style := c.console.style()
@@ -43,7 +43,7 @@ const anyServer = "another OpenAI-compatible server"
 // is missing. Otherwise it returns cause.
 func (c *chat) setUp(ctx context.Context, settings config.Settings, cause error) error {
 	missing, ok := errors.AsType[connect.NoKeyError](cause)
-	if !ok || !c.console.attended() || settings.Folders.Config == "" {
+	if !ok || !c.console.interactive() || settings.Folders.Config == "" {
 		return cause
 	}
 	w := wizard{chat: c, ctx: ctx, variables: map[string]string{}}

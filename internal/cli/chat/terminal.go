@@ -40,12 +40,12 @@ type terminal struct {
 // message's last keys do not answer it.
 const typingPause = time.Second
 
-func openTerminal(in, out *os.File) (*terminal, error) {
+func openTerminal(in, out *os.File, editor input) (*terminal, error) {
 	screen, err := inline.Open(in, out)
 	if err != nil {
 		return nil, err
 	}
-	t := &terminal{screen: screen, color: term.StyleFor(out, os.Getenv).Color}
+	t := &terminal{screen: screen, input: editor, color: term.StyleFor(out, os.Getenv).Color}
 	go t.listen()
 	return t, nil
 }
@@ -145,7 +145,7 @@ func (t *terminal) style() term.Style {
 	return term.Style{Color: t.color, Width: width}
 }
 
-func (t *terminal) attended() bool { return true }
+func (t *terminal) interactive() bool { return true }
 
 func (t *terminal) show(lines []string, v view) {
 	t.mu.Lock()
@@ -224,10 +224,6 @@ func (t *terminal) busy(stop func()) {
 			t.leave()
 		}
 	})
-}
-
-func (t *terminal) assist(complete completer, history *history) {
-	t.update(func() { t.input.complete, t.input.history = complete, history })
 }
 
 func (t *terminal) close() { t.update(t.leave) }

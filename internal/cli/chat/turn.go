@@ -7,23 +7,20 @@ import (
 	"strconv"
 	"strings"
 
+	"twa/internal/cli/approval"
 	"twa/internal/run"
 	"twa/internal/view/term"
 )
 
 // turn sends a message, and returns when the model is done or has been stopped.
 func (c *chat) turn(ctx context.Context, text string) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	c.approver.stopTurn = stop
-	defer func() { c.approver.stopTurn = nil }()
 	c.Send(ctx, run.Request{
 		Text:       text,
-		Note:       c.approver.note(),
+		Note:       c.approver.Note(),
 		Attach:     c.mentioned(text),
-		OnlyLook:   c.approver.mode != auto || strings.HasSuffix(text, "?"),
+		OnlyLook:   c.approver.Mode() != approval.Auto || strings.HasSuffix(text, "?"),
 		Inbox:      c.inbox,
-		Review:     c.approver.review,
+		Review:     c.review,
 		OverBudget: c.overBudget,
 	})
 	return nil
@@ -33,6 +30,7 @@ func (c *chat) turn(ctx context.Context, text string) error {
 // turn's end, and so does all that was typed after it.
 func (c *chat) inbox() []string {
 	c.takeModeSwitches()
+	c.history.save(c.Secrets)
 	waits := false
 	return c.console.typed(func(text string) bool {
 		_, _, isCommand := findCommand(text)
@@ -41,15 +39,15 @@ func (c *chat) inbox() []string {
 	})
 }
 
-// takeModeSwitches obeys at once a /confirm, /auto or /plan that was typed during the turn.
+// takeModeSwitches carries out at once a /confirm, /auto or /plan that was typed during the turn.
 func (c *chat) takeModeSwitches() {
 	for _, text := range c.console.typed(func(text string) bool { return modeNamedBy(text) != "" }) {
 		c.setMode(modeNamedBy(text))
 	}
 }
 
-func (c *chat) setMode(to mode) {
-	c.approver.setMode(to)
+func (c *chat) setMode(to approval.Mode) {
+	c.approver.SetMode(to)
 	c.RecordMode(string(to))
 	c.display.setMode(to)
 }
