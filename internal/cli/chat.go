@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -11,14 +12,19 @@ import (
 	"twa/internal/cli/chat"
 	"twa/internal/cli/exit"
 	"twa/internal/config"
+	"twa/internal/run"
 )
 
 // chat is `twa` with no task, and `twa -i`.
-func (f *rootFlags) chat(cmd *cobra.Command, first string) error {
+func (f *rootFlags) chat(cmd *cobra.Command, first run.Input) error {
 	for _, name := range []string{"json", "commit"} {
 		if cmd.Flags().Changed(name) {
 			return usageErrorf(`--%s is for a one-shot run, not a chat; give a task, as in: twa "fix the failing tests"`, name)
 		}
+	}
+	in := cmd.InOrStdin()
+	if f.takesPipe(cmd) { // what it held is in first, and a line that comes late is no message
+		in = strings.NewReader("")
 	}
 	outliveReader()
 	// In a chat SIGINT ends only the turn, however often it comes.
@@ -28,7 +34,7 @@ func (f *rootFlags) chat(cmd *cobra.Command, first string) error {
 	err := chat.Run(ctx, chat.Options{
 		Load:    func() (config.Settings, error) { return f.settings(config.Chat) },
 		Dir:     f.workingDir,
-		In:      cmd.InOrStdin(),
+		In:      in,
 		Out:     cmd.OutOrStdout(),
 		First:   first,
 		Resume:  f.past,

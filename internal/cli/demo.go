@@ -38,7 +38,7 @@ func runDemo(cmd *cobra.Command, flags config.Flags, output outputFlags) error {
 	}
 	job := run.Job{OutputDir: folder, Trajectory: filepath.Join(folder, "demo.traj.json")}
 	job.Dir = filepath.Join(folder, "pager")
-	if job.Task, err = demo.Unpack(job.Dir); err != nil {
+	if job.Input.Document, err = demo.Unpack(job.Dir); err != nil {
 		return err
 	}
 	if job.Settings, err = loadSettings(config.OneShot, flags, job.Dir); err != nil {
@@ -65,6 +65,6 @@ func runDemo(cmd *cobra.Command, flags config.Flags, output outputFlags) error {
 			return err
 		}
 	}
-	fmt.Fprintf(out, "\nTask: %s\n\n", job.Task)
+	fmt.Fprintf(out, "\nTask: %s\n\n", job.Input.Document)
 	return output.solve(cmd, job)
 }

@@ -58,11 +58,11 @@ func latestRun(folders config.Folders, dir string) (*run.Past, error) {
 
 // isChat decides between a chat and a one-shot run. A resumed run stays what it
 // was, but one that is done and is given nothing more to do can only be talked about.
-func (f *rootFlags) isChat(task string) bool {
+func (f *rootFlags) isChat(input run.Input) bool {
 	if f.past == nil {
-		return f.interactive || task == ""
+		return f.interactive || input.Empty()
 	}
-	return f.interactive || f.past.Start.Chat || task == "" && f.past.End.Stop.Done()
+	return f.interactive || f.past.Start.Chat || input.Empty() && f.past.End.Stop.Done()
 }
 
 // settings are those of the run that the flags describe.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"twa/internal/config"
 	"twa/internal/run"
 	"twa/internal/run/strategy"
+	"twa/internal/view/term"
 )
 
 // rootFlags are those of `twa [TASK]`.
@@ -47,6 +49,7 @@ func rootCommand() *cobra.Command {
 			"Given a TASK, it changes the code, runs the project's checks and exits. Given none, it opens a chat.",
 		Example: `  twa "area() adds the sides; it should multiply them"
   twa "fix the failing tests in tests/" --max-cost 0.25 --commit
+  make test 2>&1 | twa "fix this"
   twa --task-file issue.md --verify "make check" --model ollama/qwen3-coder
   twa --continue "now add a test for it"`,
 		Version: version.String(),
@@ -57,7 +60,7 @@ func rootCommand() *cobra.Command {
 	set.StringVar(&f.taskFile, "task-file", "", taskFileUsage)
 	addWorkingDir(set, &f.workingDir)
 	set.BoolVar(&f.commit, "commit", false, "commit twa's own change once it is done")
-	set.BoolVarP(&f.interactive, "interactive", "i", false, "chat, with TASK as the first message")
+	set.BoolVarP(&f.interactive, "interactive", "i", false, "chat, with TASK as the first message; a pipe then gives one message a line")
 	set.BoolVar(&f.confirm, "confirm", false, "start the chat in confirm mode")
 	set.BoolVarP(&f.latest, "continue", "c", false, "go on with the workspace's last run or chat")
 	set.StringVar(&f.resume, "resume", "", "go on with the run or chat that has this `ID`")
@@ -89,31 +92,51 @@ func (f *rootFlags) run(cmd *cobra.Command, args []string) error {
 	if f.listTools {
 		return f.printTools(cmd)
 	}
-	task, err := readTask(cmd, strings.Join(args, ""), f.taskFile)
-	if err != nil {
-		return err
-	}
 	if err := f.findPast(cmd); err != nil {
 		return err
 	}
-	if err := f.checkStrategy(task); err != nil {
+	input, err := f.readInput(cmd, strings.Join(args, ""))
+	if err != nil {
 		return err
 	}
-	if f.isChat(task) {
-		return f.chat(cmd, task)
+	if err := f.checkStrategy(input); err != nil {
+		return err
+	}
+	if f.isChat(input) {
+		return f.chat(cmd, input)
 	}
 	if f.confirm {
 		return usageErrorf("--confirm is for a chat: add -i")
 	}
-	return f.solve(cmd, task)
+	return f.solve(cmd, input)
+}
+
+// takesPipe reports whether standard input is a part of the task, and not the lines of a chat.
+func (f *rootFlags) takesPipe(cmd *cobra.Command) bool {
+	return !f.interactive && term.TerminalOf(cmd.InOrStdin()) == nil
+}
+
+func (f *rootFlags) readInput(cmd *cobra.Command, text string) (input run.Input, err error) {
+	input.Text = strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD"))
+	if input.Document, err = readTask(cmd, "", f.taskFile); err != nil || !f.takesPipe(cmd) || f.taskFile != "" {
+		return input, err
+	}
+	needed := input.Empty() && f.past == nil
+	if input.Piped, err = readPipe(cmd, needed); len(bytes.TrimSpace(input.Piped)) == 0 {
+		input.Piped = nil
+	}
+	if err == nil && needed && input.Empty() {
+		err = usageErrorf("there is no task: give it as an argument or on standard input; to chat without a terminal, add -i")
+	}
+	return input, err
 }
 
 // checkStrategy refuses the flags that a chat or a resumed run would ignore.
-func (f *rootFlags) checkStrategy(task string) error {
+func (f *rootFlags) checkStrategy(input run.Input) error {
 	switch {
-	case f.isChat(task) && (f.Plan != "" || f.Escalate != "" || f.CheapFirst || cmp.Or(f.Strategy, strategy.Default) != strategy.Default):
+	case f.isChat(input) && (f.Plan != "" || f.Escalate != "" || f.CheapFirst || cmp.Or(f.Strategy, strategy.Default) != strategy.Default):
 		return usageErrorf("a chat uses the loop and one model at a time: leave out --strategy, --plan, --escalate and --cheap-first")
-	case f.isChat(task) && f.HalfPrice != nil && *f.HalfPrice:
+	case f.isChat(input) && f.HalfPrice != nil && *f.HalfPrice:
 		return usageErrorf("--half-price is for a task that can wait, not for a chat")
 	case f.past != nil && f.Strategy != "" && f.Strategy != cmp.Or(f.past.Start.Strategy, strategy.Default):
 		return usageErrorf("a resumed run keeps its strategy: leave out --strategy")

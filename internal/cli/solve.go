@@ -13,7 +13,7 @@ import (
 )
 
 // solve is `twa TASK`.
-func (f *rootFlags) solve(cmd *cobra.Command, task string) error {
+func (f *rootFlags) solve(cmd *cobra.Command, input run.Input) error {
 	settings, err := f.settings(config.OneShot)
 	if err != nil {
 		return err
@@ -25,7 +25,7 @@ func (f *rootFlags) solve(cmd *cobra.Command, task string) error {
 	}
 	return f.output.solve(cmd, run.Job{
 		Options:    run.Options{Settings: settings, Dir: f.workingDir, RunID: f.runID, TaskID: f.taskID, Resume: f.past},
-		Task:       task,
+		Input:      input,
 		Commit:     f.commit,
 		OutputDir:  f.outputDir,
 		Trajectory: trajectory,

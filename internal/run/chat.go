@@ -48,8 +48,8 @@ func OpenChat(ctx context.Context, options Options) (*Chat, error) {
 
 // Request is what the user asks for in one turn, and how they are reached while it runs.
 type Request struct {
-	Text   string
-	Note   string   // twa's own words, to follow Text
+	Input  Input
+	Note   string   // twa's own words, to follow the user's
 	Attach []string // paths whose text the model gets too
 
 	// OnlyLook keeps twa from running checks to prepare the brief.
@@ -63,15 +63,22 @@ type Request struct {
 }
 
 // Send works on a request until the model is done or something stops it.
-func (c *Chat) Send(ctx context.Context, request Request) {
+// An error means that its input could not be used, and nothing was sent.
+func (c *Chat) Send(ctx context.Context, request Request) error {
 	ctx, release := withinTimeLimit(ctx, c.settings.TimeLimit)
 	defer release()
 	c.keepAlive.SetWorking(true)
 	defer c.keepAlive.SetWorking(false)
+	given, err := c.compose(ctx, request.Input)
+	if err != nil {
+		return err
+	}
+	c.announceTask(given)
 	c.log.Waiting("saving the files for undo")
-	if t := c.beginTurn(ctx, request.Text, request.OnlyLook); t != nil {
+	if t := c.beginTurn(ctx, given.text, request.OnlyLook); t != nil {
 		c.endTurn(ctx, t, c.converse(ctx, t, request))
 	}
+	return nil
 }
 
 func (c *Chat) converse(ctx context.Context, t *turn.Turn, request Request) runlog.End {

@@ -37,7 +37,7 @@ func project(t *testing.T, replies ...modeltest.Reply) (Options, *modeltest.Clie
 
 func solve(t *testing.T, options Options, task string) Result {
 	t.Helper()
-	result, err := Solve(t.Context(), Job{Options: options, Task: task, OutputDir: t.TempDir()})
+	result, err := Solve(t.Context(), Job{Options: options, Input: Input{Text: task}, OutputDir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,7 +109,7 @@ func TestAChatUndoesOneTurnAndDiffsAll(t *testing.T) {
 	defer chat.Close()
 	send := func(text string) {
 		chat.Send(t.Context(), Request{
-			Text: text, Inbox: func() []string { return nil }, Review: func(context.Context, []model.Call) error { return nil },
+			Input: Input{Text: text}, Inbox: func() []string { return nil }, Review: func(context.Context, []model.Call) error { return nil },
 		})
 	}
 	send("renew a.txt")

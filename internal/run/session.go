@@ -71,9 +71,20 @@ type session struct {
 	undone []string // those that the model knows to be undone
 }
 
-// open prepares a run and starts its log. Of start it needs the task or the mark
-// of a chat. ownPaths are the files that the caller will write.
-func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...string) (_ *session, err error) {
+// open prepares a run and starts its log. Of start it needs the task or the mark of a chat.
+func open(ctx context.Context, options Options, start runlog.Start) (*session, error) {
+	s, err := assemble(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.startLog(options, start); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// assemble returns a run whose log is not yet started. ownPaths are the files that the caller will write.
+func assemble(ctx context.Context, options Options, ownPaths ...string) (_ *session, err error) {
 	settings := options.Settings
 	if err := tools.CheckNames(settings.Tools); err != nil {
 		return nil, SetupError{fmt.Errorf("%s: %w", settings.AgentFile, err)}
@@ -114,7 +125,7 @@ func open(ctx context.Context, options Options, start runlog.Start, ownPaths ...
 		return nil, err
 	}
 	s.recall(past, options.Recall)
-	return s, s.startLog(options, start)
+	return s, nil
 }
 
 // connect opens the run's model, unless the caller gave one, and the embeddings. Cheap puts its provider's cheap model in its place.

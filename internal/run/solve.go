@@ -23,8 +23,8 @@ import (
 type Job struct {
 	Options
 
-	// Task may be empty in a resumed run, and is otherwise added to the task that it had.
-	Task string
+	// Input may be empty in a resumed run, and is otherwise added to the task that it had.
+	Input Input
 
 	// Commit commits twa's own change once the run is done.
 	Commit bool
@@ -57,17 +57,19 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	if err != nil {
 		return Result{}, SetupError{err}
 	}
-	start := runlog.Start{Task: job.Task}
-	if method.Name != strategy.Default {
-		start.Strategy, start.Plan = method.Name, job.Settings.Plan
-	}
-	if job.Resume != nil {
-		start.Task = job.Resume.Start.Task
-	}
-	s, err := open(ctx, job.Options, start, job.ownPaths()...)
+	s, err := assemble(ctx, job.Options, job.ownPaths()...)
 	if err != nil {
 		return Result{}, err
 	}
+	given, err := s.compose(ctx, job.Input)
+	if err != nil {
+		return Result{}, errors.Join(SetupError{err}, s.Close())
+	}
+	start, addition := job.start(method, given.text)
+	if err := s.startLog(job.Options, start); err != nil {
+		return Result{}, errors.Join(err, s.Close())
+	}
+	s.announceTask(given)
 	outputDir := cmp.Or(job.OutputDir, s.env.Workspace.Root())
 	if err = job.prepare(ctx, s.env.Workspace.Root(), outputDir); err == nil {
 		err = s.clearResults(outputDir, job.Trajectory)
@@ -80,11 +82,11 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	}
 
 	result := Result{Log: s.logPath}
-	t := s.beginTurn(ctx, brief.Paragraphs(start.Task, job.addition()), false)
+	t := s.beginTurn(ctx, brief.Paragraphs(start.Task, addition), false)
 	switch {
 	case t == nil:
 	case start.Strategy == "" && len(t.Main.Conversation().Messages) > 0:
-		s.endTurn(ctx, t, s.resume(ctx, t, job.Task))
+		s.endTurn(ctx, t, s.resume(ctx, t, addition))
 	default:
 		s.endTurn(ctx, t, method.Run(ctx, t))
 	}
@@ -129,11 +131,15 @@ func (s *session) resume(ctx context.Context, t *turn.Turn, addition string) run
 	return t.Main.Run(ctx, t.Hooks())
 }
 
-func (job Job) addition() string {
-	if job.Resume == nil {
-		return ""
+// start describes the run for its log. A resumed run keeps its task, to which the new one is an addition.
+func (job Job) start(method strategy.Method, task string) (start runlog.Start, addition string) {
+	if start.Task = task; job.Resume != nil {
+		start.Task, addition = job.Resume.Start.Task, task
 	}
-	return job.Task
+	if method.Name != strategy.Default {
+		start.Strategy, start.Plan = method.Name, job.Settings.Plan
+	}
+	return start, addition
 }
 
 func (job Job) ownPaths() (paths []string) {

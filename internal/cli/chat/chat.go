@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"strings"
 
+	"twa/internal/agent/brief"
 	"twa/internal/base/version"
 	"twa/internal/cli/approval"
 	"twa/internal/config"
@@ -29,7 +30,7 @@ type Options struct {
 	In  io.Reader
 	Out io.Writer
 
-	First   string    // the first message, if any
+	First   run.Input // the first message, if any
 	Resume  *run.Past // the run to go on with, if any
 	Confirm bool      // start in confirm mode
 }
@@ -67,9 +68,9 @@ func Run(ctx context.Context, options Options) (err error) {
 	c.display.setMode(c.approver.Mode())
 	c.greet(settings)
 
-	if options.First != "" {
-		c.print(c.console.style().Said(options.First)...)
-		c.dispatch(ctx, options.First)
+	if first := options.First; !first.Empty() {
+		c.print(c.console.style().Said(brief.Paragraphs(first.Text, first.Document))...)
+		c.dispatch(ctx, first)
 	}
 	err = c.serve(ctx)
 	if c.Resumable() {
@@ -153,19 +154,19 @@ func (c *chat) serve(ctx context.Context) error {
 			return nil
 		case text == "":
 		case isShell(text):
-			c.act(ctx, (*chat).shell, strings.TrimSpace(text[1:]))
+			c.act(ctx, func(ctx context.Context) error { return c.shell(ctx, strings.TrimSpace(text[1:])) })
 		default:
-			c.dispatch(ctx, text)
+			c.dispatch(ctx, run.Input{Text: text})
 		}
 	}
 }
 
 // dispatch carries out a /command, or sends a message.
-func (c *chat) dispatch(ctx context.Context, text string) {
-	if command, argument, ok := findCommand(text); ok {
-		c.act(ctx, command.run, argument)
+func (c *chat) dispatch(ctx context.Context, input run.Input) {
+	if command, argument, ok := findCommand(input.Text); ok {
+		c.act(ctx, func(ctx context.Context) error { return command.run(c, ctx, argument) })
 	} else {
-		c.act(ctx, (*chat).turn, text)
+		c.act(ctx, func(ctx context.Context) error { return c.send(ctx, input) })
 	}
 }
 
@@ -200,9 +201,9 @@ func stopWork(ctx context.Context) {
 }
 
 // act runs one of the user's commands and reports its failure.
-func (c *chat) act(ctx context.Context, do func(*chat, context.Context, string) error, argument string) {
+func (c *chat) act(ctx context.Context, do func(context.Context) error) {
 	c.work(ctx, func(ctx context.Context) {
-		if err := do(c, ctx, argument); err != nil && ctx.Err() != nil {
+		if err := do(ctx); err != nil && ctx.Err() != nil {
 			c.warn("Interrupted.")
 		} else if err != nil {
 			c.warn(c.Secrets.Mask(err.Error()))

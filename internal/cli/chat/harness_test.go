@@ -62,7 +62,7 @@ func (w *world) pipe(lines string, args ...string) *clitest.Process {
 	w.t.Helper()
 	user := *w.User
 	user.Stdin = lines
-	return user.Run(w.dir, args...)
+	return user.Run(w.dir, append(args, "-i")...)
 }
 
 func (w *world) path(name string) string { return filepath.Join(w.dir, name) }

@@ -88,7 +88,7 @@ func TestAPanicRestoresTheTerminal(t *testing.T) {
 func TestInPlainLinesSIGINTStopsTheTurn(t *testing.T) {
 	w := newWorld(t, stall, say("Still here."))
 	w.Stdin = "one\ntwo\n"
-	p := w.Start(w.dir)
+	p := w.Start(w.dir, "-i")
 	w.request(0)
 	if err := p.Cmd.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)

@@ -14,16 +14,19 @@ import (
 
 // turn sends a message, and returns when the model is done or has been stopped.
 func (c *chat) turn(ctx context.Context, text string) error {
-	c.Send(ctx, run.Request{
-		Text:       text,
+	return c.send(ctx, run.Input{Text: text})
+}
+
+func (c *chat) send(ctx context.Context, input run.Input) error {
+	return c.Send(ctx, run.Request{
+		Input:      input,
 		Note:       c.approver.Note(),
-		Attach:     c.mentioned(text),
-		OnlyLook:   c.approver.Mode() != approval.Auto || strings.HasSuffix(text, "?"),
+		Attach:     c.mentioned(input.Text),
+		OnlyLook:   c.approver.Mode() != approval.Auto || strings.HasSuffix(input.Text, "?"),
 		Inbox:      c.inbox,
 		Review:     c.review,
 		OverBudget: c.overBudget,
 	})
-	return nil
 }
 
 // inbox returns the messages typed during the turn. A command waits for the
