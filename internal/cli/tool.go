@@ -61,7 +61,8 @@ func runTool(cmd *cobra.Command, flags config.Flags, workingDir string, call mod
 		return err
 	}
 	if call.Name == "mcp" && len(settings.MCPServers) == 0 {
-		return usageErrorf("no MCP server is configured: name one under mcpServers in config.yaml, or in a trusted .twa.yaml")
+		const none = "no MCP server is configured: name one under mcpServers in config.yaml, or in a trusted .twa.yaml"
+		return usageErrorf("%s", strings.Join(append(settings.Warnings, none), "\n"))
 	}
 	env, err := run.OpenEnvironment(settings, workingDir)
 	if err != nil {

@@ -121,7 +121,7 @@ func TestFaultyFileStopsWithLineAndCause(t *testing.T) {
 		{UserConfigName, "verify: *.sh\n", ":1: verify: a value that starts with *"},
 		{UserConfigName, "sandbox:\n  no_netwk: true\n", `:2: no_netwk: unknown key; did you mean "no_network"?`},
 		{UserConfigName, "sandbox: maybe\n", `:1: sandbox: "maybe" is not one of`},
-		{UserConfigName, "mcp_servers: {}\n", `:1: mcp_servers: unknown key; did you mean "mcpServers"?`},
+		{UserConfigName, "mcpSevers: {}\n", `:1: mcpSevers: unknown key; did you mean "mcpServers"?`},
 		{UserConfigName, "mcpServers:\n  db: {args: [x]}\n", `:2: db: a server needs either`},
 		{UserConfigName, "mcpServers:\n  db: {command: x, type: http}\n", `:2: db: type "stdio" goes with`},
 		{"pricing.yaml", "a/b:\n  input: 1\n", `:1: a/b: a price needs both`},

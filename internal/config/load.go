@@ -24,6 +24,7 @@ const (
 // says which.
 func Load(mode Mode, flags Flags, workspace string, getenv func(string) string) (Settings, error) {
 	s := defaults(FindFolders(getenv))
+	s.workspace = workspace
 	// Without these files twa runs on its defaults, so a read-only home is no fault.
 	_ = s.Folders.CreateUserFiles()
 	s.Warnings = s.Folders.ensureWritable()
@@ -44,7 +45,8 @@ func Load(mode Mode, flags Flags, workspace string, getenv func(string) string) 
 		func() error { return s.readAgent(mode, flags.AgentConfig) },
 		s.readUserConfig,
 		s.readPrices,
-		func() error { return s.readProject(workspace) },
+		func() error { return s.readProject(MCPFileName) },
+		func() error { return s.readProject(ProjectFileName) },
 		func() error { return s.applyEnvironment(env) },
 		func() error { return s.applyFlags(flags) },
 	}

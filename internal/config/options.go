@@ -32,13 +32,13 @@ func (s *Settings) applyOptions(document node) error {
 			"first_byte": parsed(&s.Timeouts.FirstByte, ParseDuration),
 			"silence":    parsed(&s.Timeouts.Silence, ParseDuration),
 		}.strict,
-		"sandbox":    func(n node) error { return s.applySandbox(n, dir) },
-		"mcpServers": eachEntry(func(n node) error { return s.applyMCPServer(n, dir) }),
+		"sandbox": func(n node) error { return s.applySandbox(n, dir) },
 
 		"embeddings":           s.applyEmbeddings,
 		"language_servers":     s.applyLanguageServers,
 		"language_server_wait": parsed(&s.LanguageServerWait, ParseDuration),
 	})
+	maps.Copy(options, s.mcpFields(dir))
 	return options.strict(document)
 }
 

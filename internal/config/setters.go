@@ -110,9 +110,13 @@ func texts(target *[]string, parse func(string) (string, error)) setter {
 
 // namedTexts takes headers or variables, and notes the secrets among them.
 func (s *Settings) namedTexts(target *map[string]string) setter {
+	return s.namedTextsBy(target, s.expanded)
+}
+
+func (s *Settings) namedTextsBy(target *map[string]string, parse func(string) (string, error)) setter {
 	return eachEntry(func(n node) error {
 		var text string
-		if err := parsed(&text, s.expanded)(n); err != nil {
+		if err := parsed(&text, parse)(n); err != nil {
 			return err
 		}
 		if *target == nil {

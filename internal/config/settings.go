@@ -102,6 +102,8 @@ type Settings struct {
 
 	// Warnings are for the user: an untrusted .twa.yaml, a misspelt key.
 	Warnings []string
+
+	workspace string
 }
 
 // LLMParams are the llm_params that twa acts on. Nil and zero leave the choice
@@ -166,18 +168,4 @@ type Sandbox struct {
 	AllowWrite []string // absolute paths
 	AllowRead  []string // absolute paths of keys that are otherwise hidden
 	NoNetwork  bool
-}
-
-// MCPServer is a server whose tools the model may use. It has a Command or a URL.
-type MCPServer struct {
-	Name string
-
-	Command string
-	Args    []string
-	Env     map[string]string
-	Dir     string
-
-	URL     string
-	Headers map[string]string
-	SSE     bool // the older HTTP transport
 }

@@ -7,15 +7,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"twa/internal/host/disk"
 )
 
-// ProjectFileName is the file in which a repository keeps its own settings.
-const ProjectFileName = ".twa.yaml"
+// The files in which a repository keeps its own settings, and the MCP servers that it shares between agents.
+const (
+	ProjectFileName = ".twa.yaml"
+	MCPFileName     = ".mcp.json"
+)
 
-// Project is a workspace's .twa.yaml. It can name commands and endpoints, so it
-// counts only once the user has trusted this very text at this very path.
+// Project is a file of a repository's that can name commands or endpoints, such as its
+// .twa.yaml. It counts only once the user has trusted this very text at this very path.
 type Project struct {
 	Path string
 	Text string
@@ -23,6 +27,11 @@ type Project struct {
 
 // ReadProject reads the .twa.yaml in workspace. Without one, the error is fs.ErrNotExist.
 func ReadProject(workspace string) (Project, error) {
+	return ReadProjectFile(workspace, ProjectFileName)
+}
+
+// ReadProjectFile is ReadProject for the file of another name, in any folder.
+func ReadProjectFile(workspace, name string) (Project, error) {
 	dir, err := filepath.Abs(workspace)
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
@@ -30,7 +39,7 @@ func ReadProject(workspace string) (Project, error) {
 	if err != nil {
 		return Project{}, disk.Named(workspace, err)
 	}
-	path := filepath.Join(dir, ProjectFileName)
+	path := filepath.Join(dir, name)
 	info, err := os.Stat(path)
 	if err != nil {
 		return Project{}, disk.Named(path, err)
@@ -43,24 +52,33 @@ func ReadProject(workspace string) (Project, error) {
 }
 
 func (s *Settings) applyProject(p Project) error {
+	apply := map[string]setter{
+		ProjectFileName: s.applyOptions,
+		MCPFileName:     s.mcpFields(filepath.Dir(p.Path)).strict,
+	}[filepath.Base(p.Path)]
+	if apply == nil { // a prompt, which holds no settings
+		return nil
+	}
 	document, err := parseYAML(p.Path, p.Text)
 	if err != nil {
 		return err
 	}
-	return s.applyOptions(document)
+	return apply(document)
 }
 
 // readProject does not even parse a file that is not trusted, so that a cloned
 // repository cannot stop twa from starting.
-func (s *Settings) readProject(workspace string) error {
-	if workspace == "" {
+func (s *Settings) readProject(name string) error {
+	if s.workspace == "" {
 		return nil
 	}
-	project, err := ReadProject(workspace)
+	trust := strings.TrimSuffix("twa trust "+name, " "+ProjectFileName)
+	project, err := ReadProjectFile(s.workspace, name)
 	recorded := s.Folders.trustedVersion(project)
 	switch {
+	case disk.IsAbsent(err) && name == ProjectFileName:
+		s.warnOfMisnamedFile(filepath.Join(s.workspace, name))
 	case disk.IsAbsent(err):
-		s.warnOfMisnamedFile(filepath.Join(workspace, ProjectFileName))
 	case err != nil && recorded != "":
 		return err
 	case err != nil:
@@ -68,9 +86,9 @@ func (s *Settings) readProject(workspace string) error {
 	case recorded == project.version():
 		return s.applyProject(project)
 	case recorded != "":
-		s.warnf("ignoring %s, which changed since you trusted it: read it, then run `twa trust`", project.Path)
+		s.warnf("ignoring %s, which changed since you trusted it: read it, then run `%s`", project.Path, trust)
 	default:
-		s.warnf("ignoring %s, which is not trusted: read it, then run `twa trust`", project.Path)
+		s.warnf("ignoring %s, which is not trusted: read it, then run `%s`", project.Path, trust)
 	}
 	return nil
 }
@@ -86,7 +104,7 @@ func (f Folders) Trust(p Project, getenv func(string) string) error {
 		return err
 	}
 	trial := defaults(f)
-	trial.Getenv = env.get
+	trial.Getenv, trial.workspace = env.get, filepath.Dir(p.Path)
 	if err := trial.applyProject(p); err != nil {
 		return err
 	}

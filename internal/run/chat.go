@@ -48,9 +48,8 @@ func OpenChat(ctx context.Context, options Options) (*Chat, error) {
 
 // Request is what the user asks for in one turn, and how they are reached while it runs.
 type Request struct {
-	Input  Input
-	Note   string   // twa's own words, to follow the user's
-	Attach []string // paths whose text the model gets too
+	Input Input
+	Note  string // twa's own words, to follow the user's
 
 	// OnlyLook keeps twa from running checks to prepare the brief.
 	OnlyLook bool
@@ -76,17 +75,17 @@ func (c *Chat) Send(ctx context.Context, request Request) error {
 	c.announceTask(given)
 	c.log.Waiting("saving the files for undo")
 	if t := c.beginTurn(ctx, given.text, request.OnlyLook); t != nil {
-		c.endTurn(ctx, t, c.converse(ctx, t, request))
+		c.endTurn(ctx, t, c.converse(ctx, t, request, given))
 	}
 	return nil
 }
 
-func (c *Chat) converse(ctx context.Context, t *turn.Turn, request Request) runlog.End {
+func (c *Chat) converse(ctx context.Context, t *turn.Turn, request Request, given task) runlog.End {
 	t.Main.Begin()
 	hooks := chatHooks(t, request)
 	c.announceUndone()
 	text := c.withBrief(ctx, t)
-	t.Main.Say(brief.Paragraphs(text, c.attach(ctx, request.Attach), request.Note), t.Task)
+	t.Main.Say(brief.Paragraphs(text, c.attach(ctx, given.mentions), request.Note), t.Task)
 
 	for {
 		c.meter.Renew(c.budget())

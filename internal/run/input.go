@@ -27,13 +27,18 @@ func (in Input) Empty() bool { return in.Text == "" && in.Document == "" && len(
 
 // task is an Input as the model gets it.
 type task struct {
-	text    string
-	notices []string // for the user
+	text     string
+	mentions []string // paths whose text a chat sends along
+	notices  []string // for the user
 }
 
 // compose gathers all that an input stands for. It calls no model.
-func (s *session) compose(_ context.Context, in Input) (t task, err error) {
-	t.text = brief.Paragraphs(in.Text, in.Document)
+func (s *session) compose(ctx context.Context, in Input) (t task, err error) {
+	if t.text, err = s.expand(ctx, &t, in.Text); err != nil {
+		return t, err
+	}
+	t.mentions = s.mentioned(t.text)
+	t.text = brief.Paragraphs(t.text, in.Document)
 	err = s.attachPiped(&t, in.Piped)
 	return t, err
 }
@@ -77,4 +82,13 @@ func (s *session) announceTask(t task) {
 	for _, notice := range t.notices {
 		s.log.Notice(notice)
 	}
+}
+
+// NeedsOwnTurn reports whether text stands for more than its words, and so cannot join a turn that is under way.
+func (c *Chat) NeedsOwnTurn(text string) bool {
+	if !strings.HasPrefix(text, "/") {
+		return false
+	}
+	_, _, isCall := c.Prompts().Call(text)
+	return isCall
 }

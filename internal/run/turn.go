@@ -53,7 +53,7 @@ func (s *session) newMainThread(system string, past []runlog.Event) (*turn.Threa
 	options := s.turnOptions()
 	return turn.NewThread(turn.ThreadOptions{
 		Name: runlog.Main, Log: s.log, Model: s.model, Past: past,
-		System: system, Instructions: options.NewInstructions(),
+		System: system, Instructions: options.NewInstructions(), Skills: s.listSkills,
 		ToolNames: s.settings.Tools, Tools: options.Tools,
 	})
 }

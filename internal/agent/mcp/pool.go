@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -123,7 +124,7 @@ func (p *Pool) List(ctx context.Context, server string) Listing {
 	l := p.link(server)
 	if listing.Err = l.wait(ctx); listing.Err == nil {
 		listing.Instructions = l.session.InitializeResult().Instructions
-		listing.Tools, listing.Err = l.tools(ctx, server)
+		listing.Tools, listing.Err = l.tools(ctx, p.options.Servers[slices.Index(p.Names(), server)])
 	}
 	return listing
 }

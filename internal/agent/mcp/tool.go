@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"twa/internal/base/rawjson"
+	"twa/internal/config"
 )
 
 // maxTools ends the listing of a server whose pages never do.
@@ -25,23 +26,36 @@ type Tool struct {
 }
 
 // tools asks anew each time, so a server's changes need no notification.
-func (l *link) tools(ctx context.Context, server string) ([]Tool, error) {
+func (l *link) tools(ctx context.Context, server config.MCPServer) ([]Tool, error) {
 	if offers := l.session.InitializeResult().Capabilities; offers != nil && offers.Tools == nil {
 		return nil, nil
 	}
 	return ask(ctx, l, listLimit, func(ctx context.Context) (tools []Tool, _ error) {
-		for tool, err := range l.session.Tools(ctx, nil) {
-			if err != nil || len(tools) == maxTools {
+		cursors, names := map[string]bool{}, map[string]bool{}
+		// The last page has no cursor, as the first has none. Some servers repeat theirs instead.
+		for cursor := ""; !cursors[cursor] && len(names)+len(cursors) < maxTools; {
+			page, err := l.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+			if err != nil {
 				return tools, err
 			}
-			tools = append(tools, Tool{
-				Server: server, Name: tool.Name, Description: strings.TrimSpace(tool.Description),
-				Schema:   []byte(compact(tool.InputSchema)),
-				readOnly: tool.Annotations != nil && tool.Annotations.ReadOnlyHint,
-			})
+			for _, tool := range page.Tools {
+				if !names[tool.Name] && server.Offers(tool.Name) {
+					tools = append(tools, toolOf(server.Name, tool))
+				}
+				names[tool.Name] = true
+			}
+			cursors[cursor], cursor = true, page.NextCursor
 		}
 		return tools, nil
 	})
+}
+
+func toolOf(server string, tool *sdk.Tool) Tool {
+	return Tool{
+		Server: server, Name: tool.Name, Description: strings.TrimSpace(tool.Description),
+		Schema:   []byte(compact(tool.InputSchema)),
+		readOnly: tool.Annotations != nil && tool.Annotations.ReadOnlyHint,
+	}
 }
 
 // ID names the tool among those of all servers.

@@ -68,7 +68,7 @@ func findCommand(text string) (_ command, argument string, ok bool) {
 func (c *chat) help(context.Context, string) error {
 	style := c.console.style()
 	var rows [][]string
-	for _, command := range commands() {
+	for _, command := range append(commands(), c.ownPrompts()...) {
 		rows = append(rows, []string{strings.TrimSpace(style.Accent(command.name) + " " + command.argument), command.help})
 	}
 	rows = append(rows,

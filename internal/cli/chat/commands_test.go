@@ -122,3 +122,15 @@ func TestTheProjectsFileAppliesOnceTrusted(t *testing.T) {
 	w.wantFile("trusted", "yes\n")
 	wantText(t, w.chat().text(), "not Trust it?")
 }
+
+func TestARepositorysCommandIsOfferedAndAsksForTrust(t *testing.T) {
+	w := newWorld(t, say("Looked."))
+	testenv.Write(t, w.path(".claude/commands/state.md"), "---\ndescription: Report the state\n---\nState: !`echo fine`")
+	s := w.chat()
+	s.press("/sta")
+	s.see("Report the state")
+	s.press("\r")
+	s.see("echo fine", "Trust it?")
+	s.do("y", "Looked.")
+	w.wantSent(0, "State: fine")
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"twa/internal/host/workspace"
+	"twa/internal/run"
 )
 
 // A completer returns the word at the end of text, and what it could become.
@@ -19,16 +20,16 @@ type completer func(text string) (word string, choices []choice)
 type choice struct{ text, help string }
 
 func (c *chat) complete(text string) (word string, choices []choice) {
-	all := words(text)
+	all := run.Words(text)
 	word = all[len(all)-1]
-	if typed, ok := mentionedBy(word); ok {
+	if typed, ok := run.MentionedBy(word); ok {
 		for _, name := range matchPaths(c.paths.all(), typed) {
-			choices = append(choices, choice{text: mention(name)})
+			choices = append(choices, choice{text: run.Mention(name)})
 		}
 	}
 	if word == text && strings.HasPrefix(word, "/") {
-		for _, command := range commands() {
-			if strings.HasPrefix(command.name, strings.ToLower(word)) {
+		for _, command := range append(commands(), c.ownPrompts()...) {
+			if strings.HasPrefix(strings.ToLower(command.name), strings.ToLower(word)) {
 				choices = append(choices, choice{command.name, command.help})
 			}
 		}

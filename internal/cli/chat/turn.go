@@ -18,10 +18,20 @@ func (c *chat) turn(ctx context.Context, text string) error {
 }
 
 func (c *chat) send(ctx context.Context, input run.Input) error {
+	err := c.sendOnce(ctx, input)
+	if err == nil {
+		return nil
+	}
+	if err = c.trustPrompt(ctx, err); err != nil {
+		return err
+	}
+	return c.sendOnce(ctx, input)
+}
+
+func (c *chat) sendOnce(ctx context.Context, input run.Input) error {
 	return c.Send(ctx, run.Request{
 		Input:      input,
 		Note:       c.approver.Note(),
-		Attach:     c.mentioned(input.Text),
 		OnlyLook:   c.approver.Mode() != approval.Auto || strings.HasSuffix(input.Text, "?"),
 		Inbox:      c.inbox,
 		Review:     c.review,
@@ -37,7 +47,7 @@ func (c *chat) inbox() []string {
 	waits := false
 	return c.console.typed(func(text string) bool {
 		_, _, isCommand := findCommand(text)
-		waits = waits || isCommand || isExit(text) || isShell(text)
+		waits = waits || isCommand || isExit(text) || isShell(text) || c.NeedsOwnTurn(text)
 		return !waits
 	})
 }

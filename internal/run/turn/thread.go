@@ -19,7 +19,7 @@ type Model struct {
 	Window int
 }
 
-// ThreadOptions describe a Thread. Only Past is optional.
+// ThreadOptions describe a Thread. Only Skills and Past are optional.
 type ThreadOptions struct {
 	Name  string // of the conversation in the log
 	Log   *runlog.Log
@@ -28,6 +28,8 @@ type ThreadOptions struct {
 	// System is the system prompt, to which the user's Instructions are added.
 	System       string
 	Instructions *brief.Instructions
+	// Skills returns the list that follows them.
+	Skills func() string
 
 	ToolNames []string
 	Tools     tools.Options
@@ -45,12 +47,13 @@ type Thread struct {
 	System string
 
 	instructions *brief.Instructions
+	skills       func() string
 	begun        bool
 }
 
 // NewThread returns a thread that has logged nothing yet.
 func NewThread(options ThreadOptions) (*Thread, error) {
-	t := &Thread{System: options.System, instructions: options.Instructions}
+	t := &Thread{System: options.System, instructions: options.Instructions, skills: options.Skills}
 	options.Tools.Instructions, options.Tools.Window = t.InstructionsFor, options.Model.Window
 	var err error
 	if t.Toolbox, err = tools.New(options.toolNames(), options.Tools); err != nil {
@@ -97,7 +100,13 @@ func (t *Thread) Clear(instructions *brief.Instructions) {
 }
 
 // systemPrompt also marks the instructions in it as given.
-func (t *Thread) systemPrompt() string { return brief.Paragraphs(t.System, t.instructions.Opening()) }
+func (t *Thread) systemPrompt() string {
+	prompt := brief.Paragraphs(t.System, t.instructions.Opening())
+	if t.skills != nil {
+		prompt = brief.Paragraphs(prompt, t.skills())
+	}
+	return prompt
+}
 
 // InstructionsFor returns the user's instructions for a file's folder, unless the model has had them.
 func (t *Thread) InstructionsFor(path string) string { return t.instructions.Entering(path) }

@@ -1,0 +1,41 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"twa/internal/agent/skills"
+	"twa/internal/config"
+	"twa/internal/run"
+	"twa/internal/text/plain"
+)
+
+// ownPrompts returns the user's commands and skills that no built-in command hides, for
+// the help and the menu. It needs no open run.
+func (c *chat) ownPrompts() (own []command) {
+	for _, p := range skills.Find(c.paths.workspace.Root(), config.FindFolders(os.Getenv).Home).Prompts {
+		if _, _, hidden := findCommand("/" + p.Name); !hidden {
+			help := []rune(p.Description)
+			own = append(own, command{name: "/" + p.Name, argument: p.Hint, help: string(help[:min(len(help), 60)])})
+		}
+	}
+	return own
+}
+
+// trustPrompt asks for the trust that cause says is missing, if it says that. It returns nil once that is given.
+func (c *chat) trustPrompt(ctx context.Context, cause error) error {
+	untrusted, ok := errors.AsType[run.UntrustedError](cause)
+	if !ok || !c.console.interactive() {
+		return cause
+	}
+	style := c.console.style()
+	c.print("", style.Bold(plain.Visible(untrusted.File.Path))+" runs:")
+	c.print(style.Code("bash", strings.Join(untrusted.Commands, "\n"))...)
+	answer, _ := c.console.read(ctx, prompt{question: "Trust it?", fallback: "no", hint: "y trusts it until it changes · Enter sends nothing"})
+	if !isYes(answer) {
+		return errors.New("nothing was sent")
+	}
+	return config.FindFolders(os.Getenv).Trust(untrusted.File, os.Getenv)
+}
