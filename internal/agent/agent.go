@@ -86,9 +86,9 @@ func (a *Agent) Open(system string) {
 
 // Say adds a message in the user's role. Request is the part of it that the user
 // wrote, if any, which compaction keeps word for word.
-func (a *Agent) Say(text, request string) {
+func (a *Agent) Say(text, request string, images ...model.Image) {
 	a.settle()
-	a.record(runlog.Event{Type: runlog.TypeMessage, Message: &model.Message{Role: model.User, Text: text}, Text: request})
+	a.record(runlog.Event{Type: runlog.TypeMessage, Message: &model.Message{Role: model.User, Text: text, Images: images}, Text: request})
 }
 
 // Run works until the model is done or something stops it. It leaves every call
@@ -241,8 +241,10 @@ func notRun(text string) Result {
 
 func (a *Agent) recordResult(call model.Call, result Result) {
 	a.record(runlog.Event{
-		Type:    runlog.TypeResult,
-		Message: &model.Message{Role: model.ToolResult, CallID: call.ID, Tool: call.Name, Text: result.Text, IsError: result.IsError},
+		Type: runlog.TypeResult,
+		Message: &model.Message{
+			Role: model.ToolResult, CallID: call.ID, Tool: call.Name, Text: result.Text, Images: result.Images, IsError: result.IsError,
+		},
 		Outcome: &result.Outcome,
 	})
 }

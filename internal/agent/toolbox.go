@@ -33,6 +33,7 @@ type CallFunc = func(ctx context.Context, call model.Call) Result
 // Result is what comes of one call. A failure is a Result too, for the model to read.
 type Result struct {
 	Text    string
+	Images  []model.Image
 	IsError bool
 	Outcome runlog.Outcome
 

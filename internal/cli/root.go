@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -124,6 +126,9 @@ func (f *rootFlags) readInput(cmd *cobra.Command, text string) (input run.Input,
 	needed := input.Empty() && f.past == nil
 	if input.Piped, err = readPipe(cmd, needed); len(bytes.TrimSpace(input.Piped)) == 0 {
 		input.Piped = nil
+	}
+	if line := bytes.TrimSpace(input.Piped); needed && utf8.Valid(line) && !bytes.ContainsFunc(line, unicode.IsControl) && len(line) < 1000 {
+		input.Text, input.Piped = string(line), nil // one short line, as from echo, counts as typed
 	}
 	if err == nil && needed && input.Empty() {
 		err = usageErrorf("there is no task: give it as an argument or on standard input; to chat without a terminal, add -i")

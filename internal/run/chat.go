@@ -72,7 +72,7 @@ func (c *Chat) Send(ctx context.Context, request Request) error {
 	if err != nil {
 		return err
 	}
-	c.announceTask(given)
+	c.deliver(given)
 	c.log.Waiting("saving the files for undo")
 	if t := c.beginTurn(ctx, given.text, request.OnlyLook); t != nil {
 		c.endTurn(ctx, t, c.converse(ctx, t, request, given))

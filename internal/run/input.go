@@ -1,13 +1,19 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"twa/internal/agent/brief"
+	"twa/internal/agent/picture"
+	"twa/internal/host/forge"
+	"twa/internal/model"
 	"twa/internal/text/distill"
 	"twa/internal/text/plain"
 )
@@ -20,27 +26,53 @@ type Input struct {
 	Document string
 	// Piped is what came on standard input. It is the task if there is no other.
 	Piped []byte
+	// Images are the contents of image files.
+	Images [][]byte
 }
 
 // Empty reports whether there is nothing to work on.
-func (in Input) Empty() bool { return in.Text == "" && in.Document == "" && len(in.Piped) == 0 }
+func (in Input) Empty() bool {
+	return in.Text == "" && in.Document == "" && len(in.Piped)+len(in.Images) == 0
+}
 
 // task is an Input as the model gets it.
 type task struct {
 	text     string
+	images   []model.Image
 	mentions []string // paths whose text a chat sends along
 	notices  []string // for the user
 }
 
 // compose gathers all that an input stands for. It calls no model.
 func (s *session) compose(ctx context.Context, in Input) (t task, err error) {
+	if picture.Is(in.Piped) {
+		in.Images, in.Piped = append(in.Images, in.Piped), nil
+	}
 	if t.text, err = s.expand(ctx, &t, in.Text); err != nil {
 		return t, err
 	}
-	t.mentions = s.mentioned(t.text)
+	if err := s.attachImages(&t, imagesIn(t.text), in.Images); err != nil {
+		return t, err
+	}
+	t.mentions = slices.DeleteFunc(s.mentioned(t.text), picture.Named)
 	t.text = brief.Paragraphs(t.text, in.Document)
-	err = s.attachPiped(&t, in.Piped)
+	if err := s.attachLinks(ctx, &t, in.Text); err != nil {
+		return t, err
+	}
+	if err = s.attachPiped(&t, in.Piped); err == nil && t.text == "" && len(t.images) > 0 {
+		err = errors.New("say what to do with the image")
+	}
 	return t, err
+}
+
+// NeedsOwnTurn reports whether text stands for more than its words, and so cannot join a turn that is under way.
+func (c *Chat) NeedsOwnTurn(text string) bool {
+	if strings.HasPrefix(text, "/") {
+		if _, _, isCall := c.Prompts().Call(text); isCall {
+			return true
+		}
+	}
+	return len(imagesIn(text)) > 0 || len(forge.Find(text, c.settings.Getenv)) > 0
 }
 
 func (s *session) attachPiped(t *task, data []byte) error {
@@ -48,7 +80,7 @@ func (s *session) attachPiped(t *task, data []byte) error {
 	if err != nil || len(data) == 0 {
 		return err
 	}
-	text = s.shorten(t, "Standard input", strings.Trim(plain.Text(text), "\n"))
+	text = s.fit(t, "Standard input", strings.Trim(plain.Text(text), "\n"))
 	if t.text != "" {
 		text = "<stdin>\n" + text + "\n</stdin>"
 	}
@@ -56,39 +88,40 @@ func (s *session) attachPiped(t *task, data []byte) error {
 	return nil
 }
 
-// attachmentTokens is the most that one attached text may cost.
-const attachmentTokens = 6000
+// attachmentBudget is the most tokens that one attached text may cost.
+func (s *session) attachmentBudget() int {
+	const tokens = 6000
+	return min(tokens, cmp.Or(s.endpoint.Info.Window/4, tokens))
+}
+
+// fit shortens an attached text to its budget, and tells the user if it had to.
+func (s *session) fit(t *task, what, text string) string {
+	text, omitted := s.shorten(text, s.attachmentBudget())
+	if omitted > 0 {
+		t.notices = append(t.notices, fmt.Sprintf("%s is long: %d of its lines are left for the model to look up.", what, omitted))
+	}
+	return text
+}
 
 // shorten distils a long text, and saves the whole where the model can search it.
-func (s *session) shorten(t *task, what, text string) string {
-	budget := attachmentTokens
-	if window := s.endpoint.Info.Window; window > 0 {
-		budget = min(budget, window/4)
-	}
+func (s *session) shorten(text string, budget int) (short string, omitted int) {
 	text = s.env.Secrets.Mask(text) // a cut could leave half of a secret, and the file passes no log
 	kept := distill.Input(text, s.env.Workspace.Root(), budget)
 	if kept.Omitted == 0 {
-		return text
+		return text, 0
 	}
-	short, path := strings.TrimRight(kept.Text, "\n"), filepath.Join(s.env.outputDir, "input-"+shortID()+".txt")
-	t.notices = append(t.notices, fmt.Sprintf("%s is long: the model gets %d of its %d lines.", what, kept.Lines-kept.Omitted, kept.Lines))
-	if os.MkdirAll(s.env.outputDir, 0o700) != nil || os.WriteFile(path, []byte(text+"\n"), 0o600) != nil {
-		return short
+	short = strings.TrimRight(kept.Text, "\n")
+	path := filepath.Join(s.env.outputDir, "input-"+shortID()+".txt")
+	if os.MkdirAll(s.env.outputDir, 0o700) == nil && os.WriteFile(path, []byte(text+"\n"), 0o600) == nil {
+		short += "\n[whole text: " + path + "]"
 	}
-	return short + "\n[whole text: " + path + "]"
+	return short, kept.Omitted
 }
 
-func (s *session) announceTask(t task) {
+// deliver tells the user what became of their input, and gives the main conversation its images.
+func (s *session) deliver(t task) {
 	for _, notice := range t.notices {
 		s.log.Notice(notice)
 	}
-}
-
-// NeedsOwnTurn reports whether text stands for more than its words, and so cannot join a turn that is under way.
-func (c *Chat) NeedsOwnTurn(text string) bool {
-	if !strings.HasPrefix(text, "/") {
-		return false
-	}
-	_, _, isCall := c.Prompts().Call(text)
-	return isCall
+	s.main.Attach(t.images)
 }

@@ -153,6 +153,8 @@ func (s *session) modelAt(endpoint *connect.Endpoint) turn.Model {
 		Client: s.withCheapSummaries(s.metered(endpoint), endpoint),
 		Params: params(s.settings.LLM),
 		Window: endpoint.Info.Window,
+
+		TextOnly: endpoint.Info.TextOnly,
 	}
 }
 

@@ -58,6 +58,6 @@ func (s *session) expand(ctx context.Context, t *task, text string) (string, err
 		if ran.Failed() {
 			output += fmt.Sprintf("\n[exit status %d]", ran.ExitCode)
 		}
-		return s.shorten(t, "The output in /"+prompt.Name, output), nil
+		return s.fit(t, "The output in /"+prompt.Name, output), nil
 	})
 }

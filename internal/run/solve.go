@@ -62,6 +62,9 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 		return Result{}, err
 	}
 	given, err := s.compose(ctx, job.Input)
+	if err == nil && len(given.images) > 0 && method.Name != strategy.Default {
+		err = fmt.Errorf("the strategy %s takes no images; the loop does", method.Name)
+	}
 	if err != nil {
 		return Result{}, errors.Join(SetupError{err}, s.Close())
 	}
@@ -69,7 +72,7 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	if err := s.startLog(job.Options, start); err != nil {
 		return Result{}, errors.Join(err, s.Close())
 	}
-	s.announceTask(given)
+	s.deliver(given)
 	outputDir := cmp.Or(job.OutputDir, s.env.Workspace.Root())
 	if err = job.prepare(ctx, s.env.Workspace.Root(), outputDir); err == nil {
 		err = s.clearResults(outputDir, job.Trajectory)

@@ -11,6 +11,7 @@ import (
 	"twa/internal/host/disk"
 	"twa/internal/host/workspace"
 	"twa/internal/model"
+	"twa/internal/text/notebook"
 )
 
 var editorTool = define(Edit, model.Tool{
@@ -117,7 +118,13 @@ func (e *editing) apply(ctx context.Context, operation string, line int) agent.R
 	var change disk.Change
 	var err error
 	verb, path := "Edited", e.target.path
-	switch operation {
+	kind := operation
+	if notebook.Is(path) && operation != "delete" && operation != "undo" {
+		kind = "notebook"
+	}
+	switch kind {
+	case "notebook":
+		change, err = e.editNotebook(ctx, operation)
 	case "replace":
 		change, err = e.Workspace.Edit(ctx, path, e.checked(e.replace))
 	case "definition":

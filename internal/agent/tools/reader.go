@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	"twa/internal/agent"
+	"twa/internal/agent/picture"
 	"twa/internal/code/syntax"
 	"twa/internal/host/workspace"
 	"twa/internal/model"
+	"twa/internal/text/notebook"
 )
 
 var readerTool = define(Lookup, model.Tool{
@@ -58,6 +60,7 @@ func (s *Set) read(ctx context.Context, args readArgs) (agent.Result, error) {
 
 func joinResults(a, b agent.Result) agent.Result {
 	a.Text = joinLines(a.Text, b.Text)
+	a.Images = append(a.Images, b.Images...)
 	a.IsError = a.IsError || b.IsError
 	a.Outcome.HeldBack += b.Outcome.HeldBack
 	a.Outcome.Diff += b.Outcome.Diff
@@ -73,9 +76,21 @@ func (s *Set) readTarget(ctx context.Context, t target, args readArgs) (agent.Re
 		places, err := s.findAnywhere(ctx, t.name)
 		return s.readPlaces(places), err
 	}
+	if errors.Is(err, workspace.ErrBinary) && picture.Named(t.path) && !s.Blind {
+		return s.readImage(t.path)
+	}
 	if err != nil {
 		return agent.Result{}, err
 	}
+	if notebook.Is(t.path) && t.first == 0 { // lines are those of its JSON, as a search gives them
+		if book, err := notebook.Parse(text); err == nil {
+			return s.readCells(t, book)
+		}
+	}
+	return s.readText(ctx, t, text, args)
+}
+
+func (s *Set) readText(ctx context.Context, t target, text string, args readArgs) (agent.Result, error) {
 	if t.name != "" {
 		places, err := s.findIn(ctx, t, text)
 		if err != nil {

@@ -76,6 +76,8 @@ type Options struct {
 
 	// Window is the model's context in tokens, if known. A small one lowers the caps.
 	Window int
+	// TextOnly says that the model cannot see images.
+	TextOnly bool
 
 	// Blind is for a caller that keeps no conversation and no log. It may overwrite
 	// text that it was not shown, and its results come with secrets masked.

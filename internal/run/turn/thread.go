@@ -17,6 +17,8 @@ type Model struct {
 	Client model.Client
 	Params model.Params
 	Window int
+	// TextOnly says that it is known not to see images.
+	TextOnly bool
 }
 
 // ThreadOptions describe a Thread. Only Skills and Past are optional.
@@ -49,12 +51,16 @@ type Thread struct {
 	instructions *brief.Instructions
 	skills       func() string
 	begun        bool
+
+	images     []model.Image // of the latest request
+	imagesSent bool          // in this conversation
 }
 
 // NewThread returns a thread that has logged nothing yet.
 func NewThread(options ThreadOptions) (*Thread, error) {
 	t := &Thread{System: options.System, instructions: options.Instructions, skills: options.Skills}
 	options.Tools.Instructions, options.Tools.Window = t.InstructionsFor, options.Model.Window
+	options.Tools.TextOnly = options.Model.TextOnly
 	var err error
 	if t.Toolbox, err = tools.New(options.toolNames(), options.Tools); err != nil {
 		return nil, err
@@ -95,8 +101,27 @@ func (t *Thread) Begin() {
 
 // Clear replaces the conversation by an empty one.
 func (t *Thread) Clear(instructions *brief.Instructions) {
-	t.instructions, t.begun = instructions, true
+	t.instructions, t.begun, t.images = instructions, true, nil
 	t.Open(t.systemPrompt())
+}
+
+// Attach has images go with the user's next words, and again if the conversation starts over for them.
+func (t *Thread) Attach(images []model.Image) { t.images, t.imagesSent = images, false }
+
+// Open begins the conversation afresh.
+func (t *Thread) Open(system string) {
+	t.imagesSent = false
+	t.Agent.Open(system)
+}
+
+// Say is that of Agent, with the attached images.
+func (t *Thread) Say(text, request string) {
+	if request == "" || t.imagesSent {
+		t.Agent.Say(text, request)
+		return
+	}
+	t.imagesSent = true
+	t.Agent.Say(text, request, t.images...)
 }
 
 // systemPrompt also marks the instructions in it as given.
@@ -121,4 +146,5 @@ func (t *Thread) Show(excerpts []brief.Excerpt) {
 // SetModel hands the conversation to another model.
 func (t *Thread) SetModel(m Model) {
 	t.Model, t.Params, t.Window, t.Toolbox.Window = m.Client, m.Params, m.Window, m.Window
+	t.Toolbox.TextOnly = m.TextOnly
 }
