@@ -27,6 +27,7 @@ func addCommands(root *cobra.Command) {
 	add("Check a change", verifyCommand())
 	add("After a run", runsCommand(), undoCommand(), reportCommand(), exportCommand(), replayCommand(), busyCommand("busy"))
 	add("Explore code", locateCommand(), outlineCommand(), summarizeCommand(), toolCommand(), mcpCommand())
+	add("In an editor", acpCommand())
 	add("Many tasks", batchCommand(), benchCommand())
 }
 

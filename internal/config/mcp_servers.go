@@ -141,9 +141,19 @@ func (s *Settings) applyMCPServer(n node, dir string) error {
 	if b.Dir != "" {
 		b.Dir = s.Folders.resolve(dir, b.Dir)
 	}
-	s.MCPServers = append(s.MCPServers, b.MCPServer)
-	slices.SortFunc(s.MCPServers, func(a, b MCPServer) int { return strings.Compare(a.Name, b.Name) })
+	s.AddMCPServer(b.MCPServer)
 	return nil
+}
+
+// AddMCPServer replaces any server of the same name, and notes the secrets that the new one is given.
+func (s *Settings) AddMCPServer(server MCPServer) {
+	for _, named := range []map[string]string{server.Env, server.Headers} {
+		for name, value := range named {
+			s.noteSecrets(name, value)
+		}
+	}
+	s.MCPServers = append(slices.DeleteFunc(s.MCPServers, func(earlier MCPServer) bool { return earlier.Name == server.Name }), server)
+	slices.SortFunc(s.MCPServers, func(a, b MCPServer) int { return strings.Compare(a.Name, b.Name) })
 }
 
 func (b *mcpBlock) check() error {
