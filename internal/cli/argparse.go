@@ -51,6 +51,8 @@ func likeArgparse(root *cobra.Command, args []string) ([]string, error) {
 			rewritten = append(rewritten, args[i])
 		case hasValue:
 			rewritten = append(rewritten, "--"+flag.Name+"="+disk.ExpandHome(value)) // a shell expands only --flag ~/path
+		case flag.Name == "resume" && flag.NoOptDefVal == "" && (i+1 == len(args) || strings.HasPrefix(args[i+1], "-")):
+			rewritten = append(rewritten, "--resume=") // its value is optional, which pflag allows only after an =
 		case flag.NoOptDefVal == "" && i+1 < len(args):
 			i++
 			rewritten = append(rewritten, "--"+flag.Name+"="+args[i])

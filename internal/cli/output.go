@@ -68,9 +68,7 @@ func traceDisplay(out io.Writer) display {
 	trace := term.NewTrace(out, style)
 	return display{trace.Apply, func(result run.Result, trajectory string, _ int) {
 		trace.Close()
-		if trace.Showed(result.End.Answer) {
-			result.End.Answer = ""
-		}
+		result.Summary = trace.Unshown(result.Summary)
 		printSummary(out, style, result, trajectory)
 	}}
 }

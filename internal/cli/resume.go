@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,9 @@ import (
 	"twa/internal/config"
 	"twa/internal/host/workspace"
 	"twa/internal/run"
+	"twa/internal/text/plain"
+	"twa/internal/view/inline"
+	"twa/internal/view/term"
 )
 
 // findPast sets the run that --continue or --resume names, and the flags that follow from it.
@@ -24,7 +28,7 @@ func (f *rootFlags) findPast(cmd *cobra.Command) (err error) {
 	case f.latest:
 		f.past, err = latestRun(folders, f.workingDir)
 	case f.resume == "":
-		return usageErrorf("--resume needs an id; `twa runs` lists them")
+		f.past, err = pickRun(cmd, folders, f.workingDir)
 	default:
 		f.past, err = run.FindPast(folders, f.resume)
 	}
@@ -54,6 +58,35 @@ func latestRun(folders config.Folders, dir string) (*run.Past, error) {
 		return run.FindPast(folders, past.ID) // which, unlike the list, reports a damaged log
 	}
 	return nil, usageErrorf("there is no run to continue in %s; `twa runs --all` lists those elsewhere", files.Root())
+}
+
+// pickRun lets the user choose among the workspace's latest runs.
+func pickRun(cmd *cobra.Command, folders config.Folders, dir string) (*run.Past, error) {
+	const offered = 100
+	keyboard, screen := term.TerminalOf(cmd.InOrStdin()), cmd.OutOrStdout()
+	if keyboard == nil || !term.CanRedraw(screen, os.Getenv) {
+		return nil, errors.New("--resume needs an id; `twa runs` lists them")
+	}
+	files, err := workspace.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	var rows [][]string
+	for past := range run.History(folders, files.Root()) {
+		rows = append(rows, []string{past.Latest.Local().Format("Jan _2 15:04"), term.Cost(past.Summary), plain.Visible(past.Subject)})
+		if ids = append(ids, past.ID); len(ids) == offered {
+			break
+		}
+	}
+	if len(ids) == 0 {
+		return latestRun(folders, dir) // for its error
+	}
+	picked, err := inline.Pick(keyboard, term.TerminalOf(screen), "Go on with:", term.Style{}.Columns(rows))
+	if picked < 0 {
+		return nil, cmp.Or(err, errors.New("nothing was chosen"))
+	}
+	return run.FindPast(folders, ids[picked])
 }
 
 // isChat decides between a chat and a one-shot run. A resumed run stays what it

@@ -65,7 +65,7 @@ func rootCommand() *cobra.Command {
 	set.BoolVarP(&f.interactive, "interactive", "i", false, "chat, with TASK as the first message; a pipe then gives one message a line")
 	set.BoolVar(&f.confirm, "confirm", false, "start the chat in confirm mode")
 	set.BoolVarP(&f.latest, "continue", "c", false, "go on with the workspace's last run or chat")
-	set.StringVar(&f.resume, "resume", "", "go on with the run or chat that has this `ID`")
+	set.StringVar(&f.resume, "resume", "", "go on with the run or chat that has this `ID`; without one, choose from a list")
 	f.output.add(set)
 	set.BoolVar(&f.listTools, "list-tools", false, "print the agent's tools")
 	set.BoolP("version", "v", false, "print twa's version")

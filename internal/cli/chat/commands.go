@@ -79,6 +79,7 @@ func (c *chat) help(context.Context, string) error {
 		[]string{"Ctrl+J, Alt+Enter", `new line; so does \ before Enter`},
 		[]string{"Tab", "complete a /command or an @path"},
 		[]string{"Up, Down", "earlier messages"},
+		[]string{"Ctrl+O", "show the last shortened output whole; again for the one before"},
 		[]string{"Esc, Ctrl+C", "stop the turn and keep the conversation"},
 	)
 	c.print(style.Columns(rows)...)

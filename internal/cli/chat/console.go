@@ -35,6 +35,7 @@ type console interface {
 type view struct {
 	pending []string // of the reply that is streaming
 	waiting string
+	folded  []folded // oldest first
 	status  term.Status
 	mode    approval.Mode
 }

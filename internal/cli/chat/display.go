@@ -2,9 +2,12 @@ package chat
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"sync"
 
 	"twa/internal/cli/approval"
+	"twa/internal/model"
 	"twa/internal/runlog"
 	"twa/internal/view/term"
 )
@@ -20,7 +23,19 @@ type display struct {
 	mode           approval.Mode
 	firstCostLimit float64
 	seenDiffs      map[string]bool // shown whole for approval, and so not again
+	folded         []folded
+	call           model.Call // the latest
 	past           past
+}
+
+// folded is a result of which the screen has only a preview.
+type folded struct {
+	call   model.Call
+	result runlog.Event
+}
+
+func (f folded) expand(style term.Style) []string {
+	return append([]string{"", style.Call(f.call)}, style.Whole(*f.result.Message, *f.result.Outcome)...)
 }
 
 func newDisplay(console console) *display {
@@ -45,7 +60,13 @@ func (d *display) take(event runlog.Event) {
 		outcome := *event.Outcome
 		outcome.Diff, event.Outcome = "", &outcome
 	}
-	d.show(d.transcript.Apply(d.console.style(), event))
+	lines := d.transcript.Apply(d.console.style(), event)
+	if event.Type == runlog.TypeCall {
+		d.call = *event.Call
+	} else if event.Type == runlog.TypeResult && slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "…") }) {
+		d.folded = append(d.folded, folded{d.call, event})
+	}
+	d.show(lines)
 }
 
 func (d *display) measure() {
@@ -59,6 +80,7 @@ func (d *display) show(lines []string) {
 	d.console.show(lines, view{
 		pending: d.transcript.Pending(d.console.style()),
 		waiting: d.transcript.Waiting,
+		folded:  d.folded,
 		status:  d.standing,
 		mode:    d.mode,
 	})

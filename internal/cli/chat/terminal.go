@@ -26,6 +26,8 @@ type terminal struct {
 	since  time.Time // when the wait in view began
 	ticker *time.Timer
 
+	expanded int // how many of the latest folded results have been shown whole
+
 	input   input
 	pressed time.Time // of the latest key
 	draft   string    // set aside while a question has the editor
@@ -90,6 +92,8 @@ func (t *terminal) press(key inline.Key) {
 		t.interrupt()
 	case (key.Name == "ctrl+c" || key.Name == "ctrl+d") && empty:
 		t.answer(line{err: io.EOF})
+	case key.Name == "ctrl+o":
+		t.expand()
 	case key.Name == "ctrl+l":
 		t.screen.ClearScreen()
 	case key.Name == "ctrl+z":
@@ -100,6 +104,14 @@ func (t *terminal) press(key inline.Key) {
 		if text, sent := t.input.press(key, t.editorWidth(), t.prompt.question == ""); sent {
 			t.submit(text)
 		}
+	}
+}
+
+// expand prints the latest folded result whole, and at each further press the one before.
+func (t *terminal) expand() {
+	if i := len(t.view.folded) - 1 - t.expanded; i >= 0 {
+		t.expanded++
+		t.draw(append(t.view.folded[i].expand(t.style()), ""))
 	}
 }
 
@@ -142,7 +154,7 @@ func (t *terminal) answer(got line) {
 
 func (t *terminal) style() term.Style {
 	width, _ := t.screen.Size()
-	return term.Style{Color: t.color, Width: width}
+	return term.Style{Color: t.color, Width: width, ExpandKey: "Ctrl+O"}
 }
 
 func (t *terminal) interactive() bool { return true }
@@ -152,6 +164,9 @@ func (t *terminal) show(lines []string, v view) {
 	defer t.mu.Unlock()
 	if v.waiting != t.view.waiting {
 		t.since = time.Now()
+	}
+	if len(v.folded) != len(t.view.folded) {
+		t.expanded = 0
 	}
 	t.view = v
 	t.draw(lines)

@@ -17,6 +17,7 @@ var (
 // section is the part of a page about one run, or about all.
 type section struct {
 	Anchor, Title, Task string
+	Finding             string
 	Warnings            []string
 	Facts               []fact
 	HeldBack, Basis     string
@@ -39,13 +40,13 @@ func (t *Total) WriteHTML(w io.Writer) error {
 		anchor := runAnchor(i)
 		page.Title = r.name
 		page.Runs = append(page.Runs, section{
-			anchor, r.name, r.task, r.Warnings, r.facts(), r.heldBack(), r.basis(), r.tables(anchor), r.chart.draw(anchor), r.transcript,
+			anchor, r.name, r.task, r.finding(), r.Warnings, r.facts(), r.heldBack(), r.basis(), r.tables(anchor), r.chart.draw(anchor), r.transcript,
 		})
 	}
 	if t.Runs > 1 {
 		figures, characters := t.runTables()
 		page.Title, page.Listing = fmt.Sprintf("%d runs", t.Runs), []table{figures, characters}
-		page.Total = &section{Title: page.Title, Facts: t.facts(), HeldBack: t.heldBack(), Basis: t.basis(), Tables: t.tables("")}
+		page.Total = &section{Title: page.Title, Finding: t.finding(), Facts: t.facts(), HeldBack: t.heldBack(), Basis: t.basis(), Tables: t.tables("")}
 	}
 	layout, err := template.New("page").Funcs(template.FuncMap{
 		"callAnchor": callAnchor,

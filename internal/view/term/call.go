@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"twa/internal/model"
-	"twa/internal/runlog"
 	"twa/internal/text/plain"
 )
 
@@ -57,60 +55,11 @@ func subject(call model.Call) string {
 		return strings.TrimSpace(strings.TrimPrefix(arg("command"), "replace") + " " + arg("path"))
 	case "think":
 		return arg("thought")
-	case "submit": // the summary has the explanation
+	case "submit", "report": // the summary has the explanation, or the findings
 		return ""
 	default:
 		var compact bytes.Buffer
 		_ = json.Compact(&compact, call.Args) // they have just been parsed
 		return compact.String()
 	}
-}
-
-// Result previews what came of a call, in a few indented lines.
-func (s Style) Result(result model.Message, outcome runlog.Outcome) []string {
-	head, tail, mark := 3, 0, ""
-	switch {
-	case outcome.NotRun:
-		mark = s.Warn("!")
-	case result.IsError:
-		head, tail, mark = 4, 6, s.Bad("✗")
-	case result.Tool == "submit" || result.Tool == "think":
-		return nil
-	case result.Tool == "smart_reader":
-		head = 1
-	case result.Tool == "bash" || result.Tool == "bash_session":
-		head, tail = 2, 3
-	}
-	lines := splitLines(plain.Text(result.Text))
-	if len(lines) > 0 && repeatsCall(result.Tool, lines[0], outcome) {
-		lines = lines[1:]
-	}
-	var denial []string // it names the flag that allows it, so it is neither hidden nor clipped
-	if i := slices.IndexFunc(lines, isDenial); i >= 0 {
-		inner := Style{Color: s.Color, Width: max(s.Width-len(indent), 0)}
-		denial, lines = inner.Notice(strings.Trim(lines[i], "[]")), slices.Delete(lines, i, i+1)
-	}
-	if hidden := len(lines) - head - tail; hidden > 1 {
-		lines = slices.Replace(lines, head, head+hidden, "… "+Plural(hidden, "more line"))
-	}
-	for i, line := range lines {
-		if mark == "" {
-			lines[i] = s.Faint(s.clip(line, len(indent)))
-		} else { // a failure is there to be read, so only its mark is coloured
-			lines[i], mark = mark+" "+s.clip(line, len(indent)+2), " "
-		}
-	}
-	return indented(slices.Concat(lines, denial, s.diffPreview(outcome.Diff, len(indent))))
-}
-
-func isDenial(line string) bool {
-	return strings.HasPrefix(line, "[") && strings.Contains(line, " sandbox ") && strings.Contains(line, " --")
-}
-
-// repeatsCall reports whether a result's first line only tells the model which call it answers.
-func repeatsCall(tool, line string, outcome runlog.Outcome) bool {
-	if outcome.Diff != "" {
-		return strings.HasPrefix(line, "Edited ") && strings.Count(line, " ") == 1
-	}
-	return strings.HasPrefix(tool, "bash") && strings.HasPrefix(line, "$ ")
 }

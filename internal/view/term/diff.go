@@ -117,15 +117,16 @@ func startsFile(lines []string) bool {
 const diffPreviewLines = 40
 
 // diffPreview is the start of a diff, clipped to the width that is left after used columns.
-func (s Style) diffPreview(diff string, used int) []string {
+// Named says that the call has named the file, if there is only one.
+func (s Style) diffPreview(diff string, used int, named bool) []string {
 	lines := Style{}.Diff(diff)
-	if header := strings.Index(diff, "\n@@"); header >= 0 && strings.Count(diff, "\n+++ ") == 1 {
-		lines = lines[strings.Count(strings.TrimLeft(diff[:header], "\n"), "\n")+1:] // the call has named the file
+	if header := strings.Index(diff, "\n@@"); named && header >= 0 && strings.Count(diff, "\n+++ ") == 1 {
+		lines = lines[strings.Count(strings.TrimLeft(diff[:header], "\n"), "\n")+1:]
 	}
 	var preview []string
 	for i, line := range lines {
 		if i == diffPreviewLines {
-			return append(preview, s.Faint("… "+Plural(len(lines)-i, "more line")))
+			return append(preview, s.Faint(s.more(len(lines)-i)))
 		}
 		preview = append(preview, s.diffLine(lines, i, s.clip(line, used)))
 	}

@@ -2,6 +2,7 @@ package term
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"twa/internal/runlog"
@@ -10,7 +11,52 @@ import (
 
 const waitingForModel = "waiting for the model"
 
-// event returns the lines of an event that a trace and a chat show alike.
+// events words the events that a trace and a chat show alike. Its zero value is ready.
+type events struct {
+	verdict *runlog.Verification // the latest
+	pending bool                 // it names new failures, whose reasons are still to be shown
+}
+
+// failures lists what a verdict names.
+func failures(v *runlog.Verification) (named []string) {
+	if v != nil {
+		for _, check := range v.Checks {
+			named = append(named, check.Failures...)
+		}
+	}
+	return named
+}
+
+// withoutFailures returns a verdict whose checks say only that they failed.
+func withoutFailures(v runlog.Verification) *runlog.Verification {
+	v.Checks = slices.Clone(v.Checks)
+	for i := range v.Checks {
+		v.Checks[i].Failures = nil
+	}
+	return &v
+}
+
+// lines shows each of the gate's failures once, however often it is told to the model.
+func (e *events) lines(s Style, event runlog.Event) []string {
+	switch named := failures(e.verdict); {
+	case event.Type == runlog.TypeVerify:
+		e.verdict, e.pending = event.Verification, false
+		if len(named) > 0 && slices.Equal(named, failures(e.verdict)) {
+			return append(s.Verification(*withoutFailures(*e.verdict)), indent+indent+s.Faint("as before"))
+		}
+		e.pending = e.verdict.Verdict == runlog.Failed
+	case event.Type == runlog.TypeResult && event.Message.Tool == "submit" && !event.Outcome.NotRun && len(named) > 0:
+		if !e.pending {
+			return nil
+		}
+		e.pending = false
+		return s.feedback(*event.Message, named)
+	case event.Type == runlog.TypeTurn:
+		*e = events{}
+	}
+	return s.event(event)
+}
+
 func (s Style) event(event runlog.Event) []string {
 	switch event.Type {
 	case runlog.TypeCall:

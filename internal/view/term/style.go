@@ -17,6 +17,9 @@ import (
 type Style struct {
 	Color bool // also: a line may be redrawn
 	Width int  // in columns; 0 if there is no edge
+
+	// ExpandKey, if set, names the key that shows what a preview leaves out.
+	ExpandKey string
 }
 
 // StyleFor looks at w and the environment. It sends the terminal no query.

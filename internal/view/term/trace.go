@@ -17,6 +17,7 @@ type Trace struct {
 	screen screen
 	ticker *time.Timer // set while the indicator needs redrawing
 
+	events       events
 	total        runlog.Summary
 	conversation string // whose events were shown last
 
@@ -49,7 +50,7 @@ func (t *Trace) Apply(event runlog.Event) {
 	case runlog.TypeEnd:
 		t.finish()
 	default:
-		t.show(event, t.style.event(event)...)
+		t.show(event, t.events.lines(t.style, event)...)
 	}
 	if what := waitingAfter(event, t.screen.waitingFor); what != t.screen.waitingFor {
 		t.wait(what)
@@ -63,12 +64,18 @@ func (t *Trace) Close() {
 	t.finish()
 }
 
-// Showed reports whether answer is the reply that the trace ends on, so that a
-// summary on the same screen need not repeat it.
-func (t *Trace) Showed(answer string) bool {
+// Unshown returns a run's totals less the answer and the failures that the trace ends on,
+// so that a summary on the same screen does not repeat them.
+func (t *Trace) Unshown(run runlog.Summary) runlog.Summary {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return strings.TrimSpace(answer) == strings.TrimSpace(t.said)
+	if strings.TrimSpace(run.End.Answer) == strings.TrimSpace(t.said) {
+		run.End.Answer = ""
+	}
+	if run.Verification != nil {
+		run.Verification = withoutFailures(*run.Verification)
+	}
+	return run
 }
 
 func (t *Trace) finish() {

@@ -13,6 +13,7 @@ type Transcript struct {
 	// Waiting is what the chat is now waiting for, if it is at work.
 	Waiting string
 
+	events   events
 	reply    markdown
 	streamed bool
 	last     runlog.Type // of the event that gave the latest lines
@@ -46,7 +47,7 @@ func (t *Transcript) Apply(s Style, event runlog.Event) []string {
 		t.streamed = false
 		return append(t.endReply(s), t.spaced(event.Type, s.turnEnd(t.turn))...)
 	}
-	return t.spaced(event.Type, s.event(event))
+	return t.spaced(event.Type, t.events.lines(s, event))
 }
 
 // Pending is the part of the streaming reply that may yet change.

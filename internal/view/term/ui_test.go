@@ -187,7 +187,7 @@ func TestStyleFor(t *testing.T) {
 		StyleFor(terminal, env("TERM", "xterm")), StyleFor(terminal, env("NO_COLOR", "1")),
 		StyleFor(terminal, env("TERM", "dumb")), StyleFor(&strings.Builder{}, env("TERM", "xterm")),
 	}
-	if want := []Style{{true, 100}, {false, 100}, {false, 100}, {}}; !slices.Equal(got, want) {
+	if want := []Style{{Color: true, Width: 100}, {Width: 100}, {Width: 100}, {}}; !slices.Equal(got, want) {
 		t.Errorf("styles = %v, want %v", got, want)
 	}
 }
