@@ -38,13 +38,17 @@ func addAgentFlags(set *pflag.FlagSet, f *config.Flags) {
 	help.Group(set, methodHeading, func(set *pflag.FlagSet) {
 		set.StringVar(&f.AgentConfig, "agent-config", "", "the agent's YAML `FILE`, or baseline for a plain shell-only agent")
 	})
+	addLimitFlags(set, f)
+	addSandboxFlags(set, f)
+	addSavingFlags(set, f)
+}
+
+func addLimitFlags(set *pflag.FlagSet, f *config.Flags) {
 	help.Group(set, "Limits of one task", func(set *pflag.FlagSet) {
 		set.IntVar(&f.MaxSteps, "max-steps", 0, "stop after `N` replies of the model (default: the agent's step_limit, or the strategy's)")
 		set.Var(optional[float64]{&f.MaxCost, parseDollars}, "max-cost", "stop before the bill passes `USD`")
 		set.Var(optional[time.Duration]{&f.Timeout, config.ParseDuration}, "timeout", "stop after this `TIME`: seconds, or like 10m")
 	})
-	addSandboxFlags(set, f)
-	addSavingFlags(set, f)
 }
 
 // addStrategyFlags declares the flags that choose how a one-shot run goes about its task.

@@ -222,9 +222,9 @@ func (c *Chat) CostLimit() float64 { return c.settings.CostLimit }
 // Resumable reports whether the chat holds anything to come back to.
 func (c *Chat) Resumable() bool { return len(c.turns) > 0 }
 
-// Close ends the chat. One in which nothing was asked leaves no log.
+// Close ends the chat. One in which nothing was asked or spent leaves no log.
 func (c *Chat) Close() error {
-	if !c.Resumable() {
+	if !c.Resumable() && c.summary.Calls == 0 {
 		return c.discard(c.options)
 	}
 	c.announceUndone() // `twa undo` could not write to the open log

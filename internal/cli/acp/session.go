@@ -141,6 +141,11 @@ type command struct {
 func (s *session) commands() []command {
 	return []command{
 		{"verify", "Run the project's checks on this conversation's changes", s.chat.Verify},
+		{"review", "Look for faults in the uncommitted change", func(ctx context.Context) error {
+			report, err := s.chat.Review(ctx, "HEAD")
+			s.view.say(strings.Join(term.Style{}.Review(report, err == nil), "\n\n"))
+			return err
+		}},
 		{"compact", "Replace older messages by a summary", s.chat.Compact},
 		{"undo", "Take back the last turn's changes", func(ctx context.Context) error {
 			report, err := s.chat.Undo(ctx, false)

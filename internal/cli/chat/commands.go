@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,7 @@ func commands() []command {
 		{"/plan", "[MESSAGE]", "look and propose, change nothing; again to leave", (*chat).plan},
 		{"/diff", "", "show what has changed in this chat", (*chat).diff},
 		{"/verify", "", "run the linter and tests on those changes", (*chat).verify},
+		{"/review", "[REV]", "look for faults in the uncommitted change, or since REV", (*chat).reviewChange},
 		{"/undo", "", "take back the last turn's changes", (*chat).undo},
 		{"/cost", "", "show calls, tokens and cost", (*chat).cost},
 		{"/context", "", "show what fills the window", (*chat).context},
@@ -122,6 +124,12 @@ func (c *chat) diff(ctx context.Context, _ string) error {
 }
 
 func (c *chat) verify(ctx context.Context, _ string) error { return c.Verify(ctx) }
+
+func (c *chat) reviewChange(ctx context.Context, revision string) error {
+	report, err := c.Review(ctx, cmp.Or(revision, "HEAD"))
+	c.print(c.console.style().Review(report, err == nil)...)
+	return err
+}
 
 func (c *chat) undo(ctx context.Context, _ string) error {
 	report, err := c.Undo(ctx, false)

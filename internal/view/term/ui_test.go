@@ -198,7 +198,7 @@ func TestDiffTellsHeadersFromChanges(t *testing.T) {
 	if got[1] != s.Bold("--- a/q.sql") || got[2] != s.Bold("+++ b/q.sql") || got[5] != s.Bad("--- the total") || got[7] != s.Good("+    sum(gross)") {
 		t.Errorf("diff = %q", got)
 	}
-	long := s.diffPreview("@@ -0,0 +1,99 @@\n"+strings.Repeat("+x\n", 99), 0)
+	long := s.diffPreview("@@ -0,0 +1,99 @@\n"+strings.Repeat("+x\n", 99), 0, true)
 	if len(long) != diffPreviewLines+1 || !strings.Contains(long[diffPreviewLines], "60 more lines") {
 		t.Errorf("preview = %q", long)
 	}
