@@ -67,12 +67,7 @@ func (s *session) compose(ctx context.Context, in Input) (t task, err error) {
 
 // NeedsOwnTurn reports whether text stands for more than its words, and so cannot join a turn that is under way.
 func (c *Chat) NeedsOwnTurn(text string) bool {
-	if strings.HasPrefix(text, "/") {
-		if _, _, isCall := c.Prompts().Call(text); isCall {
-			return true
-		}
-	}
-	return len(imagesIn(text)) > 0 || len(forge.Find(text, c.settings.Getenv)) > 0
+	return c.CallsPrompt(text) || len(imagesIn(text)) > 0 || len(forge.Find(text, c.settings.Getenv)) > 0
 }
 
 func (s *session) attachPiped(t *task, data []byte) error {

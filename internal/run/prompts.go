@@ -26,6 +26,15 @@ func (s *session) Prompts() skills.Library {
 	return skills.Find(s.env.Workspace.Root(), s.settings.Folders.Home)
 }
 
+// CallsPrompt reports whether text is a call of one of them.
+func (s *session) CallsPrompt(text string) bool {
+	if !strings.HasPrefix(text, "/") {
+		return false
+	}
+	_, _, ok := s.Prompts().Call(text)
+	return ok
+}
+
 // listSkills is called as a conversation opens, so that a chat's prompt does not wait for it.
 func (s *session) listSkills() string {
 	library := s.Prompts()

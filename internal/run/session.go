@@ -149,9 +149,9 @@ func (s *session) connect(ctx context.Context, cheap bool) (err error) {
 // recall takes in the events from before a resume, and shows them to listener, if there is one.
 func (s *session) recall(past []runlog.Event, listener runlog.Listener) {
 	s.turns, s.undone = texts(past, runlog.TypeTurn), announcedUndos(past)
-	if len(s.turns) > 0 {
-		base, _ := s.env.Workspace.Snapshots().Open(s.turns[0]) // if it was pruned, the next turn's will do
-		s.env.Workspace.SetBase(base, s.turns...)
+	if open := s.turns; len(open) > 0 {
+		base, _ := s.env.Workspace.Snapshots().Open(open[0]) // if it was pruned, the next turn's will do
+		s.env.Workspace.SetBase(base, open...)
 	}
 	if listener != nil {
 		for _, event := range past {

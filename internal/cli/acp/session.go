@@ -118,7 +118,7 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (sdk.St
 
 func (s *session) dispatch(ctx context.Context, input run.Input) error {
 	for _, command := range s.commands() {
-		if input.Text == "/"+command.name {
+		if input.Text == "/"+command.name && !s.chat.CallsPrompt(input.Text) {
 			return command.run(ctx)
 		}
 	}
@@ -160,7 +160,9 @@ func (s *session) commands() []command {
 func (s *session) offeredCommands() sdk.SessionUpdate {
 	var offered []sdk.AvailableCommand
 	for _, command := range s.commands() {
-		offered = append(offered, sdk.AvailableCommand{Name: command.name, Description: command.help})
+		if !s.chat.CallsPrompt("/" + command.name) {
+			offered = append(offered, sdk.AvailableCommand{Name: command.name, Description: command.help})
+		}
 	}
 	for _, prompt := range s.chat.Prompts().Prompts {
 		offered = append(offered, sdk.AvailableCommand{

@@ -163,7 +163,7 @@ func (c *chat) serve(ctx context.Context) error {
 
 // dispatch carries out a /command, or sends a message.
 func (c *chat) dispatch(ctx context.Context, input run.Input) {
-	if command, argument, ok := findCommand(input.Text); ok {
+	if command, argument, ok := findCommand(input.Text); ok && (!command.yields() || !c.CallsPrompt(input.Text)) {
 		c.act(ctx, func(ctx context.Context) error { return command.run(c, ctx, argument) })
 	} else {
 		c.act(ctx, func(ctx context.Context) error { return c.send(ctx, input) })

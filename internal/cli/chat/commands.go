@@ -19,6 +19,9 @@ type command struct {
 	run                  func(c *chat, ctx context.Context, argument string) error
 }
 
+// yields reports whether a prompt of the user's with the same name goes first. Many have these two.
+func (c command) yields() bool { return c.name == "/review" || c.name == "/commit" }
+
 // onlyShows reports whether the command can be used in the middle of a turn.
 func (c command) onlyShows() bool {
 	return slices.Contains([]string{"/help", "/diff", "/cost", "/context"}, c.name)
@@ -70,7 +73,7 @@ func findCommand(text string) (_ command, argument string, ok bool) {
 func (c *chat) help(context.Context, string) error {
 	style := c.console.style()
 	var rows [][]string
-	for _, command := range append(commands(), c.ownPrompts()...) {
+	for _, command := range c.allCommands() {
 		rows = append(rows, []string{strings.TrimSpace(style.Accent(command.name) + " " + command.argument), command.help})
 	}
 	rows = append(rows,

@@ -28,7 +28,7 @@ func (c *chat) complete(text string) (word string, choices []choice) {
 		}
 	}
 	if word == text && strings.HasPrefix(word, "/") {
-		for _, command := range append(commands(), c.ownPrompts()...) {
+		for _, command := range c.allCommands() {
 			if strings.HasPrefix(strings.ToLower(command.name), strings.ToLower(word)) {
 				choices = append(choices, choice{command.name, command.help})
 			}

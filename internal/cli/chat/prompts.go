@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"twa/internal/agent/skills"
@@ -16,12 +17,20 @@ import (
 // the help and the menu. It needs no open run.
 func (c *chat) ownPrompts() (own []command) {
 	for _, p := range skills.Find(c.paths.workspace.Root(), config.FindFolders(os.Getenv).Home).Prompts {
-		if _, _, hidden := findCommand("/" + p.Name); !hidden {
+		if builtin, _, taken := findCommand("/" + p.Name); !taken || builtin.yields() {
 			help := []rune(p.Description)
 			own = append(own, command{name: "/" + p.Name, argument: p.Hint, help: string(help[:min(len(help), 60)])})
 		}
 	}
 	return own
+}
+
+// allCommands returns the built-in commands and then the user's own.
+func (c *chat) allCommands() []command {
+	own := c.ownPrompts()
+	return append(slices.DeleteFunc(commands(), func(builtin command) bool {
+		return slices.ContainsFunc(own, func(o command) bool { return strings.EqualFold(o.name, builtin.name) })
+	}), own...)
 }
 
 // trustPrompt asks for the trust that cause says is missing, if it says that. It returns nil once that is given.

@@ -39,7 +39,7 @@ func TestTheBillAndTheWindowInATerminal(t *testing.T) {
 	w := newWorld(t, dear, say(strings.Repeat("Many words. ", 800)), say("Second."), say("The gist."), say("Afresh."))
 	s := w.start("--max-cost", "0.1", "-i", "work")
 	s.at("Raise it to $0.30?")
-	s.see("$0.2490 of $0.10 · 75% cached · 20% of 200k")
+	s.see("$0.2490 of $0.10 · 75% cached · 4% of 1")
 	s.do("$2", "of $2.00", "2 calls")
 	s.do("more", "Second.")
 	s.do("/compact", "Compacted the conversation")

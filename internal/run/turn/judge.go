@@ -2,9 +2,11 @@ package turn
 
 import (
 	"context"
+	"strings"
 
 	"twa/internal/agent"
 	"twa/internal/agent/tools"
+	"twa/internal/host/snapshot"
 	"twa/internal/model"
 	"twa/internal/runlog"
 	"twa/internal/text/plain"
@@ -31,8 +33,13 @@ func (t *Turn) Hooks() agent.Hooks { return agent.Hooks{Call: t.Call, Judge: t.J
 
 // Call runs a call of the model's, and tells the gate of a command that it ran, or what it submitted.
 func (t *Turn) Call(ctx context.Context, call model.Call, run agent.CallFunc) agent.Result {
+	var earlier []snapshot.Change
+	if strings.HasPrefix(call.Name, "bash") {
+		earlier = t.changesSoFar(ctx)
+	}
 	result := run(ctx, call)
 	if ran, ok := result.Detail.(tools.Ran); ok {
+		result.Outcome.Diff = t.diffSince(ctx, earlier)
 		t.Gate.Observe(ctx, ran.Command, ran.Result)
 	} else if result.End != nil {
 		t.Gate.Declare(result.End.Refactor)
