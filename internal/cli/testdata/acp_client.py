@@ -26,11 +26,17 @@ class Editor:
         self.stalled = asyncio.Event()
         self.offered = asyncio.Event()
 
-    async def request_permission(self, options: list[Any], tool_call: Any, **_: Any) -> Any:
+    async def request_permission(
+        self, options: list[Any], tool_call: Any, **_: Any
+    ) -> Any:
         show("permission", tool_call)
         kind = self.answers.pop(0)
         chosen = next(option for option in options if option.kind == kind)
-        return schema.RequestPermissionResponse(outcome=schema.AllowedOutcome(outcome="selected", option_id=chosen.option_id))
+        return schema.RequestPermissionResponse(
+            outcome=schema.AllowedOutcome(
+                outcome="selected", option_id=chosen.option_id
+            )
+        )
 
     async def session_update(self, update: Any, **_: Any) -> None:
         show("update", update)
@@ -48,14 +54,21 @@ async def converse(agent: Any, editor: Editor, workspace: str, image: str) -> st
 
     async def ask(*blocks: Any) -> None:
         try:
-            show("ended", await agent.prompt(session_id=session.session_id, prompt=list(blocks)))
+            show(
+                "ended",
+                await agent.prompt(session_id=session.session_id, prompt=list(blocks)),
+            )
         except acp.RequestError as error:
             print("failed", error, flush=True)
 
-    draft = schema.TextResourceContents(uri=f"file://{workspace}/draft.txt#L1:2", text="not yet saved")
+    draft = schema.TextResourceContents(
+        uri=f"file://{workspace}/draft.txt#L1:2", text="not yet saved"
+    )
     await ask(
         text("make area multiply; see"),
-        schema.ResourceContentBlock(type="resource_link", name="notes.txt", uri=f"file://{workspace}/notes.txt"),
+        schema.ResourceContentBlock(
+            type="resource_link", name="notes.txt", uri=f"file://{workspace}/notes.txt"
+        ),
         schema.EmbeddedResourceContentBlock(type="resource", resource=draft),
         schema.ImageContentBlock(type="image", data=image, mime_type="image/png"),
     )
@@ -71,16 +84,25 @@ async def converse(agent: Any, editor: Editor, workspace: str, image: str) -> st
 async def go_on(agent: Any, workspace: str, session_id: str) -> None:
     await agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
     show("listed", await agent.list_sessions(cwd=workspace))
-    show("loaded", await agent.load_session(cwd=workspace, session_id=session_id, mcp_servers=[]))
+    show(
+        "loaded",
+        await agent.load_session(cwd=workspace, session_id=session_id, mcp_servers=[]),
+    )
     show("ended", await agent.prompt(session_id=session_id, prompt=[text("once more")]))
 
 
 async def main(workspace: str, image: str, twa: str) -> None:
     editor: Any = Editor()
-    async with acp.spawn_agent_process(editor, twa, "acp", env=os.environ) as (agent, _):
+    async with acp.spawn_agent_process(editor, twa, "acp", env=os.environ) as (
+        agent,
+        _,
+    ):
         session_id = await converse(agent, editor, workspace, image)
     print("restarted", flush=True)
-    async with acp.spawn_agent_process(editor, twa, "acp", env=os.environ) as (agent, _):
+    async with acp.spawn_agent_process(editor, twa, "acp", env=os.environ) as (
+        agent,
+        _,
+    ):
         await go_on(agent, workspace, session_id)
 
 
