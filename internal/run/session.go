@@ -73,7 +73,7 @@ type session struct {
 
 // open prepares a run and starts its log. Of start it needs the task or the mark of a chat.
 func open(ctx context.Context, options Options, start runlog.Start) (*session, error) {
-	s, err := assemble(ctx, options)
+	s, err := assemble(ctx, options, start)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func open(ctx context.Context, options Options, start runlog.Start) (*session, e
 }
 
 // assemble returns a run whose log is not yet started. ownPaths are the files that the caller will write.
-func assemble(ctx context.Context, options Options, ownPaths ...string) (_ *session, err error) {
+func assemble(ctx context.Context, options Options, start runlog.Start, ownPaths ...string) (_ *session, err error) {
 	settings := options.Settings
 	if err := tools.CheckNames(settings.Tools); err != nil {
 		return nil, SetupError{fmt.Errorf("%s: %w", settings.AgentFile, err)}

@@ -57,7 +57,7 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	if err != nil {
 		return Result{}, SetupError{err}
 	}
-	s, err := assemble(ctx, job.Options, job.ownPaths()...)
+	s, err := assemble(ctx, job.Options, runlog.Start{}, job.ownPaths()...)
 	if err != nil {
 		return Result{}, err
 	}
