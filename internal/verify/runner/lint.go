@@ -46,7 +46,7 @@ func (f Finding) Key() string { return f.File + ": " + number().ReplaceAllString
 // Linters returns those that suit the project. Unless strict is set, one that
 // the project has not configured reports only real errors.
 func (p Project) Linters(strict bool) []Linter {
-	linters := p.pythonLinters(strict)
+	linters := append(p.pythonLinters(strict), p.javaScriptLinters(strict)...)
 	if p.program("go") != "" {
 		for _, dir := range p.foldersWith("go.mod") {
 			linters = append(linters, goVet(module{p, dir}))

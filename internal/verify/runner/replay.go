@@ -16,13 +16,14 @@ func (p Project) Replay(job Job, command string) (string, error) {
 		flags := "'" + strings.Join(r.coverageFlags(job), "' '") + "'"
 		lines += `export GOFLAGS="$GOFLAGS "` + script.Quote(flags) + "\n"
 	}
-	return lines + keepProbe(command), err
+	return lines + p.replayNode(job) + keepProbe(command), err
 }
 
 // Replayed returns what that script ran.
 func (p Project) Replayed(job Job) coverage.Files {
 	outside, byTest := job.ReadPython()
-	all := append(slices.Collect(maps.Values(byTest)), outside)
+	inNode, _ := p.readNode(job)
+	all := append(slices.Collect(maps.Values(byTest)), outside, inNode)
 	if r, ok := p.watchedGoModule(job); ok {
 		all = append(all, job.ReadGo(r.watched(job)))
 	}

@@ -84,14 +84,14 @@ func (p Project) Runners() []Runner {
 	for _, kind := range []struct {
 		manifest string
 		detect   func(module) Runner
-	}{{"go.mod", newGoTest}, {"Cargo.toml", newCargo}, {"pom.xml", newMaven}, {"package.json", newNPM}} {
+	}{{"go.mod", newGoTest}, {"Cargo.toml", newCargo}, {"pom.xml", newMaven}} {
 		for _, dir := range p.foldersWith(kind.manifest) {
 			if runner := kind.detect(module{p, dir}); runner != nil {
 				runners = append(runners, runner)
 			}
 		}
 	}
-	return runners
+	return append(runners, p.npmRunners()...)
 }
 
 // readWhole is Read for a command that may not list its tests. If it lists none,
