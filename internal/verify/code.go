@@ -27,11 +27,13 @@ type codeChange struct {
 // version is one side of a changed file.
 type version struct {
 	*syntax.File
-	lines []string // without comments
+	lines     []string // without comments
+	callbacks []syntax.Definition
 }
 
 func readVersion(file, text string) version {
-	v := version{syntax.Parse(file, []byte(text)), strings.Split(string(syntax.WithoutComments(file, []byte(text))), "\n")}
+	v := version{syntax.Parse(file, []byte(text)), strings.Split(string(syntax.WithoutComments(file, []byte(text))), "\n"), nil}
+	v.callbacks = syntax.Callbacks(file, []byte(text))
 	for i, line := range v.lines {
 		if v.lines[i] = strings.TrimRight(line, " \t\r"); !strings.HasPrefix(path.Ext(file), ".py") {
 			v.lines[i] = strings.TrimSpace(line)
@@ -64,6 +66,13 @@ func (v version) owner(line int) (function syntax.Definition, inFunction, inert 
 			d = v.Definitions[d.Parent]
 		}
 	}
+	// Outside any named function, a callback is one: the handler of a route, say. One of a single line is part of any around it.
+	inNamed := ok
+	for _, callback := range v.callbacks {
+		if !inNamed && callback.Start <= line && line <= callback.End && (!ok || callback.Start < callback.End) {
+			d, ok = callback, true
+		}
+	}
 	return d, ok, !ok && (v.Language == "typescript" || v.Language == "tsx") && typeOnly().MatchString(v.lines[start-1])
 }
 
@@ -74,7 +83,7 @@ func (v version) isImport(line int) bool {
 // has reports whether the version has a function just like another version's, as after a move.
 func (v version) has(other version, function syntax.Definition) bool {
 	want, _ := other.code(function.Start, function.End)
-	return slices.ContainsFunc(v.Definitions, func(d syntax.Definition) bool {
+	return slices.ContainsFunc(slices.Concat(v.Definitions, v.callbacks), func(d syntax.Definition) bool {
 		if d.Name != function.Name {
 			return false
 		}
@@ -123,7 +132,7 @@ func (c *codeChange) addLine(after version, line int) {
 // removeLine changes the function that held the line. If that is gone, so is a name of the top level.
 func (c *codeChange) removeLine(before, after version, line int) {
 	function, inFunction, inert := before.owner(line)
-	survivors := slices.DeleteFunc(slices.Clone(after.Definitions), func(d syntax.Definition) bool {
+	survivors := slices.DeleteFunc(slices.Concat(after.Definitions, after.callbacks), func(d syntax.Definition) bool {
 		return !inFunction || d.Name != function.Name || !d.Kind.Callable()
 	})
 	for _, survivor := range survivors {

@@ -85,6 +85,8 @@ func TestTheRuleOnJavaScript(t *testing.T) {
 		{name: "old test turns", change: mended, verdict: passed, said: []string{"calc.test.js halves fails before", "Reached: calc.js::half"}},
 		{name: "file that nothing loads", change: with(mended, files{"idle.js": "exports.limit = 1;\n"}), verdict: notVerified,
 			said: []string{"ran the top level of idle.js"}},
+		{name: "handler that no test calls", verdict: notVerified, said: []string{"ran calc.js::callback for 'rare'"},
+			change: files{"calc.js": mended["calc.js"] + "const limit = 1;\nprocess.on('rare', () => {\n  console.log(limit);\n});\n"}},
 		{name: "only a failing test runs it", change: editCalc("/ 3", "/ 4"), refactor: true, verdict: notVerified, said: []string{"ran calc.js::half"}},
 		{name: "large suite with a test that has no mark", project: many, change: editCalc("a * 2", "a * 3"), verdict: failed, said: []string{"test/plain.js"}},
 		{name: "old failure stops the chain", project: files{"package.json": scripts("test", "node --test && false && node more.js")},
@@ -130,12 +132,15 @@ func TestJavaScriptWorkspaces(t *testing.T) {
 	})
 }
 
-func TestMochaOnlyAndJestSnapshots(t *testing.T) {
+func TestWaysOfMochaAndJest(t *testing.T) {
 	project := files{".gitignore": "node_modules\n", "calc.js": calcJS, "test/calc.test.js": jsTests("../calc.js", "adds: c.add(2, 3) === 5")}
 	mended := editCalc("/ 3", "/ 2")
 	runScenarios(t, project, []scenario{
 		{name: "only", setup: linkModules(t, "mocha"), project: files{"package.json": scripts("test", "mocha")}, verdict: failed, said: []string{"halves has .only"},
 			change: with(mended, files{"test/new.js": strings.Replace(jsTests("../calc.js", "halves: c.half(4) === 2"), "it(", "it.only(", 1)})},
+		{name: "set-up in another file", setup: linkModules(t, "mocha"), verdict: passed,
+			project: files{"package.json": scripts("test", "mocha"), "test/setup.js": "before(() => { global.four = 4; });\n"},
+			change:  with(mended, files{"test/new.js": jsTests("../calc.js", "halves: c.half(four) === 2")})},
 		{name: "new snapshot", setup: linkModules(t, "jest"), project: files{"package.json": scripts("test", "jest --ci")}, verdict: passed,
 			change: with(mended, files{"test/new.test.js": "it('halves', () => expect(require('../calc').half(4)).toMatchSnapshot());\n"})},
 	})

@@ -179,6 +179,13 @@ func (e *expansion) command(args []shellWord, elsewhere bool) string {
 		if names := e.scriptsMatching(args[1:]); len(names) > 0 {
 			return "{ " + strings.Join(collect(names, func(name string) string { return e.script(name, nil) }), " && ") + "; }"
 		}
+	case program == "ng" && indexOf(args, "test") == 1:
+		text += " --watch=false"
+	case program == "karma":
+		text += " --single-run"
+	case indexOf(args, "--watch") > 0: // it would never end
+		args = slices.DeleteFunc(args, func(word shellWord) bool { return word.value == "--watch" })
+		text = joinWords(args)
 	case path.Base(program) == "tsc" && indexOf(args, "-b", "--build") < 0:
 		text += " --inlineSourceMap false --sourceMap" // so that coverage leads back to the sources
 	}

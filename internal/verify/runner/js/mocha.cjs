@@ -7,6 +7,7 @@ const exported = require("module").createRequire(fs.realpathSync(process.argv[1]
 const Mocha = exported.default ?? exported;
 const { loadFilesAsync, run } = Mocha.prototype;
 const files = new Map();
+const isWanted = (file) => !file || wantsFile(path.resolve(file));
 
 function resultOf(file) {
   const name = path.resolve(file ?? ".");
@@ -19,29 +20,31 @@ function record(test, status, title = test.title) {
   resultOf(test.file ?? test.parent?.file).assertionResults.push({ ancestorTitles, title, status });
 }
 
-// One file that does not load would end the whole run.
+// One file that does not load would end the whole run. All are loaded, since any may set up globals or hooks for the others.
 Mocha.prototype.loadFilesAsync = async function (...args) {
-  const wanted = this.files.filter((file) => wantsFile(path.resolve(file)) || this.options.file?.includes(file));
-  for (const file of wanted) {
+  const all = this.files;
+  for (const file of all) {
     this.files = [file];
     try {
       await loadFilesAsync.apply(this, args);
     } catch (error) {
+      if (!isWanted(file)) continue;
       console.error(`${file} does not load:`, error);
       resultOf(file).status = "failed";
     }
   }
-  this.files = wanted;
+  this.files = all;
   this.lazyLoadFiles(true);
 };
 
 // One .only would switch off the tests of every other file. It counts as a failure, and all tests run.
 function prepare(suite) {
   for (const focused of [...suite._onlyTests.splice(0), ...suite._onlySuites.splice(0)]) {
+    if (!isWanted(focused.file)) continue;
     console.error(`Error: ${focused.file}: .only on "${focused.title}" keeps all other tests from running`);
     record(focused, "failed", `${focused.title} has .only`);
   }
-  suite.tests = suite.tests.filter((test) => titles.test(test.fullTitle()));
+  suite.tests = suite.tests.filter((test) => isWanted(test.file) && titles.test(test.fullTitle()));
   suite.suites.forEach(prepare);
 }
 
