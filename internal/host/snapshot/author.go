@@ -118,7 +118,8 @@ func (s *Store) attribute(ctx context.Context, steps []Step, during Activity, si
 // namesIn returns a test of whether a command mentions a file, by its last name or by a pattern such as *.py.
 func namesIn(command string) func(file string) bool {
 	var patterns []string
-	for word := range strings.FieldsFuncSeq(command, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("'\"`;:,=|&<>(){}", r) }) {
+	separates := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("'\"`;:,=|&<>(){}", r) }
+	for word := range strings.FieldsFuncSeq(command, separates) {
 		// A star alone is likelier to be a product in a script.
 		if word = path.Base(word); strings.ContainsFunc(word, unicode.IsLetter) || !strings.ContainsAny(word, "*?") {
 			patterns = append(patterns, word)

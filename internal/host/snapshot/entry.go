@@ -96,7 +96,8 @@ func stat(root, name string) entry {
 		return entry{Path: name}
 	}
 	s := stampOf(&st)
-	return entry{Path: name, Stamp: s, Linked: st.Nlink > 1, Version: version{mode, fmt.Sprint(unreadMark, s.Size, s.Modified, s.Inode)}}
+	unread := version{mode, fmt.Sprint(unreadMark, s.Size, s.Modified, s.Inode)}
+	return entry{Path: name, Stamp: s, Linked: st.Nlink > 1, Version: unread}
 }
 
 // read identifies the entry by its content, and returns that. A file that is

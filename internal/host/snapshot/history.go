@@ -107,7 +107,9 @@ func (s *Store) stepsAfterKill(killed Turn, nextID string) (steps []Step, _ erro
 	names := maps.Clone(before.known)
 	maps.Copy(names, after)
 	for name, e := range names {
-		step := Step{Path: name, Before: before.known[name].Version, After: after[name].Version, Author: Interrupted, Ignored: e.Ignored}
+		step := Step{
+			Path: name, Before: before.known[name].Version, After: after[name].Version, Author: Interrupted, Ignored: e.Ignored,
+		}
 		unseen := !step.Before.exists() && start.mayHaveMissed(name) || !step.After.exists() && next.mayHaveMissed(name)
 		// What is as it was at the start, as after an undo, is nobody's work.
 		if !unseen && step.After != step.Before && step.After != start.before(entry{Path: name}) {

@@ -123,7 +123,9 @@ func (j *Journal) Edit(ctx context.Context, c disk.Change, write func() error) e
 	defer j.mu.Unlock()
 	ctx = context.WithoutCancel(ctx)
 	known, followed := j.files.lookUp(c.Path)
-	edit := Step{Path: c.Path, Before: versionOf(c.Before), After: versionOf(c.After), Author: Editor, Ignored: known.Ignored, Time: time.Now()}
+	edit := Step{
+		Path: c.Path, Before: versionOf(c.Before), After: versionOf(c.After), Author: Editor, Ignored: known.Ignored, Time: time.Now(),
+	}
 	if err := j.store.keep(ctx, edit.Ignored, c.Before, c.After); err != nil {
 		return fmt.Errorf("save it for undo: %w", err)
 	}

@@ -56,7 +56,8 @@ func (s *Store) linkObjects(ctx context.Context, entries []entry) error {
 	folders, err := os.ReadDir(filepath.Join(common, "objects"))
 	for _, folder := range folders {
 		name := folder.Name()
-		err = errors.Join(err, linkFiles(filepath.Join(common, "objects", name), filepath.Join(bare, "objects", name), func(file string) bool {
+		from, to := filepath.Join(common, "objects", name), filepath.Join(bare, "objects", name)
+		err = errors.Join(err, linkFiles(from, to, func(file string) bool {
 			return wanted[name+file] || name == "pack" && (strings.HasSuffix(file, ".pack") || strings.HasSuffix(file, ".idx"))
 		}))
 	}

@@ -69,7 +69,9 @@ func (u *undoer) restore(ctx context.Context, c Change) (bool, error) {
 	if err := u.put(abs, linkKey{now.Stamp.Inode, c.Before}, old); err != nil {
 		return false, err
 	}
-	u.steps = append(u.steps, Step{Path: c.Path, Before: now.Version, After: versionOf(old), Author: Editor, Ignored: c.Ignored, Time: time.Now()})
+	u.steps = append(u.steps, Step{
+		Path: c.Path, Before: now.Version, After: versionOf(old), Author: Editor, Ignored: c.Ignored, Time: time.Now(),
+	})
 	disk.RemoveEmptyParents(abs, root)
 	return true, nil
 }

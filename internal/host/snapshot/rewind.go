@@ -85,7 +85,9 @@ func (j *Journal) SaveAsUndo(ctx context.Context, changes []disk.Change) (id str
 		if err := j.store.keep(ctx, j.files.known[c.Path].Ignored, c.Before); err != nil {
 			return "", fmt.Errorf("save %s for undo: %w", c.Path, err)
 		}
-		turn.Steps = append(turn.Steps, Step{Path: c.Path, Before: versionOf(c.Before), After: versionOf(c.After), Author: Editor, Time: turn.Started})
+		turn.Steps = append(turn.Steps, Step{
+			Path: c.Path, Before: versionOf(c.Before), After: versionOf(c.After), Author: Editor, Time: turn.Started,
+		})
 	}
 	j.store.sumUp(ctx, &turn)
 	if err := j.store.writing(ctx, snap.save); err != nil {

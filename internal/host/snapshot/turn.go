@@ -63,7 +63,9 @@ func (t Turn) stepsOfFormat01() (steps []Step) {
 	}
 	for _, c := range t.Changes {
 		if _, shared := t.Disowned[c.Path]; shared {
-			steps = append(steps, Step{Path: c.Path, Before: c.Before, After: version{Blob: unreadMark}, Author: Command, Time: t.Started})
+			steps = append(steps, Step{
+				Path: c.Path, Before: c.Before, After: version{Blob: unreadMark}, Author: Command, Time: t.Started,
+			})
 			c.Before = t.Disowned[c.Path]
 		}
 		steps = append(steps, Step{Path: c.Path, Before: c.Before, After: c.After, Author: Command, Time: t.Started})

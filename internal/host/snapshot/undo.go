@@ -70,7 +70,9 @@ func (r Report) Complete() bool { return len(r.Conflicts)+len(r.Failed)+len(r.Un
 func (s *Store) Undo(ctx context.Context, options UndoOptions) (Report, error) {
 	candidates := []string{options.ID}
 	if options.ID == "" {
-		candidates = lists.Keep(ids(s.dir, turnSuffix), func(id string) bool { return options.Among == nil || slices.Contains(options.Among, id) })
+		candidates = lists.Keep(ids(s.dir, turnSuffix), func(id string) bool {
+			return options.Among == nil || slices.Contains(options.Among, id)
+		})
 	}
 	for _, id := range candidates {
 		turn, err := s.turn(id)
