@@ -7,7 +7,9 @@ import (
 )
 
 var (
-	sympyFile    = lazy.Regexp(`^(\S+\.py)\[(?:\d+|\?)\]`)
+	sympyFile = lazy.Regexp(`^E*(\S+\.py)\[(?:\d+|\?)\]`)
+	// Older versions report a file that does not import by a bare E, and blame the test before it.
+	sympyImport  = lazy.Regexp(`^  File "(\S*/test_\w+\.py)", line \d+, in <module>`)
 	sympyStart   = lazy.Regexp(`^(test_` + identifier + `)(?: |$)`)
 	sympyOutcome = lazy.Regexp(`(?:^| )(ok|[FEfXsTKw])(?: *\[(?:OK|FAIL)\])?$`)
 	sympyFailure = lazy.Regexp(`^_* ?(\S+\.py)(?::(` + identifier + `))? ?_*$`)
@@ -23,7 +25,13 @@ func SymPy(r io.Reader) Log {
 			continue
 		}
 		if m := sympyFailure().FindStringSubmatch(line); m != nil && (m[2] != "" || line[0] == '_') {
-			log.Add(Test{ID: ID{Suite: m[1], Name: m[2]}, Status: Failed})
+			if id := (ID{Suite: m[1], Name: m[2]}); log.Status(id) == Absent {
+				log.Add(Test{ID: id, Status: Failed})
+			}
+			continue
+		}
+		if m := sympyImport().FindStringSubmatch(line); m != nil {
+			log.Add(Test{ID: ID{Suite: m[1]}, Status: Failed})
 			continue
 		}
 		if m := sympyStart().FindStringSubmatch(line); m != nil {

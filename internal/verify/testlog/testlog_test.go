@@ -50,6 +50,9 @@ FAIL: test_sub (m.T) (i=1)`, map[ID]Status{
 		{"unittest in any script", Unittest, "test_größe (店.T.test_größe) ... Loading (...)\nok\nFAIL: test_合计 (店.T)", map[ID]Status{
 			{"店.T", "test_größe (店.T)"}: Passed, {"店.T", "test_合计 (店.T)"}: Failed,
 		}},
+		{"sympy with a file that does not import", SymPy,
+			"s/test_a.py[1]\ntest_a ok\n\nEs/test_c.py[1]\ntest_c ok\n___ s/test_a.py:test_a ___\n  File \"s/test_b.py\", line 3, in <module>",
+			map[ID]Status{{"s/test_a.py", "test_a"}: Passed, {"s/test_c.py", "test_c"}: Passed, {"s/test_b.py", ""}: Failed}},
 		{"sympy in any script", SymPy, "s/test_a.py[1]\ntest_größe ok", map[ID]Status{{"s/test_a.py", "test_größe"}: Passed}},
 		{"maven in any script", Maven, "[INFO] Running p.Größe\n[INFO] p.Größe.合计 -- Time elapsed: 0.01 s", map[ID]Status{{"p.Größe", "合计"}: Passed}},
 		{"jest with a space in a path", JavaScript, "FAIL my app/a.test.js (5.1 s)\n  ✕ b\n FAIL  a.test.ts > reads b.js", map[ID]Status{{"my app/a.test.js", "b"}: Failed}},
