@@ -148,7 +148,7 @@ func (t Twa) commandLine(job Job, earlier Run) []string {
 func (t Twa) RunTool(ctx context.Context, site Site, name, args string, output io.Writer) bool {
 	confining := lists.Keep(t.Args, func(arg string) bool {
 		flag, _, _ := strings.Cut(arg, "=")
-		return slices.Contains([]string{"--sandbox", "--allow-write", "--no-network", "--agent-config"}, flag)
+		return slices.Contains([]string{"--sandbox", "--allow-read", "--allow-write", "--no-network", "--agent-config"}, flag)
 	})
 	exit, err := site.Place.Run(ctx, isolate.Process{
 		Args:   append([]string{t.Binary, "tool", name, args, "--working-dir=" + site.Place.Workspace()}, confining...),

@@ -28,11 +28,17 @@ var absences = []struct {
 	{lazy.Regexp(`git: '([^']+)' is not a git command`), ""},
 }
 
+// unsearched matches a search that lacks its file, and so finds nothing.
+var unsearched = lazy.Regexp(`(?m)^(?:grep|rg): ([^:\n]+): No such file.*`)
+
 // cannotStart returns an error if the command lacks its own program, which no change to the code
 // will mend. That holds even if it passed, as `! rg old` does without rg. A job whose task is to
 // write the program is no such case, and nor is a file that is missing if mayBeUnbuilt.
 func (o outcome) cannotStart(job jobfile.Job, mayBeUnbuilt bool) error {
 	const notFound = 127
+	if found := unsearched().FindStringSubmatch(o.output); found != nil && o.passed() && strings.Contains(o.command, found[1]) {
+		return fmt.Errorf("verify: `%s` passes only for want of its file: %s", jobs.FirstLine(o.command, 100), found[0])
+	}
 	for _, absence := range absences {
 		for _, found := range absence.pattern().FindAllStringSubmatch(o.output, -1) {
 			name := path.Clean(found[1])
