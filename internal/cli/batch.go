@@ -60,7 +60,7 @@ The runbooks: ` + strings.Join(jobfile.Runbooks(), ", ") + ".",
 	set.StringVar(&f.plan.Dir, "output-dir", "", "keep patches, results and logs in `DIR` (default: one for FILE in twa's state folder)")
 	set.BoolVar(&f.plan.Branches, "branches", false, "also commit each patch on a local branch twa/ID")
 	set.BoolVar(&f.plan.Combine, "combine", false, "also make one patch or branch of all validated jobs, checked together")
-	set.BoolVar(&f.plan.NoReuse, "no-reuse", false, "do not try one job's commands on the other items of its for_each")
+	set.BoolVar(&f.plan.NoReuse, "no-reuse", false, "try no fixers or other jobs' commands on an item before the model")
 	set.IntVarP(&f.plan.Parallel, "jobs", "j", 1, "run `N` jobs at once")
 	f.budget.add(set, "jobs")
 	set.BoolVar(&f.plan.RetryFailed, "retry-failed", false, "start again the jobs that failed earlier")

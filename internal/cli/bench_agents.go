@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -81,6 +82,9 @@ func (a *benchAgents) twa(ctx context.Context, flags string) (arm bench.Arm, err
 		}
 		endpoint.Close() // each child starts its own
 	}
+	if a.containers.on && endpoint.Server.Sign != nil {
+		return arm, errors.New("a cloud's credentials do not reach a container: give an API key, or leave out --docker")
+	}
 	if agent.Binary, err = a.containers.twaBinary(); a.containers.on {
 		agent.Contain(child.Settings, endpoint.Server.BaseURL)
 	}
@@ -96,12 +100,17 @@ func (a *benchAgents) command(ctx context.Context, script string) (arm bench.Arm
 	if err != nil {
 		return arm, err
 	}
+	if child.HalfPrice {
+		return arm, errors.New("another agent would pay in full: give --half-price to twa's arms alone, as in --arm twa=--half-price")
+	}
 	agent := bench.Command{Script: script, Timeout: child.TimeLimit, Budget: meter.Budget{CostUSD: child.CostLimit}}
 	if child.StepLimitGiven {
 		agent.Budget.Steps = child.StepLimit
 	}
 	endpoint, err := a.connect(ctx, child.Settings)
 	switch {
+	case err == nil && slices.Contains([]string{"azure", "bedrock", "vertex_ai"}, strings.Split(endpoint.ID, "/")[0]):
+		return arm, fmt.Errorf("the proxy that meters another agent cannot reach %s: name the model at its own provider", endpoint.ID)
 	case err == nil:
 		agent.Upstream = upstream(endpoint)
 		return bench.Arm{Agent: agent, About: script + " on " + endpoint.ID}, nil

@@ -146,6 +146,7 @@ func TestBenchRefusesWhatCannotWork(t *testing.T) {
 		{2, "start with a name", "--arm=--no-brief"},
 		{2, "a: unknown flag: --fast", "--arm a=--fast"},
 		{2, "two arms are named a", "--arm a= --agent a=true"},
+		{2, "would pay in full", "--agent a=true --half-price"},
 		{2, "closing quote", `--agent a="`},
 		{2, "cannot name a folder", "--arm ../a="},
 		{2, "absent.yaml", "--agent-config absent.yaml"},

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -135,7 +136,9 @@ func (t Twa) commandLine(job Job, earlier Run) []string {
 		args = append(args, "--task-file="+job.Place.Aside(TaskFile))
 	}
 	if !math.IsInf(t.MaxCostUSD, 1) {
-		args = append(args, fmt.Sprint("--max-cost=", t.MaxCostUSD))
+		args = append(args, "--max-cost="+strconv.FormatFloat(t.MaxCostUSD, 'g', 9, 64))
+	} else if earlier.Start.ID != "" { // or the run would keep its last share of a budget as its limit
+		args = append(args, "--max-cost=0")
 	}
 	// The gate must find the tools that the agent's commands get from bash's start-up file. What that prints is no event.
 	if slices.ContainsFunc(job.Place.Env, func(variable string) bool { return strings.HasPrefix(variable, "BASH_ENV=") }) {

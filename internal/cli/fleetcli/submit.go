@@ -86,6 +86,7 @@ func (g *globals) submitCommand() *cobra.Command {
 		[2]string{"effort", "`LEVEL` of reasoning"},
 		[2]string{"strategy", "`NAME` of the method"},
 		[2]string{"escalate", "hand a task to `MODEL` if the first model's work fails"},
+		[2]string{"cheap-first", "try the provider's cheap model first"},
 		[2]string{"max-cost", "spend at most `USD` on a job"},
 		[2]string{"max-steps", "stop an agent after `N` replies"},
 		[2]string{"timeout", "stop an agent after this `TIME`"})
@@ -99,6 +100,7 @@ func (g *globals) submitCommand() *cobra.Command {
 		[2]string{"repeats", "try each task `N` times with each arm"},
 		[2]string{"test-timeout", "`TIME` for one task's tests"},
 		[2]string{"no-grade", "only write predictions"})
+	set.Lookup("cheap-first").NoOptDefVal = "true"
 	set.Lookup("no-grade").NoOptDefVal = "true"
 	return cmd
 }

@@ -72,7 +72,7 @@ func (w *worker) runAgent(ctx context.Context, agent jobs.Twa, run jobs.Run) (en
 // between patches or models. The batch has the last word even then.
 func (w *worker) gateFlags() []string {
 	flags, settings := []string{"--no-verify"}, w.Machine.Settings
-	if cmp.Or(w.job.Strategy, settings.Strategy, strategy.Default) != strategy.Default || settings.Escalate != "" {
+	if cmp.Or(w.job.Strategy, settings.Strategy, strategy.Default) != strategy.Default || settings.Escalate != "" || settings.CheapFirst {
 		for _, command := range w.job.Verify {
 			flags = append(flags, "--verify="+command)
 		}

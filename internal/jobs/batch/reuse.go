@@ -5,11 +5,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"twa/internal/base/lists"
+	"twa/internal/host/disk"
+	"twa/internal/verify"
 )
 
 // maxSolutions bounds the checks that are run for a job before a model gets it.
@@ -86,11 +90,14 @@ func (w *worker) awaitFirst(ctx context.Context, s *series) {
 	}
 }
 
-// tryFree finishes the job, if it can, with the solutions of others: each alone, and then all in turn.
+// tryFree finishes the job, if it can, with the project's fixers or the solutions of others: each alone, and then all in turn.
 func (w *worker) tryFree(ctx context.Context) error {
 	s := w.series[w.job.Entry]
 	if s == nil || w.Result.Calls > 0 {
 		return nil
+	}
+	if err := w.tryFixers(ctx); err != nil || w.Result.Status.Finished() {
+		return err
 	}
 	w.awaitFirst(ctx, s)
 	known, tried := s.known(), map[string]bool{"": true}
@@ -105,6 +112,36 @@ func (w *worker) tryFree(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// tryFixers runs the project's formatters and safe lint fixes on the job's item.
+// They run in the sandbox, so not for a container's job.
+func (w *worker) tryFixers(ctx context.Context) (err error) {
+	env := w.console.local
+	if env == nil || !filepath.IsLocal(w.job.Item) {
+		return nil
+	}
+	w.say("trying the project's fixers")
+	gate := verify.New(verify.Options{
+		Shell: env.Shell, Index: env.Index, Cache: w.Machine.Settings.Folders.Cache, Changes: verify.Since(w.start),
+	})
+	fixes := gate.Fix(ctx, path.Clean(w.job.Item))
+	if fixes.Changes == nil {
+		return ctx.Err()
+	}
+	for _, fixed := range fixes.Changes {
+		if err := disk.Put(filepath.Join(w.Site.Place.Dir, fixed.Path), fixed.After); err != nil {
+			return err
+		}
+	}
+	c := change{origin: strings.Join(fixes.By, " and ")}
+	if c.Patch, c.omitted, err = w.start.Patch(ctx); err != nil {
+		return err
+	}
+	if err := w.offer(ctx, c, "No model was called: this is the work of "+c.origin+"."); err != nil || w.Result.Status.Finished() {
+		return err
+	}
+	return revert(ctx, w.start)
 }
 
 // replay runs the steps of solutions, and accepts their change or takes it back. Tried has the patches that have been checked.

@@ -51,6 +51,19 @@ jobs:
 	expectAll(t, p.read("d-txt.patch"), "+new\n+newer\n")
 }
 
+func TestTheProjectsFixersComeBeforeAModel(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"go.mod": "module m\n", "a.go": "package m\nvar a=1\n", "b.go": "package m\nvar b=2 // broken\n"}, `
+jobs:
+  - for_each: {files: "*.go"}
+    task: Tidy {item}
+    verify: ["! grep broken {item}", "grep ' = ' {item}"]
+`, inTurn(replace("b.go", "b=2 // broken", "b = 2", "Tidied.")))
+	p.batch().Expect(0, "2 validated; 1 model call", "a-go.patch; made by gofmt")
+	expectAll(t, p.read("a-go.patch"), "+var a = 1\n")
+	expectAll(t, p.read("b-go.patch"), " package m\n-var b=2 // broken\n+var b = 2\n")
+}
+
 func TestStepsThatDoNotCarryOverAreNotReused(t *testing.T) {
 	t.Parallel()
 	byHand := modeltest.Use("smart_editor", map[string]any{"path": "a.txt", "old": "first", "new": "first, fixed"})

@@ -48,10 +48,6 @@ func (s step) String() string {
 	return s.tool + " " + string(args)
 }
 
-func (s step) isWide() bool {
-	return s.tool == bashTool || slices.Contains([]string{"rename", "replace_all"}, strings.ToLower(s.text("command")))
-}
-
 // solution is how a model did one job of a for_each.
 type solution struct {
 	id, item, explanation, patch string
@@ -59,7 +55,7 @@ type solution struct {
 	steps                        []step
 }
 
-// solutionOf reads the calls that made a validated job's patch. It returns nil unless a command or a wide edit is
+// solutionOf reads the calls that made a validated job's patch. It returns nil unless a command is
 // among them. An edit by hand stays among the steps, since without it they would be only part of the change.
 func solutionOf(r *record) *solution {
 	logs := filesIn(r.path(), runPrefix)
@@ -70,7 +66,7 @@ func solutionOf(r *record) *solution {
 	s := &solution{id: r.job.ID, item: r.job.Item, explanation: r.Result.Explanation(), patch: string(patch)}
 	var call model.Call
 	var needed int
-	var isWide bool
+	var hasCommand bool
 	for event, err := range runlog.ReadFile(logs[len(logs)-1]) {
 		switch {
 		case err != nil:
@@ -88,11 +84,11 @@ func solutionOf(r *record) *solution {
 				if !ok || byLineNumber().MatchString(next.String()) || next.args["line"] != nil {
 					return nil
 				}
-				needed, isWide = len(s.steps), isWide || next.isWide()
+				needed, hasCommand = len(s.steps), hasCommand || next.tool == bashTool
 			}
 		}
 	}
-	if s.steps = s.steps[:needed]; !isWide { // what follows the last change only checked it
+	if s.steps = s.steps[:needed]; !hasCommand { // what follows the last change only checked it
 		return nil
 	}
 	return s
@@ -104,8 +100,7 @@ func stepOf(call model.Call, result runlog.Event) (s step, ok bool) {
 	if call.Name != bashTool && call.Name != editorTool || json.Unmarshal(call.Args, &s.args) != nil {
 		return s, false
 	}
-	// A file that lacks one of several patterns needs the other replacements all the same.
-	s.mayFail = result.Message.IsError || !result.Outcome.Changed || strings.EqualFold(s.text("command"), "replace_all")
+	s.mayFail = result.Message.IsError || !result.Outcome.Changed
 	return s, result.Outcome.Changed || !result.Message.IsError && (call.Name == editorTool || !script.Analyze(s.String()).Lookup())
 }
 

@@ -21,14 +21,15 @@ func budgetID(name string) string { return name + "/budget" }
 
 // Spending returns how a batch stands with its budget, or nil if it never had one.
 func (f *Fleet) Spending(ctx context.Context, name string) (*Spending, error) {
-	described, err := f.temporal.DescribeWorkflowExecution(ctx, budgetID(name), "")
+	described, err := f.temporal.DescribeWorkflow(ctx, budgetID(name), "")
 	if isGone(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	var s Spending
-	return &s, converter.GetDefaultDataConverter().FromPayload(described.GetWorkflowExecutionInfo().GetMemo().GetFields()[spendingMemo], &s)
+	memo := described.RawResponse.GetWorkflowExecutionInfo().GetMemo().GetFields()[spendingMemo]
+	return &s, converter.GetDefaultDataConverter().FromPayload(memo, &s)
 }
 
 // setBudget gives a batch its limit, or takes that away. A first budget includes what finished jobs have cost.
