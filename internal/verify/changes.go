@@ -69,11 +69,12 @@ func (c *check) readChanges(ctx context.Context) bool {
 	case len(c.changes)+len(unread) == 0:
 		c.doubt("nothing changed")
 	}
+	c.splits = c.project.Splits(c.changes, isTestSide)
 	for _, change := range c.changes {
 		if !change.After.Exists && isTestSide(change.Path) { // the old tests still need their runner
 			c.project.Files = append(c.project.Files, change.Path)
 		}
-		if code, ok := readCodeChange(change); ok && len(c.opts.Commands) == 0 {
+		if code, ok := readCodeChange(c.withoutTests(change)); ok && len(c.opts.Commands) == 0 {
 			c.code = append(c.code, code)
 		}
 	}
@@ -109,7 +110,7 @@ func isCode(file string) bool {
 
 // data returns the changed files that are neither code nor tests.
 func (c *check) data() []string {
-	return lists.Keep(pathsOf(c.changes), func(file string) bool { return !isTestSide(file) && !isCode(file) })
+	return lists.Keep(pathsOf(c.changes), func(file string) bool { return !isTestSide(file) && !isCode(file) && !c.onlyTestsOf(file) })
 }
 
 func pathsOf(changes []disk.Change) (paths []string) {

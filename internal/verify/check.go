@@ -29,6 +29,7 @@ type check struct {
 	code    []codeChange // those of changes that alter source code, not just its comments
 	state   string       // is the same for the same changes, and empty if they are unknown
 	copies  copies
+	splits  map[string]runner.Split // the changed files that hold both code and tests
 
 	deadline time.Time      // when the budget for tests is spent
 	covered  coverage.Files // by tests and checks that passed

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"twa/internal/host/disk"
 	"twa/internal/host/sandbox"
 	"twa/internal/host/shell"
@@ -42,6 +44,10 @@ type copies struct {
 	remove func()
 	err    error
 
+	builds string // the folder for build products
+	lock   *flock.Flock
+	made   time.Time
+
 	box      *sandbox.Sandbox
 	plan     *scratch.Plan
 	trees    map[string]*scratch.Tree // by side
@@ -55,6 +61,9 @@ func (c *check) close() {
 	if c.copies.remove != nil {
 		c.copies.remove()
 	}
+	if c.copies.lock != nil {
+		_ = c.copies.lock.Close()
+	}
 }
 
 func (c *check) openCopies(ctx context.Context) error {
@@ -67,6 +76,8 @@ func (c *check) openCopies(ctx context.Context) error {
 	}
 	cs.box, cs.trees, cs.approved = c.opts.Shell.Sandbox().ForTests(), map[string]*scratch.Tree{}, map[string]error{}
 	cs.settings, cs.snapshots = c.localSettings(), map[string]disk.State{}
+	cs.builds = cmp.Or(c.lockCache(), filepath.Join(cs.dir, "cache"))
+	cs.made = time.Now()
 	cs.plan, cs.err = scratch.Survey(ctx, c.project.Root, c.project.Files, cs.box.Protects())
 	return cs.err
 }
@@ -82,6 +93,9 @@ func (c *check) overlay(at cell, withTests []string) map[string]disk.State {
 		overlay[change.Path] = change.Before
 		if isNew {
 			overlay[change.Path] = change.After
+		}
+		if split, ok := c.splits[change.Path]; ok && at.newCode != at.newTests && !slices.Contains(withTests, change.Path) {
+			overlay[change.Path] = split.With(at.newTests)
 		}
 	}
 	for name, state := range c.copies.snapshots {
@@ -107,7 +121,8 @@ func (c *check) prepare(ctx context.Context, at cell, watch coverage.Watch, with
 		Probe:   coverage.Probe{Root: tree.Root, Dir: filepath.Join(cs.dir, fmt.Sprint("job", cs.jobs)), Watch: watch},
 		Origins: tree.Origins(),
 		Changed: pathsOf(c.changes),
-		Cache:   filepath.Join(cmp.Or(c.cacheFolder(), filepath.Join(cs.dir, "cache")), at.side()),
+		Copied:  cs.made,
+		Cache:   filepath.Join(cs.builds, at.side()),
 	}
 	err := cmp.Or(tree.Reset(ctx, c.overlay(at, withTests)), os.Mkdir(job.Dir, 0o700), os.MkdirAll(job.Cache, 0o700))
 	if err != nil {
@@ -122,6 +137,19 @@ func (c *check) cacheFolder() string {
 		return ""
 	}
 	return filepath.Join(c.opts.Cache, "gate", digest(c.project.Root))
+}
+
+// lockCache returns the cache folder unless another check is using it, whose builds could pass for this one's.
+func (c *check) lockCache() string {
+	folder := c.cacheFolder()
+	if folder == "" || os.MkdirAll(folder, 0o700) != nil {
+		return ""
+	}
+	c.copies.lock = flock.New(filepath.Join(folder, "lock"))
+	if locked, _ := c.copies.lock.TryLock(); !locked {
+		return ""
+	}
+	return folder
 }
 
 // runInCopy runs a script that the user knows as usage. They are asked once for all its variants.

@@ -33,7 +33,9 @@ func (c *check) diffOf(s *suite, id testlog.ID) string {
 	const maxLines = 30
 
 	var ofFunction, ofUnit, ofHelper string
-	for _, change := range lists.Keep(c.changes, func(change disk.Change) bool { return isTestSide(change.Path) && change.Before.Exists }) {
+	for _, change := range lists.Keep(c.changes, func(change disk.Change) bool {
+		return (isTestSide(change.Path) || c.splitsTests(change)) && change.Before.Exists
+	}) {
 		text := func(state disk.State) string {
 			for _, d := range syntax.Parse(change.Path, []byte(state.Data)).Find(definitionOf(id)) {
 				return state.Data[d.StartByte:d.EndByte] + "\n"

@@ -36,7 +36,7 @@ type suite struct {
 	// helpers says that something has changed which any test may use.
 	edited      []string
 	helpers     bool
-	editedTests map[testlog.ID]bool // by their definitions' names
+	editedTests []testlog.ID // by their definitions' names
 
 	started bool          // some test has run
 	trouble string        // why one did not
@@ -66,10 +66,13 @@ func (c *check) suites(ctx context.Context) []*suite {
 }
 
 func (c *check) newSuite(r runner.Runner, related []string) *suite {
-	s := &suite{Runner: r, editedTests: map[testlog.ID]bool{}}
+	s := &suite{Runner: r}
 	var added, deleted []string
 	for _, change := range c.changes {
 		switch unit := r.UnitOf(change.Path); {
+		case c.splitsTests(change):
+			s.helpers = s.helpers || subpath.Within(change.Path, r.Module().Dir)
+			s.noteEdits(unit, change)
 		case !isTestSide(change.Path):
 		case unit == "":
 			s.helpers = s.helpers || subpath.Within(change.Path, r.Module().Dir)
@@ -77,10 +80,7 @@ func (c *check) newSuite(r runner.Runner, related []string) *suite {
 			s.edited, added = append(s.edited, unit), append(added, unit)
 		default:
 			s.edited, deleted = append(s.edited, unit), append(deleted, unit)
-			before, after := readVersion(change.Path, change.Before.Data), readVersion(change.Path, change.After.Data)
-			for _, d := range after.Definitions {
-				s.editedTests[testlog.ID{Suite: unit, Name: d.Name}] = !before.has(after, d)
-			}
+			s.noteEdits(unit, change)
 		}
 	}
 	all := lists.Distinct(slices.Concat(r.Units(pathsOf(c.changes)), deleted))

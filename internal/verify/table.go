@@ -30,7 +30,7 @@ type table struct {
 }
 
 func (t table) row(id testlog.ID) proof.Row {
-	row := proof.Row{C: t.c.outcome(id), Edited: t.suite.editedTests[testlog.ID{Suite: id.Suite, Name: definitionOf(id)}]}
+	row := proof.Row{C: t.c.outcome(id), Edited: t.suite.hasEdited(id)}
 	if !t.c.includes(id) {
 		row.C = proof.Absent
 	}

@@ -93,6 +93,7 @@ func (c *check) runTests(ctx context.Context, r request) *testRun {
 		return run
 	}
 	run.Report = r.suite.Read(job, runner.Output{Text: run.text(), ExitCode: run.ExitCode})
+	c.dropShiftedLines(run)
 	for _, test := range slices.Clone(run.Tests) {
 		for _, name := range test.FailedCases { // a case that failed before must not hide one that fails now
 			id := testlog.ID{Suite: test.Suite, Name: test.Name + " " + name}
@@ -169,7 +170,7 @@ func (r *testRun) fails(id testlog.ID) bool {
 // name returns a test's name for a reader.
 func (r request) name(id testlog.ID) string {
 	switch {
-	case id == runnerID:
+	case id == runnerID || id == testlog.ID{Suite: "."}:
 		return r.suite.Usage()
 	case id.Name != "" && filepath.Ext(id.Suite) == ".py":
 		return id.Suite + "::" + id.Name

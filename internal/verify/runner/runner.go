@@ -4,6 +4,8 @@
 package runner
 
 import (
+	"time"
+
 	"twa/internal/verify/coverage"
 	"twa/internal/verify/testlog"
 )
@@ -54,6 +56,8 @@ type Job struct {
 	// Cache is a folder for build products. It is kept between runs, and
 	// belongs to this side of the change in this project.
 	Cache string
+	// Copied is when the copy was made. What Cache held by then was built from other code.
+	Copied time.Time
 
 	// Units are those to run. None means all, as the project's own settings choose them.
 	Units []string
@@ -82,16 +86,20 @@ type Report struct {
 func (p Project) Runners() []Runner {
 	runners := p.pythonRunners()
 	for _, kind := range []struct {
-		manifest string
-		detect   func(module) Runner
-	}{{"go.mod", newGoTest}, {"Cargo.toml", newCargo}, {"pom.xml", newMaven}} {
-		for _, dir := range p.foldersWith(kind.manifest) {
+		manifests []string
+		detect    func(module) Runner
+	}{
+		{[]string{"go.mod"}, newGoTest}, {[]string{"Cargo.toml"}, newCargo},
+		{[]string{"pom.xml"}, newMaven}, {gradleFiles, newGradle}, {[]string{"CMakeLists.txt"}, newCMake},
+	} {
+		for _, dir := range p.foldersWith(kind.manifests...) {
 			if runner := kind.detect(module{p, dir}); runner != nil {
 				runners = append(runners, runner)
 			}
 		}
 	}
-	return append(runners, p.npmRunners()...)
+	runners = append(runners, p.npmRunners()...)
+	return append(runners, p.makeRunners(runners)...)
 }
 
 // readWhole is Read for a command that may not list its tests. If it lists none,
