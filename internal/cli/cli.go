@@ -24,7 +24,7 @@ func addCommands(root *cobra.Command) {
 		}
 	}
 	add("Set up", demoCommand(), doctorCommand(), modelsCommand(), editCommand(), trustCommand())
-	add("Check a change", verifyCommand(), reviewCommand())
+	add("Check a change", fixCommand(), verifyCommand(), reviewCommand())
 	add("After a run", runsCommand(), undoCommand(), reportCommand(), exportCommand(), replayCommand(), busyCommand("busy"))
 	add("Explore code", locateCommand(), outlineCommand(), summarizeCommand(), toolCommand(), mcpCommand())
 	add("In an editor", acpCommand())

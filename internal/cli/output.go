@@ -51,7 +51,13 @@ func (o outputFlags) solve(cmd *cobra.Command, job run.Job) error {
 	if err != nil && code == exit.Done {
 		code = exit.Error
 	}
-	shown.finish(result, job.Trajectory, code)
+	if job.Fix && !o.json && result.Calls == 0 && result.Commit == "" { // there is no bill to show
+		if shown.finish(run.Result{}, "", code); result.End.Answer != "" {
+			fmt.Fprintln(cmd.OutOrStdout(), result.End.Answer)
+		}
+	} else {
+		shown.finish(result, job.Trajectory, code)
+	}
 	switch {
 	case result.Log == "":
 		return err

@@ -45,6 +45,9 @@ type Options struct {
 	Resume *Past
 	Recall runlog.Listener
 
+	// Fix makes a Job one with no input, which mends whatever fails. It may need no model, and writes no results.
+	Fix bool
+
 	// Endpoint, if set, takes the place of the model that Settings name. The caller closes it.
 	Endpoint *connect.Endpoint
 }
@@ -53,6 +56,7 @@ type Options struct {
 type session struct {
 	settings config.Settings
 	env      *Environment
+	mendAll  bool
 
 	log     *runlog.Log
 	logPath string
@@ -64,6 +68,7 @@ type session struct {
 	others        map[string]turn.Model // those that a strategy needs besides
 	embeddings    *embedding.Ranker     // nil unless it is configured
 	closeEndpoint func()
+	noModel       error            // why the endpoint is only a stand-in
 	keepAlive     *meter.KeepAlive // nil outside a chat, or if it is switched off
 
 	main   *turn.Thread
@@ -90,7 +95,7 @@ func assemble(ctx context.Context, options Options, start runlog.Start, ownPaths
 		return nil, SetupError{fmt.Errorf("%s: %w", settings.AgentFile, err)}
 	}
 	secrets := Secrets(settings, options.Dir)
-	s := &session{settings: settings, endpoint: options.Endpoint, log: runlog.New(secrets), closeEndpoint: func() {}}
+	s := &session{mendAll: options.Fix, settings: settings, endpoint: options.Endpoint, log: runlog.New(secrets), closeEndpoint: func() {}}
 	if s.env, err = openEnvironment(options, secrets, s.log.Notice, ownPaths); err != nil {
 		return nil, err
 	}
@@ -114,8 +119,10 @@ func assemble(ctx context.Context, options Options, start runlog.Start, ownPaths
 	if options.Listener != nil {
 		s.log.Listen(options.Listener)
 	}
-	if err := s.connect(ctx, start.Strategy == summarizing && settings.CheapSummaries); err != nil {
+	if err := s.connect(ctx, start.Strategy == summarizing && settings.CheapSummaries); err != nil && !options.Fix {
 		return nil, err
+	} else if err != nil {
+		s.noModel, s.endpoint = err, &connect.Endpoint{ID: "no model"}
 	}
 	system, err := settings.System.Render(s.endpoint.ID)
 	if err != nil {

@@ -62,6 +62,9 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 		return Result{}, err
 	}
 	given, err := s.compose(ctx, job.Input)
+	if job.Fix {
+		given.text = s.fixTask(ctx)
+	}
 	if err == nil && len(given.images) > 0 && method.Name != strategy.Default {
 		err = fmt.Errorf("the strategy %s takes no images; the loop does", method.Name)
 	}
@@ -74,13 +77,13 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	}
 	s.deliver(given)
 	outputDir := cmp.Or(job.OutputDir, s.env.Workspace.Root())
-	if err = job.prepare(ctx, s.env.Workspace.Root(), outputDir); err == nil {
+	if err = job.prepare(ctx, s.env.Workspace.Root(), outputDir); err == nil && !job.Fix {
 		err = s.clearResults(outputDir, job.Trajectory)
 	}
 	if err != nil {
 		return Result{}, errors.Join(SetupError{err}, s.discard(job.Options))
 	}
-	if err := s.connectOthers(ctx, method.Models); err != nil {
+	if err := s.connectOthers(ctx, method.Models); err != nil && s.noModel == nil {
 		return Result{}, errors.Join(err, s.discard(job.Options))
 	}
 
@@ -88,6 +91,8 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	t := s.beginTurn(ctx, brief.Paragraphs(start.Task, addition), false)
 	switch {
 	case t == nil:
+	case job.Fix:
+		s.endTurn(ctx, t, s.fix(ctx, t, method))
 	case start.Strategy == "" && len(t.Main.Conversation().Messages) > 0:
 		s.endTurn(ctx, t, s.resume(ctx, t, addition))
 	default:
@@ -215,6 +220,9 @@ func makeWritable(dir string, mode os.FileMode) error {
 }
 
 func (job Job) save(result Result, outputDir string) error {
+	if job.Fix {
+		return nil
+	}
 	err := formats.SaveResults(outputDir, result.Summary)
 	if job.Trajectory != "" {
 		err = errors.Join(err, formats.SaveTrajectory(job.Trajectory, result.Summary, runlog.ReadFile(result.Log)))

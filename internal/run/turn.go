@@ -13,6 +13,7 @@ import (
 func (s *session) turnOptions() turn.Options {
 	return turn.Options{
 		Settings:   s.settings,
+		MendAll:    s.mendAll,
 		Log:        s.log,
 		Tools:      s.env.ToolOptions(),
 		Main:       s.main,

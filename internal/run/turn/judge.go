@@ -21,6 +21,7 @@ func NewGate(o Options) *verify.Gate {
 		Budget:   o.Settings.TestBudget,
 		Index:    o.Tools.Index,
 		Task:     o.Task,
+		MendAll:  o.MendAll,
 		Cache:    o.Settings.Folders.Cache,
 		Commands: o.Settings.Verify,
 		NoDetect: !o.Settings.Savings.Gate,

@@ -31,8 +31,9 @@ func (t *Turn) Opening(ctx context.Context) (Opening, error) {
 func (t *Turn) openingWithBrief(ctx context.Context) (_ Opening, err error) {
 	t.Log.Waiting("preparing the brief")
 	var checks verify.Briefing
-	// Only in a run's first turn are the files still those that the gate compares with.
-	if t.Start == t.Tools.Workspace.Base() && !t.OnlyLook {
+	if t.Checks != nil {
+		checks = *t.Checks
+	} else if t.Start == t.Tools.Workspace.Base() && !t.OnlyLook { // only then are the files those that the gate compares with
 		if checks, err = t.Gate.Prepare(ctx); err != nil {
 			return Opening{}, err
 		}

@@ -39,6 +39,8 @@ type Options struct {
 
 	// OnlyLook keeps the opening from running any check.
 	OnlyLook bool
+	// MendAll has the gate demand that every check pass, whatever the task says.
+	MendAll bool
 }
 
 // Turn is a request that is being worked on. One goroutine drives it.
@@ -50,6 +52,8 @@ type Turn struct {
 	// Start is the files as the turn found them.
 	Start *snapshot.Snapshot
 	Gate  *verify.Gate
+	// Checks, if set, is what fails now, so that the opening need not find out again.
+	Checks *verify.Briefing
 }
 
 // Begin saves the files for undo, and logs the start of a turn.
