@@ -74,6 +74,8 @@ type session struct {
 	main   *turn.Thread
 	turns  []string // the ids of the run's turns, oldest first
 	undone []string // those that the model knows to be undone
+
+	committed int // how many of the turns are in a commit that a chat has made
 }
 
 // open prepares a run and starts its log. Of start it needs the task or the mark of a chat.
@@ -156,7 +158,8 @@ func (s *session) connect(ctx context.Context, cheap bool) (err error) {
 // recall takes in the events from before a resume, and shows them to listener, if there is one.
 func (s *session) recall(past []runlog.Event, listener runlog.Listener) {
 	s.turns, s.undone = texts(past, runlog.TypeTurn), announcedUndos(past)
-	if open := s.turns; len(open) > 0 {
+	s.committed = committedTurns(past)
+	if open := s.turns[s.committed:]; len(open) > 0 {
 		base, _ := s.env.Workspace.Snapshots().Open(open[0]) // if it was pruned, the next turn's will do
 		s.env.Workspace.SetBase(base, open...)
 	}

@@ -32,6 +32,7 @@ const (
 	TypeNotice     Type = "notice"     // Text for the user; never sent to the model
 	TypeTurn       Type = "turn"       // Text: the id of the snapshot with which a turn begins
 	TypeUndo       Type = "undo"       // Text: the id of a turn that was taken back
+	TypeCommit     Type = "commit"     // Text: the id of a commit that a chat made of its turns so far
 	TypeMode       Type = "mode"       // Text: what a chat may now do unasked
 	TypeModel      Type = "model"      // Model: the one that answers from now on
 	TypeEnd        Type = "end"        // End of a run, or of one turn of a chat

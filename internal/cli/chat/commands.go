@@ -33,9 +33,10 @@ func commands() []command {
 		{"/auto", "", "edit and run commands without asking", switchTo(approval.Auto, "Edits and commands go ahead unasked.")},
 		{"/confirm", "", "ask before edits and commands", switchTo(approval.Confirm, "Edits and commands need your approval; lookups do not.")},
 		{"/plan", "[MESSAGE]", "look and propose, change nothing; again to leave", (*chat).plan},
-		{"/diff", "", "show what has changed in this chat", (*chat).diff},
+		{"/diff", "", "show what has changed in this chat, since its last commit", (*chat).diff},
 		{"/verify", "", "run the linter and tests on those changes", (*chat).verify},
 		{"/review", "[REV]", "look for faults in the uncommitted change, or since REV", (*chat).reviewChange},
+		{"/commit", "[MESSAGE]", "commit twa's own changes, and none of yours", (*chat).commitChange},
 		{"/undo", "", "take back the last turn's changes", (*chat).undo},
 		{"/cost", "", "show calls, tokens and cost", (*chat).cost},
 		{"/context", "", "show what fills the window", (*chat).context},
@@ -131,6 +132,14 @@ func (c *chat) verify(ctx context.Context, _ string) error { return c.Verify(ctx
 func (c *chat) reviewChange(ctx context.Context, revision string) error {
 	report, err := c.Review(ctx, cmp.Or(revision, "HEAD"))
 	c.print(c.console.style().Review(report, err == nil)...)
+	return err
+}
+
+func (c *chat) commitChange(ctx context.Context, message string) error {
+	id, err := c.Commit(ctx, message)
+	if id != "" {
+		c.remark(fmt.Sprintf("Committed %.10s.", id))
+	}
 	return err
 }
 

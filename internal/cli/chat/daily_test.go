@@ -34,6 +34,21 @@ func TestAGateFailureIsShownOnce(t *testing.T) {
 	}
 }
 
+func TestCommittingInAChat(t *testing.T) {
+	w := newWorld(t, say("It adds."), fix, say("Done."), edit("shapes.py", "w * h", "h * w"), say("Swapped."))
+	testenv.Write(t, w.path("docs/notes.txt"), "mine\n")
+	w.pipe("/commit\nwhat does area do?\nmake area multiply\n/commit\n/commit\nswap them\n").Expect(0, "nothing to commit", "Committed ")
+	wantText(t, w.pipe("/diff\n/commit Swap the factors\n", "--continue").Expect(0, "Committed ").Stdout, "-    return w * h")
+
+	if log := testenv.Git(t, w.dir, "log", "--format=%B%n", "-2", "--name-only"); strings.Join(strings.Fields(log), " ") !=
+		"Swap the factors shapes.py make area multiply shapes.py" {
+		t.Errorf("the log is:\n%s", log)
+	}
+	if status := testenv.Git(t, w.dir, "status", "--porcelain"); status != "M docs/notes.txt" {
+		t.Errorf("the status is %q", status)
+	}
+}
+
 func TestAReviewInAChatCanBeActedOn(t *testing.T) {
 	w := newWorld(t, modeltest.Use("report", `{"findings": [{"file": "shapes.py", "line": 2, "severity": "blocking", "message": "It subtracts."}]}`),
 		say("Will do."), say("Own review."))
