@@ -143,17 +143,19 @@ func (s v8Script) trace(anchors []anchor) trace {
 		if strings.HasPrefix(f.FunctionName, "<") { // V8's own, such as the initializer of a class's fields
 			continue
 		}
+		// tsx and bundlers put a file's top level in a function, which has no name or that of the file.
+		isTop := i == 0 || len(f.Ranges) > 0 && index(f.Ranges[0].StartOffset) == 0 && (f.FunctionName == "" || strings.Contains(f.FunctionName, "/"))
 		for j, r := range f.Ranges {
 			first, end, state := index(r.StartOffset), index(r.EndOffset), Ran
 			if r.Count == 0 {
 				state = Missed
-			} else if i == 0 {
+			} else if isTop {
 				state = TopLevel
 			}
 			for k := first; k < end; k++ {
 				t.points[k] = point{anchors[k].Line, state}
 			}
-			if order := func(a, b anchor) int { return a.compare(b.position) }; i > 0 && j == 0 && first < end {
+			if order := func(a, b anchor) int { return a.compare(b.position) }; !isTop && j == 0 && first < end {
 				from, to := slices.MinFunc(anchors[first:end], order), slices.MaxFunc(anchors[first:end], order)
 				t.functions = append(t.functions, function{span{from.position, to.position}, f.FunctionName != "", r.Count > 0})
 			}
