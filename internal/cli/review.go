@@ -96,10 +96,8 @@ func (f *reviewFlags) review(cmd *cobra.Command, changes verify.Changes) (review
 	trace := term.NewTrace(cmd.ErrOrStderr(), term.StyleFor(cmd.ErrOrStderr(), os.Getenv))
 	defer trace.Close()
 	return run.Review(cmd.Context(), run.Options{Settings: settings, Dir: f.workingDir, Listener: func(event runlog.Event) {
-		if event.Call == nil || event.Call.Name != "report" {
-			event.Conversation = runlog.Main // there is no other to tell it from
-			trace.Apply(event)
-		}
+		event.Conversation = runlog.Main // there is no other to tell it from
+		trace.Apply(event)
 	}}, changes)
 }
 

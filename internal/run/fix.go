@@ -56,9 +56,7 @@ func (s *session) fix(ctx context.Context, t *turn.Turn, method strategy.Method)
 	case strings.Contains(checks.Failures, "(exit 127):\n") && strings.Contains(checks.Failures, "bash: line 1: "):
 		return agent.Ending(ctx, errors.New("the command cannot start, which no edit would mend:\n"+checks.Failures))
 	}
-	const glimpseTokens = 300
-	glimpse, _ := distill.HeadTail(strings.NewReader(checks.Failures), glimpseTokens) // a string cannot fail to be read
-	s.log.Notice(glimpse.Text)
+	s.log.Notice(glimpse(checks.Failures))
 
 	var by []string
 	if by, checks.Failures, err = tryFixers(ctx, t, checks.Failures); err != nil {
@@ -71,6 +69,17 @@ func (s *session) fix(ctx context.Context, t *turn.Turn, method strategy.Method)
 	t.Checks = &checks
 	t.Gate.Allow(verify.DefaultMaxFailures)
 	return method.Run(ctx, t)
+}
+
+// glimpse says in a few lines what fails.
+func glimpse(failures string) string {
+	const lines, tokens = 4, 120
+	if gist := distill.GistOf(failures, ""); len(gist.Failures) > 0 {
+		check, _, _ := strings.Cut(failures, "\n")
+		return strings.Join(slices.Concat([]string{check}, gist.Failures[:min(len(gist.Failures), lines)], gist.Totals[max(len(gist.Totals)-1, 0):]), "\n")
+	}
+	ends, _ := distill.HeadTail(strings.NewReader(failures), tokens) // a string cannot fail to be read
+	return ends.Text
 }
 
 func (s *session) nothingFails(passed []string) runlog.End {

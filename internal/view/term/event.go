@@ -51,6 +51,8 @@ func (e *events) lines(s Style, event runlog.Event) []string {
 		}
 		e.pending = false
 		return s.feedback(*event.Message, named)
+	case event.Type == runlog.TypeCall && event.Call.Name == "report": // the findings follow
+		return nil
 	case event.Type == runlog.TypeTurn:
 		*e = events{}
 	}

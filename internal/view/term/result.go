@@ -67,7 +67,10 @@ func (s Style) marked(lines []string, mark string) []string {
 func resultLines(result model.Message, outcome runlog.Outcome) []string {
 	lines := splitLines(plain.Text(result.Text))
 	if len(lines) > 0 && repeatsCall(result.Tool, lines[0], outcome) {
-		return lines[1:]
+		lines = lines[1:]
+	}
+	if outcome.Diff != "" && slices.Equal(lines, []string{"(no output)"}) {
+		return nil
 	}
 	return lines
 }
