@@ -69,6 +69,10 @@ func TestTheRuleOnMake(t *testing.T) {
 			said: []string{"make check fails before", "Reached: calc.c::half"}},
 		{name: "no witness", change: mended, verdict: notVerified},
 		{name: "header behind a stale build", setup: "make check", change: replaced(project, "calc.h", "ZERO 0", "ZERO 1"), verdict: failed},
+		{name: "assertions switched off", project: files{"t.c": "#include <assert.h>\n" + cProgram("(assert(half(4) == 2), 1)")},
+			change: replaced(project, "Makefile", "-O1", "-DNDEBUG"), verdict: notVerified, said: []string{"changed expectation"}},
+		{name: "new source", verdict: passed, said: []string{"one.c::one"}, change: with(replaced(project, "Makefile", "calc.o", "calc.o one.o"),
+			files{"one.c": "int one(void) { return 1; }\n", "t.c": "int one(void);\n" + cProgram("one() == 1")})},
 		{name: "weakened recipe", change: with(wrong, replaced(project, "Makefile", "./t", "./t || true")), verdict: notVerified,
 			said: []string{"changed expectation"}},
 	})

@@ -12,8 +12,10 @@ import (
 )
 
 var (
-	cmakeTestCall   = lazy.Regexp(`(?i)\b(?:add_test|set_tests_properties|\w+_discover_tests|gtest_add_tests|set_property\s*\(\s*TEST\b)[^)]*\)`)
-	cmakeBareTest   = lazy.Regexp(`(?i)add_test\s*\(\s*(?:NAME\s+\S+\s+COMMAND|[^\s)]+)\s+(?:\$<TARGET_FILE:)?([\w.-]+)>?\s*(?:\)|WORKING_DIR)|_discover_tests\s*\(\s*([\w.-]+)`)
+	cmakeTestCall = lazy.Regexp(`(?i)\b(?:add_test|set_tests_properties|\w+_discover_tests|gtest_add_tests|` +
+		`set_property\s*\(\s*TEST\b)[^)]*\)|NDEBUG|CMAKE_BUILD_TYPE.*`)
+	cmakeBareTest = lazy.Regexp(`(?i)add_test\s*\(\s*(?:NAME\s+\S+\s+COMMAND|[^\s)]+)\s+(?:\$<TARGET_FILE:)?([\w.-]+)>?\s*` +
+		`(?:\)|WORKING_DIR)|_discover_tests\s*\(\s*([\w.-]+)`)
 	cmakeExecutable = lazy.Regexp(`(?i)add_executable\s*\(\s*([\w.-]+)([^)]*)\)`)
 	cMain           = lazy.Regexp(`(?m)\bmain\s*\(|^TEST(?:_F|_P|_CASE)?\(`)
 	buildWord       = lazy.Regexp(`[\w-]+`)
@@ -70,14 +72,10 @@ func testDeclarations(file, text string) string {
 	if path.Base(file) == "CMakeLists.txt" {
 		return strings.Join(cmakeTestCall().FindAllString(text, -1), "")
 	}
-	needs, recipes := makeRules(text)
-	if target := testTarget(text); target != "" {
-		// Sources and objects are what the tests are built from, and no part of them.
-		return strings.Join(lists.Keep(strings.Fields(strings.Join(needs[target], " ")+recipes[target]), func(word string) bool {
-			return !hasEnding(word, append(cEndings(), ".o")...)
-		}), " ")
+	if testTarget(text) == "" {
+		return ""
 	}
-	return ""
+	return text // make names no tests, so one that a variable or a flag left out would not be missed
 }
 
 // buildChange is what a change adds to, and takes from, the files that a build file may list.

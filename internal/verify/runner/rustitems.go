@@ -30,12 +30,13 @@ func joinItems(items []rustItem) string {
 }
 
 var (
-	rustTestAttribute = lazy.Regexp(`#\[\s*(?:cfg\(\s*(?:all\(\s*(?:[^()]*,\s*)?)?(?:doc)?test\s*[,)]|(?:\w+::)*(?:test|rstest|test_case|quickcheck)\s*[\](])`)
-	rustLiteral       = lazy.Regexp(`(?s)\b[bc]?r#*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.[^']*)'`)
-	rustAttribute     = lazy.Regexp(`\A\s*#!?\[`)
-	rustDocs          = lazy.Regexp(`(?m)(?:^[ \t]*///.*\n)+`)
-	rustInnerDocs     = lazy.Regexp(`(?m)(?:^[ \t]*//!.*\n)+`)
-	rustHeader        = lazy.Regexp(`\A\s*(?:pub\b(?:\s*\([^)]*\))?\s*)?(?:(?:const|async|unsafe|extern)\s+)*` +
+	rustTestAttribute = lazy.Regexp(`#\[\s*(?:cfg\(\s*(?:all\(\s*(?:[^()]*,\s*)?)?(?:doc)?test\s*[,)]|` +
+		`(?:\w+::)*(?:test|rstest|test_case|quickcheck)\s*[\](])`)
+	rustLiteral   = lazy.Regexp(`(?s)\b[bc]?r#*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.[^']*)'`)
+	rustAttribute = lazy.Regexp(`\A\s*#!?\[`)
+	rustDocs      = lazy.Regexp(`(?m)(?:^[ \t]*///.*\n)+`)
+	rustInnerDocs = lazy.Regexp(`(?m)(?:^[ \t]*//!.*\n)+`)
+	rustHeader    = lazy.Regexp(`\A\s*(?:pub\b(?:\s*\([^)]*\))?\s*)?(?:(?:const|async|unsafe|extern)\s+)*` +
 		`(fn|mod|impl|trait|struct|enum|union|type|const|static|use|macro_rules)\b!?\s*(\w*)`)
 )
 
