@@ -47,6 +47,8 @@ require (
 
 require github.com/coder/acp-go-sdk v0.20.0
 
+require github.com/pelletier/go-toml/v2 v2.4.3 // indirect
+
 require (
 	cloud.google.com/go/compute/metadata v0.9.0 // indirect
 	github.com/Azure/azure-sdk-for-go/sdk/internal v1.13.0 // indirect

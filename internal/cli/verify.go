@@ -13,7 +13,7 @@ import (
 	"twa/internal/base/rawjson"
 	"twa/internal/cli/exit"
 	"twa/internal/config"
-	"twa/internal/host/shell"
+
 	"twa/internal/run"
 	"twa/internal/runlog"
 	"twa/internal/text/plain"
@@ -43,7 +43,7 @@ func verifyCommand() *cobra.Command {
 		},
 	}
 	addWorkingDir(cmd.Flags(), &f.workingDir)
-	cmd.Flags().StringArrayVar(&f.checks, "check", nil, "try `CMD` as a witness too (repeatable)")
+	cmd.Flags().StringArrayVar(&f.checks, "check", nil, "`CMD` that must pass on the new code, and may be the witness (repeatable)")
 	cmd.Flags().BoolVar(&f.refactor, "refactor", false, "the change is meant to keep behaviour, and needs no witness")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the verdict as JSON")
 	addVerifyFlags(cmd.Flags(), &f.Flags)
@@ -73,13 +73,12 @@ func (f verifyFlags) run(cmd *cobra.Command, revision string) error {
 	trace := term.NewTrace(cmd.ErrOrStderr(), term.StyleFor(cmd.ErrOrStderr(), os.Getenv))
 	gate := verify.New(verify.Options{
 		Shell: env.Shell, Index: env.Index, Cache: settings.Folders.Cache, Commands: settings.Verify, Budget: settings.TestBudget,
+		Checks:  f.checks,
 		Changes: func(context.Context) (verify.Changes, error) { return changes, nil },
 		Waiting: func(text string) { trace.Apply(runlog.Event{Type: runlog.TypeWait, Text: text}) },
 	})
 	gate.Declare(f.refactor)
-	for _, check := range f.checks {
-		gate.Observe(ctx, check, shell.Result{ExitCode: shell.StillRunning})
-	}
+
 	result, err := gate.Check(ctx)
 	trace.Close()
 	if err != nil {

@@ -99,8 +99,15 @@ func (c *check) forgetOutdatedRuns() {
 
 // isTestSide reports whether a file belongs to the tests, and not to the code that they test.
 func isTestSide(file string) bool {
-	return index.RoleOf(file) == index.Test || path.Base(file) == "conftest.py" || path.Ext(file) == ".snap" ||
-		strings.Contains(file, "__snapshots__/")
+	name, within := path.Base(file), func(folders ...string) bool { return lists.AnyIn("/"+file, folders) }
+	// In Go and Python, spec and fixtures are ordinary words.
+	switch path.Ext(file) {
+	case ".go":
+		return strings.HasSuffix(name, "_test.go") || within("/testdata/", "/tests/", "/test/", "/e2e/")
+	case ".py":
+		return name == "conftest.py" || index.RoleOf(file) == index.Test && strings.Contains(file, "test")
+	}
+	return index.RoleOf(file) == index.Test || path.Ext(file) == ".snap" || within("/__snapshots__/")
 }
 
 // isCode reports whether a file is a program's source, wherever it lies.

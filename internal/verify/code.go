@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
 	"twa/internal/code/syntax"
 	"twa/internal/host/disk"
 	"twa/internal/verify/coverage"
@@ -20,8 +21,9 @@ type codeChange struct {
 	// topLevel says that code outside any function has changed, and topLines are its new lines.
 	topLevel    bool
 	topLines    []int
-	onlyImports bool     // all of that code is imports
-	removed     []string // the top-level names that are gone
+	onlyImports bool // all of that code is imports
+	// added are the definitions that are new, and removed the top-level ones and methods that are gone.
+	added, removed []syntax.Definition
 }
 
 // version is one side of a changed file.
@@ -108,16 +110,24 @@ func readCodeChange(change disk.Change) (code codeChange, changed bool) {
 		code.removeLine(before, after, oldNumbers[i-1])
 	}
 	code.functions = slices.DeleteFunc(code.functions, func(d syntax.Definition) bool {
-		body, _ := after.code(d.HeaderEnd+1, d.End)
-		isStub := strings.TrimSpace(body) == "..." || body == "" && strings.HasSuffix(after.lines[d.HeaderEnd-1], ": ...")
-		return isStub || before.has(after, d)
+		hadCode := slices.ContainsFunc(before.named(d.Name), func(was syntax.Definition) bool { return !before.isAbstract(was) })
+		return after.isAbstract(d) && !hadCode || before.has(after, d)
 	})
-	for _, d := range before.Definitions {
-		if d.Parent < 0 && len(after.Find(d.Name)) == 0 {
-			code.removed = append(code.removed, d.Name)
-		}
-	}
+	code.added = lists.Keep(after.Definitions, func(d syntax.Definition) bool { return len(before.named(d.Name)) == 0 })
+	code.removed = lists.Keep(before.Definitions, func(d syntax.Definition) bool {
+		return (d.Parent < 0 || d.Kind == syntax.Method) && len(after.named(d.Name)) == 0
+	})
 	return code, oldText != newText
+}
+
+func (v version) named(name string) []syntax.Definition {
+	return lists.Keep(v.Definitions, func(d syntax.Definition) bool { return d.Name == name })
+}
+
+// isAbstract reports whether a Python function only declares what others implement.
+func (v version) isAbstract(d syntax.Definition) bool {
+	whole, _ := v.code(d.Start, d.End)
+	return v.Language == "python" && (strings.HasSuffix(whole, " ...\n") && d.End <= d.HeaderEnd+1 || strings.Contains(whole, "abstractmethod\n"))
 }
 
 func (c *codeChange) addLine(after version, line int) {

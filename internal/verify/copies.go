@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
+
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,13 +48,12 @@ type copies struct {
 	lock   *flock.Flock
 	made   time.Time
 
-	box      *sandbox.Sandbox
-	plan     *scratch.Plan
-	trees    map[string]*scratch.Tree // by side
-	jobs     int
-	approved map[string]error
-	// settings are ignored files as the copies get them, and snapshots are those that the new tests wrote.
-	settings, snapshots map[string]disk.State
+	box       *sandbox.Sandbox
+	plan      *scratch.Plan
+	trees     map[string]*scratch.Tree // by side
+	jobs      int
+	approved  map[string]error
+	snapshots map[string]disk.State // those that the new tests wrote
 }
 
 func (c *check) close() {
@@ -75,16 +74,16 @@ func (c *check) openCopies(ctx context.Context) error {
 		return cs.err
 	}
 	cs.box, cs.trees, cs.approved = c.opts.Shell.Sandbox().ForTests(), map[string]*scratch.Tree{}, map[string]error{}
-	cs.settings, cs.snapshots = c.localSettings(), map[string]disk.State{}
+	cs.snapshots = map[string]disk.State{}
 	cs.builds = cmp.Or(c.lockCache(), filepath.Join(cs.dir, "cache"))
 	cs.made = time.Now()
-	cs.plan, cs.err = scratch.Survey(ctx, c.project.Root, c.project.Files, cs.box.Protects())
+	cs.plan, cs.err = scratch.Survey(ctx, c.project.Root, c.project.Files, scratch.Options{Protected: cs.box.Protects(), Settings: localSettings})
 	return cs.err
 }
 
 // overlay returns the files by which a cell may differ from the workspace.
 func (c *check) overlay(at cell, withTests []string) map[string]disk.State {
-	overlay := maps.Clone(c.copies.settings)
+	overlay := map[string]disk.State{}
 	for _, change := range c.changes {
 		isNew := at.newCode
 		if isTestSide(change.Path) || slices.Contains(withTests, change.Path) {

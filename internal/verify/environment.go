@@ -2,14 +2,10 @@ package verify
 
 import (
 	"net"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"twa/internal/base/lazy"
-	"twa/internal/base/lists"
-	"twa/internal/host/disk"
 	"twa/internal/text/secret"
 	"twa/internal/verify/scratch"
 )
@@ -74,29 +70,24 @@ func redirectedVariables(tree *scratch.Tree, environ, dropped []string) (entries
 	return entries
 }
 
-// localSettings returns the project's ignored .env files without their remote
-// addresses, since many test suites load them.
-func (c *check) localSettings() map[string]disk.State {
-	dirs := []string{"."}
-	for _, file := range c.project.Files {
-		if strings.Count(file, "/") <= 3 {
-			dirs = append(dirs, path.Dir(file))
+// localSettings returns the text of a .env file, which many test suites load, without the
+// addresses of other machines. A key keeps its name, since settings often demand one.
+// A password stays: with those addresses gone, it opens only what is on this machine.
+func localSettings(text string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		assignment, value, _ := strings.Cut(line, "=")
+		name, value := strings.TrimSpace(strings.TrimPrefix(assignment, "export ")), strings.Trim(value, " \t\r\n'\"")
+		switch {
+		case isRemote(name, value):
+		case secret.IsName(name) && !strings.Contains(strings.ToUpper(name), "PASS") && len(value) >= len(placeholder) &&
+			strings.Count(line, `"`)%2 == 0:
+			kept.WriteString(assignment + "=" + placeholder + "\n")
+		default:
+			kept.WriteString(line)
 		}
 	}
-	settings := map[string]disk.State{}
-	for _, dir := range lists.Distinct(dirs) {
-		for _, base := range []string{".env", ".env.local"} {
-			name := path.Join(dir, base)
-			state, _ := disk.Load(disk.WithoutLinks(filepath.Join(c.project.Root, name)), 1<<20)
-			if !state.Exists || c.files.File(name) != nil {
-				continue
-			}
-			state.Data = strings.Join(lists.Keep(strings.SplitAfter(state.Data, "\n"), func(line string) bool {
-				name, value, _ := strings.Cut(strings.TrimPrefix(line, "export "), "=")
-				return !isRemote(strings.TrimSpace(name), strings.Trim(value, " \t\r\n'\""))
-			}), "")
-			settings[name] = state
-		}
-	}
-	return settings
+	return kept.String()
 }
+
+const placeholder = "withheld"

@@ -28,6 +28,14 @@ func (c *check) judgeExpectations(ctx context.Context, t table, rewritten []test
 	}
 }
 
+// definitionText returns the source of a test, if a file's text holds it.
+func definitionText(file, text string, id testlog.ID) string {
+	for _, d := range syntax.Parse(file, []byte(text)).Find(definitionOf(id)) {
+		return text[d.StartByte:d.EndByte] + "\n"
+	}
+	return ""
+}
+
 // diffOf returns the change to a test's function, or else to its file or the helpers.
 func (c *check) diffOf(s *suite, id testlog.ID) string {
 	const maxLines = 30
@@ -36,12 +44,7 @@ func (c *check) diffOf(s *suite, id testlog.ID) string {
 	for _, change := range lists.Keep(c.changes, func(change disk.Change) bool {
 		return (isTestSide(change.Path) || c.splitsTests(change)) && change.Before.Exists
 	}) {
-		text := func(state disk.State) string {
-			for _, d := range syntax.Parse(change.Path, []byte(state.Data)).Find(definitionOf(id)) {
-				return state.Data[d.StartByte:d.EndByte] + "\n"
-			}
-			return ""
-		}
+		text := func(state disk.State) string { return definitionText(change.Path, state.Data, id) }
 		if whole := disk.Hunks(change.Before.Data, change.After.Data); s.UnitOf(change.Path) != id.Suite {
 			ofHelper = cmp.Or(ofHelper, whole)
 		} else {

@@ -31,9 +31,9 @@ func TestTestsGetNoCredentialsOrRemoteAddresses(t *testing.T) {
 	t.Setenv("LOCAL_URL", "postgres://localhost/shop")
 	const test = "import os\nfrom calc import half\ndef test_half():\n    assert half(3) == 1.5\n" +
 		"    assert [name for name in os.environ if name.startswith(('SHOP_', 'LOCAL_URL'))] == ['LOCAL_URL']\n" +
-		"    assert open('.env').read() == 'DEBUG=1\\n'\n"
+		"    assert open('.env').read() == 'DEBUG=1\\nSTRIPE_KEY=withheld\\n'\n"
 	b := newFixture(t, files{"calc.py": calc, "test_calc.py": test, ".gitignore": ".env\n"}, Options{})
-	b.edit(with(mendedHalf, files{".env": "DB_HOST=db.example.invalid\nDEBUG=1\n"}))
+	b.edit(with(mendedHalf, files{".env": "DB_HOST=db.example.invalid\nDEBUG=1\nSTRIPE_KEY=dummy-key-1234\n"}))
 	b.expect(passed)
 }
 

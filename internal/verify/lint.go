@@ -69,16 +69,16 @@ func (c *check) runLinter(ctx context.Context, linter runner.Linter, paths []str
 	for i, file := range paths {
 		former[i] = c.formerPath(file)
 	}
-	before, oldRun, _ := c.findings(ctx, cellA, linter, former)
+	before, oldRun, ranBefore := c.findings(ctx, cellA, linter, former)
 	workedBefore := len(before) > 0 || oldRun.succeeded()
 	switch {
 	case len(found) > 0 || run.succeeded():
-	case workedBefore && run.finished():
+	case workedBefore && ranBefore && run.finished():
 		c.block(entry, []string{run.trouble()}, describe(run, linter.Name))
 		return
 	case run.finished():
 		c.record(entry, runlog.NotVerified)
-		c.note("%s cannot run, with or without the change: %s", linter.Name, run.trouble())
+		c.note("%s cannot run: %s", linter.Name, run.trouble())
 		return
 	default:
 		c.record(entry, runlog.NotVerified)

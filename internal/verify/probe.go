@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"twa/internal/base/lists"
-	"twa/internal/host/shell"
+
 	"twa/internal/verify/runner"
 )
 
@@ -37,8 +37,8 @@ func (c *check) succeeds(ctx context.Context, probe, dir string) bool {
 		return true
 	}
 	starts := func() bool {
-		box := c.opts.Shell.Sandbox().ForTests()
-		return c.execute(ctx, shell.Command{Text: probe, Timeout: probeTimeout, Sandbox: box, DropEnv: riskyVariables(c.opts.Shell.Environ())}).succeeded()
+		_, tree, err := c.prepare(ctx, cellA, nil)
+		return err == nil && c.runInCopy(ctx, tree, probe, tree.Redirect(probe), probeTimeout).succeeded()
 	}
 	if c.opts.Cache == "" {
 		return starts()

@@ -3,11 +3,9 @@ package verify
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 
 	"twa/internal/base/lists"
-	"twa/internal/code/index"
 	"twa/internal/code/syntax"
 	"twa/internal/verify/coverage"
 	"twa/internal/verify/proof"
@@ -60,8 +58,8 @@ func (c *check) reachOf(covered coverage.Files) proof.Reach {
 			sort(code.path+"::"+function.Name, didRun)
 			missed = slices.DeleteFunc(missed, func(line int) bool { return !didRun && function.Start <= line && line <= function.End })
 		}
-		if didRun := code.ranTopLevel(file); code.topLevel && (len(code.functions) == 0 || !didRun && file.Loaded) {
-			sort("the top level of "+code.path, didRun)
+		if len(code.functions) == 0 { // an import may be there for a type checker alone
+			sort("the top level of "+code.path, code.ranTopLevel(file) || code.onlyImports && file.Loaded)
 		}
 		for _, lines := range ranges(missed) {
 			reach.Lines = append(reach.Lines, fmt.Sprintf("%s:%s", code.path, lines))
@@ -91,13 +89,20 @@ func (c *check) wantsReach() bool {
 func (c *check) cover(run *testRun) {
 	failing := run.With(testlog.Failed)
 	all := []coverage.Files{c.covered}
+	// Tests of one name share their lines, as the cases of one function do.
+	failingNames := map[string]bool{}
+	for _, id := range failing {
+		failingNames[definitionOf(id)] = true
+	}
 	for id, files := range run.ByTest {
-		if run.Status(id) == testlog.Passed {
+		if run.Status(id) == testlog.Passed && !failingNames[definitionOf(id)] {
 			all = append(all, files)
 		}
 	}
-	if slices.ContainsFunc(failing, func(id testlog.ID) bool { return id.Name != "" && len(run.ByTest) == 0 }) {
+	if len(failing) > 0 && len(run.tests) == 0 {
 		c.mixed = append(c.mixed, run)
+	}
+	if slices.ContainsFunc(failing, func(id testlog.ID) bool { return id.Name != "" && len(run.ByTest) == 0 }) {
 		for file := range run.Coverage {
 			all = append(all, coverage.Files{file: {}})
 		}
@@ -112,35 +117,13 @@ func (c *check) measurePassingTests(ctx context.Context) {
 	const maxNamed = 300
 	for _, run := range slices.Clone(c.mixed) {
 		passing := run.With(testlog.Passed)
-		helps := len(c.reachOf(coverage.Merge(c.covered, run.Coverage)).Missed) < len(c.reach().Missed)
+		most := []coverage.Files{c.covered, run.Coverage}
+		for _, id := range passing {
+			most = append(most, run.ByTest[id])
+		}
+		helps := len(c.reachOf(coverage.Merge(most...)).Missed) < len(c.reach().Missed)
 		if helps && c.wantsReach() && len(passing) > 0 {
 			c.cover(c.runTests(ctx, run.request.only(passing[:min(len(passing), maxNamed)])))
 		}
 	}
-}
-
-// doubtDanglingUses looks for code that still uses a name which the change has removed, and that no test ran.
-func (c *check) doubtDanglingUses(ctx context.Context) {
-	for _, code := range c.code {
-		module := path.Base(index.ModulePath(code.path))
-		for _, name := range code.removed {
-			if defined, _ := c.files.Definitions(ctx, name); len(defined) > 0 || c.failed() {
-				continue
-			}
-			uses, _ := c.files.References(ctx, name)
-			for _, use := range uses {
-				text, _ := c.files.Text(use.Path)
-				if index.RoleOf(use.Path) == index.Source && path.Ext(use.Path) == path.Ext(code.path) && use.Path != code.path &&
-					hasWord(string(text), module) && !c.imports(code.path, name) {
-					c.doubt("%s still uses %s, which is gone from %s", use.Path, name, code.path)
-				}
-			}
-		}
-	}
-}
-
-// imports reports whether a file gets a name from elsewhere, and so still offers it.
-func (c *check) imports(file, name string) bool {
-	parsed, err := c.files.Parse(file)
-	return err == nil && slices.ContainsFunc(parsed.Imports, func(i syntax.Import) bool { return slices.Contains(i.Names, name) })
 }

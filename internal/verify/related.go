@@ -30,7 +30,10 @@ func (c *check) relatedTests(ctx context.Context) (files []string) {
 		}
 	}
 	for _, code := range c.code {
-		change := index.Change{Path: code.path, Names: slices.Clone(code.removed)}
+		change := index.Change{Path: code.path}
+		for _, gone := range code.removed {
+			change.Names = append(change.Names, gone.Name)
+		}
 		for _, function := range code.functions {
 			change.Names = append(change.Names, function.Name)
 			named := lists.Keep(tests, func(test string) bool { return index.TestSubject(test) == strings.Trim(function.Base(), "_") })

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"twa/internal/base/lazy"
 	"twa/internal/base/lists"
 	"twa/internal/host/disk"
 	"twa/internal/host/shell"
@@ -53,49 +54,75 @@ func (g *Gate) observe(command string, result shell.Result) {
 	}
 }
 
-// replayChecks runs the model's latest commands on both sides of the change, while they could add to the evidence.
-// One that failed when the model ran it comes last: it may have shown the fault before the fix.
+// replayChecks runs the user's checks on both sides of the change, and then the model's latest commands while
+// they could add to the evidence. One that failed when the model ran it comes last: it may have shown the fault before the fix.
 func (c *check) replayChecks(ctx context.Context) {
+	for _, command := range c.opts.Checks {
+		switch run := c.replay(ctx, command); {
+		case run.err != nil:
+			c.doubt("`%s` %s", command, run.trouble())
+		case !holds(run):
+			c.block(run.entry(command), []string{run.trouble()}, describe(run, command))
+		default:
+			c.record(run.entry(command), runlog.Passed)
+		}
+	}
 	latest := slices.Clone(c.observed)
 	slices.Reverse(latest)
 	passed, failed := lists.Split(latest, func(o observation) bool { return o.passed })
 	for _, o := range append(passed, failed...)[:min(len(latest), maxReplays)] {
-		if len(c.code) > 0 && (c.wantsProof() && !c.evidence.Refactor || c.wantsReach()) {
-			c.replay(ctx, o.command)
+		if len(c.code) == 0 || (!c.wantsProof() || c.evidence.Refactor) && !c.wantsReach() {
+			return
+		}
+		if run := c.replay(ctx, o.command); run.err != nil && ctx.Err() == nil {
+			c.note("the model's checks were not replayed: %v", run.err)
 		}
 	}
 }
 
-func (c *check) replay(ctx context.Context, command string) {
-	// A script that the model added and then ran is part of its check, and no part of the fix.
-	scripts := pathsOf(lists.Keep(c.changes, func(change disk.Change) bool {
-		module := "-m " + strings.ReplaceAll(strings.TrimSuffix(change.Path, ".py"), "/", ".")
-		return !change.Before.Exists && (hasWord(command, path.Base(change.Path)) || hasWord(command, module))
-	}))
+// crash matches how Python, Node and Go report an uncaught error.
+var crash = lazy.Regexp(`(?m)^(?:Traceback \(most recent call last\):|Node\.js v\d+\.|panic: )`)
+
+// holds does not go by the exit status alone, which "; echo done" or "|| true" would hide.
+func holds(run execution) bool { return run.succeeded() && !crash().MatchString(run.text()) }
+
+// replay takes in what a command proves, and returns its run on the new code.
+func (c *check) replay(ctx context.Context, command string) execution {
+	scripts := c.scriptsOf(command)
 	// That the new text holds what the model wrote proves nothing.
 	text := script.WithoutReading(command, func(word string) bool {
 		return slices.ContainsFunc(c.code, func(code codeChange) bool { return word == "." || path.Base(word) == path.Base(code.path) })
 	})
-	after, covered := c.runSealed(ctx, cellD, text, c.watch(), scripts, c.opts.Budget)
-	if after.err != nil && ctx.Err() == nil {
-		c.note("the model's checks were not replayed: %v", after.err)
+	// The old code goes first, so that a check which passes only once is no witness.
+	var before execution
+	if c.wantsProof() {
+		before, _ = c.runSealed(ctx, cellB, text, nil, scripts, c.opts.Budget/2)
 	}
-	if !after.succeeded() {
-		return
+	after, covered := c.runSealed(ctx, cellD, text, c.watch(), scripts, c.opts.Budget)
+	if !holds(after) {
+		return after
 	}
 	c.covered = coverage.Merge(c.covered, covered)
-	if !c.wantsProof() || !c.runsChangedFunction(covered, scripts...) && !c.loadsChangedCode(covered, scripts...) {
-		return
-	}
-	before, _ := c.runSealed(ctx, cellB, text, nil, scripts, max(10*after.Duration, 10*time.Second))
-	if before.err == nil && !before.succeeded() {
+	failedBefore := before.err == nil && !holds(before) && (!before.TimedOut || after.Duration < before.Duration/10)
+	if failedBefore && (c.runsChangedFunction(covered, scripts...) || c.loadsChangedCode(covered, scripts...)) {
 		first, _, more := strings.Cut(command, "\n")
 		if runes := []rune(first); more || len(runes) > 80 {
 			first = string(runes[:min(len(runes), 80)]) + " …"
 		}
 		c.evidence.Witnesses = append(c.evidence.Witnesses, proof.Testimony{Name: fmt.Sprintf("the check `%s`", first)})
-		c.record(after.entry(command), runlog.Passed)
 	}
+	return after
+}
+
+// scriptsOf returns the added files that a command runs as programs. They are part of its check, and no part of the fix.
+func (c *check) scriptsOf(command string) []string {
+	return pathsOf(lists.Keep(c.changes, func(change disk.Change) bool {
+		module := strings.ReplaceAll(strings.TrimSuffix(change.Path, ".py"), "/", ".")
+		named := hasWord(command, path.Base(change.Path)) || hasWord(command, "-m "+module)
+		imported := slices.ContainsFunc([]string{"from " + module, "import " + module}, func(words string) bool { return hasWord(command, words) }) ||
+			lists.AnyIn(command, []string{"('./" + change.Path, `("./` + change.Path, "from './" + change.Path, `from "./` + change.Path})
+		return !change.Before.Exists && named && !imported
+	}))
 }
 
 // runSealed runs a command of the model's again. It was meant to run once, so it
@@ -121,7 +148,7 @@ func (c *check) runSealed(
 	if err != nil {
 		return execution{err: err}, nil
 	}
-	c.announce("the model's check on the " + at.side() + " code")
+	c.announce("a check on the " + at.side() + " code")
 	run := c.executeIn(ctx, tree, shell.Command{Text: command, Timeout: timeout, Sandbox: box, Env: []string{"TMPDIR=" + temporary}})
 	return run, c.project.Replayed(job)
 }

@@ -22,6 +22,11 @@ func TestTheModelsCheckAsWitness(t *testing.T) {
 		{name: "script in the project", change: with(mendedHalf, files{"repro.py": assertion}), commands: []string{"python3 repro.py"}, verdict: passed},
 		{name: "script outside it", change: mendedHalf, verdict: passed,
 			commands: []string{"printf 'import sys\\nsys.path.insert(0, \"%s\")\\n" + assertion + "' \"$PWD\" > " + outside, "python3 " + outside}},
+		{name: "status hidden", change: mendedHalf, commands: []string{halfCheck + "; echo done"}, verdict: passed},
+		{name: "crash hidden", change: files{"calc.py": strings.NewReplacer("//", "/", "a + b", "a.plus(b)").Replace(calc)},
+			commands: []string{halfCheck, "python3 -c 'import calc; calc.add(1, 2)' || true"}, verdict: notVerified, said: []string{"ran calc.py::add"}},
+		{name: "new module", change: files{"one.py": "def one():\n    return 1\n"}, verdict: passed,
+			commands: []string{"python3 -m py_compile one.py && python3 -c 'import one; assert one.one() == 1'"}},
 		{name: "passes before too", change: mendedHalf, commands: []string{weak}, verdict: notVerified},
 		{name: "script that passes before too", change: with(mendedHalf, files{"repro.py": "import calc\ncalc.half(3)\n"}),
 			commands: []string{"python3 repro.py"}, verdict: notVerified},
@@ -29,6 +34,17 @@ func TestTheModelsCheckAsWitness(t *testing.T) {
 		{name: "makes the edit itself", commands: []string{"sed -i 's|//|/|' calc.py && " + halfCheck}, verdict: notVerified},
 		{name: "needs what a copy lacks", change: mendedHalf, commands: []string{"test -d .git/hooks && " + weak}, verdict: notVerified},
 	})
+}
+
+func TestTheUsersCheckMustPass(t *testing.T) {
+	need(t, "python3")
+	needSeal(t)
+	t.Parallel()
+	b := newFixture(t, files{"calc.py": calc}, Options{Checks: []string{halfCheck}})
+	b.edit(harmless)
+	b.expect(failed, "AssertionError")
+	b.edit(mendedHalf)
+	b.expect(passed)
 }
 
 func TestAReplayWritesOnlyToItsCopyAndHasNoNetwork(t *testing.T) {

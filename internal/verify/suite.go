@@ -36,6 +36,7 @@ type suite struct {
 	// helpers says that something has changed which any test may use.
 	edited      []string
 	helpers     bool
+	helperDirs  []string
 	editedTests []testlog.ID // by their definitions' names
 
 	started bool          // some test has run
@@ -76,6 +77,7 @@ func (c *check) newSuite(r runner.Runner, related []string) *suite {
 		case !isTestSide(change.Path):
 		case unit == "":
 			s.helpers = s.helpers || subpath.Within(change.Path, r.Module().Dir)
+			s.helperDirs = append(s.helperDirs, path.Dir(change.Path))
 		case unit == change.Path && !change.Before.Exists:
 			s.edited, added = append(s.edited, unit), append(added, unit)
 		default:
@@ -98,6 +100,13 @@ func (c *check) newSuite(r runner.Runner, related []string) *suite {
 	})...))
 	s.pending = s.units
 	return s
+}
+
+// mayUseHelpers reports whether a unit lies under a changed helper's folder. One in a folder with no tests may serve any.
+func (s *suite) mayUseHelpers(unit string) bool {
+	return s.helpers && (len(s.helperDirs) == 0 || slices.ContainsFunc(s.helperDirs, func(dir string) bool {
+		return subpath.Within(unit, dir) || !slices.ContainsFunc(s.units, func(other string) bool { return subpath.Within(other, dir) })
+	}))
 }
 
 // nearest returns the units to run first, or nothing for all.

@@ -34,9 +34,20 @@ func TestALargeSuiteIsRunWholeAndRemembered(t *testing.T) {
 	b.waits = nil
 	b.edit(files{"calc.py": strings.Replace(calc, "a // 2", "a * 0.5", 1)})
 	b.expect(passed)
-	if runs := lists.Keep(b.waits, func(text string) bool { return strings.Contains(text, "pytest") }); len(runs) != 1 {
+	if runs := lists.Keep(b.waits, func(text string) bool { return strings.Contains(text, "pytest") }); len(runs) != 2 {
 		t.Errorf("a suite that is known to be quick, and has run on the old code, took these runs: %q", runs)
 	}
+}
+
+func TestTheFarTestsOfALargeSuiteAreHeldToo(t *testing.T) {
+	need(t, "pytest")
+	const conftest = "import pytest\n@pytest.fixture\ndef one():\n    return 1\n"
+	runScenarios(t, with(large(), files{"tests/conftest.py": conftest, "tests/zz/test_far.py": "def test_far(one):\n    assert one == 1\n"}), []scenario{
+		{name: "changed fixture", change: with(mendedHalf, files{"tests/conftest.py": strings.Replace(conftest, "1", "2", 1)}),
+			verdict: failed, said: []string{"test_far"}},
+		{name: "ignored file", change: with(mendedHalf, files{"pytest.ini": "[pytest]\naddopts = --ignore=tests/zz\n"}),
+			verdict: notVerified, said: []string{"test_far passed before"}},
+	})
 }
 
 func TestTheBudgetBoundsALargeSuite(t *testing.T) {
@@ -68,8 +79,8 @@ func TestAFileThatCannotStartCostsOnlyItself(t *testing.T) {
 // turning returns a test whose outcomes, run after run, are the letters of a pattern.
 func turning(t *testing.T, pattern string) files {
 	counter := filepath.Join(t.TempDir(), "counter")
-	return files{"tests/test_flaky.py": fmt.Sprintf(
-		"def test_flaky():\n    with open(%q, 'a') as f:\n        run = f.tell()\n        f.write('x')\n    assert %q[run] == 'P'\n", counter, pattern)}
+	return files{"tests/test_flaky.py": fmt.Sprintf("import calc\ndef test_flaky():\n    calc.add(0, 0)\n"+
+		"    with open(%q, 'a') as f:\n        run = f.tell()\n        f.write('x')\n    assert %q[run] == 'P'\n", counter, pattern)}
 }
 
 func TestAFlakyTestBlocksNothingAndProvesNothing(t *testing.T) {
@@ -78,7 +89,9 @@ func TestAFlakyTestBlocksNothingAndProvesNothing(t *testing.T) {
 	runScenarios(t, calcProject, []scenario{
 		{name: "passes again", project: turning(t, "FPPP"), change: mendedHalf, verdict: passed, said: []string{"flaky, so not counted"}},
 		{name: "fails on the old code too", project: turning(t, "FPFF"), change: mendedHalf, verdict: passed, said: []string{"flaky, so not counted"}},
-		{name: "turns without running the change", project: turning(t, "PFPFPFP"), change: reordered, verdict: notVerified},
+		{name: "passes only once", project: turning(t, "PFFFFF"), change: reordered, verdict: notVerified},
+		{name: "turns without running the change", project: turning(t, "PFPFPFP"), verdict: notVerified,
+			change: files{"calc.py": strings.Replace(calc, "a // 2", "a >> 1", 1)}, said: []string{"Witness: none"}},
 		{name: "turns once beside a changed constant", project: turning(t, "PFPPPP"), change: harmless, verdict: notVerified},
 	})
 }

@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml/parser"
+	"github.com/pelletier/go-toml/v2"
 
 	"twa/internal/code/syntax"
 	"twa/internal/runlog"
 	"twa/internal/text/plain"
+	"twa/internal/text/script"
 )
 
 // checkSyntax blocks on the errors that twa can be sure of by itself. Linters find those of other languages.
@@ -23,10 +25,10 @@ func (c *check) checkSyntax() {
 			if problem := syntax.Introduced(change.Path, []byte(change.Before.Data), []byte(change.After.Data)); problem != nil && problem.Exact {
 				problems = append(problems, change.Path+": "+problem.String())
 			}
-		case ".yaml", ".yml":
-			if err := yamlError(change.After.Data); err != nil && !strings.Contains(change.After.Data, "{{") && yamlError(change.Before.Data) == nil {
+		default:
+			if err := parseError(change.Path, change.After.Data); err != nil && parseError(change.Path, change.Before.Data) == nil {
 				first, _, _ := strings.Cut(err.Error(), "\n")
-				problems = append(problems, change.Path+": syntax error at "+first)
+				problems = append(problems, change.Path+": syntax error: "+first)
 			}
 		}
 	}
@@ -35,10 +37,18 @@ func (c *check) checkSyntax() {
 	}
 }
 
-func yamlError(text string) error {
-	if len(text) > 1<<18 || plain.CheckBrackets(text) != nil { // the parser is slow on such texts
+// parseError passes over templates, and texts on which a parser would be slow.
+func parseError(file, text string) (err error) {
+	if text = plain.TrimBOM(text); len(text) > 1<<18 || strings.Contains(text, "{{") || plain.CheckBrackets(text) != nil {
 		return nil
 	}
-	_, err := parser.ParseBytes([]byte(plain.TrimBOM(text)), 0, parser.AllowDuplicateMapKey())
+	switch path.Ext(file) {
+	case ".yaml", ".yml":
+		_, err = parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())
+	case ".toml":
+		err = toml.Unmarshal([]byte(text), new(any))
+	case ".sh", ".bash":
+		_, err = script.Parse(text)
+	}
 	return err
 }

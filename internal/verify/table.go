@@ -79,8 +79,11 @@ func (c *check) testBatch(ctx context.Context, b batch) {
 		return
 	}
 	if r, ok := c.newTestsFor(t); ok {
-		t.d = c.runTests(ctx, r)
-		if passing := t.d.With(testlog.Passed); b.first && len(passing) > 0 && len(c.code)+len(c.data()) > 0 {
+		// The old code goes first, so that a test which passes only once is no witness.
+		if b.first && len(c.code)+len(c.data()) > 0 {
+			t.b = c.runTests(ctx, r.in(cellB))
+		}
+		if t.d = c.runTests(ctx, r); t.b != nil && len(c.copies.snapshots) > 0 {
 			t.b = c.runTests(ctx, r.in(cellB))
 		}
 	}
@@ -99,13 +102,15 @@ func (c *check) testBatch(ctx context.Context, b batch) {
 func (c *check) newTestsFor(t table) (request, bool) {
 	r, s := t.request, t.suite
 	r.cell = cellD
-	switch failing := t.c.With(testlog.Failed); {
-	case !t.first:
-		return r.around(failing), s.helpers && len(failing) > 0
-	case !s.helpers:
-		r.units = s.edited
+	if s.helpers && len(r.units) == 0 {
+		return r, true
 	}
-	return r, s.helpers || len(s.edited) > 0
+	failing := t.around(t.c.With(testlog.Failed)).units
+	r.units = lists.Keep(r.units, func(unit string) bool { return s.mayUseHelpers(unit) || s.helpers && slices.Contains(failing, unit) })
+	if t.first {
+		r.units = lists.Distinct(slices.Concat(s.edited, r.units))
+	}
+	return r, len(r.units) > 0
 }
 
 // baselineFor returns the request for cell A, if anything depends on it.
@@ -113,12 +118,13 @@ func (c *check) baselineFor(t table) (request, bool) {
 	// New settings may leave tests out, which only the old code's run can show.
 	settings := slices.ContainsFunc(c.data(), func(file string) bool { return index.RoleOf(file) == index.Other })
 	searching := c.wantsProof() && !c.evidence.Refactor && len(t.with(proof.Witness)) == 0
-	if t.first && (t.wanted || settings || searching) || searching && t.c.Duration < c.opts.Budget/12 && !t.c.TimedOut {
+	thorough := t.first || t.c.Duration < c.opts.Budget/12 && !t.c.TimedOut
+	if t.first && t.wanted || thorough && searching || settings && (thorough || t.c.hasSilentUnit()) {
 		return t.request, true
 	}
 	suspect := lists.Keep(t.tests(), func(id testlog.ID) bool {
 		row := t.row(id)
-		return row.C == proof.Failed || row.D == proof.Failed || t.first && row.C == proof.Skipped
+		return row.C == proof.Failed || row.D == proof.Failed || row.C == proof.Skipped && (thorough || id.Name == "")
 	})
 	r := t.around(suspect)
 	r.timeout = max(r.timeout, c.opts.Budget)

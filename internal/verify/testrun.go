@@ -140,6 +140,13 @@ func (r *testRun) finishedUnits() []string {
 	})
 }
 
+// hasSilentUnit reports whether a unit was asked for, and nothing was heard of it.
+func (r *testRun) hasSilentUnit() bool {
+	return r.finished() && slices.ContainsFunc(r.units, func(unit string) bool {
+		return !slices.ContainsFunc(r.Tests, func(test testlog.Test) bool { return test.Suite == unit })
+	})
+}
+
 // includes reports whether the run was to take in a test.
 func (r *testRun) includes(id testlog.ID) bool {
 	return r != nil && (len(r.units) == 0 || id == runnerID || slices.Contains(r.units, id.Suite) || r.Status(id) != testlog.Absent)

@@ -37,6 +37,8 @@ type Options struct {
 	Cache string
 	// Commands must pass outright. They take the place of the detected checks.
 	Commands []string
+	// Checks are the user's candidates for a witness. Each must pass on the new code.
+	Checks []string
 	// NoDetect switches the detected checks off. Commands still run.
 	NoDetect bool
 	// Budget is the time after which no further tests are started.

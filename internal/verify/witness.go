@@ -46,7 +46,9 @@ func (c *check) beyondMeasure(s *suite, covered coverage.Files) (files []string)
 // judgeWitnesses takes the tests that go from failing to passing for witnesses, if they have to do with the change.
 func (c *check) judgeWitnesses(ctx context.Context, t table) {
 	const maxNamed = 30
-	candidates := lists.Keep(t.with(proof.Witness), func(id testlog.ID) bool { return id.Name != "" })
+	candidates := lists.Keep(t.with(proof.Witness), func(id testlog.ID) bool {
+		return id.Name != "" && (t.row(id).B == proof.Failed || t.row(id).A == proof.Unloaded || c.needsNewCode(t, id))
+	})
 	if len(candidates) == 0 {
 		return
 	}
@@ -69,10 +71,34 @@ func (c *check) judgeWitnesses(ctx context.Context, t table) {
 		}
 		witnesses = c.tied(ctx, t, run, witnesses)
 	}
+	if len(witnesses) > 0 && run == t.c { // it has passed only before the old code ran, which may be why it failed there
+		again := c.runTests(ctx, run.around(witnesses).in(cellC))
+		witnesses = lists.Keep(witnesses, func(id testlog.ID) bool { return again.Status(id) == testlog.Passed })
+	}
 	vouches := c.beyondMeasure(t.suite, run.Coverage)
 	for _, id := range witnesses {
 		c.evidence.Witnesses = append(c.evidence.Witnesses, proof.Testimony{Name: t.name(id), Vouches: vouches})
 	}
+}
+
+// needsNewCode reports whether a test whose file does not load on the old code is itself the reason.
+// It must name or run a definition that the change adds, if there is any.
+func (c *check) needsNewCode(t table, id testlog.ID) bool {
+	var text string
+	for _, change := range c.changes {
+		if t.suite.UnitOf(change.Path) == id.Suite {
+			text += definitionText(change.Path, change.After.Data, id)
+		}
+	}
+	addsAny := false
+	for _, code := range c.code {
+		for _, d := range code.added {
+			if addsAny = true; hasWord(text, d.Base()) || d.Kind.Callable() && ran(d, t.latest(id).ByTest[id][code.path]) {
+				return true
+			}
+		}
+	}
+	return !addsAny || text == ""
 }
 
 // tied returns the witnesses if the run, which is of little else, has to do with the change.

@@ -1,10 +1,13 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
 	"twa/internal/base/subpath"
+	"twa/internal/host/disk"
+	"twa/internal/host/git"
 )
 
 // ForTests returns a sandbox for tests that run in a copy of the workspace. It
@@ -37,7 +40,11 @@ func (s *Sandbox) Sealed(workspace, dir string) (*Sandbox, error) {
 // Protects reports whether commands are kept from writing to the workspace.
 func (s *Sandbox) Protects() bool { return s != nil && s.start != nil && s.readOnly != "" }
 
-func (s *Sandbox) workspace() string { return outermost([]string{s.policy.Workspace})[0] }
+// workspace takes in the rest of its repository, to which a copy has links.
+func (s *Sandbox) workspace() string {
+	root := disk.WithoutLinks(s.policy.Workspace)
+	return cmp.Or(git.Top(root), root)
+}
 
 func (s *Sandbox) derive(m machine, writable []string, noNetwork bool) *Sandbox {
 	derived := &Sandbox{policy: s.policy, rules: rules{hidden: slices.Clone(s.hidden), readOnly: s.workspace(), noNetwork: noNetwork}}

@@ -59,7 +59,7 @@ func (py python) runner() Runner {
 		return newDjango(py)
 	case py.has(path.Join(py.dir, "bin/test")) && py.has(path.Join(py.dir, "sympy/__init__.py")):
 		return sympy{py}
-	case strings.Contains(py.file("manage.py"), "django") && !strings.Contains(py.pytestConfig(), "DJANGO_SETTINGS_MODULE"):
+	case strings.Contains(py.file("manage.py"), "django") && !py.usesPytestDjango():
 		return newManage(py)
 	}
 	for _, candidate := range interpreters {
@@ -77,6 +77,12 @@ func (py python) runner() Runner {
 	return nil
 }
 
+func (py python) usesPytestDjango() bool {
+	settings := py.pytestConfig() + strings.Join(py.ownCallOf("pytest").args, " ")
+	return lists.AnyIn(settings, []string{"DJANGO_SETTINGS_MODULE", "--ds"}) ||
+		py.installed(py.interpreter, "pytest_django") && (py.Getenv("DJANGO_SETTINGS_MODULE") != "" || strings.Contains(py.conftests(), "django"))
+}
+
 func (py python) Module() Module { return Module{py.dir, []string{".py", ".pyi"}} }
 
 func (py python) Units([]string) []string { return py.tests }
@@ -90,10 +96,20 @@ func (py python) UnitOf(file string) string {
 
 // sourceFolder returns the folder from which a project's code is imported.
 func (p Project) sourceFolder(project string) string {
-	if src := path.Join(project, "src"); p.has(src) && !p.has(src+"/__init__.py") {
+	if src := path.Join(project, "src"); p.has(src) && !p.has(src+"/__init__.py") && !p.importsSrc(project) {
 		return src
 	}
 	return project
+}
+
+// importsSrc reports whether a project's tests take src for a package. Making its
+// contents importable too would let an import pass that fails for the user.
+func (p Project) importsSrc(project string) bool {
+	const sample = 10
+	tests := lists.Keep(p.testFiles(".py"), func(file string) bool { return subpath.Within(file, project) })
+	return slices.ContainsFunc(tests[:min(len(tests), sample)], func(file string) bool {
+		return lists.AnyIn(p.read(file), []string{"from src.", "from src ", "import src."})
+	})
 }
 
 // usage returns a command as a person would type it, with the project's code importable.
@@ -122,10 +138,14 @@ func (py python) prepare(job Job, first ...string) (string, error) {
 	dirs := first
 	// An editable install may use an import hook. The search path overrules that.
 	for _, file := range lists.Keep(job.Changed, func(file string) bool { return hasEnding(file, ".py") }) {
-		dirs = append(dirs, py.importRoot(file))
+		if root := py.importRoot(file); path.Base(root) != "src" || !py.importsSrc(path.Dir(root)) {
+			dirs = append(dirs, root)
+		}
 	}
+	// The members of a workspace import each other, and the tests at the root may import any project.
+	together := py.dir == "." || module{py.Project, "."}.configures("[tool.uv.workspace")
 	for _, project := range py.projects {
-		if source := py.sourceFolder(project); source != "." {
+		if source := py.sourceFolder(project); source != "." && together {
 			dirs = append(dirs, source)
 		}
 	}

@@ -23,7 +23,7 @@ type unittest struct {
 func newUnittest(py python) Runner {
 	py.tests = lists.Keep(py.tests, func(file string) bool {
 		text := py.read(file)
-		return strings.Contains(text, "TestCase") && !strings.Contains(text, "import pytest")
+		return lists.AnyIn(text, []string{"TestCase", " def test"}) && !strings.Contains(text, "import pytest")
 	})
 	if len(py.tests) == 0 {
 		return nil
@@ -34,7 +34,10 @@ func newUnittest(py python) Runner {
 // Usage names the folder of the tests if discovery would not enter it.
 func (r unittest) Usage() string {
 	usage := r.usage(r.start, r.base != "")
-	if dir := path.Dir(r.tests[0]); r.probe == "" && dir != r.dir && !r.has(dir+"/__init__.py") {
+	if r.probe != "" {
+		return usage
+	}
+	if dir := path.Dir(r.tests[0]); dir != r.dir && !r.has(dir+"/__init__.py") {
 		return words(usage, r.local(dir)) + "/*test*.py"
 	}
 	return usage

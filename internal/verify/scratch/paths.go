@@ -76,7 +76,7 @@ func (t *Tree) adopt(ctx context.Context, name string, redirected []string) erro
 	} else if !isFolder(name) {
 		return nil
 	}
-	folder := &Plan{root: name, protected: true}
+	folder := &Plan{root: name, Options: Options{Protected: true, Settings: t.plan.Settings}}
 	if err := folder.addTree(ctx, entry{path: name, from: name}); err != nil {
 		return err
 	}

@@ -33,16 +33,25 @@ type entry struct {
 	mode fs.FileMode
 	link string // for a link: an original path, or a relative one to be kept as it is
 	from string // the file to copy
+	text string // or else the file's content
 	// built says that it lies in a build's output, which later builds may change.
 	built bool
 }
 
+// Options say what is safe to put in a copy.
+type Options struct {
+	// Protected says that commands cannot write to the workspace or its repository, which makes links safe.
+	Protected bool
+	// Settings returns what a copy gets in place of the text of an ignored .env file.
+	Settings func(text string) string
+}
+
 // Plan lists what a copy of a workspace holds.
 type Plan struct {
-	root      string
-	repo      repository
-	own       map[string]bool // the project's files and their folders
-	protected bool
+	Options
+	root string
+	repo repository
+	own  map[string]bool // the project's files and their folders
 
 	entries []entry // each folder before what it holds
 	first   *Tree
@@ -51,9 +60,8 @@ type Plan struct {
 }
 
 // Survey plans copies of the workspace at root, whose own files are listed.
-// Protected says that commands cannot write to it, which makes links safe.
-func Survey(ctx context.Context, root string, files []string, protected bool) (*Plan, error) {
-	p := &Plan{root: root, repo: findRepository(ctx, root), own: map[string]bool{root: true}, protected: protected}
+func Survey(ctx context.Context, root string, files []string, options Options) (*Plan, error) {
+	p := &Plan{root: root, repo: findRepository(ctx, root), own: map[string]bool{root: true}, Options: options}
 	for _, file := range files {
 		for name := filepath.Join(root, file); !p.own[name]; name = filepath.Dir(name) {
 			p.own[name] = true
@@ -117,12 +125,17 @@ func (p *Plan) add(e *entry, child fs.DirEntry) bool {
 	case child.Name() == "node_modules" && isFolder(e.from): // tools keep caches there, so it cannot stay a link
 		e.from = disk.WithoutLinks(e.from)
 		return true
+	case !own && isSettings(e.path) && !isFolder(e.from):
+		if state, err := disk.Load(disk.WithoutLinks(e.from), 1<<20); err == nil && state.Exists {
+			e.mode, e.from, e.text = state.Mode, "", p.Settings(state.Data)
+			p.entries = append(p.entries, *e)
+		}
 	case info.Mode()&fs.ModeSymlink != 0:
 		p.addLink(*e, p.readLink(*e))
 	case info.IsDir() && isPackage(e.path):
 		p.addLink(*e, e.from)
-	case !own && (p.ignored >= maxEntries || p.bytes+info.Size() > maxBytes), p.protected && info.Size() > linkedSize:
-		if p.protected {
+	case !own && (p.ignored >= maxEntries || p.bytes+info.Size() > maxBytes), p.Protected && info.Size() > linkedSize:
+		if p.Protected {
 			p.addLink(*e, e.from)
 		}
 	default:
@@ -188,8 +201,14 @@ func (p *Plan) addNeighbours(ctx context.Context, dir string) error {
 			if err := p.addTree(ctx, entry{path: name, from: disk.WithoutLinks(name)}); err != nil {
 				return err
 			}
-		default:
+		case p.Protected && !isSettings(name):
 			p.addLink(entry{path: name}, name)
+		case p.repo.top != "" && p.repo.top != os.Getenv("HOME") && subpath.Within(name, p.repo.top):
+			if e := (entry{path: name, from: name}); p.add(&e, child) {
+				if err := p.addTree(ctx, e); err != nil {
+					return err
+				}
+			}
 		}
 	}
 	return nil
@@ -204,6 +223,10 @@ func isDispensable(name string) bool {
 	return derived.IsCache(name) || slices.Contains([]string{".cache", ".vite", ".vite-temp", ".gradle", ".next"}, base) ||
 		base == "target" && derived.IsOutputFolder(name, exists) ||
 		base == "build" && (exists(parent+"/build.gradle") || exists(parent+"/build.gradle.kts"))
+}
+
+func isSettings(name string) bool {
+	return path.Ext(name) == ".env" || strings.HasPrefix(path.Base(name), ".env.")
 }
 
 const bytecodeFolder = "__pycache__"

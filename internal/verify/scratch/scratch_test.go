@@ -3,6 +3,7 @@ package scratch
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"twa/internal/base/testenv"
@@ -11,7 +12,7 @@ import (
 
 func copyOf(t *testing.T, root string, overlay map[string]disk.State, files ...string) *Tree {
 	t.Helper()
-	plan, err := Survey(t.Context(), root, files, false)
+	plan, err := Survey(t.Context(), root, files, Options{Settings: strings.ToUpper})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,11 +86,21 @@ func TestLinksLeadToTheCopyAndNotToAnyCheckout(t *testing.T) {
 	link(t, root+"/lib", root+"/alias")
 	tree := copyOf(t, root, map[string]disk.State{"lib/index.js": file("copy")}, "lib/index.js")
 	for name, want := range map[string]string{
-		"alias/index.js": "copy", "../../node_modules/lib/index.js": "copy", "../../node_modules/pad/index.js": "pad", "../../lib/index.js": "main",
+		"alias/index.js": "copy", "../../node_modules/lib/index.js": "copy", "../../node_modules/pad/index.js": "pad",
 	} {
 		if got := testenv.Read(t, filepath.Join(tree.Root, name)); got != want {
 			t.Errorf("%s holds %q, want %q", name, got, want)
 		}
+	}
+}
+
+func TestWithNoSandboxTheNeighboursAreCopied(t *testing.T) {
+	top := testenv.Repo(t, map[string]string{"app/a.txt": "a", "data/app.db": "mine", ".env": "a=b"})
+	tree := copyOf(t, top+"/app", nil, "a.txt")
+	got := testenv.Read(t, tree.Root+"/../data/app.db") + testenv.Read(t, tree.Root+"/../.env")
+	testenv.Write(t, tree.Root+"/../data/app.db", "a test's")
+	if got += testenv.Read(t, top+"/data/app.db"); got != "mineA=Bmine" {
+		t.Errorf("the copy's data, its settings and the user's data are %q", got)
 	}
 }
 

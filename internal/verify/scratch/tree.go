@@ -61,6 +61,7 @@ func (t *Tree) Reset(ctx context.Context, overlay map[string]disk.State) error {
 			return err
 		}
 	}
+
 	for _, name := range t.Written() {
 		if err := disk.RemoveTree(filepath.Join(t.Root, name)); err != nil {
 			return err
@@ -100,6 +101,8 @@ func (t *Tree) place(e entry) (err error) {
 		err = os.MkdirAll(to, 0o777)
 	case e.link != "":
 		err = os.Symlink(e.link, to)
+	case e.from == "":
+		err = disk.WriteNew(to, disk.State{Exists: true, Mode: e.mode, Data: e.text})
 	case t.linkToFirst(e):
 	default:
 		err = copyFile(e.from, to, e.mode)
