@@ -34,7 +34,7 @@ func (t table) row(id testlog.ID) proof.Row {
 	if !t.c.includes(id) {
 		row.C = proof.Absent
 	}
-	if row.A = row.C; t.a.includes(id) {
+	if row.A = row.C; t.a.includes(id) || t.a != nil && row.C == proof.Failed {
 		row.A = t.a.outcome(id)
 	}
 	if row.B, row.D = row.A, row.C; t.d.includes(id) {
