@@ -47,7 +47,7 @@ require (
 
 require github.com/coder/acp-go-sdk v0.20.0
 
-require github.com/pelletier/go-toml/v2 v2.4.3 // indirect
+require github.com/pelletier/go-toml/v2 v2.4.3
 
 require (
 	cloud.google.com/go/compute/metadata v0.9.0 // indirect
