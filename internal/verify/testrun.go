@@ -112,7 +112,7 @@ func (c *check) runTests(ctx context.Context, r request) *testRun {
 
 // runBaseline is runTests for the old tests on the old code, which need run only once.
 func (c *check) runBaseline(ctx context.Context, r request) *testRun {
-	key := fmt.Sprint(r.suite.Usage(), r.units)
+	key := fmt.Sprint(r.suite.Usage(), r.units, pathsOf(c.changes)) // a runner may build or import by what has changed
 	if c.baseline[key] != nil {
 		return c.baseline[key]
 	}

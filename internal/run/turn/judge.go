@@ -2,10 +2,13 @@ package turn
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"twa/internal/agent"
+	"twa/internal/agent/brief"
 	"twa/internal/agent/tools"
+	"twa/internal/base/lists"
 	"twa/internal/host/snapshot"
 	"twa/internal/model"
 	"twa/internal/runlog"
@@ -51,6 +54,7 @@ func (t *Turn) Call(ctx context.Context, call model.Call, run agent.CallFunc) ag
 // Judge sends work that a model calls finished through the gate. The Result has
 // an End unless the model is to try again.
 func (t *Turn) Judge(ctx context.Context, proposed runlog.End) agent.Result {
+	fixed := t.tidy(ctx)
 	checked, err := t.Check(ctx)
 	if err != nil {
 		return agent.Result{Text: "Verification was interrupted.", IsError: true}
@@ -58,11 +62,28 @@ func (t *Turn) Judge(ctx context.Context, proposed runlog.End) agent.Result {
 	if checked.Verification.Verdict != runlog.Failed {
 		return agent.Result{Text: "Submitted.", End: &proposed}
 	}
-	result := agent.Result{Text: plain.Text(checked.Feedback), IsError: true}
+	result := agent.Result{Text: brief.Paragraphs(fixed, plain.Text(checked.Feedback)), IsError: true}
 	if checked.Final {
 		result.End = new(StillFails(proposed.Answer))
 	}
 	return result
+}
+
+// tidy applies the project's formatters and safe lint fixes to what has changed.
+// It returns what it has told the user of that, if anything.
+func (t *Turn) tidy(ctx context.Context) (notice string) {
+	fixes := t.Gate.Fix(ctx)
+	var files []string
+	for _, change := range fixes.Changes {
+		if t.Tools.Workspace.Apply(ctx, change) == nil { // the user may refuse, or have just saved the file
+			files = append(files, change.Path)
+		}
+	}
+	if len(files) > 0 {
+		notice = fmt.Sprintf("%s changed %s.", strings.Join(fixes.By, " and "), lists.Some(files, ", ", 10))
+	}
+	t.Log.Notice(notice)
+	return notice
 }
 
 // Check runs the gate on the files as they are, and logs its verdict.
