@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,11 +52,12 @@ func Load(mode Mode, flags Flags, workspace string, getenv func(string) string) 
 		func() error { return s.applyFlags(flags) },
 	}
 	for _, step := range steps {
-		key, service := s.APIKey, s.service()
+		key, headers, service := s.APIKey, maps.Clone(s.LLM.ExtraHeaders), s.service()
 		if err := step(); err != nil {
 			return Settings{}, err
 		}
 		s.pairKey(key, service, env)
+		s.pairHeaders(headers, service, env)
 	}
 	if flags.APIKey != "" || s.Model == s.KeyFor.Model {
 		s.KeyFor = s.service()

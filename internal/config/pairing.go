@@ -1,6 +1,9 @@
 package config
 
-import "cmp"
+import (
+	"cmp"
+	"maps"
+)
 
 // Service is a model and, if the user gave one, its server.
 type Service struct{ Model, BaseURL string }
@@ -23,5 +26,19 @@ func (s *Settings) pairKey(key string, service Service, env dotenv) {
 		s.KeyFor = Service{} // the configured model has its own key, so this one is for a flag's
 	default:
 		s.KeyFor = s.service()
+	}
+}
+
+// pairHeaders is pairKey for the extra headers.
+func (s *Settings) pairHeaders(headers map[string]string, service Service, env dotenv) {
+	inFile := Service{trim(env.variables[ModelVariable].value), trim(env.variables[BaseURLVariable].value)}
+	switch {
+	case !maps.Equal(headers, s.LLM.ExtraHeaders), s.Model == s.HeadersFor.Model:
+		s.HeadersFor = s.service()
+	case s.HeadersFor.Model != "":
+	case inFile.Model != "" && s.Model == trim(env.getenv(ModelVariable)): // the environment has overridden the file
+		s.HeadersFor = Service{inFile.Model, cmp.Or(inFile.BaseURL, service.BaseURL)}
+	default:
+		s.HeadersFor = s.service()
 	}
 }

@@ -55,6 +55,8 @@ type Settings struct {
 	BaseURL string
 	// KeyFor is what APIKey was configured for, which a later source may have overridden.
 	KeyFor Service
+	// HeadersFor is the same for LLM.ExtraHeaders.
+	HeadersFor Service
 
 	Getenv   func(name string) string // the environment, over .env
 	ShellEnv []string                 // NAME=value: what .env adds for commands, secrets aside

@@ -39,3 +39,28 @@ func TestAKeyStaysWithItsProvider(t *testing.T) {
 		}
 	}
 }
+
+func TestHeadersStayWithTheirProvider(t *testing.T) {
+	const deepseek, groq = "AGENT_MODEL=deepseek/a\n", "groq/b"
+	for name, c := range map[string]struct {
+		yaml, file, exported, flag string
+		sent                       bool
+	}{
+		"as configured":       {file: deepseek, sent: true},
+		"another model of it": {file: deepseek, flag: "deepseek/b", sent: true},
+		"--model":             {file: deepseek, flag: groq},
+		"AGENT_MODEL":         {file: deepseek, exported: groq},
+		"the model in YAML":   {yaml: "model: deepseek/a", flag: groq},
+		"a gateway":           {yaml: "model: deepseek/a", file: "AGENT_BASE_URL=http://localhost:1", flag: groq, sent: true},
+		"no model was named":  {flag: groq, sent: true},
+	} {
+		const folder = ".config/token-wise-agent/"
+		yaml := "llm_params: {extra_headers: {X-Team: one}}\n" + c.yaml
+		home := testenv.Dir(t, map[string]string{folder + ".env": c.file, folder + "config.yaml": yaml})
+		env := map[string]string{"HOME": home, "AGENT_MODEL": c.exported}
+		settings, err := config.Load(config.OneShot, config.Flags{Model: c.flag}, t.TempDir(), func(name string) string { return env[name] })
+		if got := connectOptions(settings).Headers; err != nil || (got != nil) != c.sent {
+			t.Errorf("%s: the headers are %v (%v)", name, got, err)
+		}
+	}
+}

@@ -43,12 +43,24 @@ func Connect(ctx context.Context, settings config.Settings, notify func(string))
 
 // APIKey returns the configured key, unless it was given for another provider than that of the settings' model.
 func APIKey(settings config.Settings) string {
-	meant := settings.KeyFor
-	sameServer := settings.BaseURL != "" && settings.BaseURL == meant.BaseURL
-	if meant.Model == "" || sameServer || connect.SameService(settings.Model, meant.Model, false) {
+	if reaches(settings, settings.KeyFor) {
 		return settings.APIKey
 	}
 	return ""
+}
+
+// extraHeaders is APIKey for the configured headers, any of which may hold a key.
+func extraHeaders(settings config.Settings) map[string]string {
+	if reaches(settings, settings.HeadersFor) {
+		return settings.LLM.ExtraHeaders
+	}
+	return nil
+}
+
+// reaches reports whether the settings' model is served by the service that a credential is meant for.
+func reaches(settings config.Settings, meant config.Service) bool {
+	sameServer := settings.BaseURL != "" && settings.BaseURL == meant.BaseURL
+	return meant.Model == "" || sameServer || connect.SameService(settings.Model, meant.Model, false)
 }
 
 // RequirePrice returns a SetupError if the calls of the settings' model cannot
@@ -76,7 +88,7 @@ func connectOptions(settings config.Settings) connect.Options {
 		Prices:    UserPrices(settings),
 		Window:    llm.MaxInputTokens,
 		Limits:    transport.Limits(settings.Timeouts),
-		Headers:   llm.ExtraHeaders,
+		Headers:   extraHeaders(settings),
 		Body:      llm.ExtraBody,
 		NoCaching: !llm.Caching,
 
