@@ -51,3 +51,16 @@ func TestAConflictLeadsToTheEarlierVersion(t *testing.T) {
 	}
 	user.Run(dir, "undo", "--versions", "notes.txt").Expect(1, "has not changed")
 }
+
+func TestTheResultsAreWrittenBeforeASlowCommit(t *testing.T) {
+	t.Parallel()
+	user, _ := userOf(t, submitting(replacing("+", "*")))
+	dir := areaRepo(t)
+	// The hook sees what a kill after the log's end would leave.
+	workspacetest.Sh(t, dir, `mkdir -p .git/hooks; cd .git/hooks
+		printf '#!/bin/sh\ncp METRICS.json .git/seen' >pre-commit; chmod +x pre-commit`)
+	user.Run(dir, areaTask, "--commit").Expect(0)
+	if got := testenv.Read(t, filepath.Join(dir, ".git", "seen")); !strings.Contains(got, "submitted") {
+		t.Errorf("the metrics are %s", got)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"twa/internal/agent/brief"
 	"twa/internal/host/commit"
@@ -94,9 +95,9 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	case job.Fix:
 		s.endTurn(ctx, t, s.fix(ctx, t, method))
 	case start.Strategy == "" && len(t.Main.Conversation().Messages) > 0:
-		s.endTurn(ctx, t, s.resume(ctx, t, addition))
+		s.endRun(ctx, t, s.resume(ctx, t, addition), outputDir)
 	default:
-		s.endTurn(ctx, t, method.Run(ctx, t))
+		s.endRun(ctx, t, method.Run(ctx, t), outputDir)
 	}
 	result.Accepted = s.summary.End.Stop.Done() && (s.summary.Verdict() == runlog.Passed || !job.Settings.RequireVerified)
 
@@ -107,6 +108,15 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	closeErr := s.Close()
 	result.Summary = s.summary
 	return result, errors.Join(commitErr, closeErr, job.save(result, outputDir))
+}
+
+// endRun writes the results before the log's end, since a run whose log has ended is not taken up again after a kill.
+func (s *session) endRun(ctx context.Context, t *turn.Turn, end runlog.End, outputDir string) {
+	t.End(ctx)
+	ended := s.summary
+	ended.Apply(runlog.Masked(s.env.Secrets, runlog.Event{Type: runlog.TypeEnd, Time: time.Now(), End: &end}))
+	_ = formats.SaveResults(outputDir, ended) // Solve saves them again, and reports an error then
+	s.end(end)
 }
 
 // method returns the job's strategy, and gives the settings its step limit. A resumed run keeps its own.
