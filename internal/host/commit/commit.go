@@ -56,8 +56,8 @@ func create(ctx context.Context, since *snapshot.Snapshot, message string, secre
 	if err != nil {
 		return result, err
 	}
-	// What a killed command may have done is verified, but is not known to be twa's.
-	changes = slices.DeleteFunc(changes, func(c snapshot.Change) bool { return c.Interrupted && c.Unnamed })
+	// What a command may have done is verified, but is in doubt after a kill, and in a file that the user is at work in.
+	changes = slices.DeleteFunc(changes, func(c snapshot.Change) bool { return c.Unnamed && (c.Interrupted || c.InUse) })
 	unnamed := map[string]bool{}
 	for _, c := range changes {
 		if unnamed[c.Path] = c.Unnamed; (c.Mixed || c.Interrupted) && !c.Product {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"twa/internal/host/git"
+	"twa/internal/text/secret"
 )
 
 // Author says whose a change is. The values are stored, so new ones go last.
@@ -35,7 +36,7 @@ const (
 	Editor                    // twa's editor wrote it
 	Command                   // it changed while a command of the model's ran that names it
 	SideEffect                // it changed while a command of the model's ran that does not name it
-	Check                     // it changed while a check or a git hook ran
+	Check                     // it changed while a check or a git hook ran, or a command that has no reason to write it
 	Checkout                  // it came with a submodule or a clone
 	Background                // it changed while a process lived that a command had left behind
 	Interrupted               // it changed between a kill during a command and the resume
@@ -91,6 +92,8 @@ func (h history) undoable() history {
 type Activity struct {
 	Author Author // User, Command, Check or Background
 	Text   string // of the model's commands, also those that live on in the background
+	// Exhaustive says that Text names every file that the commands are meant to write.
+	Exhaustive bool
 }
 
 // attribute sets the authors of steps that were made during an activity that began at since.
@@ -107,12 +110,22 @@ func (s *Store) attribute(ctx context.Context, steps []Step, during Activity, si
 			steps[i].Author = Checkout
 		case named(step.Path) && (during.Author == Command || !step.Before.exists()): // a server names the code that the user edits
 			steps[i].Author = Command
+		case during.Author == Command && during.Exhaustive && !step.mayComeOfTests():
+			steps[i].Author = Check
 		case during.Author == Command:
 			steps[i].Author = SideEffect
 		default:
 			steps[i].Author = during.Author
 		}
 	}
+}
+
+// mayComeOfTests holds for what a test run does without being told to, and the user seldom does meanwhile.
+func (s Step) mayComeOfTests() bool {
+	isRecord := slices.ContainsFunc([]string{".snap", ".lock", "-lock.json", "-lock.yaml", "go.sum"}, func(ending string) bool {
+		return strings.HasSuffix(s.Path, ending)
+	})
+	return isRecord || s.Ignored && !secret.IsFile(s.Path)
 }
 
 // namesIn returns a test of whether a command mentions a file, by its last name or by a pattern such as *.py.

@@ -30,6 +30,8 @@ type Change struct {
 	Ignored bool
 	// Unnamed marks a file that changed while a command ran that does not name it.
 	Unnamed bool
+	// InUse marks a file that the user has saved during the same turns.
+	InUse bool
 	// Interrupted marks a file that changed between a kill during a command and the resume.
 	Interrupted bool
 	// Mixed marks a change that includes somebody else's, to the same lines.

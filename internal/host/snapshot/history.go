@@ -140,7 +140,7 @@ func (s *Snapshot) own(ctx context.Context, steps []Step) (changes []Change) {
 		if c.Before != c.After {
 			c.Product = !own.has(Editor) && s.manifest.isProduct(s.store.root, c)
 			c.Unnamed = len(own.only(Step.deliberate)) == 0
-			c.Interrupted = own.has(Interrupted)
+			c.InUse, c.Interrupted = h.has(User), own.has(Interrupted)
 			changes = append(changes, c)
 		}
 	}

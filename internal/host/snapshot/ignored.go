@@ -88,3 +88,26 @@ func rebuildable(name string) bool {
 func isToolFolder(name string) bool {
 	return derived.IsCache(name) || derived.IsDependencies(name) || slices.Contains([]string{".git", ".hg", ".svn"}, path.Base(name))
 }
+
+// IgnoredFiles returns the ignored files that the snapshot holds.
+func (s *Snapshot) IgnoredFiles() (names []string) {
+	for _, e := range s.manifest.Entries {
+		if e.Ignored {
+			names = append(names, e.Path)
+		}
+	}
+	return names
+}
+
+// Unsaved returns the files and folders that are too large for the snapshot, and that no tool rebuilds.
+func (s *Snapshot) Unsaved() []string {
+	names := slices.Clone(s.manifest.skipped())
+	for _, e := range s.manifest.Entries {
+		if e.Untracked && e.Version.unread() {
+			names = append(names, e.Path)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return rebuildable(name) || listing.IsOwn(name) || s.manifest.inOutputFolder(name)
+	})
+}

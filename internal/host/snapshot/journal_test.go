@@ -49,8 +49,8 @@ func TestWhoseChangeItIs(t *testing.T) {
 func TestASaveBesideABackgroundServerIsLeftAlone(t *testing.T) {
 	f := setUp(t, "echo 1 >app.py")
 	j, server := f.begin(), "python app.py >server.log &"
-	f.during(j, Activity{Command, server}, "echo up >server.log")
-	f.during(j, Activity{Background, server}, "echo hit >>server.log; echo U >app.py")
+	f.during(j, Activity{Author: Command, Text: server}, "echo up >server.log")
+	f.during(j, Activity{Author: Background, Text: server}, "echo hit >>server.log; echo U >app.py")
 	must(j.End(t.Context()))
 	f.wantChanges(j.Start, "added server.log")
 	if report := f.undo(); !report.Complete() {
@@ -63,7 +63,7 @@ func TestWhatAKilledCommandDidIsVerifiedOnAResume(t *testing.T) {
 	f := setUp(t, "echo 1 >a; echo 1 >b")
 	killed := f.begin()
 	f.edit(killed, "a", "2\n")
-	f.check(killed.Switch(t.Context(), Activity{Command, "make"}))
+	f.check(killed.Switch(t.Context(), Activity{Author: Command, Text: "make"}))
 	f.sh("echo 2 >b")
 	killed.release()
 	killed.Start.Include(f.begin().Start.ID)
@@ -94,7 +94,7 @@ func TestFoldersThatComeAndGoAreFollowed(t *testing.T) {
 func TestAnotherTwasEditIsNotThisOnes(t *testing.T) {
 	f := setUp(t, "echo 1 >a; echo 1 >b")
 	one, other := f.begin(), f.begin()
-	f.check(one.Switch(t.Context(), Activity{Command, "make"}))
+	f.check(one.Switch(t.Context(), Activity{Author: Command, Text: "make"}))
 	f.edit(other, "b", "2\n")
 	f.sh("echo 2 >a")
 	must(one.End(t.Context()))
@@ -206,7 +206,7 @@ func TestRewindKeepsWhatMayBeTheUsers(t *testing.T) {
 	f := setUp(t, "seq 5 >code; echo 1 >notes; echo 1 >gone")
 	j := f.begin()
 	f.edit(j, "code", "T\n2\n3\n4\n5\n")
-	f.during(j, Activity{Command, "echo x >out/scratch.py; make test"}, "mkdir out; echo x >out/scratch.py; echo U | tee notes draft >>code; rm gone")
+	f.during(j, Activity{Author: Command, Text: "echo x >out/scratch.py; make test"}, "mkdir out; echo x >out/scratch.py; echo U | tee notes draft >>code; rm gone")
 	plan := j.PlanRewind(t.Context(), nil)
 	got := map[string]string{}
 	for _, c := range plan.Changes {

@@ -73,7 +73,7 @@ func (f fixture) begin() *Journal {
 // run runs a script as a command of the model's.
 func (f fixture) run(j *Journal, script string) {
 	f.Helper()
-	f.during(j, Activity{Command, script}, script)
+	f.during(j, Activity{Author: Command, Text: script}, script)
 }
 
 func (f fixture) during(j *Journal, activity Activity, script string) {

@@ -3,7 +3,9 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"twa/internal/base/subpath"
 	"twa/internal/host/disk"
@@ -38,7 +40,10 @@ func (w *Workspace) Track(ctx context.Context, dir, text string) (ended func(lin
 	}
 	c := &command{Activity: snapshot.Activity{Author: snapshot.Check}}
 	if ctx.Value(forModelKey{}) != nil {
-		c.Activity = snapshot.Activity{Author: snapshot.Command, Text: text}
+		if err := checkClean(ctx, t.journal.Start, dir, text); err != nil {
+			return nil, err
+		}
+		c.Activity = activityOf(dir, text)
 	}
 	t.commands = append(t.commands, c)
 	if err := t.journal.Switch(ctx, t.activity()); err != nil {
@@ -46,6 +51,23 @@ func (w *Workspace) Track(ctx context.Context, dir, text string) (ended func(lin
 		return nil, fmt.Errorf("save the files for undo: %w", err)
 	}
 	return func(lingers func() bool) { t.end(context.WithoutCancel(ctx), c, lingers) }, nil
+}
+
+// activityOf describes a command of the model's. Most of the time that commands take
+// goes to tests and waits, and what changes meanwhile is likelier to be the user's save.
+func activityOf(dir, text string) snapshot.Activity {
+	const maxScript = 64 << 10
+	written, complete := script.Writes(text, func(name string) string {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(dir, name)
+		}
+		state, _ := disk.Load(name, maxScript) // a script that cannot be read may write anything
+		return state.Data
+	})
+	if complete {
+		text = strings.Join(written, "\n")
+	}
+	return snapshot.Activity{Author: snapshot.Command, Text: text, Exhaustive: complete}
 }
 
 func (t *turnState) end(ctx context.Context, c *command, lingers func() bool) {
@@ -65,6 +87,7 @@ func (t *turnState) end(ctx context.Context, c *command, lingers func() bool) {
 // activity sums up the commands, and forgets those of which nothing is left.
 func (t *turnState) activity() (sum snapshot.Activity) {
 	t.commands = slices.DeleteFunc(t.commands, func(c *command) bool { return c.lingers != nil && !c.lingers() })
+	sum.Exhaustive = !slices.ContainsFunc(t.commands, func(c *command) bool { return !c.Exhaustive })
 	for _, c := range t.commands {
 		if sum.Text += c.Text + "\n"; sum.Author != snapshot.Command && (sum.Author == snapshot.User || c.lingers == nil) {
 			sum.Author = c.Author

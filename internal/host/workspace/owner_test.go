@@ -150,7 +150,7 @@ func (d *desk) startCommand() (ended func(func() bool)) {
 	write := fmt.Sprintf("mkdir -p src notes; echo command %d >", d.lines)
 	script := pick(d, write+">"+file, write+">"+file, write+file, "rm -f "+file, "sleep 0; :>/dev/null",
 		"git reset -q --hard", "git clean -qfdx", "rm -rf src", "rm -rf .git "+file+";"+initRepository)
-	ended, err := d.twa.Track(pick(d, ForModel(d.Context()), ForModel(d.Context()), d.Context()), d.root, pick(d, script+"; make", "make"))
+	ended, err := d.twa.Track(pick(d, ForModel(d.Context()), ForModel(d.Context()), d.Context()), d.root, pick(d, script+"; make", "make", "pytest"))
 	d.check(err)
 	d.sh(script)
 	d.displace()
@@ -242,4 +242,48 @@ func TestHardLinksStayTogetherInsideTheWorkspace(t *testing.T) {
 	}
 	d.undo()
 	d.sh(`test a -ef b -a "$(cat b)" = old`)
+}
+
+func TestASaveDuringACommandIsTwasOnlyIfTheCommandMayHaveWrittenIt(t *testing.T) {
+	for _, c := range []struct{ before, command, want, undone string }{
+		{"", "pytest a; sleep 1", "x.snap", "old\n1\n"},
+		{"", "echo 1 >new; go test .", "new x.snap", "old\n1\n"},
+		{"", "make generate", "a new x.snap", "old\n"},
+		{"echo 0 >>a", "make generate", "new x.snap", "old\n0\n"},
+	} {
+		d := &desk{T: t, root: testenv.Dir(t, map[string]string{"a": "old\n"}), state: t.TempDir()}
+		d.sh(initRepository)
+		d.begin()
+		d.sh(c.before + "\n:")
+		ended, err := d.twa.Track(ForModel(t.Context()), d.root, c.command)
+		d.check(err)
+		d.sh("echo 1 | tee -a a new x.snap")
+		ended(nil)
+		d.endAndCommit()
+		if got := strings.Join(strings.Fields(testenv.Git(t, d.root, "show", "--name-only", "--format=")), " "); got != c.want {
+			t.Errorf("%s: committed %q, want %q", c.command, got, c.want)
+		}
+		if d.undo(); d.read("a") != c.undone {
+			t.Errorf("%s: after an undo the file holds %q, want %q", c.command, d.read("a"), c.undone)
+		}
+	}
+}
+
+func TestGitCleanMayNotRemoveWhatUndoCannotRestore(t *testing.T) {
+	d := &desk{T: t, root: testenv.Dir(t, map[string]string{".gitignore": "*.db\n.env\nnode_modules\n", "src/a": ""}), state: t.TempDir()}
+	d.sh(initRepository + "; mkdir node_modules; touch .env node_modules/a; dd if=/dev/null of=app.db bs=1048576 seek=40")
+	d.begin()
+	for command, refused := range map[string]bool{
+		"git clean -qfdx": true, "cd src && git clean -fX -- ..": true,
+		"git clean -fd": false, "git clean -ndx": false, "git clean -fdx -e app.db": false, "git -C src clean -fdx": false,
+	} {
+		ended, err := d.twa.Track(ForModel(t.Context()), d.root, command)
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "app.db") {
+			t.Errorf("%s: %v", command, err)
+		} else if err == nil {
+			ended(nil)
+		}
+	}
+	d.sh("test -f app.db -a -f .env")
+	d.end()
 }

@@ -12,7 +12,7 @@ import (
 // userSaving is a command during which files change that it does not name, as when the user saves them.
 func userSaving(t *testing.T) modeltest.Reply {
 	script := filepath.Join(t.TempDir(), "slow")
-	testenv.Write(t, script, "echo mine >notes.txt; echo mine >draft.txt")
+	testenv.Write(t, script, "for name in notes draft; do echo mine >$name.txt; done")
 	return modeltest.Use("bash", map[string]string{"command": "touch scratch; sh " + script})
 }
 
