@@ -4,10 +4,13 @@ import (
 	"encoding/json"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"twa/internal/base/testenv"
+	"twa/internal/jobs"
+	"twa/internal/jobs/bench"
 	"twa/internal/model/modeltest"
 )
 
@@ -118,5 +121,64 @@ func TestACommitLeavesOutCopiesOfSecrets(t *testing.T) {
 	user.Run(dir, "--commit", "--verify", "true", "Tidy up").Expect(0, "copy.txt, debug.txt (holds a secret)")
 	if got := strings.Fields(testenv.Git(t, dir, "ls-tree", "--name-only", "HEAD")); strings.Join(got, " ") != ".gitignore moved.txt new.txt" {
 		t.Errorf("the commit holds %q", got)
+	}
+}
+
+func TestCommandsNeitherShowNorCommitWhatHasNoShape(t *testing.T) {
+	body := strings.Repeat("MIIEv/Q9", 8)
+	dir := areaRepo(t)
+	testenv.Write(t, filepath.Join(dir, ".gitignore"), "local.yml\n")
+	testenv.Write(t, filepath.Join(dir, "local.yml"), "password: Summer24!\n")
+	testenv.Write(t, filepath.Join(dir, "deploy", "signer"), "-----BEGIN PRIVATE "+"KEY-----\n"+body+"\n")
+	user, server := userOf(t,
+		running("cat local.yml; cd deploy && tail -n 1 sig*"),
+		modeltest.Use("smart_editor", map[string]string{"path": "moved.yml", "new": "password: [secret]\n"}),
+		running("git add -A && git -c user.name=t -c user.email=t@example.com commit -m all"),
+		submitting(replacing("+", "*")))
+	user.Run(dir, "--no-verify", areaTask).Expect(0)
+
+	lacks(t, "a request", sent(t, server), body, "Summer24!")
+	lacks(t, "the history", testenv.Git(t, dir, "log", "-p"), body)
+	lacks(t, "the workspace", testenv.Git(t, dir, "status", "--short"), "moved.yml")
+	if !strings.Contains(sent(t, server), "may commit a secret from deploy/signer") {
+		t.Error("the model was not told why its commit was refused")
+	}
+}
+
+func TestABenchmarksPatchHoldsNoSecret(t *testing.T) {
+	t.Parallel()
+	dir := trivialTasks(t, 1, nil)
+	user, _ := benchUser(t, solvingTrivial)
+	user.Env = append(user.Env, "PAY_TOKEN="+payKey)
+	user.Run(dir, "bench", "--tasks", "tasks", "--out", "out", "--agent", "a=: {task}; echo was $PAY_TOKEN >debug.txt").Expect(0)
+	var patches string
+	err := filepath.WalkDir(filepath.Join(dir, "out"), func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Base(path) == bench.PatchFile {
+			patches += testenv.Read(t, path)
+		}
+		return err
+	})
+	if err != nil || !strings.Contains(patches, "+was [secret]") {
+		t.Errorf("the patch is %q (%v)", patches, err)
+	}
+}
+
+func TestAnArmOfAnotherProviderGetsNoKey(t *testing.T) {
+	server := modeltest.ServeFunc(t, solvingTrivial)
+	for name, value := range map[string]string{
+		"HOME": t.TempDir(), "AGENT_MODEL": "deepseek/a", "AGENT_API_KEY": payKey, "AGENT_BASE_URL": "", "GROQ_API_KEY": "dummy",
+	} {
+		t.Setenv(name, value)
+	}
+	agents := &benchAgents{containers: &containerFlags{}, warn: func(string) {}}
+	defer agents.close()
+	for model, want := range map[string]string{"deepseek/b": payKey, "groq/b": ""} {
+		arm, err := agents.twa(t.Context(), "--model "+model+" --base-url "+server.URL)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if env := arm.Agent.(*jobs.Twa).Env; !slices.Contains(env, "AGENT_API_KEY="+want) {
+			t.Errorf("%s gets %q", model, env)
+		}
 	}
 }

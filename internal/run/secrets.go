@@ -10,6 +10,7 @@ import (
 	"twa/internal/host/disk"
 	"twa/internal/host/git"
 	"twa/internal/host/sandbox"
+	"twa/internal/host/snapshot"
 	"twa/internal/text/secret"
 )
 
@@ -18,6 +19,7 @@ const (
 	// One that lies deeper is learnt when a tool opens it.
 	maxSecretFolders = 100
 	maxSecretFile    = 256 << 10
+	maxIgnoredBytes  = 512 << 10
 )
 
 // Secrets returns the Masker for work in dir. It knows the secrets of the settings, of the
@@ -26,7 +28,7 @@ func Secrets(settings config.Settings, dir string) *secret.Masker {
 	secrets := secret.New(settings.Secrets...)
 	secrets.LearnVariables(os.Environ())
 	for _, file := range sandbox.ReadableCredentials() {
-		secrets.LearnCredentials(file, readSecrets(file))
+		secrets.LearnLogin(file, readSecrets(file))
 	}
 	learnProject(secrets, dir)
 	return secrets
@@ -36,13 +38,30 @@ func Secrets(settings config.Settings, dir string) *secret.Masker {
 // its repository, and in the nearest ones below it.
 func learnProject(secrets *secret.Masker, dir string) {
 	dir = disk.WithoutLinks(dir)
-	for top, above := git.Top(dir), dir; top != "" && above != top; {
+	top := git.Top(dir)
+	if top != "" { // the address of a remote may hold a password
+		secrets.LearnCredentials("config", readSecrets(filepath.Join(top, ".git", "config")))
+	}
+	for above := dir; top != "" && above != top; {
 		above = filepath.Dir(above)
 		learnFolder(secrets, above)
 	}
 	queue := []string{dir}
 	for i := 0; i < min(len(queue), maxSecretFolders); i++ {
 		queue = append(queue, learnFolder(secrets, queue[i])...)
+	}
+}
+
+// learnIgnored reads the settings that git ignores. People keep them out of the repository for the passwords in them.
+func learnIgnored(secrets *secret.Masker, start *snapshot.Snapshot) {
+	room := maxIgnoredBytes
+	for _, name := range start.IgnoredFiles() {
+		if room > 0 && (secret.IsFile(name) || secret.IsSettings(name)) {
+			text := readSecrets(filepath.Join(start.Root(), name))
+			room -= len(text)
+			secrets.LearnFile(name, text)
+			secrets.LearnSettings(name, text)
+		}
 	}
 }
 

@@ -163,8 +163,11 @@ func (s *session) recall(past []runlog.Event, listener runlog.Listener) {
 		base, _ := s.env.Workspace.Snapshots().Open(open[0]) // if it was pruned, the next turn's will do
 		s.env.Workspace.SetBase(base, open...)
 	}
-	if listener != nil {
-		for _, event := range past {
+	for _, event := range past {
+		if event.Message != nil && event.Type != runlog.TypeReply {
+			s.env.Secrets.Recall(event.Message.Text)
+		}
+		if listener != nil {
 			listener(event)
 		}
 	}

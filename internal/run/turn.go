@@ -40,6 +40,7 @@ func (s *session) beginTurn(ctx context.Context, task string, onlyLook bool) *tu
 		s.end(agent.Ending(ctx, err))
 		return nil
 	}
+	learnIgnored(s.env.Secrets, t.Start)
 	s.turns = append(s.turns, t.Start.ID)
 	return t
 }

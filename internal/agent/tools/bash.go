@@ -10,7 +10,6 @@ import (
 	"twa/internal/host/shell"
 	"twa/internal/model"
 	"twa/internal/text/distill"
-	"twa/internal/text/secret"
 )
 
 var bashTool = define(Command, model.Tool{
@@ -34,8 +33,8 @@ func (s *Set) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
 	if strings.TrimSpace(args.Command) == "" {
 		return required("command")
 	}
-	if secret.StandsAsValue(args.Command) {
-		return agent.Result{}, errPlaceholder
+	if err := s.guardSecrets(ctx, args.Command); err != nil {
+		return agent.Result{}, err
 	}
 	ran, err := s.Shell.Run(ctx, shell.Command{Text: args.Command, Timeout: commandTimeout(args.Timeout), Shown: true})
 	return s.commandResult(ctx, args.Command, ran, err)

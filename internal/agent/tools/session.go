@@ -7,7 +7,6 @@ import (
 	"twa/internal/agent"
 	"twa/internal/host/shell"
 	"twa/internal/model"
-	"twa/internal/text/secret"
 )
 
 var sessionTool = define(Command, model.Tool{
@@ -24,8 +23,8 @@ type sessionArgs struct {
 }
 
 func (s *Set) session(ctx context.Context, args sessionArgs) (agent.Result, error) {
-	if secret.StandsAsValue(args.Command) {
-		return agent.Result{}, errPlaceholder
+	if err := s.guardSecrets(ctx, args.Command); err != nil {
+		return agent.Result{}, err
 	}
 	if s.terminal == nil {
 		s.terminal = s.Shell.Session()

@@ -9,6 +9,7 @@ import (
 	"twa/internal/base/testenv"
 	"twa/internal/host/snapshot"
 	"twa/internal/host/workspace/workspacetest"
+	"twa/internal/text/secret"
 )
 
 func TestMain(m *testing.M) { workspacetest.Main(m) }
@@ -125,5 +126,29 @@ func TestRefusalNamesTheCauseAndChangesNothing(t *testing.T) {
 func TestCheckOutsideARepository(t *testing.T) {
 	if err := Check(t.Context(), t.TempDir()); err == nil || !strings.Contains(err.Error(), "not in a git repository") {
 		t.Errorf("Check = %v", err)
+	}
+}
+
+func TestScreen(t *testing.T) {
+	const key = "a-key-of-the-project"
+	for _, c := range []struct{ before, command, want string }{
+		{"echo KEY >.env.bak", "git add -A && git commit -m x", ".env.bak"},
+		{"echo KEY >pkg/new; git add pkg", "git -c user.name=me commit -m x", "pkg/new"},
+		{"echo KEY >>a", "git commit -qam x", "a"},
+		{"echo KEY >pkg/new", "cd pkg; git add .; git commit -m x", "new"},
+		{"echo KEY >.env", "git add -f .env; git commit -m x", ".env"},
+		{"echo KEY >.env", "sed -i.bak 1d .env; git add .; git commit -m x", ".env"},
+		{"echo KEY >.env", "git add .; git commit -am x", ""},
+		{"echo KEY >new; put a 1 T", "git add a; git commit -m 'add a'", ""},
+		{"echo KEY >new", "git add . ':!new'; git commit -m x", ""},
+		{"echo KEY >>a; git update-index --skip-worktree a", "git commit -am x", ""},
+		{"echo KEY >>a; git commit -qam x; cp a pkg/d", "git -C pkg add .; git -C pkg commit -m x", ""},
+		{"echo KEY >new; git add new; echo clean >new", "git add new; git commit -m x", ""},
+	} {
+		dir := testenv.Repo(t, map[string]string{"a": lines, "pkg/c": lines, ".gitignore": ".env\n"})
+		workspacetest.Sh(t, dir, helpers+strings.ReplaceAll(c.before, "KEY", key))
+		if got := strings.Join(Screen(t.Context(), dir, c.command, secret.New(key)), " "); got != c.want {
+			t.Errorf("%s; %s: got %q, want %q", c.before, c.command, got, c.want)
+		}
 	}
 }

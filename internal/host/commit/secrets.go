@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"twa/internal/host/disk"
+	"twa/internal/host/git"
 	"twa/internal/host/snapshot"
 	"twa/internal/text/secret"
 )
@@ -17,7 +18,7 @@ func (r repository) withoutSecrets(ctx context.Context, deltas []disk.Change, se
 ) {
 	for _, d := range deltas {
 		added := secrets.Added(d.Before.Data, d.After.Data)
-		if len(added) > 0 && !r.holdsAll(ctx, added) {
+		if len(added) > 0 && !holdsAll(ctx, git.Repo{Dir: r.top}, added) {
 			omitted = append(omitted, snapshot.Omission{Path: d.Path, Reason: "holds a secret"})
 		} else {
 			kept = append(kept, d)
@@ -27,7 +28,8 @@ func (r repository) withoutSecrets(ctx context.Context, deltas []disk.Change, se
 }
 
 // holdsAll searches HEAD. The values go through a pipe, since any process can read a command line.
-func (r repository) holdsAll(ctx context.Context, values []string) bool {
-	found, err := r.run(ctx, strings.Join(values, "\n"), "grep", "-h", "--only-matching", "--fixed-strings", "-f", "-", "HEAD")
+func holdsAll(ctx context.Context, repo git.Repo, values []string) bool {
+	patterns := strings.NewReader(strings.Join(values, "\n"))
+	found, err := repo.Pipe(ctx, patterns, "grep", "-ha", "--only-matching", "--fixed-strings", "-f", "-", "HEAD", "--", ":/")
 	return err == nil && !slices.ContainsFunc(values, func(value string) bool { return !strings.Contains(found, value) })
 }

@@ -25,7 +25,7 @@ func (m *Masker) assignments(text string) (found []span) {
 		if length := m.known.weakAt(name, text[start:]); length > 0 {
 			found = append(found, span{start, start + length})
 		}
-		if !namesCredential(name) && name != "Bearer" {
+		if name != "Bearer" && (text[i] == ' ' || !namesCredential(name)) {
 			continue
 		}
 		// As in a .env file or the output of env, where a bare word is no expression.
@@ -43,8 +43,10 @@ func (m *Masker) assignments(text string) (found []span) {
 func nameBefore(text string, separator byte) string {
 	switch separator {
 	case ' ':
-		if strings.HasSuffix(text, "Bearer") {
-			return "Bearer"
+		for _, name := range []string{"Bearer", "password"} { // the second as in a .netrc
+			if strings.HasSuffix(text, name) {
+				return name
+			}
 		}
 		return ""
 	case '>':

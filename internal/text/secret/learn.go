@@ -43,12 +43,21 @@ func (m *Masker) LearnCredentials(name, text string) {
 			m.learnRandom(value)
 		}
 	}
-	if strings.HasSuffix(name, "netrc") {
-		words := strings.Fields(text)
-		for i := 1; i < len(words); i++ {
-			if words[i-1] == "password" {
-				m.learnUnlessExempt(strings.Trim(words[i], `"`))
-			}
+	m.learnUnnamed(name, text)
+	m.LearnSettings(name, text)
+}
+
+// learnUnnamed reads the files in which a secret's place gives it away.
+func (m *Masker) learnUnnamed(name, text string) {
+	words := strings.Fields(text)
+	for i, word := range words {
+		switch {
+		case strings.HasSuffix(name, "netrc") && i > 0 && words[i-1] == "password":
+			m.learn("password", strings.Trim(word, `"`))
+		case strings.HasSuffix(name, "pgpass") && strings.Count(word, ":") >= 4:
+			m.learnUnlessExempt(strings.SplitN(word, ":", 5)[4])
+		case len(words) == 1 && !strings.ContainsAny(strings.TrimRight(word, "="), "=:{<") && IsDistinctive(word):
+			m.learnUnlessExempt(word)
 		}
 	}
 }
@@ -132,7 +141,7 @@ func (m *Masker) learnRandom(value string) {
 func (m *Masker) learn(name, value string) {
 	if IsDistinctive(value) {
 		m.learnUnlessExempt(value)
-	} else if value != "" {
+	} else if value != "" && !strings.EqualFold(name, value) { // password=password is ordinary code
 		m.known.addWeak(name, value)
 	}
 }

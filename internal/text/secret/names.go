@@ -36,7 +36,7 @@ func IsName(name string) bool {
 
 // namesCredential is narrower than IsName: the name must end in what it holds, and a key must say of which kind.
 func namesCredential(name string) bool {
-	if !lists.AnyIn(strings.ToLower(name), []string{"pass", "pwd", "secret", "token", "key", "auth"}) {
+	if !lists.AnyIn(strings.ToLower(name), []string{"pass", "pw", "secret", "token", "key", "auth"}) {
 		return false
 	}
 	words := wordsOf(name)
@@ -45,7 +45,7 @@ func namesCredential(name string) bool {
 		words = words[:len(words)-1]
 	}
 	last := words[len(words)-1]
-	return last == "auth" || len(words) > 1 && (last == "pass" || last == "pwd") || endsIn(strings.Join(words, ""),
+	return last == "auth" || len(words) > 1 && (last == "pass" || last == "pwd" || last == "pw") || endsIn(strings.Join(words, ""),
 		"password", "passwd", "passphrase", "secret", "token", "authorization", "apikey", "accesskey", "secretkey",
 		"privatekey", "clientkey", "authkey", "signingkey", "encryptionkey", "masterkey", "licensekey", "accountkey", "appkey")
 }
@@ -95,6 +95,9 @@ func IsFile(file string) bool {
 		lists.AnyIn(rest, []string{"example", "sample"}) {
 		return false
 	}
+	if (rest == "" || rest == "txt") && stem != "auth" && namesCredential(stem) {
+		return true
+	}
 	stem = strings.ReplaceAll(strings.ReplaceAll(stem, "-", ""), "_", "")
 	return hasPrefix(stem, "serviceaccountkey", "clientsecret") || slices.Contains([]string{
 		"netrc", "npmrc", "pypirc", "pgpass", "htpasswd", "gitcredentials", "credentials", "secrets", "kubeconfig",
@@ -104,4 +107,11 @@ func IsFile(file string) bool {
 
 func isDotenv(name string) bool {
 	return strings.HasSuffix(name, ".env") || hasPrefix(name, ".env.", ".env-", ".env_", ".env~", ".envrc", ".dev.vars", ".flaskenv")
+}
+
+// IsSettings reports whether a file's name says that it holds settings.
+func IsSettings(file string) bool {
+	file = strings.ToLower(file)
+	return slices.Contains([]string{".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".cnf", ".conf", ".properties"}, path.Ext(file)) ||
+		hasWord(wordsOf(file), "config", "conf", "settings", "local", "secret", "secrets", "credentials", "keys")
 }

@@ -134,9 +134,28 @@ func (h hole) agreement(other hole) int {
 	return before*(maxContext+1) + after
 }
 
-// StandsAsValue reports whether text gives a name the placeholder as its value, as a copy of masked text would.
-func StandsAsValue(text string) bool {
+func (m *Masker) noteHidden(h hole) {
+	m.known.mu.Lock()
+	defer m.known.mu.Unlock()
+	insert(&m.known.hidden, strings.Clone(h.name()), true)
+}
+
+// Recall notes the placeholders in a text that an earlier process masked.
+func (m *Masker) Recall(masked string) {
+	for _, h := range holesIn(masked) {
+		m.noteHidden(h)
+	}
+}
+
+// StandsAsValue reports whether text gives the placeholder as a value to a name whose value was
+// hidden, as a copy of masked text would. After other names it is a word like any other.
+func (m *Masker) StandsAsValue(text string) bool {
+	if m == nil {
+		return false
+	}
+	m.known.mu.RLock()
+	defer m.known.mu.RUnlock()
 	return slices.ContainsFunc(holesIn(text), func(h hole) bool {
-		return endsIn(strings.TrimRight(h.before, "\"'\\ "), "=", ":", "Bearer") && h.name() != ""
+		return endsIn(strings.TrimRight(h.before, "\"'\\ "), "=", ":", "Bearer") && h.name() != "" && m.known.hidden[h.name()]
 	})
 }

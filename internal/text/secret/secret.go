@@ -57,7 +57,14 @@ func (m *Masker) at(l level) *Masker {
 }
 
 // Mask returns text with every secret replaced by Placeholder.
-func (m *Masker) Mask(text string) string { return replace(text, m.find(text)) }
+func (m *Masker) Mask(text string) string { return m.hide(text, m.find(text)) }
+
+func (m *Masker) hide(text string, spans []span) string {
+	for _, s := range spans {
+		m.noteHidden(hole{before: text[max(0, s.start-maxName):s.start]})
+	}
+	return replace(text, spans)
+}
 
 // Added returns the secrets that a file holds after a change, and did not hold before.
 func (m *Masker) Added(before, after string) (added []string) {

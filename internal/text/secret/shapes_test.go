@@ -122,3 +122,38 @@ func TestNames(t *testing.T) {
 		}
 	}
 }
+
+func TestLearningFromPlacesAndSettings(t *testing.T) {
+	m := New()
+	m.LearnFile("config/master.key", "a"+noise+"\n")
+	m.LearnFile("db_password.txt", "a-long-passphrase\n")
+	m.LearnFile(".pgpass", "db:5432:app:app:pg-word-99\n")
+	m.LearnFile("secrets.yaml", "password: password\n")
+	m.LearnFile(".env", "ADMIN_PW=sunshine\n")
+	m.LearnLogin(".netrc", "machine host login me password hunter")
+	m.LearnLogin("settings.xml", "<server><username>builder</username><password>maven</password></server>")
+	m.LearnLogin("auth.json", `{"oauth":{"host.com":"b`+noise+`"},"basic":{"password":"composer"}}`)
+	m.LearnLogin("config", "BUNDLE_HOST: \"me:bundle-99\"\n:host: Bearer gem-word-1\nregistry=https://host:8080/a1\n")
+	m.LearnSettings("db.yml", "password: Summer24!\ntoken: expired\nuser: app12345\n")
+	m.LearnSettings("local.py", "PAY_KEY = 'c"+noise+"'\nDB_PASSWORD = 'winter24'\ntoken = settings.TOKEN_V2\n")
+	m.LearnSettings("wp-config.php", "define( 'DB_PASSWORD', 'Autumn24!' );")
+	checkMasks(t, m,
+		"«aNOISE» «bNOISE» «cNOISE» «a-long-passphrase» db:5432:app:app:«pg-word-99» ADMIN_PW=«sunshine» «Summer24!» «Autumn24!»",
+		`login me password «hunter» <password>«maven»</password> {"password":"«composer»"} me:«bundle-99» Bearer «gem-word-1»`,
+		"DB_PASSWORD = '«winter24»'",
+		"f(password=password) token: expired user: app12345 token = settings.TOKEN_V2 builder hunter maven https://host:8080/a1",
+	)
+}
+
+func TestOnlyAPlaceholderThatWasShownStandsForAValue(t *testing.T) {
+	m := New()
+	m.Mask("TOKEN=ghp_" + noise)
+	m.Recall("earlier: [secret]")
+	for text, want := range map[string]bool{
+		`TOKEN = "[secret]"`: true, "earlier=[secret]": true, "password=[secret]": false, "grep 'TOKEN [secret]'": false,
+	} {
+		if m.StandsAsValue(text) != want {
+			t.Errorf("%q: got %t", text, !want)
+		}
+	}
+}

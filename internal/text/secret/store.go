@@ -26,6 +26,8 @@ type store struct {
 	// The password of a URL has the name "".
 	weak   map[string][]string
 	exempt map[string]bool
+	// hidden holds the names after which a placeholder has been shown.
+	hidden map[string]bool
 }
 
 func insert[V any](into *map[string]V, key string, value V) {

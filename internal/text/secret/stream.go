@@ -41,7 +41,7 @@ func (s *Stream) Mask(chunk string) string {
 		return s.Flush()
 	}
 	s.held = append(s.held[:0], text[cut:]...)
-	return replace(text[:cut], spans)
+	return s.masker.hide(text[:cut], spans)
 }
 
 // endOfContext returns the last place, up to limit, at which a cut parts no secret from what gives it away.
