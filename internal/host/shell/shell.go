@@ -122,6 +122,11 @@ func (s *Shell) admit(ctx context.Context, c Command) error {
 	if strings.ContainsRune(c.Text, 0) {
 		return errors.New("the command holds a NUL byte, which no shell can read")
 	}
+	if c.Sandbox == nil {
+		if err := s.opts.Sandbox.CheckGit(ctx, s.resolve(c.Dir), c.Text); err != nil {
+			return err
+		}
+	}
 	if s.opts.Approve != nil && !c.Approved {
 		if err := s.opts.Approve(ctx, c); err != nil {
 			return err

@@ -23,7 +23,9 @@ func checkClean(ctx context.Context, start *snapshot.Snapshot, dir, text string)
 			continue
 		}
 		removed := wouldRemove(ctx, call)
-		lost := lists.Keep(start.Unsaved(), func(name string) bool { return subpath.WithinAny(filepath.Join(start.Root(), name), removed) })
+		lost := lists.Keep(start.Unsaved(), func(name string) bool {
+			return subpath.WithinAny(filepath.Join(start.Root(), name), removed)
+		})
 		if len(lost) > 0 {
 			return fmt.Errorf("git clean would remove %s, of which undo has no copy; exclude that with -e", lists.Some(lost, ", ", 5))
 		}

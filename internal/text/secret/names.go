@@ -112,6 +112,7 @@ func isDotenv(name string) bool {
 // IsSettings reports whether a file's name says that it holds settings.
 func IsSettings(file string) bool {
 	file = strings.ToLower(file)
-	return slices.Contains([]string{".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".cnf", ".conf", ".properties"}, path.Ext(file)) ||
+	formats := []string{".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".cnf", ".conf", ".properties"}
+	return slices.Contains(formats, path.Ext(file)) ||
 		hasWord(wordsOf(file), "config", "conf", "settings", "local", "secret", "secrets", "credentials", "keys")
 }
