@@ -42,7 +42,7 @@ func (c *check) relatedTests(ctx context.Context) (files []string) {
 		sources = append(sources, change)
 	}
 	own := c.files.RelatedTests(sources...)
-	for _, test := range append(own[:min(len(own), 2*nearUnits)], c.files.RelatedTests(append(sources, c.callers(ctx, sources)...)...)...) {
+	for _, test := range append(own[:min(len(own), 2*nearUnits)], c.files.RankTests(append(sources, c.callers(ctx, sources)...)...)...) {
 		files = append(files, test.Path)
 	}
 	return lists.Distinct(files)

@@ -30,6 +30,11 @@ const minRelatedScore = 0.15
 
 // RelatedTests returns the test files that bear on changes, best first. It parses nothing.
 func (s *Snapshot) RelatedTests(changes ...Change) []RelatedTest {
+	return slices.DeleteFunc(s.RankTests(changes...), func(test RelatedTest) bool { return test.Score < minRelatedScore })
+}
+
+// RankTests is RelatedTests for a caller that would rather have a weak guess than none.
+func (s *Snapshot) RankTests(changes ...Change) []RelatedTest {
 	var tests []*File
 	for _, file := range s.Files {
 		if file.Role == Test && file.Size > 0 && holdsTests(file) {
@@ -44,7 +49,7 @@ func (s *Snapshot) RelatedTests(changes ...Change) []RelatedTest {
 	}
 	var related []RelatedTest
 	for i, test := range tests {
-		if scores[i] >= minRelatedScore {
+		if scores[i] > 0 {
 			related = append(related, RelatedTest{test.Path, scores[i]})
 		}
 	}
