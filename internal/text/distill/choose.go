@@ -15,7 +15,7 @@ func (c *collector) choose(lines, budget int) Result {
 	c.rankAll()
 	sel := selection{byPosition: map[int]*entry{}, width: widthFor(lines, budget), left: budget - 2*markerTokens}
 	aside := budget
-	if c.summarized && !c.verbatim {
+	if c.summarized && !c.verbatim && !c.keepsAsides {
 		aside /= asideShare
 	}
 	full := never

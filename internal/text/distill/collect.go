@@ -42,6 +42,8 @@ type failure struct {
 type collector struct {
 	root     string
 	verbatim bool // some of the output is text that was asked for
+	// keepsAsides lets unrecognised lines have all of the budget.
+	keepsAsides bool
 
 	pytest    pytestSections
 	traceback pythonTraceback

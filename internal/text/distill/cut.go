@@ -23,7 +23,7 @@ func (s *source) cut(headBudget int, visit func(line)) (Result, error) {
 		return Result{}, err
 	}
 	width := widthFor(total, s.budget)
-	left := s.budget - markerTokens
+	left := s.budget - markerTokens - Tokens(s.diff.after(0, s.budget))
 	take := func(l line, reserve int) bool {
 		cost := Tokens(l.clip(width) + "\n")
 		if cost > left-reserve {
@@ -45,6 +45,7 @@ func (s *source) cut(headBudget int, visit func(line)) (Result, error) {
 		page.write(l)
 	}
 	page.skipTo(total + 1)
+	page.text.WriteString(s.diff.after(head, s.budget))
 	return page.result(total), nil
 }
 

@@ -9,6 +9,7 @@ package distill
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +23,8 @@ const (
 	minBudget = 50 // leaves room for a line and the markers around it
 	// Output with more bytes than this for each token of the budget is not short.
 	maxBytesPerToken = 12
+	// minSaving is what a cut must save, in tokens, to be worth the line that names the whole output.
+	minSaving = 60
 )
 
 // Options describe where output came from and how much of it may stay.
@@ -29,7 +32,12 @@ type Options struct {
 	Command string // the shell command that printed it
 	Root    string // the workspace, to tell the project's stack frames from others
 	Budget  int    // tokens; 0 means DefaultBudget
+	// Succeeded says that the command did, so that a run of tests is little more than its summary.
+	Succeeded bool
 }
+
+// WithSlack returns the size up to which text that was asked for stays whole: to fetch its last lines would cost a call.
+func WithSlack(budget int) int { return budget + budget/4 }
 
 // Result is output that fits its budget.
 type Result struct {
@@ -40,16 +48,19 @@ type Result struct {
 
 // Output reads r to its end and keeps what matters most.
 func Output(r io.Reader, opts Options) (Result, error) {
-	src, err := open(r, opts.Budget)
+	purpose, mayBeLog := purposeOf(opts.Command)
+	budget := max(cmp.Or(max(opts.Budget, 0), DefaultBudget), minBudget)
+	whole := budget
+	if purpose != toRun {
+		whole = WithSlack(budget)
+	}
+	src, err := open(r, whole)
 	if err != nil {
 		return Result{}, err
 	}
-	purpose, mayBeLog := purposeOf(opts.Command)
+	src.budget = budget
 	if purpose == toRead || purpose == toReadEnd {
 		return src.read(purpose, mayBeLog, opts.Root)
-	}
-	if src.fits && Tokens(src.whole) <= src.budget/3 {
-		return src.unchanged(), nil
 	}
 	c := newCollector(opts.Root, purpose == toReadAndRun)
 	lines, err := src.each(c.add)
@@ -57,12 +68,27 @@ func Output(r io.Reader, opts Options) (Result, error) {
 		return Result{}, err
 	}
 	c.finish()
-	// Output that fits is cut only to be rid of a test runner's passes.
-	if src.fits && (2*c.noise < lines || !c.summarized || c.verbatim) {
+	if src.fits && opts.Succeeded && c.isGreen() {
+		c.keepsAsides = true // they may be what the model had its tests print
+		if summary := c.choose(lines, budget); Tokens(src.whole)-Tokens(summary.Text) >= minSaving {
+			return summary, nil
+		}
+		return src.unchanged(), nil
+	}
+	// Other output that fits is cut only to be rid of many passes.
+	if src.fits && (Tokens(src.whole) <= budget/3 || 2*c.noise < lines || !c.summarized || c.verbatim) {
 		return src.unchanged(), nil
 	}
 	c.verbatim = c.verbatim && (!mayBeLog || !c.isLog())
-	return c.choose(lines, src.budget), nil
+	files := src.diff.after(0, budget)
+	result := c.choose(lines, budget-Tokens(files))
+	result.Text += files
+	return result, nil
+}
+
+// isGreen reports whether the output is a run with no failure, and with no log that distilling would thin out.
+func (c *collector) isGreen() bool {
+	return c.summarized && !c.verbatim && c.failures+c.mentions+c.logged == 0
 }
 
 // read keeps one end of the text that was asked for. A log that does not fit is
@@ -99,6 +125,7 @@ type source struct {
 	budget int
 	fits   bool
 	whole  string // set if it fits
+	diff   diffIndex
 }
 
 func open(r io.Reader, budget int) (*source, error) {
@@ -133,6 +160,7 @@ func (s *source) each(visit func(line)) (int, error) {
 		if err == nil || l.size > 0 {
 			n++
 			l.number = n
+			s.diff.add(l)
 			visit(l)
 		}
 		if errors.Is(err, io.EOF) {

@@ -37,6 +37,9 @@ func distilled(t *testing.T, output string, opts Options) Result {
 	if opts.Budget == 0 {
 		opts.Budget = DefaultBudget
 	}
+	if res.Omitted == 0 {
+		opts.Budget = WithSlack(opts.Budget)
+	}
 	if n := realTokens(t, res.Text); n > opts.Budget+opts.Budget/20 {
 		t.Errorf("result has %d tokens, budget is %d", n, opts.Budget)
 	}
@@ -283,4 +286,30 @@ func TestAFloodOfOneLineCostsLittleAndHidesNothing(t *testing.T) {
 	if err != nil || got.Lines != 2*lines+2 || !strings.Contains(got.Text, "the disk is full") || !strings.HasSuffix(got.Text, "again\nthe end\n") {
 		t.Errorf("got %+v, %v", got, err)
 	}
+}
+
+func TestAReadJustOverTheBudgetStaysWhole(t *testing.T) {
+	output := numbered("row %d\n", 1, 100)
+	if res := distilled(t, output, Options{Command: "cat a.py", Budget: Tokens(output) - 20}); res.Omitted > 0 {
+		t.Errorf("%d lines were cut", res.Omitted)
+	}
+}
+
+func TestALongDiffNamesEveryFile(t *testing.T) {
+	output := numbered("diff --git a/f%[1]d.py b/f%[1]d.py\n--- a/f%[1]d.py\n+++ b/f%[1]d.py\n@@ -1 +1,90 @@\n-old\n"+varied("+%s\n", 90), 1, 30)
+	for _, command := range []string{"git diff", "make; git diff"} {
+		text := distilled(t, output, Options{Command: command}).Text
+		wantAll(t, text, strings.Fields(numbered("f%d.py ", 1, 30))...)
+		wantAll(t, text, "f30.py +90 -1")
+	}
+}
+
+func TestAGreenRunIsItsSummaryAndWhatItPrinted(t *testing.T) {
+	const summary = "=== 12 passed in 0.1s ===\n"
+	output := "rootdir: /shop\n" + numbered("t.py::test_%d PASSED\n", 1, 12) + "the total is seven\n" + summary
+	if got, want := distilled(t, output, Options{Succeeded: true}).Text, "[... 13 lines ...]\nthe total is seven\n"+summary; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	output = numbered("step %d\n", 1, 9) + output
+	wantAll(t, distilled(t, output, Options{Succeeded: true}).Text, "step 5\n")
 }
