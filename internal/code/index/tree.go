@@ -42,6 +42,7 @@ func (f folder) List(ctx context.Context) ([]Entry, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
+	found.Paths = found.WithoutCopies()
 	entries := make([]Entry, len(found.Paths))
 	now := time.Now()
 	inParallel(ctx, len(entries), func() func(int) {

@@ -54,6 +54,9 @@ func (l *lister) askGit(ctx context.Context, dir string) bool {
 		if info, err := os.Lstat(abs); err != nil || !info.IsDir() {
 			continue
 		}
+		if l.isWorktree(abs) {
+			l.found.Worktrees = append(l.found.Worktrees, nested)
+		}
 		if git.Top(abs) != abs || !l.askGit(ctx, nested) {
 			l.walk(ctx, nested)
 		}

@@ -22,6 +22,8 @@ type Listing struct {
 	Partial string
 	// Untracked holds those of Paths that git lists and does not track.
 	Untracked []string
+	// Worktrees holds the folders, each ending in a slash, that are other checkouts of the same repository.
+	Worktrees []string
 	// Ignored holds what was left out, a folder as one path that ends in a
 	// slash. Only Survey fills it.
 	Ignored []string
