@@ -20,6 +20,7 @@ type toolFunc func(ctx context.Context, call model.Call) Result
 func (toolFunc) Specs() []model.Tool                               { return nil }
 func (toolFunc) Resolve(call model.Call) model.Call                { return call }
 func (toolFunc) Remark(context.Context) string                     { return "" }
+func (toolFunc) Spared() string                                    { return "" }
 func (toolFunc) Forget()                                           {}
 func (f toolFunc) Batch() func(context.Context, model.Call) Result { return f }
 

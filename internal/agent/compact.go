@@ -89,6 +89,12 @@ func (a *Agent) compact(ctx context.Context, window int, reason string, askModel
 	if head.Empty() || head.EstimateTokens() >= tokens(old) {
 		return ErrNothingToCompact
 	}
+	// The results that stay may point back to those that go.
+	if spared := a.Tools.Spared(); spared != "" && len(recent) > 0 {
+		if fits := min(share(window, recentShare), room-budget); fits > 0 {
+			head.Text += "\n\nThe latest results refer to this, from the dropped messages:\n" + clip(spared, fits*model.BytesPerToken)
+		}
+	}
 	a.Tools.Forget()
 	a.record(runlog.Event{Type: runlog.TypeCompaction, Compaction: &runlog.Compaction{
 		Reason: reason, Replaces: cut, Messages: []model.Message{head}, Summary: summary,

@@ -23,6 +23,9 @@ type Toolbox interface {
 	// have run, if anything. It is not asked for when the run ends.
 	Remark(ctx context.Context) string
 
+	// Spared returns what the latest results left out because earlier ones have it.
+	Spared() string
+
 	// Forget says that the model no longer has the earlier results in view.
 	Forget()
 }

@@ -16,7 +16,7 @@ import (
 // Every request carries the system prompt and the tools, so their size is a promise.
 func TestTheFixedPartOfARequest(t *testing.T) {
 	t.Parallel()
-	const limit = 600
+	const limit = 500
 	var golden strings.Builder
 	for _, protocol := range modeltest.Protocols() {
 		server := modeltest.Serve(t, modeltest.Say("Done."))

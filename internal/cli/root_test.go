@@ -70,7 +70,7 @@ func TestWithNothingConfigured(t *testing.T) {
 	user, dir := clitest.NewUser(t), t.TempDir()
 	user.Run(dir, "fix it").Expect(2, "ANTHROPIC_API_KEY")
 	user.Run(dir, "--version").Expect(0, "twa version 0.")
-	if out := user.Run(dir, "--list-tools", "-i").Expect(0); out.Stdout != "bash\nglob\ngrep\nsmart_reader\nsmart_editor\nsubmit\n" {
+	if out := user.Run(dir, "--list-tools", "-i").Expect(0); out.Stdout != "bash\ngrep\nsmart_reader\nsmart_editor\nsubmit\n" {
 		t.Errorf("tools: %q", out.Stdout)
 	}
 	if info, err := os.Stat(user.Config(".env")); err != nil || info.Mode().Perm() != 0o600 {

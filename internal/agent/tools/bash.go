@@ -10,6 +10,7 @@ import (
 	"twa/internal/host/shell"
 	"twa/internal/model"
 	"twa/internal/text/distill"
+	"twa/internal/text/script"
 )
 
 var bashTool = define(Command, model.Tool{
@@ -36,8 +37,17 @@ func (s *Set) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
 	if err := s.guardSecrets(ctx, args.Command); err != nil {
 		return agent.Result{}, err
 	}
-	ran, err := s.Shell.Run(ctx, shell.Command{Text: args.Command, Timeout: commandTimeout(args.Timeout), Shown: true})
-	return s.commandResult(ctx, args.Command, ran, err)
+	command := shell.Command{Text: args.Command, Timeout: commandTimeout(args.Timeout), Shown: true}
+	// A lookup runs unasked, so a folder of the repository's must not be able to supply its programs.
+	if s.Activation != nil && !script.Analyze(args.Command).Lookup() {
+		command.Env = s.Activation()
+	}
+	ran, err := s.Shell.Run(ctx, command)
+	result, err := s.commandResult(ctx, args.Command, ran, err, true)
+	if result.IsError && strings.Contains(args.Command, "apply_patch") && strings.Contains(args.Command, patchStart) {
+		result.Text += "\n[apply_patch is no command here; give the patch to smart_editor as diff]"
+	}
+	return result, err
 }
 
 // commandTimeout is at most an hour: a model that counts in milliseconds asks for days.
@@ -45,12 +55,13 @@ func commandTimeout(seconds int) time.Duration {
 	return time.Duration(min(seconds, int(time.Hour.Seconds()))) * time.Second
 }
 
-// commandResult words how a command went, under a line that names it.
-func (s *Set) commandResult(ctx context.Context, command string, ran shell.Result, err error) (agent.Result, error) {
+// commandResult words how a command went, under a line that names it. ownShell says that
+// it ran in a new shell, and so would do the same again.
+func (s *Set) commandResult(ctx context.Context, command string, ran shell.Result, err error, ownShell bool) (agent.Result, error) {
 	if err != nil && ctx.Err() == nil {
 		return agent.Result{}, err
 	}
-	output, heldBack := s.shape(command, ran)
+	output, heldBack := s.shape(ctx, command, ran, ownShell)
 	notes := commandNotes(ran, err != nil)
 	if output == "" && len(notes) == 0 {
 		output = "(no output)"
@@ -66,14 +77,19 @@ func (s *Set) commandResult(ctx context.Context, command string, ran shell.Resul
 }
 
 // shape fits output to the cap, and says how many bytes that kept from the model.
-func (s *Set) shape(command string, ran shell.Result) (text string, heldBack int) {
+func (s *Set) shape(ctx context.Context, command string, ran shell.Result, ownShell bool) (text string, heldBack int) {
 	whole := ran.Open()
 	defer whole.Close()
 
 	var kept distill.Result
 	var err error
 	if s.Savings.Distill {
-		kept, err = distill.Output(whole, distill.Options{Command: command, Root: s.Workspace.Root(), Budget: s.limit(resultCap)})
+		kept, err = distill.Output(whole, distill.Options{Command: command, Root: s.Workspace.Root(), Budget: s.limit(resultCap), Succeeded: !ran.Failed()})
+		if kept.Omitted > 0 && ownShell {
+			if shared, ok := s.shareOut(ctx, command, ran); ok {
+				kept = shared
+			}
+		}
 	} else {
 		kept, err = distill.HeadTail(whole, s.limit(wholeFileCap))
 	}

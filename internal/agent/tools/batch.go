@@ -17,12 +17,16 @@ import (
 type batch struct {
 	set        *Set
 	editFailed bool
+	leftOver   bool
 	failed     map[string]bool // calls that hold back a Finish, unless they are made again and pass
 }
 
+// leftOver is the Detail of an edit that left places for the model to decide on. It must read that before it submits.
+type leftOver struct{}
+
 // Batch returns the function that runs the calls of the next reply, in order.
 func (s *Set) Batch() func(context.Context, model.Call) agent.Result {
-	s.memory.reply++
+	s.memory.reply, s.memory.spared = s.memory.reply+1, nil
 	return (&batch{set: s, failed: map[string]bool{}}).run
 }
 
@@ -39,6 +43,8 @@ func (b *batch) run(ctx context.Context, call model.Call) agent.Result {
 		return notRun("%s was not run, because an edit failed.", call.Name)
 	case len(b.failed) > 0 && tool.Kind == Finish:
 		return notRun("%s was not run, because a command failed.", call.Name)
+	case b.leftOver && tool.Kind == Finish:
+		return notRun("%s was not run: first see to the places that were not changed, if they need it.", call.Name)
 	default:
 		var err error
 		if result, err = tool.Run(workspace.ForModel(ctx), b.set, call.Args); err != nil {
@@ -48,6 +54,7 @@ func (b *batch) run(ctx context.Context, call model.Call) agent.Result {
 		}
 	}
 
+	b.leftOver = b.leftOver || result.Detail == leftOver{}
 	key := call.Name + string(call.Args)
 	switch {
 	case tool.Kind == Edit && result.IsError:

@@ -17,7 +17,7 @@ import (
 var editorTool = define(Edit, model.Tool{
 	Name:        "smart_editor",
 	Description: "Replace old (short, unique) by new. Without old, new replaces the definition at path file::Class.method, or is the whole file.",
-	Schema:      []byte(`{"type":"object","properties":{"path":{"type":"string"},"old":{"type":"string"},"new":{"type":"string"},"command":{"type":"string","description":"only for delete or undo"}},"required":["path"]}`),
+	Schema:      []byte(`{"type":"object","properties":{"path":{"type":"string"},"old":{"type":"string"},"new":{"type":"string"},"command":{"type":"string","description":"optional: after or before (insert new beside old or the definition), replace_all (path may be a glob), rename (file::Name and its uses, to new), delete, undo"}},"required":["path"]}`),
 }, (*Set).edit)
 
 type editArgs struct {
@@ -26,14 +26,20 @@ type editArgs struct {
 	New     *string `arg:"new,content,text,new_str,new_string,new_text,newText,file_text"`
 	Command string  `arg:"command"`
 	Line    int     `arg:"line,insert_line"`
-	Diff    string  `arg:"diff,patch"`
+	Diff    string  `arg:"diff,patch,input"`
+	All     bool    `arg:"replace_all"`
 }
 
 // operation names what the arguments ask for. What they hold counts for more
 // than the command, so that a stray value never deletes a file.
 func (a editArgs) operation() (string, error) {
 	command := strings.ToLower(a.Command)
+	if a.All && command == "" {
+		command = "replace_all"
+	}
 	switch command {
+	case "rename", "replace_all", "after", "before":
+		return command, a.check(command)
 	case "undo", "undo_edit":
 		if a.Old != "" || a.newText() != "" {
 			return "", errors.New("undo takes neither old nor new")
@@ -41,7 +47,7 @@ func (a editArgs) operation() (string, error) {
 		return "undo", nil
 	case "", "replace", "str_replace", "edit", "write", "create", "insert", "delete", "patch":
 	default:
-		return "", fmt.Errorf("unknown command %q; leave it out, or use delete or undo", a.Command)
+		return "", fmt.Errorf("unknown command %q; leave it out, or use after, before, replace_all, rename, delete or undo", a.Command)
 	}
 	switch {
 	case command == "patch" || command == "" && a.Diff != "":
@@ -55,7 +61,7 @@ func (a editArgs) operation() (string, error) {
 	case command != "delete" && a.New == nil:
 		return "", errors.New(`new is required; "" deletes old`)
 	case command == "insert" && a.Old != "":
-		return "", errors.New("insert takes line, not old")
+		return "", errors.New("insert takes line, not old; to insert beside old, use after or before")
 	case a.Old != "":
 		return "replace", nil
 	case command == "insert" || command == "" && a.Line > 0:
@@ -68,6 +74,21 @@ func (a editArgs) operation() (string, error) {
 		return command, nil
 	}
 	return "write", nil
+}
+
+// check reports what one of the commands that always take new lacks.
+func (a editArgs) check(command string) error {
+	switch {
+	case a.Path == "":
+		return errors.New("path is required")
+	case a.New == nil || *a.New == "" && command != "replace_all":
+		return errors.New("new is required")
+	case command == "replace_all" && (a.Old == "" || a.Old == *a.New):
+		return errors.New("replace_all needs old, and a new that differs")
+	case command == "rename" && a.Old == "" && parseTarget(a.Path).name == "":
+		return errors.New("rename takes path as file::Name; to move a file, use bash")
+	}
+	return nil
 }
 
 func (a editArgs) newText() string {
@@ -93,11 +114,18 @@ func (s *Set) edit(ctx context.Context, args editArgs) (agent.Result, error) {
 	if err != nil {
 		return agent.Result{}, err
 	}
-	if operation == "patch" {
-		return s.patch(ctx, args.Diff)
-	}
 	e := &editing{Set: s, target: s.target(args.Path), old: args.Old, new: args.newText()}
-	if e.target.first > 0 && operation != "replace" {
+	switch {
+	case operation == "patch":
+		return s.patch(ctx, args.Diff)
+	case operation == "replace_all":
+		return s.replaceAll(ctx, args.Path, e.old, e.new)
+	case operation == "rename":
+		e.target.name = cmp.Or(e.target.name, e.old)
+		return s.rename(ctx, e.target, e.new)
+	case operation == "undo" && args.Path == "" && len(s.lastWide) > 0:
+		return s.undoWide(ctx, s.lastWide), nil
+	case e.target.first > 0 && (e.old == "" || operation == "undo"):
 		return agent.Result{}, errors.New("lines cannot be edited by number; give old, or path as file::Name")
 	}
 	return e.apply(ctx, operation, args.Line), nil
@@ -119,7 +147,9 @@ func (e *editing) apply(ctx context.Context, operation string, line int) agent.R
 	var err error
 	verb, path := "Edited", e.target.path
 	kind := operation
-	if notebook.Is(path) && operation != "delete" && operation != "undo" {
+	if notebook.Is(path) && (operation == "after" || operation == "before") {
+		return agent.Result{Text: "not changed: in a notebook, give old and new", IsError: true}
+	} else if notebook.Is(path) && operation != "delete" && operation != "undo" {
 		kind = "notebook"
 	}
 	switch kind {
@@ -131,6 +161,8 @@ func (e *editing) apply(ctx context.Context, operation string, line int) agent.R
 		change, err = e.Workspace.Edit(ctx, path, e.checked(func(text string) (string, error) { return e.redefine(ctx, text) }))
 	case "insert":
 		change, err = e.Workspace.Edit(ctx, path, e.checked(func(text string) (string, error) { return e.insert(text, line) }))
+	case "after", "before":
+		change, err = e.Workspace.Edit(ctx, path, e.checked(func(text string) (string, error) { return e.insertBeside(ctx, text, kind == "after") }))
 	case "create", "write":
 		verb = "Wrote"
 		change, err = e.write(ctx, operation == "create")
@@ -152,6 +184,7 @@ func (e *editing) report(verb string, change disk.Change) agent.Result {
 	if change.Empty() {
 		return agent.Result{Text: name + " already has this change; nothing was written."}
 	}
+	e.lastWide = nil
 	if verb == "Edited" || verb == "Wrote" {
 		e.memory.edited(name, e.before, workspace.NewText(change), e.new)
 	}

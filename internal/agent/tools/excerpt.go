@@ -2,7 +2,9 @@ package tools
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"twa/internal/agent"
 	"twa/internal/host/workspace"
@@ -29,6 +31,13 @@ func (s *Set) excerpt(v *view, path, name string, first, last, budget int) (resu
 	}
 	s.Secrets.LearnFile(path, strings.Join(v.lines, ""))
 	end := lastThatFits(v.lines, first, last, budget)
+	if lastThatFits(v.lines, first, last, distill.WithSlack(budget)) == last {
+		end = last
+	}
+	lines := strings.Join(v.lines[first-1:end], "")
+	if s.Savings.Dedupe && slices.ContainsFunc(v.marks[first-1:end], func(mark int) bool { return mark > unseen }) {
+		s.memory.spared = append(s.memory.spared, heading(end)+"\n"+workspace.Display(lines))
+	}
 	rest := ""
 	if end < last {
 		rest = fmt.Sprintf("[... %d more lines: read %s:%d-%d ...]", last-end, path, end+1, last)
@@ -42,6 +51,9 @@ func (s *Set) excerpt(v *view, path, name string, first, last, budget int) (resu
 			line = s.writeStretch(&body, v, line, first, end)
 		}
 		result.Text = heading(end) + "\n" + strings.TrimSuffix(body.String()+rest, "\n")
+	}
+	if !utf8.ValidString(lines) {
+		result.Text += "\n[not UTF-8: ‹XX› is a byte, and other characters beyond ASCII may not be the real ones]"
 	}
 	result.Outcome.HeldBack = max(len(strings.Join(v.lines[first-1:last], ""))-body.Len(), 0)
 	return result

@@ -39,7 +39,7 @@ func (s *Set) filesUnder(ctx context.Context, dir string) (folder, error) {
 	if inner.Root() != s.Workspace.Root() {
 		f.prefix = strings.TrimSuffix(s.Workspace.Name(dir), "/") + "/"
 	}
-	for _, name := range listing.Paths {
+	for _, name := range listing.WithoutCopies() {
 		f.paths = append(f.paths, f.prefix+name)
 	}
 	if listing.Partial != "" {
@@ -49,9 +49,12 @@ func (s *Set) filesUnder(ctx context.Context, dir string) (folder, error) {
 }
 
 // matching returns the paths that match a pattern, which starts at the folder.
+// Brackets also match themselves, as in the route app/[locale].
 func (f folder) matching(pattern string) []string {
+	literal := strings.NewReplacer(`\[`, `\[`, `\]`, `\]`, "[", `\[`, "]", `\]`).Replace(pattern)
 	return slices.DeleteFunc(slices.Clone(f.paths), func(name string) bool {
-		return !doublestar.MatchUnvalidated(pattern, name[len(f.prefix):])
+		name = name[len(f.prefix):]
+		return !doublestar.MatchUnvalidated(pattern, name) && (literal == pattern || !doublestar.MatchUnvalidated(literal, name))
 	})
 }
 

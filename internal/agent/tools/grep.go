@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"twa/internal/agent"
+	"twa/internal/base/lists"
 	"twa/internal/host/workspace"
 	"twa/internal/model"
 )
@@ -61,7 +63,22 @@ func (s *Set) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
 	if len(tooLarge) > 0 {
 		text += fmt.Sprintf("\n[too large to search, except from bash: %s%s]", tooLarge[0], andMore(len(tooLarge)-1))
 	}
-	return agent.Result{Text: text, IsError: invalid != nil}, nil
+	return agent.Result{Text: joinLines(text, s.otherEncodings(args.Pattern, scope.paths)), IsError: invalid != nil}, nil
+}
+
+// otherEncodings names the files in which a pattern beyond ASCII cannot match.
+func (s *Set) otherEncodings(pattern string, paths []string) string {
+	if utf8.RuneCountInString(pattern) == len(pattern) {
+		return ""
+	}
+	names := lists.Keep(paths, func(name string) bool {
+		text, _ := s.Workspace.Read(name) // what cannot be read has no text
+		return !utf8.ValidString(text)
+	})
+	if len(names) == 0 {
+		return ""
+	}
+	return "[not UTF-8, so search them from bash with iconv: " + someOf(names) + "]"
 }
 
 func compilePattern(pattern string, ignoreCase bool) (*regexp.Regexp, error) {

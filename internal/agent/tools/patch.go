@@ -9,6 +9,8 @@ import (
 	"twa/internal/agent"
 )
 
+const patchStart, patchEnd = "*** Begin Patch\n", "\n*** End Patch"
+
 // patchStep is one edit of a patch in the "*** Begin Patch" format.
 type patchStep struct {
 	operation, path, old, new string
@@ -22,7 +24,7 @@ func (s *Set) patch(ctx context.Context, text string) (agent.Result, error) {
 	}
 	var total agent.Result
 	for i, step := range steps {
-		e := &editing{Set: s, target: target{path: s.Workspace.Name(step.path)}, old: step.old, new: step.new}
+		e := &editing{Set: s, target: target{path: s.stored(step.path)}, old: step.old, new: step.new}
 		if total = joinResults(total, e.apply(ctx, step.operation, 0)); total.IsError {
 			total.Text += fmt.Sprintf("\nThe patch stopped at part %d of %d.", i+1, len(steps))
 			break
@@ -32,8 +34,8 @@ func (s *Set) patch(ctx context.Context, text string) (agent.Result, error) {
 }
 
 func parsePatch(text string) ([]patchStep, error) {
-	_, body, begun := strings.Cut(strings.ReplaceAll(text, "\r\n", "\n"), "*** Begin Patch\n")
-	body, _, ended := strings.Cut(body, "\n*** End Patch")
+	_, body, begun := strings.Cut(strings.ReplaceAll(text, "\r\n", "\n"), patchStart)
+	body, _, ended := strings.Cut(body, patchEnd)
 	if !begun || !ended {
 		return nil, errors.New("diff must stand between the lines *** Begin Patch and *** End Patch")
 	}

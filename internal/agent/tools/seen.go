@@ -20,6 +20,8 @@ type memory struct {
 	// texts are outlines, and commands with their output, which may hold a file's
 	// text. Each has the number of the reply that it answered.
 	texts map[string]int
+	// spared is what the results of the running reply point back to, and do not repeat.
+	spared []string
 }
 
 // view is the model's knowledge of one file, kept aligned with the file's text.
@@ -36,6 +38,9 @@ func newMemory() *memory {
 // sentBefore notes that the model gets text, and reports whether it could be spared it.
 func (s *Set) sentBefore(text string) bool {
 	if s.memory.texts[text] > 0 {
+		if s.Savings.Dedupe {
+			s.memory.spared = append(s.memory.spared, text)
+		}
 		return s.Savings.Dedupe
 	}
 	s.memory.texts[text] = s.memory.reply
@@ -79,6 +84,21 @@ func (m *memory) edited(path, before, after, wrote string) {
 		}
 	}
 	v.realign(splitLines(after), func(line string) bool { return known[strings.TrimSpace(line)] })
+}
+
+// rewritten records an edit of scattered lines. If none has moved, the model knows those that it knew.
+func (m *memory) rewritten(path, before, after string) {
+	v, lines := m.view(path, before), splitLines(after)
+	if len(lines) != len(v.lines) {
+		m.edited(path, before, after, "")
+		return
+	}
+	for i := range lines {
+		if lines[i] != v.lines[i] && v.marks[i] != unseen {
+			v.marks[i] = written
+		}
+	}
+	v.lines = lines
 }
 
 // knows reports whether the model had lines first to last before it when it

@@ -32,7 +32,7 @@ func (s *Set) session(ctx context.Context, args sessionArgs) (agent.Result, erro
 	reply, err := s.terminal.Send(ctx, shell.Input{
 		Text: args.Command, IsInput: args.IsInput, Reset: args.Reset, Timeout: commandTimeout(args.Timeout),
 	})
-	result, err := s.commandResult(ctx, cmp.Or(args.Command, "(more output)"), reply.Result, err)
+	result, err := s.commandResult(ctx, cmp.Or(args.Command, "(more output)"), reply.Result, err, false)
 	if err == nil && reply.StateLost {
 		result.Text += "\n[the shell ended; a new one starts in the repository root, without its variables]"
 	}

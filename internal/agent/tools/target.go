@@ -5,10 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
 	"twa/internal/code/index"
 	"twa/internal/code/syntax"
 )
@@ -49,9 +54,32 @@ func (s *Set) target(text string) target {
 		t = target{path: text}
 	}
 	if t.path != "" {
-		t.path = s.Workspace.Name(t.path)
+		t.path = s.stored(t.path)
 	}
 	return t
+}
+
+// stored returns a path as the disk spells it. Names that look the same may differ
+// in how an accent is encoded or in the kind of space, which a model cannot see or type.
+func (s *Set) stored(name string) string {
+	name = s.Workspace.Name(name)
+	if _, err := os.Lstat(s.Workspace.Abs(name)); err == nil || !strings.ContainsFunc(name, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII }) {
+		return name
+	}
+	looks := func(name string) string {
+		return strings.Map(func(r rune) rune {
+			if unicode.Is(unicode.Zs, r) {
+				return ' '
+			}
+			return r
+		}, norm.NFC.String(name))
+	}
+	dir, base := s.stored(path.Dir(name)), path.Base(name)
+	entries, _ := os.ReadDir(s.Workspace.Abs(dir)) // a new folder has none
+	if alike := lists.Keep(entries, func(entry os.DirEntry) bool { return looks(entry.Name()) == looks(base) }); len(alike) == 1 {
+		base = alike[0].Name()
+	}
+	return path.Join(dir, base)
 }
 
 // place is a definition and its file.

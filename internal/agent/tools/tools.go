@@ -85,6 +85,11 @@ type Options struct {
 
 	// Instructions returns those of a file's folder, the first time that it is touched.
 	Instructions func(path string) string
+	// Forgotten is told when the model no longer has the earlier results in view.
+	Forgotten func()
+
+	// Activation returns the variables that put a command in the project's own environment.
+	Activation func() []string
 }
 
 // Set is the tools of one conversation. It implements agent.Toolbox.
@@ -96,6 +101,7 @@ type Set struct {
 	terminal *shell.Session // of bash_session, once it is used
 
 	undiagnosed map[string]string // edited files, and their texts before
+	lastWide    []string          // the files of the latest edit, if it was a rename or a replace_all
 }
 
 // Names lists the built-in tools.
@@ -160,7 +166,24 @@ func (s *Set) Changes(name string) bool {
 }
 
 // Forget says that the model no longer has the earlier results in view.
-func (s *Set) Forget() { s.memory = newMemory() }
+func (s *Set) Forget() {
+	if s.memory = newMemory(); s.Forgotten != nil {
+		s.Forgotten()
+	}
+}
+
+// Spared returns the text that the latest reply's results left out because the model had it in view.
+func (s *Set) Spared() string { return s.Secrets.Mask(strings.Join(s.memory.spared, "\n")) }
+
+// InView reports whether the model has lines first to last of a file as they are now.
+func (s *Set) InView(path string, first, last int) bool {
+	text, err := s.Workspace.Read(path)
+	if err != nil || !s.Savings.Dedupe {
+		return false
+	}
+	marks := s.memory.view(s.Workspace.Name(path), text).marks
+	return last <= len(marks) && !slices.Contains(marks[first-1:last], unseen)
+}
 
 // Shown records that the model was sent lines first to last of a file by other
 // means than a tool, such as the brief.

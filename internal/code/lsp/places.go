@@ -64,13 +64,20 @@ func (n *Navigator) find(ctx context.Context, method string, from Place, name st
 	return slices.Compact(places), true
 }
 
-func (c *client) locations(ctx context.Context, method, file string, position object) (places []Place, err error) {
+func (c *client) awaitLoad(ctx context.Context) error {
 	select {
 	case <-c.loaded:
+		return nil
 	case <-c.conn.DisconnectNotify():
-		return nil, errNoServer
+		return errNoServer
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
+	}
+}
+
+func (c *client) locations(ctx context.Context, method, file string, position object) (places []Place, err error) {
+	if err := c.awaitLoad(ctx); err != nil {
+		return nil, err
 	}
 	params := c.document(file)
 	params["position"], params["context"] = position, object{"includeDeclaration": false}

@@ -8,4 +8,4 @@ agent:
   llm_params:
     temperature: 0.0
   step_limit: 30
-  tools: [bash, glob, grep, smart_reader, smart_editor, submit]
+  tools: [bash, grep, smart_reader, smart_editor, submit]

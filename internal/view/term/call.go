@@ -52,7 +52,10 @@ func subject(call model.Call) string {
 		}
 		return arg("path")
 	case "smart_editor":
-		return strings.TrimSpace(strings.TrimPrefix(arg("command"), "replace") + " " + arg("path"))
+		if arg("command") == "replace" {
+			return arg("path")
+		}
+		return strings.TrimSpace(arg("command") + " " + arg("path"))
 	case "think":
 		return arg("thought")
 	case "submit", "report": // the summary has the explanation, or the findings
