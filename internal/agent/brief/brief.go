@@ -13,6 +13,9 @@ import (
 	"twa/internal/text/secret"
 )
 
+// TestsLabel comes before the test command.
+const TestsLabel = "Run tests with: "
+
 // Input is what a brief is about.
 type Input struct {
 	Task string
@@ -26,6 +29,8 @@ type Input struct {
 	Summary func(path string) string
 	// Secrets, if set, is told of the private keys in the code that is quoted.
 	Secrets *secret.Masker
+	// InView is set for a later task of a conversation. It reports whether the model still has lines of a file.
+	InView func(path string, first, last int) bool
 }
 
 // Brief is the text for the model. Secrets in it are not masked.
@@ -65,17 +70,26 @@ func Compose(snapshot *index.Snapshot, ranking *locate.Ranking, in Input) Brief 
 	}
 
 	var notes string
+	phrases := c.phrasePlaces()
+	isVague := ranking.Signal < locate.WeakSignal && in.Failures == "" && len(phrases) == 0
 	switch {
+	case isVague && in.InView != nil:
+		return b
 	case c.showWhole():
 		notes = c.otherFiles()
-	case ranking.Signal < locate.WeakSignal && in.Failures == "":
-		notes = c.advisedFiles() + c.overview(true)
+	case isVague:
+		notes = c.advisedFiles() + c.overview()
 	default:
-		c.choose()
-		notes = c.furtherCandidates() + c.nearestTests() + c.overview(false)
+		c.choose(phrases)
+		if notes = c.furtherCandidates() + c.nearestTests(); len(c.order) == 0 {
+			notes += c.overview()
+		}
+	}
+	if in.InView != nil && !c.hideInView() {
+		notes = ""
 	}
 	if in.TestCommand != "" {
-		notes += "Run tests with: " + in.TestCommand + "\n"
+		notes += TestsLabel + in.TestCommand + "\n"
 	}
 	for _, limit := range ranking.Limits {
 		notes += "Partial search: " + limit + "\n"
@@ -116,6 +130,20 @@ func (c *composer) show(file *source, lines []int) {
 		c.order = append(c.order, file)
 	}
 	file.show(lines)
+}
+
+// hideInView takes out what the model has, and reports whether any code is left.
+func (c *composer) hideInView() (left bool) {
+	for _, file := range c.order {
+		for _, run := range file.runs() {
+			if c.InView(file.path, run.Start, run.End) {
+				clear(file.shown[run.Start : run.End+1])
+			} else {
+				left = true
+			}
+		}
+	}
+	return left
 }
 
 func (c *composer) showNothing() {

@@ -12,6 +12,7 @@ import (
 	"twa/internal/base/testenv"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
+	"twa/internal/code/syntax"
 	"twa/internal/text/distill"
 )
 
@@ -191,5 +192,23 @@ func TestSizeIsBounded(t *testing.T) {
 		if tokens := distill.Tokens(b.Text); tokens > maxTokens+400 || strings.Contains(b.Text, "hidden") {
 			t.Errorf("%.20q gives %d tokens:\n%.2000s", task, tokens, b.Text)
 		}
+	}
+}
+
+func TestAPhraseInCapitalsFindsItsName(t *testing.T) {
+	files := shop()
+	files["shop/grammar.py"] = "def clause(reader):\n    if reader.at(Word.FOR_EACH):\n        return reader.loop()\n"
+	if b := write(t, files, Input{Task: "A cart with a slot breaks after FOR EACH"}); !strings.Contains(b.Text, "reader.loop()") {
+		t.Errorf("got:\n%s", b.Text)
+	}
+}
+
+func TestAFewLinesAreNotFolded(t *testing.T) {
+	text := "def f():\n" + repeated(30, "    total = step(total, %d, 'and a long argument')\n")
+	file := newSource("a.py", text, syntax.Parse("a.py", []byte(text)))
+	file.show(slices.Concat(file.between(3, 5), file.between(9, 10), file.between(20, 28)))
+	file.unfoldShort()
+	if got, want := file.runs(), []syntax.Range{{Start: 1, End: 10}, {Start: 20, End: 31}}; !slices.Equal(got, want) {
+		t.Errorf("shows %v, want %v", got, want)
 	}
 }

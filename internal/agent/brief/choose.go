@@ -48,8 +48,8 @@ type view struct {
 }
 
 // choose decides which lines are shown.
-func (c *composer) choose() {
-	candidates := append(c.rankedCandidates(), c.failingPlaces()...)
+func (c *composer) choose(phrases []*candidate) {
+	candidates := slices.Concat(c.rankedCandidates(), c.failingPlaces(), phrases)
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.chance, a.chance) })
 	c.findTests(candidates)
 
@@ -64,6 +64,9 @@ func (c *composer) choose() {
 			}
 		}
 		c.addContext(shown)
+		for _, file := range c.order {
+			file.unfoldShort()
+		}
 		if c.tokens() <= c.room(maxTokens) {
 			return
 		}

@@ -42,17 +42,24 @@ func (c *composer) failingPlaces() []*candidate {
 		if line < 1 || line >= len(file.lines) {
 			continue
 		}
-		place := &candidate{file: file, unit: file.owners[line], chance: failingChance, required: true}
-		around := file.between(line-failingMargin, line+failingMargin)
-		if place.unit == nil || place.unit.Kind == syntax.Module {
-			place.views = []view{{around, 1}}
-		} else {
-			header, body, doc := file.partsOf(place.unit)
-			place.views = []view{{merged(header, body, doc, []int{line}), 1}, {merged(header, around), 0.5}}
-		}
+		place := file.around(line)
+		place.chance, place.required = failingChance, true
 		candidates = append(candidates, place)
 	}
 	return candidates
+}
+
+// around returns a candidate that shows a line with its definition, or with its neighbours.
+func (s *source) around(line int) *candidate {
+	place := &candidate{file: s, unit: s.owners[line]}
+	near := s.between(line-failingMargin, line+failingMargin)
+	if place.unit == nil || place.unit.Kind == syntax.Module {
+		place.views = []view{{near, 1}}
+	} else {
+		header, body, doc := s.partsOf(place.unit)
+		place.views = []view{{merged(header, body, doc, []int{line}), 1}, {merged(header, near), 0.5}}
+	}
+	return place
 }
 
 // resolve returns the workspace's file that a printed path means, or "". A

@@ -3,6 +3,7 @@ package brief
 import (
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,10 +17,9 @@ import (
 	"twa/internal/text/plain"
 )
 
-// The budgets for instructions, in tokens: for one file, and for all that a conversation gets.
 const (
-	instructionTokens    = 2000
-	allInstructionTokens = 6000
+	// allInstructionTokens bounds all that a conversation gets. It is far more than rules come to.
+	allInstructionTokens = 20_000
 	maxInstructionSize   = 1 << 20
 )
 
@@ -34,11 +34,20 @@ type Instructions struct {
 	root, top string
 	notice    func(string)
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	given
+	// opened is what the system prompt holds, which no compaction removes.
+	opened *given
+}
+
+// given is what a conversation has had.
+type given struct {
 	visited map[string]bool
 	texts   []string
 	left    int
 }
+
+func (g given) clone() given { return given{maps.Clone(g.visited), slices.Clone(g.texts), g.left} }
 
 // NewInstructions returns the instructions of the user's config folder and of the workspace at root.
 // notice is told, in words for the user, of a file that is refused.
@@ -47,7 +56,8 @@ func NewInstructions(configDir, root string, notice func(string)) *Instructions 
 		root = resolved
 	}
 	return &Instructions{
-		configDir: configDir, root: root, top: repositoryOf(root), notice: notice, visited: map[string]bool{}, left: allInstructionTokens,
+		configDir: configDir, root: root, top: repositoryOf(root), notice: notice,
+		given: given{visited: map[string]bool{}, left: allInstructionTokens},
 	}
 }
 
@@ -75,7 +85,18 @@ func (in *Instructions) Opening() string {
 	if in.configDir != "" {
 		user = in.ofFolder(in.configDir, true)
 	}
-	return user + in.downTo(in.root)
+	text := user + in.downTo(in.root)
+	in.opened = new(in.clone())
+	return text
+}
+
+// Forget has all that came after the Opening given again.
+func (in *Instructions) Forget() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.opened != nil {
+		in.given = in.opened.clone()
+	}
 }
 
 // Entering returns the instructions, not yet given, of the folders that lead to
@@ -135,11 +156,11 @@ func (in *Instructions) give(file instructionFile, text string) string {
 		return ""
 	}
 	in.texts = append(in.texts, text)
-	given := fmt.Sprintf("<instructions from=%q>\n%s</instructions>\n", in.nameOf(file), in.withinBudget(text))
+	worded := fmt.Sprintf("<instructions from=%q>\n%s</instructions>\n", in.nameOf(file), in.withinBudget(file, text))
 	for _, imported := range in.importsOf(file, text) {
-		given += in.give(imported, in.read(imported))
+		worded += in.give(imported, in.read(imported))
 	}
-	return given
+	return worded
 }
 
 // read returns "" for anything but a text that may be sent, and tells the user of a file that is refused.
@@ -183,15 +204,18 @@ func readInstructions(name, path string) (string, error) {
 	return strings.TrimRight(plain.Text(text), " \t\n"), err
 }
 
-// withinBudget returns the whole lines of text that fit, and says which are left out.
-func (in *Instructions) withinBudget(text string) string {
+// withinBudget returns the whole lines of text that fit, and tells the model and the user if some do not.
+func (in *Instructions) withinBudget(file instructionFile, text string) string {
+	if !file.isUsers { // the model cannot open those
+		text = foldDescription(text)
+	}
 	lines := strings.Split(text, "\n")
-	room := min(instructionTokens, in.left)
 	var kept strings.Builder
 	for i, line := range lines {
 		cost := distill.Tokens(line + "\n")
-		if room -= cost; room < 0 {
-			fmt.Fprintf(&kept, "[... %d-%d folded]\n", i+1, len(lines))
+		if cost > in.left {
+			kept.WriteString("[... the rest does not fit, and may hold rules: read it]\n")
+			in.notice(fmt.Sprintf("The instructions are too long: the model does not get the last %d lines of %s.", len(lines)-i, in.nameOf(file)))
 			break
 		}
 		in.left -= cost

@@ -29,16 +29,20 @@ func TestInstructionsComeOnce(t *testing.T) {
 func TestInstructionsHaveABudget(t *testing.T) {
 	files := map[string]string{}
 	for _, dir := range []string{"", "a/", "a/b/", "a/b/c/", "a/b/c/d/"} {
-		files[dir+"AGENTS.md"] = repeated(5000, "Rule %d of "+dir+"\n")
+		files[dir+"AGENTS.md"] = repeated(1000, "Rule %d of "+dir+"\n")
 	}
-	in := NewInstructions("", testenv.Dir(t, files), func(string) {})
+	notices := ""
+	in := NewInstructions("", testenv.Dir(t, files), func(text string) { notices += text })
 	opening := in.Opening()
-	if distill.Tokens(opening) > instructionTokens+50 || !strings.Contains(opening, "Rule 100 ") || !strings.Contains(opening, "-5000 folded]") {
-		t.Errorf("%d tokens: %.100s", distill.Tokens(opening), opening)
+	if !strings.Contains(opening, "Rule 999 ") || notices != "" {
+		t.Errorf("told %q, and gave %.100s", notices, opening)
 	}
 	rest := in.Entering("a/b/c/d")
 	if total := distill.Tokens(opening + rest); total > allInstructionTokens+250 || !strings.Contains(rest, `"a/b/c/d/AGENTS.md"`) {
 		t.Errorf("%d tokens in all", total)
+	}
+	if !strings.Contains(rest, "may hold rules") || !strings.Contains(notices, "a/b/c/d/AGENTS.md") {
+		t.Errorf("the cut is silent; told %q", notices)
 	}
 }
 
@@ -53,5 +57,37 @@ func TestInstructionsFollowOnlyLinksThatStayInside(t *testing.T) {
 	in := NewInstructions("", root, func(string) {})
 	if got := in.Opening() + in.Entering("sub/a.py"); !strings.Contains(got, "Rules.") || strings.Contains(got, "Private.") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestDescriptionIsFoldedAndRulesStay(t *testing.T) {
+	rules := []string{
+		"Run tests with the script in tools.", "The lock file must stay as it is.", "- Tabs", "Никогда не меняйте схему.", "提交前运行测试。",
+		"A senha nunca vai para o log.", "```sh\nmake check\n```", "Name errors like this:\n\n```go\nvar ErrGone = x\n```",
+		"```python\n# never call it twice\ninit()\n```", "## Style\n\nThe names are short and plain.",
+	}
+	text := "# Shop\n\n"
+	for _, rule := range rules {
+		text += repeated(8, "## Part %[1]d\n\nThe part reads rows from store %[1]d. It hands them on.\n\n```python\nrun(%[1]d)\n```\n\n")
+		text += "## More\n\n" + rule + "\n\n"
+	}
+	folded := foldDescription(text)
+	for _, want := range append(rules, "[... 3-66 folded: Part 0, Part 1,") {
+		if !strings.Contains(folded, want) {
+			t.Errorf("lost %q from:\n%s", want, folded)
+		}
+	}
+	if strings.Contains(folded, "reads rows") || strings.Contains(folded, "run(") {
+		t.Errorf("description is left in:\n%s", folded)
+	}
+}
+
+func TestAFoldersInstructionsComeAgainOnceForgotten(t *testing.T) {
+	in := NewInstructions("", testenv.Dir(t, map[string]string{"AGENTS.md": "Top.\n", "db/AGENTS.md": "Inner.\n"}), func(string) {})
+	in.Opening()
+	first := in.Entering("db/a")
+	in.Forget()
+	if again := in.Entering("db/a"); again != first || !strings.Contains(again, "Inner.") {
+		t.Errorf("first %q, then %q", first, again)
 	}
 }

@@ -113,8 +113,8 @@ func (c *composer) furtherCandidates() string {
 	return "Other candidates:\n" + strings.Join(rows, "")
 }
 
-// overview names the largest top folders and, if asked, the files beside them.
-func (c *composer) overview(withFiles bool) string {
+// overview names the largest top folders and the files beside them.
+func (c *composer) overview() string {
 	counts := map[string]int{}
 	var files []string
 	for _, file := range c.snapshot.Files {
@@ -131,10 +131,8 @@ func (c *composer) overview(withFiles bool) string {
 	if len(folders) > 0 {
 		text = "Folders: " + listed(folders, maxFolders) + "\n"
 	}
-	if withFiles {
-		text += c.summaries(folders[:min(len(folders), maxFolders)])
-	}
-	if len(files) > 0 && (withFiles || len(c.order) == 0) {
+	text += c.summaries(folders[:min(len(folders), maxFolders)])
+	if len(files) > 0 {
 		text += "Files: " + listed(files, maxFileNames) + "\n"
 	}
 	if len(c.snapshot.Files) == 0 {

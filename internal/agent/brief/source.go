@@ -149,6 +149,30 @@ func (s *source) show(lines []int) {
 	}
 }
 
+// unfoldShort shows the few lines that a fold would hide: to open it would cost the model a call.
+func (s *source) unfoldShort() {
+	const fewLines, fewTokens = 4, 100
+	unfold := func(first, last int) {
+		if last-first < fewLines && s.costOfShowing(s.between(first, last)) <= fewTokens {
+			for _, line := range s.between(first, last) {
+				s.shown[line] = true
+			}
+		}
+	}
+	runs := s.runs()
+	for i, run := range runs {
+		if unit := s.owners[run.Start]; unit != nil && unit.IsFunction() {
+			unfold(unit.Start, run.Start-1)
+		}
+		if unit := s.owners[run.End]; unit != nil {
+			unfold(run.End+1, unit.End)
+		}
+		if i > 0 && s.owners[runs[i-1].End] == s.owners[run.Start] {
+			unfold(runs[i-1].End+1, run.Start-1)
+		}
+	}
+}
+
 // runs returns the ranges of lines that are shown.
 func (s *source) runs() []syntax.Range {
 	var runs []syntax.Range

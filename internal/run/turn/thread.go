@@ -60,7 +60,7 @@ type Thread struct {
 func NewThread(options ThreadOptions) (*Thread, error) {
 	t := &Thread{System: options.System, instructions: options.Instructions, skills: options.Skills}
 	options.Tools.Instructions, options.Tools.Window = t.InstructionsFor, options.Model.Window
-	options.Tools.TextOnly = options.Model.TextOnly
+	options.Tools.TextOnly, options.Tools.Forgotten = options.Model.TextOnly, func() { t.instructions.Forget() }
 	var err error
 	if t.Toolbox, err = tools.New(options.toolNames(), options.Tools); err != nil {
 		return nil, err
