@@ -12,6 +12,7 @@ import (
 	"twa/internal/base/lazy"
 	"twa/internal/code/index"
 	"twa/internal/code/locate"
+	"twa/internal/model"
 	"twa/internal/runlog"
 )
 
@@ -39,12 +40,27 @@ func (a *attempt) explore(ctx context.Context) (runlog.End, error) {
 	if len(good) == 0 {
 		return a.search(ctx)
 	}
-	found := a.task().and(a.show(good, a.codeBudget()))
+	found := a.task().and(a.showBestFirst(good, a.codeBudget()))
 	plan, err := a.runRole(ctx, role{name: "plan", system: prompt("summary"), steps: 2}, found)
 	if err != nil {
 		return runlog.End{}, err
 	}
 	return a.searchAndPatch(ctx, found.and(say(tagged("plan", plan.Answer))))
+}
+
+// showBestFirst spends the budget in the order of the places. Equal shares would cut the best to make room for the worst.
+func (a *attempt) showBestFirst(places []place, budget int) (m message) {
+	const worthShowing = 100 // tokens
+	for _, p := range places {
+		left := budget - model.EstimateTokens(m.text)
+		if left < worthShowing {
+			break
+		}
+		if !slices.ContainsFunc(m.shown, covering(p)) {
+			m = m.and(a.show([]place{p}, min(left, budget*2/3)))
+		}
+	}
+	return m
 }
 
 type explorer struct {
@@ -83,12 +99,15 @@ func (e *explorer) searchTree(ctx context.Context) (good []place, err error) {
 }
 
 func (e *explorer) selectLeaves(root *node) (leaves []*node) {
-	for range leavesPerRound {
+	for len(leaves) < leavesPerRound {
 		n := root.descend(func(p place) bool { _, rated := e.ratings[label(p)]; return rated })
 		if n == nil {
 			break
 		}
-		e.ratings[label(*n.leaf)], leaves = 0, append(leaves, n)
+		e.ratings[label(*n.leaf)] = 0
+		if p := *n.leaf; strings.TrimSpace(strings.Join(e.read(&p, 0), "")) != "" { // an empty __init__.py has nothing to rate
+			leaves = append(leaves, n)
+		}
 	}
 	return leaves
 }

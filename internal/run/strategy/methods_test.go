@@ -270,3 +270,30 @@ func TestAUsersPlan(t *testing.T) {
 	has(t, s.request(2).Body, `!"model":"small"`, "Fix it.", "It adds.", "!touch scratch")
 	s.changed("M shapes.sh")
 }
+
+func TestExploreRatesNothingEmptyAndShowsTheBestWhole(t *testing.T) {
+	files := filler()
+	files["app/invoice/__init__.py"] = ""
+	files["app/invoice/total.py"] = "def invoice_total(x):\n" + strings.Repeat("    x = round(x + 0.0, 2)  # a step of the invoice\n", 200) + "    return -x\n"
+	piece := regexp.MustCompile(`(?m)^(\d)\. ?(.*)$`)
+	s := sceneOf(t, files, modeltest.ServeFunc(t, func(r modeltest.Request) modeltest.Reply {
+		switch {
+		case strings.HasPrefix(r.System, "Rate"):
+			ratings := ""
+			for _, m := range piece.FindAllStringSubmatch(r.Text(), -1) {
+				if m[2] == "" {
+					t.Errorf("piece %s is empty", m[1])
+				}
+				ratings += fmt.Sprintf("%s: %d\n", m[1], 6+4*strings.Count(m[2], "invoice_total"))
+			}
+			return say(ratings)
+		case len(r.Tools) == 0:
+			return say("Drop the minus.")
+		case len(r.Tools) == 2:
+			has(t, r.Text(), "return -x")
+			return say("app/invoice/total.py::invoice_total")
+		}
+		return submitting(editing("app/invoice/total.py", "-x", "x"))
+	}))
+	s.solve("invoice_total() of an invoice is negative", "--strategy", "explore").Expect(0)
+}
