@@ -80,7 +80,7 @@ func TestBuiltinAgents(t *testing.T) {
 	}
 
 	s = m.load(Chat, Flags{})
-	if s.StepLimit != 50 || slices.Contains(s.Tools, "submit") || s.System.Text != builtinText("system_prompt_user.j2") || len(s.Warnings) > 0 {
+	if s.StepLimit != 50 || !slices.Contains(s.Tools, "submit") || s.System.Text != builtinText("system_prompt_user.j2") || len(s.Warnings) > 0 {
 		t.Errorf("chat = %+v", s)
 	}
 

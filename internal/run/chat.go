@@ -9,12 +9,14 @@ import (
 	"twa/internal/agent"
 	"twa/internal/agent/brief"
 	"twa/internal/config"
+	"twa/internal/host/snapshot"
 	"twa/internal/host/workspace"
 	"twa/internal/model"
 	"twa/internal/model/connect"
 	"twa/internal/run/turn"
 	"twa/internal/runlog"
 	"twa/internal/text/secret"
+	"twa/internal/verify"
 )
 
 // Chat is a run of many turns in one conversation. One goroutine drives it.
@@ -27,7 +29,13 @@ type Chat struct {
 
 	options    Options
 	firstModel string // the one that the settings in options are for
-	briefed    bool   // a brief has shown code in this conversation
+
+	// The gate of a turn judges it together with the turns before it that no gate has accepted:
+	// with fewer it would miss a fault, and with more it would take an old proof for a new change.
+	since      *snapshot.Snapshot // the start of the first of them; nil once they are accepted
+	accepted   bool               // some have been
+	openChecks verify.Checks      // the model's, in those turns
+	allChecks  verify.Checks
 }
 
 // OpenChat starts or resumes a chat. It reads none of the workspace, so the prompt can appear at once.
@@ -42,7 +50,7 @@ func OpenChat(ctx context.Context, options Options) (*Chat, error) {
 	}
 	return &Chat{
 		Workspace: s.env.Workspace, Secrets: s.env.Secrets,
-		session: s, options: options, firstModel: s.endpoint.ID, briefed: len(s.turns) > 0,
+		session: s, options: options, firstModel: s.endpoint.ID,
 	}, nil
 }
 
@@ -75,9 +83,25 @@ func (c *Chat) Send(ctx context.Context, request Request) error {
 	c.deliver(given)
 	c.log.Waiting("saving the files for undo")
 	if t := c.beginTurn(ctx, given.text, request.OnlyLook); t != nil {
-		c.endTurn(ctx, t, c.converse(ctx, t, request, given))
+		c.openGate(t)
+		end := c.converse(ctx, t, request, given)
+		c.endTurn(ctx, t, end)
+		c.openChecks = t.Gate.Checks()
+		if c.allChecks = append(c.allChecks, c.openChecks...); end.Stop == runlog.Submitted {
+			c.since, c.accepted, c.openChecks = nil, true, nil
+		}
 	}
 	return nil
+}
+
+func (c *Chat) openGate(t *turn.Turn) {
+	if c.accepted {
+		c.since = cmp.Or(c.since, t.Start)
+		c.since.Include(t.Start.ID)
+		t.Since = c.since
+		t.Gate = turn.NewGate(t.Options)
+	}
+	t.Gate.Recall(c.openChecks)
 }
 
 func (c *Chat) converse(ctx context.Context, t *turn.Turn, request Request, given task) runlog.End {
@@ -125,22 +149,22 @@ func mustVerify(ctx context.Context, t *turn.Turn) bool {
 	return err != nil || len(changes) > 0
 }
 
-// withBrief returns the turn's request with a brief, until one has shown code.
-// So a greeting does not use up the brief that the first task should get.
+// withBrief returns the turn's request with a brief, less what the model has in view.
 func (c *Chat) withBrief(ctx context.Context, t *turn.Turn) string {
-	if c.briefed {
+	t.FollowUp = len(c.main.Conversation().Requests) > 0
+	if t.FollowUp && (!t.Settings.Savings.Brief || t.Settings.Savings.Tree) {
 		return t.Task
+	} else if t.FollowUp {
+		t.Issue = t.Task
 	}
-	first := len(c.main.Conversation().Requests) == 0
 	opening, err := t.Opening(ctx)
 	if err != nil && ctx.Err() == nil {
 		c.log.Notice("There is no brief: " + err.Error())
 	}
-	if err != nil || !first && len(opening.Shown) == 0 {
+	if err != nil {
 		return t.Task
 	}
 	c.main.Show(opening.Shown)
-	c.briefed = len(opening.Shown) > 0
 	return opening.Text
 }
 
@@ -175,7 +199,6 @@ func (c *Chat) Compact(ctx context.Context) error {
 func (c *Chat) Clear() {
 	c.keepAlive.Stop()
 	c.main.Clear(c.turnOptions().NewInstructions())
-	c.briefed = false
 }
 
 // SetModel hands the conversation to another model. After an error the old one stays.

@@ -35,7 +35,9 @@ func (c *Chat) Verify(ctx context.Context) error {
 		}
 		c.Workspace.SetBase(base)
 	}
-	checked, err := turn.NewGate(c.turnOptions()).Check(byUser(ctx))
+	gate := turn.NewGate(c.turnOptions())
+	gate.Recall(c.allChecks)
+	checked, err := gate.Check(byUser(ctx))
 	if err != nil {
 		return err
 	}

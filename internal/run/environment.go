@@ -20,6 +20,7 @@ import (
 	"twa/internal/host/snapshot"
 	"twa/internal/host/workspace"
 	"twa/internal/text/secret"
+	"twa/internal/verify/runner"
 )
 
 // Environment is what tools act on: one workspace, its shell, its index and its
@@ -164,8 +165,18 @@ func (e *Environment) openSandbox(settings config.Settings, policy sandbox.Polic
 func (e *Environment) ToolOptions() tools.Options {
 	return tools.Options{
 		Workspace: e.Workspace, Shell: e.Shell, Index: e.Index, Secrets: e.Secrets, Savings: e.savings,
-		Code: e.Code, Summary: e.Summaries.Of, Extra: tools.MCP(e.MCP, e.outputDir),
+		Code: e.Code, Summary: e.Summaries.Of, Extra: tools.MCP(e.MCP, e.outputDir), Activation: e.activation,
 	}
+}
+
+// activation looks each time, since the model may make the virtualenv.
+func (e *Environment) activation() []string {
+	variables := map[string]string{}
+	for _, entry := range e.Shell.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		variables[name] = value
+	}
+	return runner.Project{Root: e.Workspace.Root(), Getenv: func(name string) string { return variables[name] }}.Activation()
 }
 
 // Close ends the MCP and language servers, and whatever commands have left running.

@@ -15,15 +15,33 @@ import (
 
 const probeTimeout = 20 * time.Second
 
-// testCommand returns the command of the main runner, if it can start.
-func (c *check) testCommand(ctx context.Context) string {
-	var main runner.Runner
+// TestCommand returns the command that runs the project's tests, or "". Unless it may probe, it runs nothing.
+func (g *Gate) TestCommand(ctx context.Context, probe bool) string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	c := g.newCheck(ctx)
+	defer c.close()
+	if probe {
+		return c.testCommand(ctx)
+	} else if main := c.mainRunner(); main != nil {
+		return main.Usage()
+	}
+	return ""
+}
+
+func (c *check) mainRunner() (main runner.Runner) {
 	most := 0
 	for _, r := range c.project.Runners() {
 		if owned := len(lists.Keep(c.project.Files, r.Module().Owns)); owned > most {
 			main, most = r, owned
 		}
 	}
+	return main
+}
+
+// testCommand returns the command of the main runner, if it can start.
+func (c *check) testCommand(ctx context.Context) string {
+	main := c.mainRunner()
 	if prober, ok := main.(runner.Prober); main == nil || ok && !c.succeeds(ctx, prober.Probe(), main.Module().Dir) {
 		return ""
 	}

@@ -7,5 +7,5 @@ agent:
   step_limit: 50  # model calls in one turn
   cost_limit: 0   # US dollars; 0 is no limit
   timeout: 0      # seconds; 0 is no limit
-  # Also available: think, bash_session.
-  tools: [bash, glob, grep, smart_reader, smart_editor]
+  # Also available: glob, think, bash_session.
+  tools: [bash, grep, smart_reader, smart_editor, submit]

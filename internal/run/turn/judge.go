@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -16,11 +17,11 @@ import (
 	"twa/internal/verify"
 )
 
-// NewGate returns a gate that judges all that the run has changed. The workspace must have a base.
+// NewGate returns a gate that judges all that the run has changed, or all from o.Since on. The workspace must have a base.
 func NewGate(o Options) *verify.Gate {
 	return verify.New(verify.Options{
 		Shell:    o.Tools.Shell,
-		Changes:  verify.Since(o.Tools.Workspace.Base()),
+		Changes:  verify.Since(cmp.Or(o.Since, o.Tools.Workspace.Base())),
 		Budget:   o.Settings.TestBudget,
 		Index:    o.Tools.Index,
 		Task:     o.Task,

@@ -2,8 +2,11 @@ package turn
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"twa/internal/agent/brief"
+	"twa/internal/model"
 	"twa/internal/verify"
 )
 
@@ -37,6 +40,8 @@ func (t *Turn) openingWithBrief(ctx context.Context) (_ Opening, err error) {
 		if checks, err = t.Gate.Prepare(ctx); err != nil {
 			return Opening{}, err
 		}
+	} else if !t.FollowUp || !t.Main.knowsTestCommand() {
+		checks.TestCommand = t.Gate.TestCommand(ctx, !t.OnlyLook)
 	}
 	code, err := t.Tools.Index.SnapshotWithHistory(ctx)
 	if err != nil {
@@ -46,13 +51,23 @@ func (t *Turn) openingWithBrief(ctx context.Context) (_ Opening, err error) {
 	if err != nil {
 		return Opening{}, err
 	}
-	b := brief.Compose(code, ranking, brief.Input{
+	in := brief.Input{
 		Task: t.Task, Failures: checks.Failures, TestCommand: checks.TestCommand,
 		Window: t.Model.Window, Summary: t.Summaries.Of, Secrets: t.Tools.Secrets,
-	})
+	}
+	if t.FollowUp {
+		in.InView = t.Main.Toolbox.InView
+	}
+	b := brief.Compose(code, ranking, in)
 	text := t.Issue
 	for _, excerpt := range b.Shown {
 		text = brief.Paragraphs(text, t.Main.InstructionsFor(excerpt.Path))
 	}
 	return Opening{Text: brief.Paragraphs(text, b.Text), Shown: b.Shown, Checks: checks}, nil
+}
+
+func (t *Thread) knowsTestCommand() bool {
+	return slices.ContainsFunc(t.Conversation().Messages, func(m model.Message) bool {
+		return m.Role == model.User && strings.Contains(m.Text, brief.TestsLabel)
+	})
 }

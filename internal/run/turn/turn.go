@@ -41,6 +41,10 @@ type Options struct {
 	OnlyLook bool
 	// MendAll has the gate demand that every check pass, whatever the task says.
 	MendAll bool
+	// FollowUp keeps from the opening what Main already holds.
+	FollowUp bool
+	// Since is the start of the turn from which the gate judges. If it is nil, that of the run is.
+	Since *snapshot.Snapshot
 }
 
 // Turn is a request that is being worked on. One goroutine drives it.

@@ -153,15 +153,15 @@ func (py python) prepare(job Job, first ...string) (string, error) {
 	// A copy is run several times, so its bytecode is worth keeping.
 	lines := "export TWA_PROBE=" + script.Quote(job.Dir) + " PYTHONHASHSEED=${PYTHONHASHSEED:-0} PYTHONDONTWRITEBYTECODE=\n" +
 		"export PYTHONPATH=" + script.Quote(strings.Join(append([]string{job.Dir}, dirs...), ":")) + "${PYTHONPATH:+:$PYTHONPATH}\n"
+	if env := py.virtualEnv(); env != "" {
+		lines += "export VIRTUAL_ENV=" + script.Quote(env) + " PATH=" + script.Quote(env+"/bin") + ":$PATH\n"
+	}
 	return lines, job.Python(job.Origins)
 }
 
 // script returns the whole of a job's script, given the command that runs its tests.
 func (py python) script(job Job, command string) (string, error) {
 	lines, err := py.prepare(job, py.dir, py.sourceFolder(py.dir))
-	if env := py.virtualEnv(); env != "" {
-		lines += "export VIRTUAL_ENV=" + script.Quote(env) + " PATH=" + script.Quote(env+"/bin") + ":$PATH\n"
-	}
 	return lines + py.in(keepProbe(command)), err
 }
 
