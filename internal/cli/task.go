@@ -107,7 +107,8 @@ func checkTaskArgs(cmd *cobra.Command, args []string) error {
 // checkNotACommand refuses a single word that was probably meant to run
 // something. It also knows the words that are commands in other agents.
 func checkNotACommand(root *cobra.Command, word string) error {
-	if word = strings.TrimSpace(word); word == "" || strings.ContainsAny(word, " \n") {
+	sentences := []string{"Fix", "Review", "Verify"} // with a capital, these commands read as tasks
+	if word = strings.TrimSpace(word); word == "" || strings.ContainsAny(word, " \n") || slices.Contains(sentences, word) {
 		return nil
 	}
 	meanings := map[string]string{
