@@ -16,6 +16,7 @@ import (
 type codeChange struct {
 	path      string
 	deleted   bool
+	isNew     bool
 	lines     []int               // those of the new text that were added or altered
 	functions []syntax.Definition // those of the new text whose code differs
 	// topLevel says that code outside any function has changed, and topLines are its new lines.
@@ -101,7 +102,7 @@ func readCodeChange(change disk.Change) (code codeChange, changed bool) {
 	before, after := readVersion(change.Path, change.Before.Data), readVersion(change.Path, change.After.Data)
 	oldText, oldNumbers := before.code(1, len(before.lines))
 	newText, newNumbers := after.code(1, len(after.lines))
-	code = codeChange{path: change.Path, deleted: !change.After.Exists, onlyImports: true}
+	code = codeChange{path: change.Path, deleted: !change.After.Exists, isNew: !change.Before.Exists, onlyImports: true}
 	removed, added := disk.ChangedLines(oldText, newText)
 	for _, i := range added {
 		code.addLine(after, newNumbers[i-1])

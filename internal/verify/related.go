@@ -30,6 +30,9 @@ func (c *check) relatedTests(ctx context.Context) (files []string) {
 		}
 	}
 	for _, code := range c.code {
+		if code.isNew && slices.ContainsFunc(c.code, func(other codeChange) bool { return !other.isNew }) {
+			continue // old tests can reach a new file only through an old one
+		}
 		change := index.Change{Path: code.path}
 		for _, gone := range code.removed {
 			change.Names = append(change.Names, gone.Name)
