@@ -24,10 +24,10 @@ import (
 type cell struct{ newCode, newTests bool }
 
 var (
-	cellA = cell{}
-	cellB = cell{newTests: true}
-	cellC = cell{newCode: true}
-	cellD = cell{newCode: true, newTests: true}
+	oldCodeOldTests = cell{}
+	oldCodeNewTests = cell{newTests: true}
+	newCodeOldTests = cell{newCode: true}
+	newCodeNewTests = cell{newCode: true, newTests: true}
 )
 
 // side names the copy in which a cell's runs take place.

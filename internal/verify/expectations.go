@@ -17,7 +17,7 @@ import (
 func (c *check) judgeExpectations(ctx context.Context, t table, rewritten []testlog.ID) {
 	const shown = 5
 
-	rewritten, _ = c.repeat(ctx, t.c, cellA, rewritten, func(testlog.ID) bool { return false }, 1)
+	rewritten, _ = c.repeat(ctx, t.c, oldCodeOldTests, rewritten, func(testlog.ID) bool { return false }, 1)
 	c.evidence.Held.Rewritten = append(c.evidence.Held.Rewritten, t.names(rewritten)...)
 	for _, id := range rewritten {
 		if diff := c.diffOf(t.suite, id); len(c.expectations) < shown && !slices.ContainsFunc(c.expectations, func(e runlog.Expectation) bool {

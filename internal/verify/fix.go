@@ -59,11 +59,11 @@ func (g *Gate) Fix(ctx context.Context, whole ...string) (fixes Fixes) {
 
 // fix takes what one fixer does into c.changes, and reports whether it did anything.
 func (c *check) fix(ctx context.Context, fixer runner.Fixer, whole []string) bool {
-	fixed := c.rewritten(ctx, fixer, cellD, lists.Keep(c.changes, func(change disk.Change) bool {
+	fixed := c.rewritten(ctx, fixer, newCodeNewTests, lists.Keep(c.changes, func(change disk.Change) bool {
 		isOthers := index.RoleOf(change.Path) >= index.Vendored || isFixture(change.Path) && filepath.Base(change.Path) != "conftest.py"
 		return fixer.Owns(change.Path) && change.After.Exists && !change.After.IsLink() && !isOthers
 	}))
-	for file := range c.rewritten(ctx, fixer, cellA, lists.Keep(c.changes, func(change disk.Change) bool {
+	for file := range c.rewritten(ctx, fixer, oldCodeOldTests, lists.Keep(c.changes, func(change disk.Change) bool {
 		return fixed[change.Path] != "" && change.Before.Exists && !subpath.WithinAny(change.Path, whole)
 	})) {
 		delete(fixed, file)

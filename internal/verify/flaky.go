@@ -23,7 +23,7 @@ func (c *check) confirmFailures(ctx context.Context, t table, failing []testlog.
 			rounds = 1
 		}
 		passedBefore := func(id testlog.ID) bool { return t.row(id).A == proof.Passed }
-		steady, last := c.repeat(ctx, run, cellA, own, passedBefore, rounds)
+		steady, last := c.repeat(ctx, run, oldCodeOldTests, own, passedBefore, rounds)
 		if flaky := lists.Keep(own, func(id testlog.ID) bool { return !slices.Contains(steady, id) }); len(flaky) > 0 {
 			c.note("flaky, so not counted: %s", list(t.names(flaky)))
 		}

@@ -53,7 +53,7 @@ func (c *check) findings(ctx context.Context, at cell, linter runner.Linter, pat
 }
 
 func (c *check) runLinter(ctx context.Context, linter runner.Linter, paths []string) {
-	found, run, applies := c.findings(ctx, cellD, linter, paths)
+	found, run, applies := c.findings(ctx, newCodeNewTests, linter, paths)
 	if !applies {
 		return
 	} else if linter.Missing {
@@ -69,7 +69,7 @@ func (c *check) runLinter(ctx context.Context, linter runner.Linter, paths []str
 	for i, file := range paths {
 		former[i] = c.formerPath(file)
 	}
-	before, oldRun, ranBefore := c.findings(ctx, cellA, linter, former)
+	before, oldRun, ranBefore := c.findings(ctx, oldCodeOldTests, linter, former)
 	workedBefore := len(before) > 0 || oldRun.succeeded()
 	switch {
 	case len(found) > 0 || run.succeeded():

@@ -52,7 +52,7 @@ func (c *check) lintFailures(ctx context.Context) (texts []string) {
 		return nil
 	}
 	for _, linter := range c.linters() {
-		found, run, applies := c.findings(ctx, cellA, linter, c.goal.paths)
+		found, run, applies := c.findings(ctx, oldCodeOldTests, linter, c.goal.paths)
 		if found = lists.Keep(found, c.goal.covers); len(found) > 0 {
 			texts = append(texts, describeFindings(linter, found))
 		} else if applies && !linter.Missing && run.succeeded() {

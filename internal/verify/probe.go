@@ -55,7 +55,7 @@ func (c *check) succeeds(ctx context.Context, probe, dir string) bool {
 		return true
 	}
 	starts := func() bool {
-		_, tree, err := c.prepare(ctx, cellA, nil)
+		_, tree, err := c.prepare(ctx, oldCodeOldTests, nil)
 		return err == nil && c.runInCopy(ctx, tree, probe, tree.Redirect(probe), probeTimeout).succeeded()
 	}
 	if c.opts.Cache == "" {

@@ -96,9 +96,9 @@ func (c *check) replay(ctx context.Context, command string) execution {
 	// The old code goes first, so that a check which passes only once is no witness.
 	var before execution
 	if c.wantsProof() {
-		before, _ = c.runSealed(ctx, cellB, text, nil, scripts, c.opts.Budget/2)
+		before, _ = c.runSealed(ctx, oldCodeNewTests, text, nil, scripts, c.opts.Budget/2)
 	}
-	after, covered := c.runSealed(ctx, cellD, text, c.watch(), scripts, c.opts.Budget)
+	after, covered := c.runSealed(ctx, newCodeNewTests, text, c.watch(), scripts, c.opts.Budget)
 	if !holds(after) {
 		return after
 	}

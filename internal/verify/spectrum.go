@@ -35,7 +35,7 @@ func (g *Gate) Spectrum(ctx context.Context, reproducer *Script, near []string) 
 
 	var runs []coverage.Run
 	if reproducer != nil {
-		run, covered := c.runSealed(ctx, cellD, c.command(*reproducer), watch, nil, scriptTimeout)
+		run, covered := c.runSealed(ctx, newCodeNewTests, c.command(*reproducer), watch, nil, scriptTimeout)
 		if len(covered) == 0 {
 			return nil, errors.Join(errNoCoverage, run.err)
 		}
@@ -68,7 +68,7 @@ func (c *check) spectrumRequests(near []string) (requests []request) {
 	for _, r := range c.project.Runners() {
 		s := c.newSuite(r, related)
 		if units, wanted := c.nearest(s); wanted || !c.goal.tests && slices.ContainsFunc(near, r.Module().Owns) {
-			requests = append(requests, request{suite: s, cell: cellD, units: units, timeout: 3 * c.opts.Budget})
+			requests = append(requests, request{suite: s, cell: newCodeNewTests, units: units, timeout: 3 * c.opts.Budget})
 		}
 	}
 	return requests

@@ -30,7 +30,7 @@ func (c *check) splitsTests(change disk.Change) bool {
 // dropShiftedLines forgets the coverage of files in which the old tests have moved the new code's lines.
 func (c *check) dropShiftedLines(run *testRun) {
 	for _, change := range c.changes {
-		if run.cell == cellC && c.splitsTests(change) {
+		if run.cell == newCodeOldTests && c.splitsTests(change) {
 			delete(run.Coverage, change.Path)
 		}
 	}

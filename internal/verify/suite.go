@@ -137,7 +137,7 @@ func (c *check) testNearest(ctx context.Context, s *suite) {
 		return
 	}
 	units, wanted := c.nearest(s)
-	r := request{suite: s, cell: cellC, units: units, watch: c.watch(), timeout: 3 * c.opts.Budget}
+	r := request{suite: s, cell: newCodeOldTests, units: units, watch: c.watch(), timeout: 3 * c.opts.Budget}
 	if wanted || len(s.units) == 0 {
 		r.timeout = max(r.timeout, longRun)
 	}
@@ -162,7 +162,7 @@ func (c *check) testRest(ctx context.Context, s *suite) {
 		if size = min(size, fit, len(s.pending)); fit >= len(s.pending) {
 			size = len(s.pending)
 		}
-		r := request{suite: s, cell: cellC, units: s.pending[:size], timeout: left + c.opts.Budget/10}
+		r := request{suite: s, cell: newCodeOldTests, units: s.pending[:size], timeout: left + c.opts.Budget/10}
 		if c.wantsReach() {
 			r.watch = c.watch()
 		}

@@ -122,7 +122,7 @@ func TestAHangFailsOnlyIfTheOldCodeEnds(t *testing.T) {
 	c := b.newCheck(t.Context())
 	defer c.close()
 	c.readChanges(t.Context())
-	r := request{suite: c.suites(t.Context())[0], cell: cellC, timeout: time.Hour}
+	r := request{suite: c.suites(t.Context())[0], cell: newCodeOldTests, timeout: time.Hour}
 	if !c.hangs(t.Context(), &table{batch: batch{request: r}}) || !strings.Contains(c.feedback[0], "timed out") {
 		t.Errorf("no hang was found: %q", c.feedback)
 	}

@@ -81,10 +81,10 @@ func (c *check) testBatch(ctx context.Context, b batch) {
 	if r, ok := c.newTestsFor(t); ok {
 		// The old code goes first, so that a test which passes only once is no witness.
 		if b.first && len(c.code)+len(c.data()) > 0 {
-			t.b = c.runTests(ctx, r.in(cellB))
+			t.b = c.runTests(ctx, r.in(oldCodeNewTests))
 		}
 		if t.d = c.runTests(ctx, r); t.b != nil && len(c.copies.snapshots) > 0 {
-			t.b = c.runTests(ctx, r.in(cellB))
+			t.b = c.runTests(ctx, r.in(oldCodeNewTests))
 		}
 	}
 	if r, ok := c.baselineFor(t); ok {
@@ -101,7 +101,7 @@ func (c *check) testBatch(ctx context.Context, b batch) {
 // newTestsFor returns the request for cell D, if that can differ from C.
 func (c *check) newTestsFor(t table) (request, bool) {
 	r, s := t.request, t.suite
-	r.cell = cellD
+	r.cell = newCodeNewTests
 	if s.helpers && len(r.units) == 0 {
 		return r, true
 	}
@@ -152,13 +152,13 @@ func (c *check) split(ctx context.Context, b batch) {
 // hangs blocks if tests that ran out of time end quickly on the old code.
 // Measuring slows them, so they get a second chance without it.
 func (c *check) hangs(ctx context.Context, t *table) bool {
-	quick := t.request.in(cellA)
+	quick := t.request.in(oldCodeOldTests)
 	quick.timeout /= 5
 	old := c.runTests(ctx, quick)
 	if !old.finished() || old.crashed() {
 		return false
 	}
-	again := t.request.in(cellC)
+	again := t.request.in(newCodeOldTests)
 	again.timeout = max(5*old.Duration, 10*time.Second)
 	if t.c = c.runTests(ctx, again); !t.c.TimedOut {
 		return false

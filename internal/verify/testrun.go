@@ -104,7 +104,7 @@ func (c *check) runTests(ctx context.Context, r request) *testRun {
 	if run.Aborted && !run.TimedOut {
 		run.Add(testlog.Test{ID: runnerID, Status: testlog.Failed})
 	}
-	if r.cell == cellD {
+	if r.cell == newCodeNewTests {
 		c.keepSnapshots(tree)
 	}
 	return run
@@ -116,7 +116,7 @@ func (c *check) runBaseline(ctx context.Context, r request) *testRun {
 	if c.baseline[key] != nil {
 		return c.baseline[key]
 	}
-	run := c.runTests(ctx, r.in(cellA))
+	run := c.runTests(ctx, r.in(oldCodeOldTests))
 	if run.finished() && ctx.Err() == nil {
 		c.baseline[key] = run
 	}

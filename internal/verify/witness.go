@@ -72,7 +72,7 @@ func (c *check) judgeWitnesses(ctx context.Context, t table) {
 		witnesses = c.tied(ctx, t, run, witnesses)
 	}
 	if len(witnesses) > 0 && run == t.c { // it has passed only before the old code ran, which may be why it failed there
-		again := c.runTests(ctx, run.around(witnesses).in(cellC))
+		again := c.runTests(ctx, run.around(witnesses).in(newCodeOldTests))
 		witnesses = lists.Keep(witnesses, func(id testlog.ID) bool { return again.Status(id) == testlog.Passed })
 	}
 	vouches := c.beyondMeasure(t.suite, run.Coverage)

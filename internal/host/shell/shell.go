@@ -43,6 +43,8 @@ type Options struct {
 	// Approve is asked before anything runs. Its error stops the command and is
 	// returned unchanged.
 	Approve func(context.Context, Command) error
+	// Track, if set, is told of every command.
+	Track Tracker
 }
 
 // Shell runs commands in one workspace. It is safe for concurrent use.
@@ -58,7 +60,7 @@ type Shell struct {
 	active  sync.WaitGroup
 
 	mu        sync.Mutex
-	tracker   Tracker
+
 	started   int
 	lingering []*job // ended, but left processes behind
 }

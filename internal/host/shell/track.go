@@ -7,21 +7,13 @@ import "context"
 // ended, with a test of whether what it left behind is still running, or nil.
 type Tracker func(ctx context.Context, dir, text string) (ended func(lingers func() bool), err error)
 
-// SetTracker sets who is told of the commands from now on.
-func (s *Shell) SetTracker(tracker Tracker) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.tracker = tracker
-}
+
 
 func (s *Shell) track(ctx context.Context, c Command) (ended func(lingers func() bool), err error) {
-	s.mu.Lock()
-	tracker := s.tracker
-	s.mu.Unlock()
-	if tracker == nil {
+	if s.opts.Track == nil {
 		return func(func() bool) {}, nil
 	}
-	return tracker(ctx, s.resolve(c.Dir), c.Text)
+	return s.opts.Track(ctx, s.resolve(c.Dir), c.Text)
 }
 
 // track begins the tracking of this Send, unless it has begun. Text is empty for a command that is already running.

@@ -111,7 +111,7 @@ func (s *Store) stepsAfterKill(killed Turn, nextID string) (steps []Step, _ erro
 			Path: name, Before: before.known[name].Version, After: after[name].Version, Author: Interrupted, Ignored: e.Ignored,
 		}
 		unseen := !step.Before.exists() && start.mayHaveMissed(name) || !step.After.exists() && next.mayHaveMissed(name)
-		// What is as it was at the start, as after an undo, is nobody's work.
+		// Skip a file that is back in its starting state, as after an undo.
 		if !unseen && step.After != step.Before && step.After != start.before(entry{Path: name}) {
 			steps = append(steps, step)
 		}

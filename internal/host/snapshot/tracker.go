@@ -145,7 +145,7 @@ func (t *tracker) hiddenByLinks(found []entry) (hidden []entry) {
 	return hidden
 }
 
-// restat looks at files again, and reads those whose stamp does not vouch for them.
+// restat looks at files again, and reads those whose metadata does not prove them unchanged.
 func (t *tracker) restat(ctx context.Context, names []string) ([]entry, error) {
 	started := time.Now()
 	stale := make([]*entry, len(names))

@@ -34,7 +34,7 @@ func (w *worker) run(ctx context.Context) (err error) {
 		err = w.advance(ctx)
 	}
 	w.closeConsole()
-	// A checkout is kept only for the sake of work that was paid for.
+	// Keep the checkout only if the job stopped with an error after a model call.
 	if err == nil || w.Result.Calls == 0 {
 		err = errors.Join(err, w.leave())
 	}

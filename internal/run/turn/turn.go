@@ -68,7 +68,6 @@ func Begin(ctx context.Context, options Options) (*Turn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("save the files for undo: %w", err)
 	}
-	options.Tools.Shell.SetTracker(files.Track)
 	options.Log.Append(runlog.Event{Type: runlog.TypeTurn, Text: start.ID})
 	if earlier == nil || earlier.Gaps() != start.Gaps() {
 		options.Log.Notice(start.Gaps())

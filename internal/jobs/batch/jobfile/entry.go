@@ -18,7 +18,7 @@ const (
 	defaultCheckTimeout = 30 * time.Minute
 )
 
-// wholeJob is the key under which a job's own place is kept.
+// wholeJob is the key in places for the line where the job starts.
 const wholeJob = ""
 
 // entry is a job as it is written: its texts may hold placeholders.

@@ -78,7 +78,7 @@ var (
 	functionCutoffs = []int{1, 5, 10}
 )
 
-// addRows adds a row for each set of instances, from the ranks that of picks.
+// addRows adds a row for each set of instances, from the ranks that the given function picks.
 func (r *Report) addRows(method string, results []Result, of func(Result) Ranks) {
 	files, functions := map[string][]int{}, map[string][]int{}
 	var sets []string
