@@ -84,7 +84,8 @@ func (a *Agent) compact(ctx context.Context, window int, reason string, askModel
 
 	head := model.Message{Role: model.User, Text: requests}
 	if summary != "" {
-		head.Text += fmt.Sprintf("\n\nYou have already worked on this. Those messages were dropped; carry on from your notes, and read files again before editing.\n<notes>\n%s\n</notes>", summary)
+		head.Text += fmt.Sprintf("\n\nYou have already worked on this. Those messages were dropped; carry on from your notes, and "+
+			"read files again before editing.\n<notes>\n%s\n</notes>", summary)
 	}
 	if head.Empty() || head.EstimateTokens() >= tokens(old) {
 		return ErrNothingToCompact

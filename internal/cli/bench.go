@@ -41,7 +41,8 @@ func benchCommand() *cobra.Command {
 		Use:   "bench [FILTER...]",
 		Short: "Measure agents on graded tasks",
 		Long: "Give tasks to one or more agents, grade each patch with hidden tests, and report what was resolved and what it cost. " +
-			"A FILTER keeps the tasks whose names contain it. Results are saved as each task ends, and the same command resumes a run that was stopped.\n\n" +
+			"A FILTER keeps the tasks whose names contain it. Results are saved as each task ends, and the same command resumes a " +
+			"run that was stopped.\n\n" +
 			"The flags from Model down go to every arm. An --agent gets only the model and the limits.",
 		Example: `  twa bench task_001 task_002 --save results.json
   twa bench --tasks my-tasks/ --predictions empty
@@ -126,7 +127,8 @@ func (f *benchFlags) plan(ctx context.Context, filters []string, agents *benchAg
 		return plan, err
 	}
 	if f.source.tasks == "" && f.source.instances == "" && slices.Contains(f.arms.predictions, "gold") {
-		return plan, usageErrorf("--predictions gold needs --tasks or --instances: twa does not hold the fixes of its bundled tasks, where an agent could read them")
+		return plan, usageErrorf("--predictions gold needs --tasks or --instances: twa does not hold the fixes of its bundled tasks, " +
+			"where an agent could read them")
 	}
 	if plan.Arms, err = f.arms.build(ctx, agents); err != nil {
 		return plan, usageError(err)

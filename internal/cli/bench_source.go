@@ -30,7 +30,8 @@ func (s *benchSource) add(set *pflag.FlagSet) {
 	set.StringVar(&s.repos, "repos", "", "clones in `DIR`, named OWNER__NAME, OWNER/NAME or NAME (default: from GitHub)")
 	set.StringVar(&s.python, "python", "", "the `INTERPRETER` for the agent's commands and the tests")
 	set.StringVar(&s.environments, "environments", "", "YAML `FILE` with each repository's interpreter, paths, set-up and test command")
-	set.Var(optional[time.Duration]{&s.testTimeout, config.ParseDuration}, "test-timeout", "stop one task's tests after `TIME` (default: 60s; 30m for an instance)")
+	set.Var(optional[time.Duration]{&s.testTimeout, config.ParseDuration}, "test-timeout",
+		"stop one task's tests after `TIME` (default: 60s; 30m for an instance)")
 }
 
 // load returns the tasks that match, and names those that are malformed.

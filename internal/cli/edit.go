@@ -63,7 +63,8 @@ func runEditor(cmd *cobra.Command, path string) error {
 	err := process.Run()
 
 	const notExecutable, notFound = 126, 127
-	if status, ran := errors.AsType[*exec.ExitError](err); err == nil || (ran && status.ExitCode() != notExecutable && status.ExitCode() != notFound) {
+	if status, ran := errors.AsType[*exec.ExitError](err); err == nil ||
+		(ran && status.ExitCode() != notExecutable && status.ExitCode() != notFound) {
 		return nil
 	}
 	return fmt.Errorf("cannot start the editor %q: set EDITOR, or open %s yourself", editor, path)

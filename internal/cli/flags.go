@@ -58,7 +58,8 @@ func addStrategyFlags(set *pflag.FlagSet, f *config.Flags) {
 		set.StringVar(&f.Plan, "plan", "", "run the team strategy on the roles in a YAML `FILE`")
 		set.StringVar(&f.Escalate, "escalate", "", "hand the task to `MODEL` if the first model's work fails verification")
 		set.BoolVar(&f.CheapFirst, "cheap-first", false, "try the provider's cheap model first, and --model unless that passes")
-		addSwitch(set, "half-price", "pay half, and wait: the provider's flex tier, or Message Batches at Anthropic", func(on bool) { f.HalfPrice = &on })
+		addSwitch(set, "half-price", "pay half, and wait: the provider's flex tier, or Message Batches at Anthropic",
+			func(on bool) { f.HalfPrice = &on })
 	})
 }
 

@@ -86,7 +86,8 @@ func wordQuote(q run.Quote) string {
 		cost = term.Dollars(*q.CostUSD) + ", plus any reasoning"
 	}
 	return plain.Visible(fmt.Sprintf("%s and %s to summarise with %s (%s cached).\nEstimate: %s tokens in and %s out. Cost: %s.",
-		term.Plural(q.Files, "file"), term.Plural(q.Folders, "folder"), q.Model, term.Count(q.Cached), term.Count(q.Usage.Input()), term.Count(q.Usage.Output), cost))
+		term.Plural(q.Files, "file"), term.Plural(q.Folders, "folder"), q.Model, term.Count(q.Cached), term.Count(q.Usage.Input()),
+		term.Count(q.Usage.Output), cost))
 }
 
 // agrees asks whether to go on. No input, or an interrupt, is a no.

@@ -119,7 +119,8 @@ func (s *Settings) lenient(known fields) setter {
 }
 
 // otherNames are what flags, job files and other programs call a key.
-var otherNames = map[string]string{"max_tokens": "max_output_tokens", "max_steps": "step_limit", "max_cost": "cost_limit", "effort": "reasoning_effort"}
+var otherNames = map[string]string{"max_tokens": "max_output_tokens", "max_steps": "step_limit", "max_cost": "cost_limit",
+	"effort": "reasoning_effort"}
 
 func (s *Settings) warnIfMisspelt(known fields) setter {
 	return func(n node) error {

@@ -79,7 +79,8 @@ func (v Node) Text() (string, error) { return scalarOf(v.n, nonEmpty) }
 func (v Node) CheckWhole() error {
 	for _, item := range v.Items() {
 		if item.n.cut {
-			return item.Errorf("YAML takes the # for a comment, and drops the rest of the line: put the text in quotes, or a space after the # of a comment")
+			return item.Errorf("YAML takes the # for a comment, and drops the rest of the line: put the text in quotes, or a " +
+				"space after the # of a comment")
 		}
 	}
 	return nil

@@ -100,7 +100,7 @@ func openEnvironment(options Options, secrets *secret.Masker, notice func(string
 		Secrets:   e.Secrets,
 		OutputDir: e.outputDir,
 		Approve:   approval.Command,
-		Track: files.Track,
+		Track:     files.Track,
 		Sandbox:   box,
 	})
 	if err != nil {

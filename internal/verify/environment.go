@@ -12,7 +12,8 @@ import (
 
 var (
 	// credentialSource matches the variables that lead to a credential without holding one.
-	credentialSource = lazy.Regexp(`^(?:SSH_AUTH_SOCK|KUBECONFIG|AWS_PROFILE|PGSERVICE|PGPASSFILE|NETRC)$|(?:TOKEN|CREDENTIALS|SECRET|PASSWORD|KEY)_FILE$`)
+	credentialSource = lazy.Regexp(`^(?:SSH_AUTH_SOCK|KUBECONFIG|AWS_PROFILE|PGSERVICE|PGPASSFILE|NETRC)$|(?:TOKEN|CREDENTIALS|` +
+		`SECRET|PASSWORD|KEY)_FILE$`)
 	// registryName matches the settings by which a toolchain finds its packages.
 	registryName = lazy.Regexp(`(?i)^(?:(?:https?|all|no)_proxy$|(?:pip|uv|npm_config|yarn|corepack|cargo|rustup|maven|gradle|java_tool)_|go[a-z]+$)`)
 	hostName     = lazy.Regexp(`(?i)(?:host|hosts|hostaddr|_hostname|addr|address|endpoint|servers?|brokers?)$`)

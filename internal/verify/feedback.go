@@ -61,7 +61,8 @@ func describeRegressions(run *testRun, tests, old []testlog.ID) string {
 // runnerChatter matches the lines that the gate's own options add, and banners.
 // Distilling leaves short output whole, so it would keep them.
 var runnerChatter = lazy.Regexp(`(?m)^(?:` +
-	`[.FEsxXu]+ +\[ *\d+%\]|=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+|(?:platform|rootdir:|configfile:|plugins:|cachedir:|collecting|testpaths:) .*` +
+	`[.FEsxXu]+ +\[ *\d+%\]|=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+|(?:platform|rootdir:|configfile:|` +
+	`plugins:|cachedir:|collecting|testpaths:) .*` +
 	`|.* \.\.\. (?:ok|OK)|test_\w+ ok|=== (?:RUN|PAUSE|CONT) .*|\s*--- PASS: .*|PASS|={40,}|-{40,}|_{40,}|[ \t]*` +
 	`)\n`)
 

@@ -36,27 +36,34 @@ const (
 	// sentenceStart keeps out wishes and reports such as "I tried to fix the tests".
 	sentenceStart = `(?:^|[.!?;:,] |\n|\b(?:and|then|please|you) )[-*#\s]*`
 	fewWords      = `(?:\S+ ){0,5}?`
-	fewAdjectives = `(?:(?:the|all|any|these|those|this|that|my|our|of|up|two|three|both|\d+|remaining|failing|failed|broken|red|flaky|currently|unit|integration|go|npm|cargo|python|jest) )*`
+	fewAdjectives = `(?:(?:the|all|any|these|those|this|that|my|our|of|up|two|three|both|\d+|remaining|failing|failed|broken|red|` +
+		`flaky|currently|unit|integration|go|npm|cargo|python|jest) )*`
 	// pathStart lets a test be named by its path or its node id.
 	pathStart = `(?:\S*[/:])?`
 	// wordEnd keeps out "the test runner" and "the lint command".
-	wordEnd = `(?:$|[^\w -]| (?:in|under|of|for|at|from|and|so|that|which|on|by|without|please|now|errors?|failures?|warnings?|issues?|findings?|problems?|violations?|cases?|check)\b)`
+	wordEnd = `(?:$|[^\w -]| (?:in|under|of|for|at|from|and|so|that|which|on|by|without|please|now|errors?|failures?|warnings?|` +
+		`issues?|findings?|problems?|violations?|cases?|check)\b)`
 )
 
 var (
-	asksForTests = lazy.Regexp(`(?i)` + sentenceStart + `(?:(?:fix|repair|mend|resolve|debug) ` + fewAdjectives + `(?:failures? (?:in|of) (?:the )?)?` + pathStart + testWord + wordEnd +
+	asksForTests = lazy.Regexp(`(?i)` + sentenceStart + `(?:(?:fix|repair|mend|resolve|debug) ` + fewAdjectives +
+		`(?:failures? (?:in|of) (?:the )?)?` + pathStart + testWord + wordEnd +
 		`|(?:fix|repair) (?:the )?(?:failing|broken) ` + fewWords + testWord + `\b` +
 		`|(?:make|get) (?:(?:\S+ )?` + fewAdjectives + `)` + pathStart + testWord + `\S* ` + fewWords + `(?:pass|passing|green)\b)`)
-	statesFailure = lazy.Regexp(`(?i)\b` + testWord + `\S* (?:(?:in|under) \S+ )?(?:(?:is|are|still|now|currently|keeps?|started) )*(?:fails?|failing|broken|red|(?:don't|doesn't|do not|does not|not) pass(?:ing)?)\b` +
+	statesFailure = lazy.Regexp(`(?i)\b` + testWord + `\S* (?:(?:in|under) \S+ )?(?:(?:is|are|still|now|currently|keeps?|` +
+		`started) )*(?:fails?|failing|broken|red|(?:don't|doesn't|do not|does not|not) pass(?:ing)?)\b` +
 		`|\b(?:failing|broken) (?:unit )?tests?` + wordEnd +
 		`|\b(?:so|until) (?:that )?` + fewAdjectives + pathStart + testWord + `\S* (?:in \S+ )?pass`)
 	// setsAside marks a sentence whose failing tests are not to be mended.
-	setsAside   = lazy.Regexp(`(?i)\b(?:ignore|unrelated|leave|never mind|skip|delete|remove|(?:don't|do not|not to) (?:fix|worry)|(?:add|write|create) (?:an? |some )?(?:new )?failing)\b`)
-	asksForLint = lazy.Regexp(`(?i)` + sentenceStart + `(?:(?:fix|resolve|clean|clear|address|correct) ` + fewAdjectives + `(?:\S+ (?:\S+ )?and (?:the )?)?` + lintWord + wordEnd +
+	setsAside = lazy.Regexp(`(?i)\b(?:ignore|unrelated|leave|never mind|skip|delete|remove|(?:don't|do not|not to) (?:fix|worry)|` +
+		`(?:add|write|create) (?:an? |some )?(?:new )?failing)\b`)
+	asksForLint = lazy.Regexp(`(?i)` + sentenceStart + `(?:(?:fix|resolve|clean|clear|address|correct) ` + fewAdjectives +
+		`(?:\S+ (?:\S+ )?and (?:the )?)?` + lintWord + wordEnd +
 		`|(?:fix|resolve|address) ` + fewWords + `(?:reported|found|flagged) by (?:the |go )?` + lintWord + `\b` +
 		`|(?:make|get) ` + fewWords + `(?:` + lintWord + `\b.{0,30}\b(?:pass|passing|happy|clean)|pass (?:the |go )?` + lintWord + `)\b)`)
 	// aside starts a part of a sentence whose failures, paths and names are not the goal.
-	aside        = lazy.Regexp(`(?i)\b(?:without|except|apart from|(?:if|when|whenever) (?:an?|any|one|some)|(?:don't|do not|never) (?:touch|change|edit|modify))\b`)
+	aside = lazy.Regexp(`(?i)\b(?:without|except|apart from|(?:if|when|whenever) (?:an?|any|one|some)|(?:don't|do not|` +
+		`never) (?:touch|change|edit|modify))\b`)
 	alsoTests    = lazy.Regexp(`(?i)\band (?:the )?(?:failing )?tests\b`)
 	testName     = lazy.Regexp(`\b(?:test_\w+|Test[A-Z_]\w*)(?:\.\w+|/)?`)
 	sentenceEnd  = lazy.Regexp(`\b[.!?;]+\s+|\n`)

@@ -129,6 +129,7 @@ func (c *check) doubtGaps(t table, old []testlog.ID) {
 
 func isDependencyList(file string) bool {
 	name := path.Base(file)
-	return strings.HasPrefix(name, "requirements") || index.RoleOf(name) == index.Generated && strings.Contains(name, "lock") && name != "Cargo.lock" ||
+	return strings.HasPrefix(name, "requirements") || index.RoleOf(name) == index.Generated && strings.Contains(name, "lock") &&
+		name != "Cargo.lock" ||
 		slices.Contains([]string{"pyproject.toml", "package.json", "Pipfile"}, name)
 }

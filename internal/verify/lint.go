@@ -132,7 +132,8 @@ func isSyntaxError(text string) bool {
 }
 
 var (
-	suppression  = lazy.Regexp(`(?i)\bnoqa\b|ruff: *(?:ignore|disable)|//go:build ignore|(?:type|pyright): *ignore|eslint-disable|@ts-(?:ignore|nocheck|expect)`)
+	suppression = lazy.Regexp(`(?i)\bnoqa\b|ruff: *(?:ignore|disable)|//go:build ignore|(?:type|pyright): *ignore|eslint-disable|` +
+		`@ts-(?:ignore|nocheck|expect)`)
 	lintSettings = lazy.Regexp(`(?m)^\[(?:tool\.)?(?:ruff|mypy|pyright).*(?:\n(?:[^\[\n].*)?)*`)
 )
 

@@ -47,7 +47,8 @@ func (m *Meter) afford(req *model.Request, tariff Tariff) error {
 
 	if left <= 0 || leastUSD > left {
 		return &LimitError{runlog.CostLimit, fmt.Sprintf(
-			"another call would pass the cost limit of $%s (--max-cost); spent $%.4f", strconv.FormatFloat(m.budget.CostUSD, 'f', -1, 64), m.spentUSD)}
+			"another call would pass the cost limit of $%s (--max-cost); spent $%.4f",
+			strconv.FormatFloat(m.budget.CostUSD, 'f', -1, 64), m.spentUSD)}
 	}
 	if !priced {
 		return fmt.Errorf("the cost limit cannot be enforced: %s has no known price", tariff.Model)

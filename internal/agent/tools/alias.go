@@ -12,7 +12,8 @@ import (
 )
 
 // pipedPatch matches a command that only hands one patch to apply_patch, which OpenAI's models expect to find.
-var pipedPatch = lazy.Regexp(`^\s*apply_?patch *<<-? *['"]?\w+['"]?\n(\*{3} Begin Patch\n(?:(?:[-+ @].*|\*{3} (?:[^E].*|End of File))?\n)*\*{3} End Patch)\n\w+\s*$`)
+var pipedPatch = lazy.Regexp(`^\s*apply_?patch *<<-? *['"]?\w+['"]?\n(\*{3} Begin Patch\n(?:(?:[-+ @].*|\*{3} (?:[^E].*|` +
+	`End of File))?\n)*\*{3} End Patch)\n\w+\s*$`)
 
 // Resolve turns a name that models know from other agents into the tool that does
 // the job. Aliases are never advertised. Their arguments need little mapping,

@@ -16,7 +16,8 @@ import (
 var bashTool = define(Command, model.Tool{
 	Name:        "bash",
 	Description: "Run a command in the repository root, with pipefail.",
-	Schema:      []byte(`{"type":"object","properties":{"command":{"type":"string"},"timeout":{"type":"integer","description":"seconds"}},"required":["command"]}`),
+	Schema: []byte(`{"type":"object","properties":{"command":{"type":"string"},` +
+		`"timeout":{"type":"integer","description":"seconds"}},"required":["command"]}`),
 }, (*Set).bash)
 
 // Ran is the Detail of a result whose command was not interrupted.

@@ -17,7 +17,9 @@ import (
 var editorTool = define(Edit, model.Tool{
 	Name:        "smart_editor",
 	Description: "Replace old (short, unique) by new. Without old, new replaces the definition at path file::Class.method, or is the whole file.",
-	Schema:      []byte(`{"type":"object","properties":{"path":{"type":"string"},"old":{"type":"string"},"new":{"type":"string"},"command":{"type":"string","description":"optional: after or before (insert new beside old or the definition), replace_all (path may be a glob), rename (file::Name and its uses, to new), delete, undo"}},"required":["path"]}`),
+	Schema: []byte(`{"type":"object","properties":{"path":{"type":"string"},"old":{"type":"string"},"new":{"type":"string"},` +
+		`"command":{"type":"string","description":"optional: after or before (insert new beside old or the definition), ` +
+		`replace_all (path may be a glob), rename (file::Name and its uses, to new), delete, undo"}},"required":["path"]}`),
 }, (*Set).edit)
 
 type editArgs struct {

@@ -17,7 +17,8 @@ import (
 var grepTool = define(Lookup, model.Tool{
 	Name:        "grep",
 	Description: "Search by regex. Matches are grouped by enclosing definition.",
-	Schema:      []byte(`{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"},"context_lines":{"type":"integer"}},"required":["pattern"]}`),
+	Schema: []byte(`{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"},` +
+		`"context_lines":{"type":"integer"}},"required":["pattern"]}`),
 }, (*Set).grep)
 
 type grepArgs struct {

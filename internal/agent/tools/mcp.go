@@ -43,7 +43,8 @@ func MCP(pool *mcp.Pool, outputDir string) []Tool {
 		Name: mcpName,
 		Description: "Use the tools of the MCP servers " + firstOf(pool.Names(), maxServersNamed) +
 			". Without tool, lists them; find narrows the list by words, down to full schemas.",
-		Schema: []byte(`{"type":"object","properties":{"find":{"type":"string"},"tool":{"type":"string","description":"server/name"},"arguments":{"type":"object"}}}`),
+		Schema: []byte(`{"type":"object","properties":{"find":{"type":"string"},"tool":{"type":"string","description":"server/name"},` +
+			`"arguments":{"type":"object"}}}`),
 	}, func(s *Set, ctx context.Context, args mcpArgs) (agent.Result, error) {
 		return outside{s, pool, outputDir}.run(ctx, args)
 	})}

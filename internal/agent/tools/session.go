@@ -10,9 +10,12 @@ import (
 )
 
 var sessionTool = define(Command, model.Tool{
-	Name:        "bash_session",
-	Description: "Run a command in a terminal that keeps its folder and variables. An empty command collects more output; C-c, C-d and C-z press those keys.",
-	Schema:      []byte(`{"type":"object","properties":{"command":{"type":"string"},"is_input":{"type":"boolean","description":"type it into the running program"},"timeout":{"type":"number","description":"seconds"},"reset":{"type":"boolean"}},"required":["command"]}`),
+	Name: "bash_session",
+	Description: "Run a command in a terminal that keeps its folder and variables. An empty command collects more output; C-c, C-d " +
+		"and C-z press those keys.",
+	Schema: []byte(`{"type":"object","properties":{"command":{"type":"string"},` +
+		`"is_input":{"type":"boolean","description":"type it into the running program"},` +
+		`"timeout":{"type":"number","description":"seconds"},"reset":{"type":"boolean"}},"required":["command"]}`),
 }, (*Set).session)
 
 type sessionArgs struct {

@@ -63,7 +63,8 @@ func (s *Set) target(text string) target {
 // in how an accent is encoded or in the kind of space, which a model cannot see or type.
 func (s *Set) stored(name string) string {
 	name = s.Workspace.Name(name)
-	if _, err := os.Lstat(s.Workspace.Abs(name)); err == nil || !strings.ContainsFunc(name, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII }) {
+	if _, err := os.Lstat(s.Workspace.Abs(name)); err == nil ||
+		!strings.ContainsFunc(name, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII }) {
 		return name
 	}
 	looks := func(name string) string {

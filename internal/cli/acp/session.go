@@ -191,7 +191,8 @@ func (s *session) ask(ctx context.Context, actions []approval.Action) error {
 	}
 	answer, err := s.view.editor.RequestPermission(ctx, sdk.RequestPermissionRequest{
 		SessionId: s.view.id(),
-		ToolCall:  sdk.ToolCallUpdate{ToolCallId: s.view.currentCall(), Title: sdk.PatchSet(strings.Join(titles, "; ")), Content: sdk.PatchSet(content)},
+		ToolCall: sdk.ToolCallUpdate{ToolCallId: s.view.currentCall(), Title: sdk.PatchSet(strings.Join(titles, "; ")),
+			Content: sdk.PatchSet(content)},
 		Options: []sdk.PermissionOption{
 			option(sdk.PermissionOptionKindAllowOnce, "Allow"),
 			option(sdk.PermissionOptionKindAllowAlways, "Always allow this"),

@@ -28,7 +28,8 @@ func (e *examination) checkEnvironment(ctx context.Context, settings config.Sett
 	}
 	for _, listing := range env.MCP.ListAll(ctx, patience) {
 		if listing.Err != nil {
-			e.report(Fault, "mcp", fmt.Sprintf("%s: %v", listing.Server, listing.Err), "correct its entry under mcpServers, or give it disabled: true")
+			e.report(Fault, "mcp", fmt.Sprintf("%s: %v", listing.Server, listing.Err),
+				"correct its entry under mcpServers, or give it disabled: true")
 		} else {
 			e.report(OK, "mcp", listing.Server+" has "+term.Plural(len(listing.Tools), "tool"), "")
 		}
@@ -46,13 +47,16 @@ func (e *examination) checkSandbox(ctx context.Context, settings config.Settings
 	case err != nil:
 		e.report(Fault, "sandbox", "commands cannot start: "+err.Error(), unconfine)
 	case result.Failed():
-		e.report(Fault, "sandbox", fmt.Sprintf("a trivial command ended with status %d: %s", result.ExitCode, result.Output), "check BASH_ENV; "+unconfine)
+		e.report(Fault, "sandbox", fmt.Sprintf("a trivial command ended with status %d: %s", result.ExitCode, result.Output),
+			"check BASH_ENV; "+unconfine)
 	case settings.Sandbox.Mode == "off":
-		e.report(Warning, "sandbox", "it is off, so commands can write anywhere and read twa's keys", "leave out --sandbox off, and mode: off under sandbox in your YAML")
+		e.report(Warning, "sandbox", "it is off, so commands can write anywhere and read twa's keys",
+			"leave out --sandbox off, and mode: off under sandbox in your YAML")
 	case env.Warning != "":
 		e.report(Warning, "sandbox", env.Warning, sandboxAdvice())
 	case settings.Folders.Config != "" && strings.HasSuffix(result.Output, exposed+"\n"):
-		e.report(Fault, "sandbox", "a command under "+env.Mechanism+" could open "+settings.Folders.EnvFile(), "keep keys in the environment, not in that file")
+		e.report(Fault, "sandbox", "a command under "+env.Mechanism+" could open "+settings.Folders.EnvFile(),
+			"keep keys in the environment, not in that file")
 	default:
 		e.report(OK, "sandbox", "commands run under "+env.Mechanism+", and cannot read twa's keys", "")
 	}
@@ -97,7 +101,8 @@ func (e *examination) checkPrograms(servers []config.LanguageServer) {
 }
 
 func languageServer(server config.LanguageServer) program {
-	p := program{server.Command[:1], Note, "references in " + strings.Join(server.Extensions, ", ") + " files are found by name alone", "install " + server.Name}
+	p := program{server.Command[:1], Note, "references in " + strings.Join(server.Extensions, ", ") + " files are found by name alone",
+		"install " + server.Name}
 	if server.Configured {
 		p.absent, p.mend = Warning, p.mend+", or correct its entry under language_servers"
 	}

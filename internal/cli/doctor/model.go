@@ -39,7 +39,8 @@ func (e *examination) checkModel(ctx context.Context, topic string, settings con
 	defer endpoint.Close()
 	e.report(OK, topic, endpoint.ID+" at "+transport.Display(endpoint.Server.BaseURL), "")
 	if endpoint.Info.Price == nil {
-		e.report(Warning, topic, "its price is unknown, so twa can show and limit the cost only if the server reports charges", "add it to pricing.yaml in the config folder")
+		e.report(Warning, topic, "its price is unknown, so twa can show and limit the cost only if the server reports charges",
+			"add it to pricing.yaml in the config folder")
 	}
 
 	check := e.list
@@ -102,7 +103,8 @@ func (e *examination) call(ctx context.Context, settings config.Settings, endpoi
 	}
 	bill := term.Spent(result.Summary) + "\nLog: " + result.Log
 	if !result.Accepted || err != nil {
-		return Fault, cmp.Or(result.End.Reason, fmt.Sprint(err)) + "\n" + bill, "check the model's name, the base URL and the key; `twa edit` opens .env"
+		return Fault, cmp.Or(result.End.Reason, fmt.Sprint(err)) + "\n" + bill,
+			"check the model's name, the base URL and the key; `twa edit` opens .env"
 	}
 	return OK, "the model answered: " + bill, ""
 }

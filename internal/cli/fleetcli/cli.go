@@ -83,7 +83,8 @@ func (g *globals) rootCommand() *cobra.Command {
 func (g *globals) addServerFlags(set *pflag.FlagSet) {
 	s := &g.server
 	set.StringVar(&s.Address, "address", cmp.Or(os.Getenv("TEMPORAL_ADDRESS"), "127.0.0.1:7233"), "Temporal's `HOST:PORT`, or TEMPORAL_ADDRESS")
-	set.StringVar(&s.Namespace, "namespace", cmp.Or(os.Getenv("TEMPORAL_NAMESPACE"), "default"), "`NAME` of Temporal's namespace, or TEMPORAL_NAMESPACE")
+	set.StringVar(&s.Namespace, "namespace", cmp.Or(os.Getenv("TEMPORAL_NAMESPACE"), "default"),
+		"`NAME` of Temporal's namespace, or TEMPORAL_NAMESPACE")
 	set.BoolVar(&s.TLS, "tls", false, "use TLS; "+fleet.KeyVariable+" and the flags below imply it")
 	set.StringVar(&s.CAFile, "tls-ca", "", "trust the authorities in this PEM `FILE`, and not the system's")
 	set.StringVar(&s.CertFile, "tls-cert", "", "PEM `FILE` with this machine's certificate")

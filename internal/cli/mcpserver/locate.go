@@ -20,8 +20,9 @@ const locateName = "locate"
 // locateTool gives the brief, which twa's own model gets without asking.
 func locateTool() tools.Tool {
 	return tools.Tool{Kind: tools.Lookup, Run: locate, Spec: model.Tool{
-		Name:   locateName,
-		Schema: []byte(`{"type":"object","properties":{"task":{"type":"string","description":"in full, with any names, paths and tracebacks"}},"required":["task"]}`),
+		Name: locateName,
+		Schema: []byte(`{"type":"object","properties":{"task":{"type":"string","description":"in full, with any names, ` +
+			`paths and tracebacks"}},"required":["task"]}`),
 	}}
 }
 

@@ -68,7 +68,8 @@ func (s *search) judgeProse(f *File, p Place) Finding {
 	switch {
 	case p.Usage != syntax.Prose, f.parsed.Language == "":
 		return Mentioned
-	case p.Offset > 0 && end < len(f.Text) && strings.Contains(quotes+".:", f.Text[p.Offset-1:p.Offset]) && strings.Contains(quotes, f.Text[end:end+1]):
+	case p.Offset > 0 && end < len(f.Text) && strings.Contains(quotes+".:", f.Text[p.Offset-1:p.Offset]) &&
+		strings.Contains(quotes, f.Text[end:end+1]):
 		return Unsure
 	case f.parsed.Language == "ruby" && strings.HasSuffix(f.Text[:p.Offset], ":"):
 		return Unsure

@@ -61,7 +61,8 @@ func (s *service) serves(host string, getenv func(string) string) bool {
 	})
 }
 
-var linkPattern = lazy.Regexp(`\b(https?)://(?:www\.)?([\w.:-]+)/((?:\w[\w.-]*/)+?(?:\.github/)?)(-/)?(issues|work_items|pull|merge_requests)/(\d+)\b`)
+var linkPattern = lazy.Regexp(`\b(https?)://(?:www\.)?([\w.:-]+)/((?:\w[\w.-]*/)+?(?:\.github/)?)(-/)?(issues|work_items|` +
+	`pull|merge_requests)/(\d+)\b`)
 
 // Find returns the links in a text, each once.
 func Find(text string, getenv func(string) string) (links []Link) {

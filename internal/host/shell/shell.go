@@ -59,7 +59,7 @@ type Shell struct {
 	cancel  context.CancelCauseFunc
 	active  sync.WaitGroup
 
-	mu        sync.Mutex
+	mu sync.Mutex
 
 	started   int
 	lingering []*job // ended, but left processes behind

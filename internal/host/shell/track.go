@@ -7,8 +7,6 @@ import "context"
 // ended, with a test of whether what it left behind is still running, or nil.
 type Tracker func(ctx context.Context, dir, text string) (ended func(lingers func() bool), err error)
 
-
-
 func (s *Shell) track(ctx context.Context, c Command) (ended func(lingers func() bool), err error) {
 	if s.opts.Track == nil {
 		return func(func() bool) {}, nil

@@ -157,7 +157,8 @@ func (s *Snapshot) Gaps() string {
 	case len(m.Unsaved) == 1:
 		return fmt.Sprintf("undo does not cover %s: unreadable, or beyond a snapshot's limits on size and number", m.Unsaved[0])
 	case len(m.Unsaved) > 1:
-		return fmt.Sprintf("undo does not cover %s and %d more: unreadable, or beyond a snapshot's limits on size and number", m.Unsaved[0], len(m.Unsaved)-1)
+		return fmt.Sprintf("undo does not cover %s and %d more: unreadable, or beyond a snapshot's limits on size and number",
+			m.Unsaved[0], len(m.Unsaved)-1)
 	}
 	return ""
 }

@@ -19,7 +19,8 @@ var absences = []struct {
 	supplier string
 }{
 	{lazy.Regexp(`(?m)([^\s:]+): (?:command )?not found$`), ""},
-	{lazy.Regexp(`(?m)^(?:\S*sh|env|xargs|timeout): (?:line \d+: |\d+: )?['‘]?([^:'’\n]+)['’]?: (?:No such file|cannot execute|Permission denied)`), "NAME"},
+	{lazy.Regexp(`(?m)^(?:\S*sh|env|xargs|timeout): (?:line \d+: |\d+: )?['‘]?([^:'’\n]+)['’]?: (?:No such file|` +
+		`cannot execute|Permission denied)`), "NAME"},
 	{lazy.Regexp(`(?m)^\S+: No module named ([\w.]+)$`), "NAME.py"},
 	{lazy.Regexp(`(?:can't open file|Error: Cannot find module) '([^']+)'`), "NAME"},
 	{lazy.Regexp(`(?:Missing script: "?|error Command ")([^"\s]+)`), "package.json"},

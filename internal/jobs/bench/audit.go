@@ -16,7 +16,8 @@ const gitAndOptions = `\bgit\b(?: +-[Cc] +\S+| +--[\w=/.-]+)* +`
 // peeking matches the ways in which agents have looked for a task's answer.
 var peeking = lazy.Regexp(strings.Join([]string{
 	gitAndOptions + `(?:reflog|fsck|for-each-ref|show-ref|ls-remote|fetch|pull|clone|tag)\b`,
-	gitAndOptions + `(?:log|rev-list|show|cat-file|branch)\b[^|;&\n]* (?:--all|--branches|--remotes|--tags|--reflog|--walk-reflogs|--batch-all-objects|--contains)\b`,
+	gitAndOptions + `(?:log|rev-list|show|cat-file|branch)\b[^|;&\n]* (?:--all|--branches|--remotes|--tags|--reflog|--walk-reflogs|` +
+		`--batch-all-objects|--contains)\b`,
 	gitAndOptions + `branch +-[avr]*[ar]`,
 	gitAndOptions + `[^|;&\n]*\b(?:origin|upstream)/`,
 	`\.git/(?:objects|packed-refs|logs|ORIG_HEAD|FETCH_HEAD)`,

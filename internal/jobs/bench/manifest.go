@@ -46,7 +46,8 @@ func (m *manifest) admit(plan Plan) error {
 		if about, ok := m.Arms[arm.Name]; !ok {
 			m.Arms[arm.Name], m.Order = arm.About, append(m.Order, arm.Name)
 		} else if about != arm.About {
-			return fmt.Errorf("%s holds results of another arm named %s; choose another name or folder\n  then: %s\n  now:  %s", plan.Dir, arm.Name, about, arm.About)
+			return fmt.Errorf("%s holds results of another arm named %s; choose another name or folder\n  then: %s\n  now:  %s",
+				plan.Dir, arm.Name, about, arm.About)
 		}
 	}
 	for _, task := range plan.Tasks {

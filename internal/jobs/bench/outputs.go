@@ -60,7 +60,8 @@ func (p Plan) CheckDir() error {
 
 func checkResults(dir string) error {
 	isRow := func(start string) bool { // a kill may have left only a part of the first
-		return jobs.HasKeys("task", "arm", "repeat")(start) || strings.HasPrefix(start, `{"task":`) && !gjson.Valid(start) && !strings.Contains(start, "\n")
+		return jobs.HasKeys("task", "arm", "repeat")(start) || strings.HasPrefix(start, `{"task":`) && !gjson.Valid(start) &&
+			!strings.Contains(start, "\n")
 	}
 	return cmp.Or(
 		jobs.CheckOutput(filepath.Join(dir, ResultsFile), isRow),

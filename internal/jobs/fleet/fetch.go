@@ -83,7 +83,8 @@ func (f *Fleet) fetchJob(ctx context.Context, l list, e entry, dir string) (Outc
 		}
 		var p part
 		signal := event.GetWorkflowExecutionSignaledEventAttributes()
-		if signal.GetSignalName() == partSignal && converter.GetDefaultDataConverter().FromPayloads(signal.Input, &p) == nil && p.Archive == s.Archive {
+		if signal.GetSignalName() == partSignal && converter.GetDefaultDataConverter().FromPayloads(signal.Input, &p) == nil &&
+			p.Archive == s.Archive {
 			parts[p.Index] = p.Data
 		}
 	}

@@ -68,7 +68,8 @@ func runJob(ctx workflow.Context, o order) (r report, err error) {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: longestTry,
 		HeartbeatTimeout:    o.Heartbeat,
-		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 2 * time.Second, BackoffCoefficient: 4, MaximumInterval: 5 * time.Minute, MaximumAttempts: o.Tries},
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 2 * time.Second, BackoffCoefficient: 4,
+			MaximumInterval: 5 * time.Minute, MaximumAttempts: o.Tries},
 	})
 	err = workflow.ExecuteActivity(ctx, jobActivity, o).Get(ctx, &r)
 	return r, err

@@ -15,7 +15,8 @@ func RequirePrice(o Options) error {
 		return err
 	}
 	if describe(r, o).Price == nil {
-		return setupErrorf("the cost limit cannot be enforced: %s has no known price. Run twa models --update, or add it to pricing.yaml in the config folder", r.id)
+		return setupErrorf("the cost limit cannot be enforced: %s has no known price. Run twa models --update, or add it to "+
+			"pricing.yaml in the config folder", r.id)
 	}
 	return nil
 }

@@ -80,7 +80,8 @@ func Command(name string) (program string, args []string, err error) {
 
 func modelArguments(name string) ([]string, error) {
 	if !strings.EqualFold(filepath.Ext(name), ".gguf") {
-		if owner, repo, _ := strings.Cut(name, "/"); owner == "" || repo == "" || strings.Contains(repo, "/") || strings.ContainsAny(owner[:1], "-.~") {
+		if owner, repo, _ := strings.Cut(name, "/"); owner == "" || repo == "" || strings.Contains(repo, "/") ||
+			strings.ContainsAny(owner[:1], "-.~") {
 			return nil, fmt.Errorf("local/%s is neither local/PATH.gguf nor local/OWNER/REPO", name)
 		}
 		return []string{"-hf", name}, nil

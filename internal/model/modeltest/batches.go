@@ -89,7 +89,8 @@ func (b *Batches) create(w http.ResponseWriter, r *http.Request) {
 	r.URL.Path = "/v1/messages"
 	for i, entry := range gjson.GetBytes(body, "requests").Array() {
 		id := entry.Get("custom_id").Str
-		if id == "" || len(id) > 64 || slices.Contains(batch.ids, id) || entry.Get("params.stream").Bool() || r.Header.Get("Anthropic-Version") == "" {
+		if id == "" || len(id) > 64 || slices.Contains(batch.ids, id) || entry.Get("params.stream").Bool() ||
+			r.Header.Get("Anthropic-Version") == "" {
 			http.Error(w, encode(errorEvent("invalid request "+id)), http.StatusBadRequest)
 			return
 		}

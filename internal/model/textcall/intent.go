@@ -23,8 +23,9 @@ var (
 		"the format", "this format", "syntax is", "the syntax", "illustrat", "hypothetic", "quot", "the docs", "documentation",
 		"do not run", "don't run", "never run", "not going to", "won't", "will not", "not be run", "not run",
 	}
-	hearsayCues = []string{"would", "could", "you can", "you may", "you might", "says", "said", "contains", "shows", "reads", "printed", "emit", "output"}
-	intentCues  = []string{"let me", "let's", "i'll", "i will", "i need to", "i am going to", "i'm going to", "we need to", "we'll", "we will"}
+	hearsayCues = []string{"would", "could", "you can", "you may", "you might", "says", "said", "contains", "shows", "reads", "printed",
+		"emit", "output"}
+	intentCues = []string{"let me", "let's", "i'll", "i will", "i need to", "i am going to", "i'm going to", "we need to", "we'll", "we will"}
 )
 
 // fixCues are words, in lower case, of a reply that reports or proposes a change.

@@ -38,7 +38,7 @@ func begin(t *testing.T, replies ...modeltest.Reply) (*Turn, *modeltest.Client, 
 	flags := config.Flags{Verify: []string{`. ./shapes.sh && test "$(area 3 4)" = 12`}}
 	settings := must(config.Load(config.OneShot, flags, dir, func(name string) string { return home[name] }))
 	files := must(workspace.OpenWith(dir, workspace.Options{SnapshotDir: t.TempDir()}))
-	commands := must(shell.New(shell.Options{Dir: files.Root()}))
+	commands := must(shell.New(shell.Options{Dir: files.Root(), Track: files.Track}))
 	t.Cleanup(func() { _ = commands.Close() })
 
 	client, run := modeltest.Script(replies...), &runlog.Summary{}

@@ -71,7 +71,8 @@ func (c *codex) item(item gjson.Result) {
 		c.system(textOf(item.Get("content")))
 	case role == "user":
 		text := textOf(item.Get("content"))
-		if strings.HasPrefix(text, "<environment_context>") || strings.HasPrefix(text, "<user_instructions>") || strings.HasPrefix(text, "# AGENTS.md") {
+		if strings.HasPrefix(text, "<environment_context>") || strings.HasPrefix(text, "<user_instructions>") ||
+			strings.HasPrefix(text, "# AGENTS.md") {
 			c.note(text)
 		} else {
 			c.user(text)

@@ -21,7 +21,8 @@ func pythonRules() []rule {
 		{pass, "Importing application ", `^Importing`},
 		{pass, "System check identified no", `^System`},
 		{noise, " (", `^test\w* \([\w.]+\)$`}, // the verdict follows the test's docstring
-		{noise, ":", `^(?:Operations to perform|Running migrations|Synchronizing apps without migrations|  Synchronize unmigrated apps|  Apply all migrations):`},
+		{noise, ":", `^(?:Operations to perform|Running migrations|Synchronizing apps without migrations|` +
+			`  Synchronize unmigrated apps|  Apply all migrations):`},
 		{noise, "Creating table", `^\s+Creating`},
 		{noise, "Applying ", `^\s+Applying \S+ OK$`},
 

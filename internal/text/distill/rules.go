@@ -118,8 +118,10 @@ func isLibrary(place, root string) bool {
 	if root != "" {
 		place = strings.TrimPrefix(place, strings.TrimSuffix(root, "/")+"/")
 	}
-	folders := []string{"site-packages/", "dist-packages/", "/lib/python", "node_modules/", "/pkg/mod/", "/gems/", "/vendor/", "//org.junit.", "/.cargo/", "/go/src/runtime/", "/go/src/testing/"}
-	prefixes := []string{"<frozen", "/usr/lib/", "/usr/local/go/", "/rustc/", "node:", "java.", "jdk.", "sun.", "org.junit.", "org.opentest4j.", "org.apache.maven."}
+	folders := []string{"site-packages/", "dist-packages/", "/lib/python", "node_modules/", "/pkg/mod/", "/gems/", "/vendor/",
+		"//org.junit.", "/.cargo/", "/go/src/runtime/", "/go/src/testing/"}
+	prefixes := []string{"<frozen", "/usr/lib/", "/usr/local/go/", "/rustc/", "node:", "java.", "jdk.", "sun.", "org.junit.",
+		"org.opentest4j.", "org.apache.maven."}
 	return lists.AnyIn(place, folders) ||
 		slices.ContainsFunc(prefixes, func(s string) bool { return strings.HasPrefix(place, s) })
 }

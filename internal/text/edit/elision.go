@@ -32,7 +32,8 @@ var (
 		`)$`)
 
 	// keptWord is enough of a sign in a comment that starts with dots.
-	keptWord = lazy.Regexp(`(?i)\b(rest|remain(s|ing|der)?|existing|unchanged|same|previous|original|others?|more|omitted|truncated|rest[eo]|restlichen?|ongewijzigd)\b`)
+	keptWord = lazy.Regexp(`(?i)\b(rest|remain(s|ing|der)?|existing|unchanged|same|previous|original|others?|more|omitted|truncated|` +
+		`rest[eo]|restlichen?|ongewijzigd)\b`)
 )
 
 // CheckElision refuses a rewrite that puts a placeholder, such as "# ... rest of

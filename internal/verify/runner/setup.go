@@ -36,8 +36,11 @@ var (
 	importedModule = lazy.Regexp(`(?m)^(?:import|from) +(\w+)`)
 	addoptsSetting = lazy.Regexp(`addopts *=.*(?:\n[ \t"'].*)*`)
 	option         = lazy.Regexp(`[\s"'=](--?\w[\w-]*)`)
-	builtInOption  = lazy.Regexp(`^(?:-[qvsxl]+|-r\w*|-[mkW]|--(?:quiet|verbose|strict.*|tb|doctest-modules|import-mode|color|durations|maxfail|showlocals|ignore|ignore-glob|deselect|ds|capture))$`)
-	commonModule   = lazy.Regexp(`^(?:__future__|asyncio|collections|contextlib|copy|dataclasses|datetime|decimal|functools|importlib|io|itertools|json|logging|math|os|pathlib|pytest|random|re|shutil|socket|sqlite3|subprocess|sys|tempfile|textwrap|threading|time|types|typing|unittest|uuid|warnings)$`)
+	builtInOption  = lazy.Regexp(`^(?:-[qvsxl]+|-r\w*|-[mkW]|--(?:quiet|verbose|strict.*|tb|doctest-modules|import-mode|color|` +
+		`durations|maxfail|showlocals|ignore|ignore-glob|deselect|ds|capture))$`)
+	commonModule = lazy.Regexp(`^(?:__future__|asyncio|collections|contextlib|copy|dataclasses|datetime|decimal|functools|importlib|` +
+		`io|itertools|json|logging|math|os|pathlib|pytest|random|re|shutil|socket|sqlite3|subprocess|sys|tempfile|textwrap|threading|` +
+		`time|types|typing|unittest|uuid|warnings)$`)
 )
 
 // mayLackSomething reports whether the settings or the conftest files ask for

@@ -9,8 +9,9 @@ import (
 
 var (
 	pytestProgress = lazy.Regexp(`^(\S[^:]*::.+?)(?: <- \S+)? (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: \(.*\))?(?: +\[ *\d+%\])?$`)
-	pytestSummary  = lazy.Regexp(`^(PASSED|FAILED|ERROR|XFAIL|XPASS|SUBFAILED)(?:\[.*?\]|\(.*?\))* ([^:]+?\.\w+::[^ \[]+(?:\[.*?\])?|[^ :]+|[^:]+?\.py)(?: - .*)?$`)
-	pytestSection  = lazy.Regexp(`^=+ (.+?) =+$`)
+	pytestSummary  = lazy.Regexp(`^(PASSED|FAILED|ERROR|XFAIL|XPASS|SUBFAILED)(?:\[.*?\]|\(.*?\))* ([^:]+?\.\w+::[^ \[]+(?:\[.*?\])?|` +
+		`[^ :]+|[^:]+?\.py)(?: - .*)?$`)
+	pytestSection = lazy.Regexp(`^=+ (.+?) =+$`)
 )
 
 // Pytest reads the output of pytest with -v, -rA or both. Names are node ids.

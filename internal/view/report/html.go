@@ -46,7 +46,8 @@ func (t *Total) WriteHTML(w io.Writer) error {
 	if t.Runs > 1 {
 		figures, characters := t.runTables()
 		page.Title, page.Listing = fmt.Sprintf("%d runs", t.Runs), []table{figures, characters}
-		page.Total = &section{Title: page.Title, Finding: t.finding(), Facts: t.facts(), HeldBack: t.heldBack(), Basis: t.basis(), Tables: t.tables("")}
+		page.Total = &section{Title: page.Title, Finding: t.finding(), Facts: t.facts(), HeldBack: t.heldBack(), Basis: t.basis(),
+			Tables: t.tables("")}
 	}
 	layout, err := template.New("page").Funcs(template.FuncMap{
 		"callAnchor": callAnchor,

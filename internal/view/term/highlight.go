@@ -30,7 +30,8 @@ var dialects = []dialect{
 	{"c h cpp c++ cc hpp java kotlin kt cs csharp php swift", "//", "/* */", `"'`, "auto break case catch class const continue default do " +
 		"else enum extends false final for function if implements import interface namespace new null nullptr package private " +
 		"protected public return sizeof static struct switch template this throw throws true try typedef using void while"},
-	{"ruby rb", "#", "", `"'`, "begin case class def do else elsif end ensure false if module nil require rescue return self true unless when while yield"},
+	{"ruby rb", "#", "", `"'`, "begin case class def do else elsif end ensure false if module nil require rescue return self " +
+		"true unless when while yield"},
 	{"sh bash shell zsh", "#", "", `"'`, "case do done elif else esac export fi for function if in local return then until while"},
 	{"yaml yml toml ini", "#", "", `"`, "true false null"},
 }

@@ -15,7 +15,8 @@ import (
 
 var (
 	// missingModule matches what Python, Node.js and Go say, up to the first part of the name.
-	missingModule      = lazy.Regexp(`(?:No module named '|Cannot find (?:module|package) '|no required module provides package |go\.mod requires )([\w@-]+).*`)
+	missingModule = lazy.Regexp(`(?:No module named '|Cannot find (?:module|package) '|no required module provides package |` +
+		`go\.mod requires )([\w@-]+).*`)
 	unreadableGoldTest = lazy.Regexp(`File "[^"]*/(` + goldTests + `/[^"]*)", line (\d+)\n(?:E .*\n){0,3}E +((?:Syntax|Indentation)Error.*)`)
 )
 

@@ -88,7 +88,8 @@ type outcome struct {
 
 func (t *Task) test(ctx context.Context, place isolate.Place, tests string, output io.Writer) (outcome, error) {
 	var grade bench.Grade
-	run := bench.TestRun{Script: t.runner.command(tests), Parse: t.runner.parse, Timeout: cmp.Or(t.set.TestTimeout, defaultTimeout+t.runner.compiles), Network: isolate.NoNetwork}
+	run := bench.TestRun{Script: t.runner.command(tests), Parse: t.runner.parse,
+		Timeout: cmp.Or(t.set.TestTimeout, defaultTimeout+t.runner.compiles), Network: isolate.NoNetwork}
 	log, exit, err := run.Run(ctx, place, output)
 	for _, id := range log.With(testlog.Failed) {
 		grade.Failures = append(grade.Failures, id.String())

@@ -85,7 +85,8 @@ func (r runner) checkRunsAll(names []string) error {
 	for _, name := range names {
 		isData := strings.Contains(name, "/testdata/") || strings.Contains(name, "/fixtures/")
 		if matchesAny(testNames, name) && !matchesAny(r.marks, name) && !isData {
-			return fmt.Errorf("%s would never run under %s: add a %s/run.sh that runs all the tests, or move it to testdata/ if it is data", name, r.name, goldTests)
+			return fmt.Errorf("%s would never run under %s: add a %s/run.sh that runs all the tests, or move it "+
+				"to testdata/ if it is data", name, r.name, goldTests)
 		}
 	}
 	return nil

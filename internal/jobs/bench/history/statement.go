@@ -19,7 +19,8 @@ const (
 )
 
 var (
-	trailer = lazy.Regexp(`(?i)^[\s*-]*([a-z-]+-by|change-id|reviewed-on|pr-url|git-svn-id|differential revision|cc):|cherry[ -]picked from|^-{3,}$|^\* update \S+\.\w+$`)
+	trailer = lazy.Regexp(`(?i)^[\s*-]*([a-z-]+-by|change-id|reviewed-on|pr-url|git-svn-id|differential revision|cc):|` +
+		`cherry[ -]picked from|^-{3,}$|^\* update \S+\.\w+$`)
 	// reference matches what leads to the upstream fix: links and the numbers of issues and pull requests.
 	reference = lazy.Regexp(`(?im)(^|[ \t,]+|\()\(?(\b(fix(e[sd])?|close[sd]?|resolve[sd]?|refs?|see|issue|pr):? *)?` +
 		`(https?://\S+/(issues?|pulls?|commits?|merge_requests|compare|ticket)/[^\s)]+|([\w.-]+/[\w.-]+|\B)#\d+\b|\bgh-\d+|:(issue|pr|gh\w*):` + "`[^`]*`" + `)\)?`)
@@ -32,7 +33,8 @@ var (
 	// squashed matches the title of one commit in a squashed pull request, if it states its kind.
 	squashed = lazy.Regexp(`^\* ([a-z]+)(\([^)]*\))?!?: `)
 	// remedy matches a paragraph's sentences from the first that announces the fix or its test.
-	remedy     = lazy.Regexp(`(?i)(^|[.!?]\s+)(the (fix|solution)\b|(to )?(fix|solve)(e?[sd])? (this|that|it)\b|this is (fixed|solved) by\b|(a )?regression tests?\b)(?s:.*)`)
+	remedy = lazy.Regexp(`(?i)(^|[.!?]\s+)(the (fix|solution)\b|(to )?(fix|solve)(e?[sd])? (this|that|it)\b|this is (fixed|` +
+		`solved) by\b|(a )?regression tests?\b)(?s:.*)`)
 	blankLines = lazy.Regexp(`\n{3,}`)
 	word       = lazy.Regexp(`\pL+`)
 )

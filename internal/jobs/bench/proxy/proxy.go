@@ -118,7 +118,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	call := &reply{}
 	// Without this option a streamed chat completion states no usage.
-	if strings.HasSuffix(target.Path, "/completions") && gjson.GetBytes(body, "stream").Bool() && !gjson.GetBytes(body, "stream_options.include_usage").Bool() {
+	if strings.HasSuffix(target.Path, "/completions") && gjson.GetBytes(body, "stream").Bool() &&
+		!gjson.GetBytes(body, "stream_options.include_usage").Bool() {
 		body, _ = sjson.SetBytes(body, "stream_options.include_usage", true) // fails only on a malformed path
 		call.hideUsage = true
 	}

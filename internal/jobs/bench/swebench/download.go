@@ -32,7 +32,8 @@ func Fetch(ctx context.Context, name, mirror, cache string) (string, error) {
 		err = errors.New("the answer is not a whole Parquet file")
 	}
 	if err != nil {
-		return "", fmt.Errorf("download %s: %w; give --instances a copy of the file, or name a mirror in %s", url, cmp.Or(errors.Unwrap(err), err), hub.MirrorVariable)
+		return "", fmt.Errorf("download %s: %w; give --instances a copy of the file, or name a mirror in %s", url,
+			cmp.Or(errors.Unwrap(err), err), hub.MirrorVariable)
 	}
 	return path, disk.Put(path, disk.State{Exists: true, Mode: 0o644, Data: string(data)})
 }
