@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"crypto/rand"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -126,12 +125,7 @@ const outputLifetime = 3 * 24 * time.Hour
 
 // newOutputDir names a folder for one run's command output, and removes those of old runs.
 func newOutputDir(parent string) string {
-	entries, _ := os.ReadDir(parent) // there may be none yet
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > outputLifetime {
-			_ = os.RemoveAll(filepath.Join(parent, entry.Name())) // the next run tries again
-		}
-	}
+	disk.RemoveOlder(parent, outputLifetime)
 	return filepath.Join(parent, shortID())
 }
 

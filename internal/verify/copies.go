@@ -138,12 +138,17 @@ func (c *check) cacheFolder() string {
 	return filepath.Join(c.opts.Cache, "gate", digest(c.project.Root))
 }
 
+// cacheLifetime is how long the build products of a workspace are kept after their last use.
+const cacheLifetime = 7 * 24 * time.Hour
+
 // lockCache returns the cache folder unless another check is using it, whose builds could pass for this one's.
 func (c *check) lockCache() string {
 	folder := c.cacheFolder()
 	if folder == "" || os.MkdirAll(folder, 0o700) != nil {
 		return ""
 	}
+	_ = os.Chtimes(folder, time.Now(), time.Now()) // at worst it is built again
+	disk.RemoveOlder(filepath.Dir(folder), cacheLifetime)
 	c.copies.lock = flock.New(filepath.Join(folder, "lock"))
 	if locked, _ := c.copies.lock.TryLock(); !locked {
 		return ""

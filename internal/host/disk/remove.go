@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // RemoveTree is os.RemoveAll, also for folders that forbid deleting their
@@ -19,4 +20,14 @@ func RemoveTree(root string) error {
 		return nil
 	})
 	return os.RemoveAll(root)
+}
+
+// RemoveOlder removes what has lain unchanged in a folder for longer than age. What it cannot remove waits for the next time.
+func RemoveOlder(dir string, age time.Duration) {
+	entries, _ := os.ReadDir(dir) // there may be none yet
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > age {
+			_ = RemoveTree(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
