@@ -74,7 +74,7 @@ func (c *check) gather(ctx context.Context) {
 		return
 	}
 	c.gathered, c.deadline = true, time.Now().Add(c.opts.Budget)
-	suites := c.suites(ctx)
+	suites := c.suites()
 	for _, s := range suites {
 		c.testNearest(ctx, s)
 	}

@@ -67,7 +67,7 @@ func (c *check) testFailures(ctx context.Context) (texts []string) {
 	if !c.goal.tests {
 		return nil
 	}
-	for _, s := range c.suites(ctx) {
+	for _, s := range c.suites() {
 		if units, wanted := c.nearest(s); wanted {
 			run := c.runBaseline(ctx, request{suite: s, units: units, timeout: longRun})
 			if run.TimedOut || slices.ContainsFunc(c.goal.among(table{c: run}.tests()), run.fails) {

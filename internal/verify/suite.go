@@ -48,13 +48,13 @@ type suite struct {
 }
 
 // suites returns those that the change can affect, its own first.
-func (c *check) suites(ctx context.Context) []*suite {
+func (c *check) suites() []*suite {
 	runners, changed := c.project.Runners(), pathsOf(c.changes)
 	// Any test may read a data file, or start a program in another language.
 	foreign := slices.ContainsFunc(changed, func(file string) bool {
 		return !slices.ContainsFunc(runners, func(r runner.Runner) bool { return r.Module().Speaks(file) })
 	})
-	related := c.relatedTests(ctx)
+	related := c.relatedTests()
 	var own, others []*suite
 	for _, r := range runners {
 		if s := c.newSuite(r, related); slices.ContainsFunc(changed, r.Module().Owns) || c.goal.tests {

@@ -58,7 +58,7 @@ func TestTheBudgetBoundsALargeSuite(t *testing.T) {
 	c := b.newCheck(t.Context())
 	defer c.close()
 	c.readChanges(t.Context())
-	s := c.suites(t.Context())[0]
+	s := c.suites()[0]
 	c.testNearest(t.Context(), s) // with a deadline that has passed
 	c.testRest(t.Context(), s)
 	if got := c.evidence.Summary(); !strings.Contains(got.Witness, "test_half") || got.Held != "5 existing tests pass, in 4 of 21 files or packages" {
@@ -122,7 +122,7 @@ func TestAHangFailsOnlyIfTheOldCodeEnds(t *testing.T) {
 	c := b.newCheck(t.Context())
 	defer c.close()
 	c.readChanges(t.Context())
-	r := request{suite: c.suites(t.Context())[0], cell: newCodeOldTests, timeout: time.Hour}
+	r := request{suite: c.suites()[0], cell: newCodeOldTests, timeout: time.Hour}
 	if !c.hangs(t.Context(), &table{batch: batch{request: r}}) || !strings.Contains(c.feedback[0], "timed out") {
 		t.Errorf("no hang was found: %q", c.feedback)
 	}

@@ -92,6 +92,9 @@ func (c *check) runTests(ctx context.Context, r request) *testRun {
 	if run.execution = c.runInCopy(ctx, tree, r.suite.Usage(), text, r.timeout); run.err != nil {
 		return run
 	}
+	if r.cell != newCodeOldTests { // the budget is for getting through the suite
+		c.deadline = c.deadline.Add(run.Duration)
+	}
 	run.Report = r.suite.Read(job, runner.Output{Text: run.text(), ExitCode: run.ExitCode})
 	c.dropShiftedLines(run)
 	for _, test := range slices.Clone(run.Tests) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/lists"
 	"twa/internal/code/terms"
 )
 
@@ -30,31 +31,65 @@ const minRelatedScore = 0.15
 
 // RelatedTests returns the test files that bear on changes, best first. It parses nothing.
 func (s *Snapshot) RelatedTests(changes ...Change) []RelatedTest {
-	return slices.DeleteFunc(s.RankTests(changes...), func(test RelatedTest) bool { return test.Score < minRelatedScore })
+	tests := s.tests()
+	return best(tests, s.relatednessToAny(tests, changes), minRelatedScore)
 }
 
-// RankTests is RelatedTests for a caller that would rather have a weak guess than none.
-func (s *Snapshot) RankTests(changes ...Change) []RelatedTest {
-	var tests []*File
-	for _, file := range s.Files {
-		if file.Role == Test && file.Size > 0 && holdsTests(file) {
-			tests = append(tests, file)
+// RankTests orders all test files by how likely they are to run some changed code, given its text.
+// The weights were fitted to the test files that real fixes touch.
+func (s *Snapshot) RankTests(code string, changes ...Change) []RelatedTest {
+	var names, paths []string
+	for _, change := range changes {
+		names, paths = append(names, change.Names...), append(paths, withoutExt(change.Path))
+	}
+	words := func(texts ...string) []terms.Term {
+		found := terms.In(strings.Join(texts, " "))
+		return found[:min(len(found), maxCodeWords)]
+	}
+	tests := s.tests()
+	scores := make([]float64, len(tests))
+	for _, sign := range []struct {
+		weight float64
+		shares []float64
+	}{
+		{1.2, s.relatednessToAny(tests, changes)},
+		{5.7, overlap(tests, wholeTerms(names), appendTextHits)},
+		{5.5, overlap(tests, words(names...), appendPathHits)},
+		{6.9, overlap(tests, words(paths...), appendPathHits)},
+		{7.6, overlap(tests, words(code), appendTextHits)},
+		{1.7, overlap(tests, words(code), appendPathHits)},
+	} {
+		for i, share := range sign.shares {
+			scores[i] += sign.weight * share
 		}
 	}
+	return best(tests, scores, 0)
+}
+
+const maxCodeWords = 2000
+
+func (s *Snapshot) tests() []*File {
+	return lists.Keep(s.Files, func(file *File) bool { return file.Role == Test && file.Size > 0 && holdsTests(file) })
+}
+
+func best(tests []*File, scores []float64, least float64) (related []RelatedTest) {
+	for i, test := range tests {
+		if scores[i] >= least {
+			related = append(related, RelatedTest{test.Path, scores[i]})
+		}
+	}
+	slices.SortStableFunc(related, func(a, b RelatedTest) int { return cmp.Compare(b.Score, a.Score) })
+	return related
+}
+
+func (s *Snapshot) relatednessToAny(tests []*File, changes []Change) []float64 {
 	scores := make([]float64, len(tests))
 	for _, change := range changes {
 		for i, score := range s.relatedness(tests, change) {
 			scores[i] = max(scores[i], score) + min(scores[i], score)/10
 		}
 	}
-	var related []RelatedTest
-	for i, test := range tests {
-		if scores[i] > 0 {
-			related = append(related, RelatedTest{test.Path, scores[i]})
-		}
-	}
-	slices.SortStableFunc(related, func(a, b RelatedTest) int { return cmp.Compare(b.Score, a.Score) })
-	return related
+	return scores
 }
 
 // holdsTests leaves out fixtures and helpers. Python, Go and Ruby mark a test
