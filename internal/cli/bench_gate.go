@@ -34,8 +34,8 @@ func benchGateCommand() *cobra.Command {
 		Short: "Score twa verify on patches whose grades are known",
 		Long: "Run twa verify, with no network, on graded patches and on reference fixes with their tests, and count its verdicts. " +
 			"A FILTER keeps the instances whose names contain it. The same command resumes a run that was stopped.",
-		Example: "  twa bench gate --instances verified --patches graded.jsonl.gz --output-dir runs/gate \\\n" +
-			"    --sample breaking=20,wrong=20,right=20,reference=20",
+		Example: "  twa bench gate --instances verified --patches graded.jsonl.gz \\\n" +
+			"    --output-dir runs/gate --sample breaking=20,right=20",
 		Args: cobra.ArbitraryArgs,
 		RunE: f.run,
 	}

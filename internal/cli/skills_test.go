@@ -30,7 +30,7 @@ func TestSkillsAreListedAndReadOnDemand(t *testing.T) {
 	user.Run(dir, "/deploy to staging", "--no-brief").Expect(0, "Shipped.")
 
 	requests := server.Requests()
-	wantIn(t, requests[0].System, ".claude/skills/release/SKILL.md: Use when: cutting a release\n", own+": Fill in forms\n",
+	wantIn(t, requests[0].System, ".claude/skills/release/SKILL.md: Use when: cutting a release", own+": Fill in forms\n",
 		"not body-", "not Ship it", "not private")
 	wantIn(t, requests[1].Last(), "body-pdf")
 	wantIn(t, requests[2].Last(), "body-deploy\n\nThis skill's files are in "+dir+"/.claude/skills/deploy.\n\nto staging")

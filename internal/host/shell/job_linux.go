@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // reservedPIDs is where the kernel starts again when it runs out of ids. Most
@@ -43,6 +44,7 @@ func (j *job) processes() []Process {
 type procStat struct {
 	name    string
 	zombie  bool
+	busy    bool // running, or waiting for the disk
 	session int
 	started uint64
 }
@@ -56,12 +58,20 @@ func readStat(pid string) (stat procStat, ok bool) {
 		return stat, false
 	}
 	stat.name, stat.zombie = string(data[open+1:end]), fields[0] == "Z"
+	stat.busy = fields[0] == "R" || fields[0] == "D"
 	stat.session, _ = strconv.Atoi(fields[3])
 	stat.started, _ = strconv.ParseUint(fields[19], 10, 64)
 	return stat, true
 }
 
 func carries(pid, mark string) bool {
-	environ, _ := os.ReadFile("/proc/" + pid + "/environ")
+	environ, err := os.ReadFile("/proc/" + pid + "/environ")
+	// A process has no environment in the middle of an exec, as when setsid has just started its program.
+	for try := 0; try < 20 && err == nil && len(environ) == 0; try++ {
+		if stat, _ := readStat(pid); stat.busy {
+			time.Sleep(time.Millisecond)
+		}
+		environ, err = os.ReadFile("/proc/" + pid + "/environ")
+	}
 	return bytes.Contains(environ, []byte(mark+"\x00"))
 }

@@ -169,7 +169,7 @@ jobs:
 	})
 	s.worker("-j", "2")
 	s.submit("jobs.yaml").Expect(0)
-	s.await().Expect(1, "2 validated, 2 error", "more than the limit of 8.0 MB; its files are in", "holds one of the worker's keys", "logs are too large")
+	s.await().Expect(1, "2 validated, 1 failed, 1 error", "more than the limit of 8.0 MB; its files are in", "put a secret into a file", "logs are too large")
 	s.fetch().Expect(1)
 	testenv.Git(t, s.dir, "apply", filepath.Join(s.out, "large.patch"))
 	if size := len(s.read("large.patch")); size < 2800<<10 || !strings.Contains(s.read("loud.patch"), "+mended") {
