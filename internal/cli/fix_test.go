@@ -28,7 +28,7 @@ func TestFixNeedsNoKeyUnlessItNeedsAModel(t *testing.T) {
 	user, dir := clitest.NewUser(t), sumModule(t)
 	wantIn(t, user.Run(dir, "fix", "--", "test", "-f", "go.mod").Expect(0, "Nothing fails.").Stdout, "not LLM calls")
 	user.Run(dir, "fix", "the", "bug").Expect(exit.Usage, `twa "fix the bug"`)
-	user.Run(dir, "fix", "--", "mkae").Expect(exit.Error, "cannot start")
+	user.Run(dir, "fix", "--", "no-such-program").Expect(exit.Error, "cannot start")
 	user.Run(dir, "fix", "--", "false").Expect(exit.Error, "needs a model")
 	user.Run(testenv.Dir(t, nil), "fix").Expect(exit.Error, "found no check")
 	if status := testenv.Git(t, dir, "status", "--porcelain"); status != "" {

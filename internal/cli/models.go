@@ -107,7 +107,8 @@ func listModels(settings config.Settings, words []string) (listed []listedModel)
 	table, own, now := catalog.Load(settings.Folders.Config), run.UserPrices(settings), time.Now()
 	models := table.All()
 	for id := range own {
-		models[id] = models[id] // it is listed even if the table lacks it
+		known := models[id]
+		models[id] = known // it is listed even if the table lacks it
 	}
 	defaults := map[string]bool{}
 	for _, p := range connect.Providers() {

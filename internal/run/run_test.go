@@ -108,9 +108,12 @@ func TestAChatUndoesOneTurnAndDiffsAll(t *testing.T) {
 	}
 	defer chat.Close()
 	send := func(text string) {
-		chat.Send(t.Context(), Request{
+		err := chat.Send(t.Context(), Request{
 			Input: Input{Text: text}, Inbox: func() []string { return nil }, Review: func(context.Context, []model.Call) error { return nil },
 		})
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 	send("renew a.txt")
 	send("once more")

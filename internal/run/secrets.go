@@ -47,7 +47,7 @@ func learnProject(secrets *secret.Masker, dir string) {
 		learnFolder(secrets, above)
 	}
 	queue := []string{dir}
-	for i := 0; i < min(len(queue), maxSecretFolders); i++ {
+	for i := 0; i < len(queue) && i < maxSecretFolders; i++ {
 		queue = append(queue, learnFolder(secrets, queue[i])...)
 	}
 }

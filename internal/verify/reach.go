@@ -123,7 +123,7 @@ func (c *check) measurePassingTests(ctx context.Context) {
 		}
 		helps := len(c.reachOf(coverage.Merge(most...)).Missed) < len(c.reach().Missed)
 		if helps && c.wantsReach() && len(passing) > 0 {
-			c.cover(c.runTests(ctx, run.request.only(passing[:min(len(passing), maxNamed)])))
+			c.cover(c.runTests(ctx, run.only(passing[:min(len(passing), maxNamed)])))
 		}
 	}
 }

@@ -40,7 +40,7 @@ func (c *check) checkSyntax() {
 // parseError passes over templates, and texts on which a parser would be slow.
 func parseError(file, text string) (err error) {
 	if text = plain.TrimBOM(text); len(text) > 1<<18 || strings.Contains(text, "{{") || plain.CheckBrackets(text) != nil {
-		return nil
+		return nil //nolint:nilerr // deep nesting is no syntax error
 	}
 	switch path.Ext(file) {
 	case ".yaml", ".yml":

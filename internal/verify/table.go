@@ -152,13 +152,13 @@ func (c *check) split(ctx context.Context, b batch) {
 // hangs blocks if tests that ran out of time end quickly on the old code.
 // Measuring slows them, so they get a second chance without it.
 func (c *check) hangs(ctx context.Context, t *table) bool {
-	quick := t.request.in(oldCodeOldTests)
+	quick := t.in(oldCodeOldTests)
 	quick.timeout /= 5
 	old := c.runTests(ctx, quick)
 	if !old.finished() || old.crashed() {
 		return false
 	}
-	again := t.request.in(newCodeOldTests)
+	again := t.in(newCodeOldTests)
 	again.timeout = max(5*old.Duration, 10*time.Second)
 	if t.c = c.runTests(ctx, again); !t.c.TimedOut {
 		return false

@@ -56,7 +56,7 @@ func writesOf(command []string, text string, read func(string) string) (files []
 		return nil, true
 	case oneOf(name, "touch tee rm sed"):
 		hasBackup := slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-i") && arg != "-i" })
-		return args, !hasBackup && !(name == "rm" && hasOption(args, "rR", "recursive"))
+		return args, !hasBackup && (name != "rm" || !hasOption(args, "rR", "recursive"))
 	case oneOf(name, "source ."):
 		return nil, len(args) == 1 && path.Base(args[0]) == "activate"
 	case isCheck(append([]string{name}, args...)):

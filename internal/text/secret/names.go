@@ -73,7 +73,7 @@ func isStandIn(value string) bool {
 
 // isPath must tell a path from base 64, which may also start with a slash.
 func isPath(value string) bool {
-	return hasPrefix(value, "./", "../", "~/") || hasPrefix(value, "/") && !(all(value, isBase64) && mixOf(value).random())
+	return hasPrefix(value, "./", "../", "~/") || hasPrefix(value, "/") && (!all(value, isBase64) || !mixOf(value).random())
 }
 
 // IsFile reports whether a file's name says that it holds secrets. Source code and

@@ -15,14 +15,10 @@ const (
 
 func (o Outcome) fails() bool { return o == Failed || o == Unloaded }
 
-// Row is one test in each cell of the table:
-
-//	old tests   new tests
-//
-// old code       A           B
-// new code       C           D
+// Row is one test's outcome in four runs.
 type Row struct {
-	A, B, C, D Outcome
+	A, B Outcome // on the old code: its old form, and its new form
+	C, D Outcome // the same on the new code
 	// Edited says that the test's own text has changed.
 	Edited bool
 }

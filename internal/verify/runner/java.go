@@ -98,7 +98,7 @@ func (r java) reports(job Job) (results, covered []string) {
 		case javaCoverage().MatchString(name):
 			covered = append(covered, name)
 		}
-		return nil
+		return nil //nolint:nilerr // a folder that cannot be read holds no report
 	})
 	return results, covered
 }

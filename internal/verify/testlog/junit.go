@@ -3,6 +3,7 @@ package testlog
 import (
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ func JUnit(report []byte) (cases []JUnitCase, err error) {
 	var suites []string
 	for {
 		token, err := decoder.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return cases, nil
 		} else if err != nil {
 			return cases, err
