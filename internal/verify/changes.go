@@ -27,7 +27,7 @@ func Since(start *snapshot.Snapshot) func(context.Context) (Changes, error) {
 		var omitted []snapshot.Omission
 		changes.Files, omitted, err = start.Source(ctx)
 		for _, o := range omitted {
-			if o.Reason != "build product" {
+			if o.Reason != snapshot.BuildProduct {
 				changes.Unread = append(changes.Unread, o.Path)
 			}
 		}

@@ -165,6 +165,9 @@ func (m manifest) before(now entry) version {
 // Omission is a changed file that was passed over.
 type Omission struct{ Path, Reason string }
 
+// BuildProduct is the Reason for a file that is no part of a change.
+const BuildProduct = "build product"
+
 // Source returns those of the Changes that belong in a patch or a commit, and names the rest.
 func (s *Snapshot) Source(ctx context.Context) (deltas []disk.Change, omitted []Omission, err error) {
 	changes, err := s.Changes(ctx)
@@ -180,7 +183,7 @@ func (s *Snapshot) SourceAmong(ctx context.Context, changes []Change) (deltas []
 	defer contents.close()
 	for _, c := range changes {
 		if c.Product {
-			omitted = append(omitted, Omission{c.Path, "build product"})
+			omitted = append(omitted, Omission{c.Path, BuildProduct})
 			continue
 		}
 		before, beforeErr := contents.load(c.Path, c.Before)
