@@ -38,6 +38,9 @@ type Request struct {
 	// on one whose reasoning is gone.
 	Require []string
 
+	// Final says that no later request will start with this one, so its end is not worth the premium for a cache write.
+	Final bool
+
 	// Conversation and Purpose label the call in the run log.
 	Conversation string
 	Purpose      string

@@ -74,7 +74,7 @@ func (c Client) body(req model.Request, marker *transport.CacheControl) body {
 		Model:     c.Server.Model,
 		Stream:    true,
 		MaxTokens: cmp.Or(req.Params.MaxOutputTokens, c.Info.MaxOutput, fallbackMaxOutput),
-		Messages:  messages(c.Server.History(req.Messages, transport.PortableID), marker),
+		Messages:  messages(c.Server.History(req.Messages, transport.PortableID), marker, req.Final),
 	}
 	if strings.TrimSpace(req.System) != "" {
 		b.System = []block{{Type: "text", Text: req.System, Cache: marker}}
@@ -106,8 +106,8 @@ func (b *body) setEffort(effort string, byBudget bool) {
 }
 
 // messages joins neighbours of one role, which puts a turn's results in one message.
-func messages(history []model.Message, marker *transport.CacheControl) (wire []message) {
-	points := transport.CachePoints(history)
+func messages(history []model.Message, marker *transport.CacheControl, final bool) (wire []message) {
+	points := transport.CachePoints(history, final)
 	for i, m := range history {
 		role, content := model.Assistant, assistantBlocks(m)
 		if m.Role != model.Assistant {

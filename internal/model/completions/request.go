@@ -81,7 +81,7 @@ func (c Client) messages(req model.Request) (wire []object) {
 		history = answerResults(history)
 	}
 	require := slices.Concat(c.Server.Dialect.Require, req.Require)
-	points := transport.CachePoints(history)
+	points := transport.CachePoints(history, req.Final)
 
 	// Marked or not, a text keeps one form, so that the prefix stays the same.
 	content := func(text string, _ bool) any { return text }

@@ -86,6 +86,18 @@ func TestAConversationKeepsToOneCache(t *testing.T) {
 	}
 }
 
+func TestAFinalRequestReadsTheCacheAndWritesNoMore(t *testing.T) {
+	for _, id := range []modeltest.Protocol{modeltest.Anthropic, "openrouter/anthropic/claude-sonnet-4.5"} {
+		r := newRig(t, id, modeltest.Say("one"), modeltest.Say("two"))
+		r.step()
+		r.add(model.Message{Role: model.User, Text: "Sum it up."})
+		r.request.Final = true
+		r.step()
+		contains(t, r.last().Get(`messages.#(role=="user")`).Raw, "cache_control")
+		lacks(t, r.last().Get("messages.@reverse.0").Raw, "cache_control")
+	}
+}
+
 func TestMistralGetsAReplyBetweenAResultAndTheUser(t *testing.T) {
 	r := newRig(t, "mistral/mistral-large-latest", modeltest.Say("ok")).withBareCall()
 	r.add(model.Message{Role: model.User, Text: "Now this."})

@@ -71,10 +71,12 @@ func validUTF8(text string) string {
 }
 
 // CachePoints returns the indexes of the messages that should carry a cache
-// marker: the last, and the one that ended the previous request. A marker looks
-// back only twenty blocks, which one wide turn can exceed.
-func CachePoints(history []model.Message) []int {
-	points := []int{len(history) - 1}
+// marker: the last, unless the request is final, and the one that ended the
+// previous request. A marker looks back only twenty blocks, which one wide turn can exceed.
+func CachePoints(history []model.Message, final bool) (points []int) {
+	if !final {
+		points = append(points, len(history)-1)
+	}
 	for i := len(history) - 2; i > 0; i-- {
 		if history[i].Role == model.Assistant {
 			return append(points, i-1)
