@@ -10,8 +10,11 @@ import (
 // WithoutLinks makes path absolute and follows the links in as much of it as exists.
 func WithoutLinks(path string) string {
 	path, _ = filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+	// Resolving looks at every part of a path, so one look first is cheaper for the many that are absent.
+	if _, err := os.Lstat(path); err == nil {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
 	}
 	if parent := filepath.Dir(path); parent != path {
 		return filepath.Join(WithoutLinks(parent), filepath.Base(path))

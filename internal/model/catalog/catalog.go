@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"sort"
 	"strings"
 )
 
@@ -107,10 +108,18 @@ func (c Catalog) All() map[string]Info {
 	return models
 }
 
+// find bisects a table, whose lines are sorted.
 func find(table, id string) Info {
-	_, rest, _ := strings.Cut(table, "\n"+id+"\t")
-	row, _, _ := strings.Cut(rest, "\n")
-	return parse(row)
+	lineAfter := func(at int) string {
+		_, rest, _ := strings.Cut(table[at:], "\n")
+		line, _, _ := strings.Cut(rest, "\n")
+		return line
+	}
+	at := sort.Search(len(table), func(at int) bool { return lineAfter(at) == "" || lineAfter(at) >= id+"\t" })
+	if row, ok := strings.CutPrefix(lineAfter(at), id+"\t"); ok {
+		return parse(row)
+	}
+	return Info{}
 }
 
 func parse(row string) (info Info) {

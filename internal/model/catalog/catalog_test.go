@@ -14,6 +14,9 @@ func TestEveryRowIsSound(t *testing.T) {
 		t.Errorf("%d of %d rows can be read", len(models), rows)
 	}
 	for id, info := range models {
+		if find(builtIn, id).Price == nil || find(builtIn, id+"\x01").Price != nil {
+			t.Errorf("%s is not found by its exact id alone", id)
+		}
 		if p := info.Price; p.CacheWrite < p.Input || p.Tiers[model.Flex].Input > p.Input {
 			t.Errorf("%s: %+v", id, p)
 		}
