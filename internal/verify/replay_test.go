@@ -37,6 +37,26 @@ func TestTheModelsCheckAsWitness(t *testing.T) {
 	})
 }
 
+func TestAThrowawayCheckOfCompiledCode(t *testing.T) {
+	needSeal(t)
+	runScenarios(t, files{"go.mod": "module m\n\ngo 1.22\n", "m.go": "package m\n\nfunc Half(a int) int {\n\treturn a / 3\n}\n"}, []scenario{
+		{name: "Go", change: files{"m.go": "package m\n\nfunc Half(a int) int {\n\treturn a / 2\n}\n"}, verdict: passed, said: []string{"m.go::Half"},
+			commands: []string{"cat > z_test.go <<'END'\n" + goTestFile("m", "", "TestHalf: Half(4) == 2") + "END\ngo test .; s=$?; rm z_test.go; exit $s"}},
+	})
+	need(t, "gcov")
+	project := files{"calc.h": "int add(int, int);\nint half(int);\n", "calc.c": cCalc}
+	check := func(condition string) []string {
+		return []string{"t=$(mktemp -d); cat > $t/t.c <<'END'\n" + cProgram(condition) + "END\ncc -I. -o $t/t $t/t.c calc.c && $t/t"}
+	}
+	mended := replaced(project, "calc.c", "/ 3", "/ 2")
+	runScenarios(t, project, []scenario{
+		{name: "C", change: mended, commands: check("half(4) == 2"), verdict: passed, said: []string{"Reached: calc.c::half"}},
+		{name: "C that passes before too", change: mended, commands: check("half(0) == 0"), verdict: notVerified},
+		{name: "C that runs a part", change: replaced(mended, "calc.c", "a + b", "a - b"), commands: check("half(4) == 2"),
+			verdict: notVerified, said: []string{"ran calc.c::add"}},
+	})
+}
+
 func TestTheUsersCheckMustPass(t *testing.T) {
 	need(t, "python3")
 	needSeal(t)

@@ -7,9 +7,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"twa/internal/base/lazy"
 	"twa/internal/base/lists"
+	"twa/internal/verify/coverage"
 	"twa/internal/verify/testlog"
 )
 
@@ -20,13 +22,17 @@ type goTest struct {
 	module
 	modules []string // the folders of all the project's modules
 	own     ownCall
+	// importers returns the folders of the packages that import each path.
+	importers func() map[string][]string
 }
 
 func newGoTest(m module) Runner {
 	if m.program("go") == "" {
 		return nil
 	}
-	return goTest{m, m.foldersWith("go.mod"), m.ownCallOf("go", "test")}
+	r := goTest{module: m, modules: m.foldersWith("go.mod"), own: m.ownCallOf("go", "test")}
+	r.importers = sync.OnceValue(r.readImporters)
+	return r
 }
 
 func (r goTest) Module() Module { return Module{r.dir, []string{".go"}} }
@@ -60,19 +66,28 @@ func (r goTest) UnitOf(file string) string {
 
 // Units orders the packages by how many imports lie between them and the change.
 func (r goTest) Units(changed []string) []string {
-	sources := lists.Keep(r.Files, r.builds)
-	packages := collect(sources, path.Dir)
+	packages := collect(lists.Keep(r.Files, r.builds), path.Dir)
+	near := r.withImporters(collect(changed, func(file string) string { return innermost(file, append(packages, path.Dir(file))) }))
+	return lists.Distinct(append(lists.Keep(near, func(dir string) bool { return slices.Contains(packages, dir) }), packages...))
+}
+
+// withImporters returns some packages and then all that import them, the nearest first.
+func (r goTest) withImporters(packages []string) []string {
+	importers := r.importers()
+	for i := 0; i < len(packages); i++ {
+		packages = lists.Distinct(append(packages, importers[r.importPath(packages[i])]...))
+	}
+	return packages
+}
+
+func (r goTest) readImporters() map[string][]string {
 	importers := map[string][]string{}
-	for _, file := range sources {
+	for _, file := range lists.Keep(r.Files, func(file string) bool { return hasEnding(file, ".go") }) {
 		for _, m := range goImport().FindAllStringSubmatch(r.read(file), -1) {
 			importers[m[1]] = append(importers[m[1]], path.Dir(file))
 		}
 	}
-	near := collect(changed, func(file string) string { return innermost(file, append(packages, path.Dir(file))) })
-	for i := 0; i < len(near); i++ {
-		near = lists.Distinct(append(near, importers[r.importPath(near[i])]...))
-	}
-	return lists.Distinct(append(lists.Keep(near, func(dir string) bool { return slices.Contains(packages, dir) }), packages...))
+	return importers
 }
 
 var goImport = lazy.Regexp(`(?m)^(?:import )?\t?(?:[\w.]+ )?"([^"\s]+)"`)
@@ -136,7 +151,17 @@ func (r goTest) Read(job Job, output Output) Report {
 	}
 	log := events.log
 	log.Aborted = log.Aborted || output.ExitCode != 0 && len(events.failing) == 0
-	return Report{Log: log, Text: events.text.String(), Coverage: job.ReadGo(r.watched(job))}
+	covered := job.ReadGo(r.watched(job))
+	for name, file := range covered { // a profile also lists the packages that no test has linked
+		if len(coverage.Files{name: file}.Executed()) > 0 {
+			continue
+		}
+		users := r.withImporters([]string{path.Dir(name)})
+		if !slices.ContainsFunc(log.Tests, func(test testlog.Test) bool { return test.Name != "" && slices.Contains(users, test.Suite) }) {
+			covered[name] = coverage.File{}
+		}
+	}
+	return Report{Log: log, Text: events.text.String(), Coverage: covered}
 }
 
 func (r goTest) Plain(files []string) (command, logFormat string) {

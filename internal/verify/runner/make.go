@@ -109,16 +109,21 @@ func (r makeTest) Command(job Job) (string, error) {
 	if report == "" || r.program("gcov") == "" {
 		return r.Usage(), err
 	}
-	// A Makefile may set its own flags, but it finds its compiler on the PATH.
+	wrap, wrapErr := r.instrumentC(job)
+	lines := []string{r.in(coverage.ClearGcov), wrap, "make " + r.target, "code=$?", report, "exit $code"}
+	return strings.Join(lines, "\n"), errors.Join(err, wrapErr)
+}
+
+// instrumentC returns the line after which C and C++ are compiled for gcov.
+// A Makefile or a command may set its own flags, but it finds its compiler on the PATH.
+func (p Project) instrumentC(job Job) (line string, err error) {
 	for _, name := range []string{"cc", "c++", "gcc", "g++"} {
-		if compiler := r.program(name); compiler != "" {
-			wrapper := "#!/bin/sh\n" + words("exec env", "PATH="+r.Getenv("PATH"), compiler) + " --coverage \"$@\"\n"
+		if compiler := p.program(name); compiler != "" {
+			wrapper := "#!/bin/sh\n" + words("exec env", "PATH="+p.Getenv("PATH"), compiler) + " --coverage \"$@\"\n"
 			err = errors.Join(err, os.WriteFile(filepath.Join(job.Dir, name), []byte(wrapper), 0o700)) //nolint:gosec // it is a program
 		}
 	}
-	return strings.Join([]string{
-		r.in(coverage.ClearGcov), "PATH=" + script.Quote(job.Dir) + `:"$PATH" make ` + r.target, "code=$?", report, "exit $code",
-	}, "\n"), err
+	return "export PATH=" + script.Quote(job.Dir) + `:"$PATH"`, err
 }
 
 // Read cannot tell a failed build from a failed test.

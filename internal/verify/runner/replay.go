@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,14 +18,27 @@ func (p Project) Replay(job Job, command string) (string, error) {
 		flags := "'" + strings.Join(r.coverageFlags(job), "' '") + "'"
 		lines += `export GOFLAGS="$GOFLAGS "` + script.Quote(flags) + "\n"
 	}
-	return lines + p.replayNode(job) + keepProbe(command), err
+	command, cErr := p.replayC(job, keepProbe(command))
+	return lines + p.replayNode(job) + command, errors.Join(err, cErr)
+}
+
+// replayC measures what a command compiles, in the copy or in a temporary folder. Both lie beside the job's folder.
+func (p Project) replayC(job Job, command string) (string, error) {
+	if !slices.ContainsFunc(job.Changed, Module{Endings: cEndings()}.Speaks) || p.program("gcov") == "" {
+		return command, nil
+	}
+	wrap, err := p.instrumentC(job)
+	around := "cd " + script.Quote(filepath.Dir(job.Dir))
+	return strings.Join([]string{
+		"(" + around + " && " + coverage.ClearGcov + ")", wrap, "(", command, ")", "code=$?", around, job.GcovScript(), "exit $code",
+	}, "\n"), err
 }
 
 // Replayed returns what that script ran.
 func (p Project) Replayed(job Job) coverage.Files {
 	outside, byTest := job.ReadPython()
 	inNode, _ := p.readNode(job)
-	all := append(slices.Collect(maps.Values(byTest)), outside, inNode)
+	all := append(slices.Collect(maps.Values(byTest)), outside, inNode, job.ReadGcov(func(string) bool { return false }))
 	if r, ok := p.watchedGoModule(job); ok {
 		all = append(all, job.ReadGo(r.watched(job)))
 	}
