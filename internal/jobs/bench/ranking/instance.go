@@ -19,6 +19,8 @@ type Instance struct {
 	Repo   string `json:"repo"`
 	Commit string `json:"base_commit"`
 	Task   string `json:"problem_statement"`
+	// ApplyFirst is a patch that puts the fault back, if Commit is already fixed.
+	ApplyFirst string `json:"apply_first"`
 	// Patch is the fix, in SWE-bench's own schema. Files and Lines are derived from it if absent.
 	Patch string   `json:"patch"`
 	Files []string `json:"gold_files"`

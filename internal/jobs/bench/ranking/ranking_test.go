@@ -175,3 +175,34 @@ func TestCrossValidationHoldsOut(t *testing.T) {
 		}
 	}
 }
+
+func TestApplyFirstPutsTheFaultBackAndHidesHistory(t *testing.T) {
+	files := map[string]string{"cart.py": "def total():\n    return 1\n"}
+	for i := range 20 { // a smaller tree gets no history at all
+		files[fmt.Sprint(i, ".py")] = ""
+	}
+	origin := testenv.Repo(t, files)
+	const fault = "--- a/cart.py\n+++ b/cart.py\n@@ -1,2 +1,2 @@\n def total():\n-    return 1\n+    return 0\n"
+	plain := Instance{ID: "plain", Repo: "a/b", Commit: "HEAD", Task: "total is zero", Files: []string{"cart.py"}}
+	patched, broken := plain, plain
+	patched.ID, patched.ApplyFirst = "patched", fault
+	broken.ID, broken.ApplyFirst = "broken", strings.ReplaceAll(fault, "total", "other")
+
+	before, seen := testenv.Git(t, origin, "count-objects"), map[string]string{}
+	options := Options{Repos: origin, Ranker: locate.Ranker{Weights: locate.DefaultWeights()}}
+	options.Ranked = func(in Instance, snapshot *index.Snapshot, _ *locate.Ranking) {
+		text, _ := snapshot.Text("cart.py")
+		commits, _ := snapshot.History(t.Context())
+		seen[in.ID] = fmt.Sprint(strings.Fields(string(text))[3], " ", len(commits) > 0)
+	}
+	results, err := Run(t.Context(), []Instance{plain, patched, broken}, options)
+	if want := map[string]string{"plain": "1 true", "patched": "0 false"}; err != nil || !reflect.DeepEqual(seen, want) {
+		t.Fatalf("got %v, %v", seen, err)
+	}
+	if !strings.Contains(fmt.Sprint(results[2].Err), "apply_first") {
+		t.Errorf("a patch that does not apply gave %v", results[2].Err)
+	}
+	if testenv.Git(t, origin, "count-objects") != before || testenv.Git(t, origin, "status", "--porcelain") != "" {
+		t.Error("the clone was changed")
+	}
+}

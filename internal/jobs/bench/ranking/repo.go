@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,26 +17,50 @@ import (
 // repo is an index.Tree that reads the files of a commit straight from git's
 // objects, so the repository is never changed.
 type repo struct {
-	gitDir string
-	// commit is the commit that List lists.
-	commit string
+	git git.Repo
+	// scratch holds the index and the objects that a patch makes.
+	scratch string
+	// commit is the commit that List lists, and patch what it applies to it first, if anything.
+	commit, patch string
 
 	mu      sync.Mutex
-	blobs   map[uint64]string // object names, by the version that stands for them
+	blobs   map[uint64]blob // by the version that stands for them
 	objects *git.Objects
 }
 
-func openRepo(ctx context.Context, gitDir string) *repo {
-	return &repo{gitDir: gitDir, blobs: map[uint64]string{}, objects: git.Repo{GitDir: gitDir}.Objects(ctx)}
+// blob is the content of a file. Its size is negative if the clone lacks it.
+type blob struct {
+	name string
+	size int64
 }
 
-func (r *repo) close() { r.objects.Close() }
+func openRepo(ctx context.Context, gitDir string) (*repo, error) {
+	objects, err := git.Repo{GitDir: gitDir}.Line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "objects")
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "twa-locate-")
+	if err != nil {
+		return nil, err
+	}
+	g := git.Repo{Dir: scratch, Env: []string{
+		"GIT_INDEX_FILE=" + filepath.Join(scratch, "index"), "GIT_OBJECT_DIRECTORY=" + scratch,
+		`GIT_ALTERNATE_OBJECT_DIRECTORIES="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(objects) + `"`,
+	}}
+	g.GitDir, err = filepath.Abs(gitDir)
+	return &repo{git: g, scratch: scratch, blobs: map[uint64]blob{}, objects: g.Objects(ctx)}, err
+}
+
+func (r *repo) close() {
+	r.objects.Close()
+	_ = os.RemoveAll(r.scratch) // it is a temporary folder
+}
 
 // commitTime returns when a commit was made, in seconds.
 func (r *repo) commitTime(commit string) (int64, error) {
 	var object bytes.Buffer
 	if strings.ContainsAny(commit, " \n") || strings.HasPrefix(commit, "-") || r.object(commit+"^{commit}", 1<<20, &object) != nil {
-		return 0, fmt.Errorf("%s has no commit %s", r.gitDir, commit)
+		return 0, fmt.Errorf("%s has no commit %s", r.git.GitDir, commit)
 	}
 	_, committer, _ := strings.Cut(object.String(), "\ncommitter ")
 	_, date, _ := strings.Cut(committer, "> ")
@@ -44,41 +70,82 @@ func (r *repo) commitTime(commit string) (int64, error) {
 
 // List implements index.Tree.
 func (r *repo) List(ctx context.Context) ([]index.Entry, string, error) {
-	out, err := git.Repo{GitDir: r.gitDir}.Run(ctx, "ls-tree", "-r", "-l", "-z", r.commit)
+	out, err := r.listing(ctx)
 	if err != nil {
-		return nil, "", fmt.Errorf("list %s in %s: %w", r.commit, r.gitDir, err)
+		return nil, "", fmt.Errorf("list %s in %s: %w", r.commit, r.git.GitDir, err)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var entries []index.Entry
+	var listed, entries []index.Entry
+	var unknown strings.Builder
 	for _, line := range git.Records(out) {
 		about, path, _ := strings.Cut(line, "\t")
-		fields := strings.Fields(about) // mode, type, object, size
-		if len(fields) != 4 || !strings.HasPrefix(fields[0], "100") {
+		fields := strings.Fields(strings.Replace(about, " blob", "", 1)) // mode, object
+		if len(fields) < 2 || !strings.HasPrefix(fields[0], "100") {
 			continue
 		}
-		size, err := strconv.ParseInt(fields[3], 10, 64)
-		if err != nil {
-			continue // the clone lacks this file
+		version := versionOf(fields[1])
+		if _, known := r.blobs[version]; !known {
+			fmt.Fprintln(&unknown, fields[1])
 		}
-		version, _ := strconv.ParseUint(fields[2][:16], 16, 64)
-		if r.blobs[version] == "" {
-			r.blobs[version] = strings.Clone(fields[2])
+		listed = append(listed, index.Entry{Path: strings.Clone(path), Version: version})
+	}
+	if err := r.measure(ctx, unknown.String()); err != nil {
+		return nil, "", err
+	}
+	for _, entry := range listed {
+		if entry.Size = r.blobs[entry.Version].size; entry.Size >= 0 {
+			entries = append(entries, entry)
 		}
-		entries = append(entries, index.Entry{Path: strings.Clone(path), Size: size, Version: version})
 	}
 	return entries, "", nil
 }
 
-// Repository implements index.Tree. History ends at the commit, so it cannot hold the fix.
+func (r *repo) listing(ctx context.Context) (string, error) {
+	if r.patch == "" {
+		return r.git.Run(ctx, "ls-tree", "-r", "-z", r.commit)
+	}
+	if _, err := r.git.Run(ctx, "read-tree", r.commit); err != nil {
+		return "", err
+	}
+	if _, err := r.git.Pipe(ctx, strings.NewReader(r.patch), "apply", "--cached", "--whitespace=nowarn"); err != nil {
+		return "", fmt.Errorf("apply_first: %w", err)
+	}
+	return r.git.Run(ctx, "ls-files", "--stage", "-z")
+}
+
+// measure records the blobs that are named, one a line. Sizes are most of the cost of a listing, so each is asked for once.
+func (r *repo) measure(ctx context.Context, names string) error {
+	out, err := r.git.Pipe(ctx, strings.NewReader(names), "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
+	for line := range strings.Lines(out) {
+		name, answer, _ := strings.Cut(strings.TrimSpace(line), " ")
+		size, missing := strconv.ParseInt(answer, 10, 64)
+		if missing != nil {
+			size = -1
+		}
+		r.blobs[versionOf(name)] = blob{name, size}
+	}
+	return err
+}
+
+func versionOf(object string) uint64 {
+	version, _ := strconv.ParseUint(object[:min(len(object), 16)], 16, 64)
+	return version
+}
+
+// Repository implements index.Tree. History ends at the commit, so it cannot hold
+// the fix. A commit that needs a patch to show the fault does hold it, and gets no history.
 func (r *repo) Repository() (dir, revision string) {
-	return strings.TrimSuffix(r.gitDir, "/.git"), r.commit
+	if r.patch != "" {
+		return "", ""
+	}
+	return strings.TrimSuffix(r.git.GitDir, "/.git"), r.commit
 }
 
 // Read implements index.Tree.
 func (r *repo) Read(entry index.Entry, limit int64, into *bytes.Buffer) error {
 	r.mu.Lock()
-	name := r.blobs[entry.Version]
+	name := r.blobs[entry.Version].name
 	r.mu.Unlock()
 	return r.object(name, limit, into)
 }

@@ -25,6 +25,8 @@ type Options struct {
 	Repos    string
 	CacheDir string
 	Ranker   locate.Ranker
+	// Ranked, if set, is given each ranking. It is called concurrently.
+	Ranked func(Instance, *index.Snapshot, *locate.Ranking)
 	// Done, if set, is called after each instance, one call at a time.
 	Done func(Result)
 }
@@ -107,7 +109,10 @@ func runRepo(ctx context.Context, instances []Instance, options Options, done fu
 	if err != nil {
 		return err
 	}
-	repo := openRepo(ctx, gitDir)
+	repo, err := openRepo(ctx, gitDir)
+	if err != nil {
+		return err
+	}
 	defer repo.close()
 
 	times := map[string]int64{}
@@ -122,11 +127,11 @@ func runRepo(ctx context.Context, instances []Instance, options Options, done fu
 	ix := index.New(repo, gitDir, options.CacheDir)
 	ix.Patient = true
 	for _, instance := range instances {
-		repo.commit = instance.Commit
+		repo.commit, repo.patch = instance.Commit, instance.ApplyFirst
 		result := Result{Instance: instance}
 		snapshot, err := ix.SnapshotWithHistory(ctx)
 		if err == nil {
-			err = result.measure(ctx, snapshot, options.Ranker)
+			err = result.measure(ctx, snapshot, options)
 			result.BM25.Files = depth(bm25(snapshot, result.Task), result.Files)
 		}
 		if result.Err = err; ctx.Err() != nil {
@@ -137,14 +142,17 @@ func runRepo(ctx context.Context, instances []Instance, options Options, done fu
 	return nil
 }
 
-func (r *Result) measure(ctx context.Context, snapshot *index.Snapshot, ranker locate.Ranker) error {
+func (r *Result) measure(ctx context.Context, snapshot *index.Snapshot, options Options) error {
 	r.Files = slices.DeleteFunc(slices.Clone(r.Files), func(file string) bool { return snapshot.File(file) == nil })
 	if len(r.Files) == 0 {
 		return fmt.Errorf("the fix edits no file that exists at %s", r.Commit)
 	}
-	ranking, err := ranker.Rank(ctx, snapshot, r.Task)
+	ranking, err := options.Ranker.Rank(ctx, snapshot, r.Task)
 	if err != nil {
 		return err
+	}
+	if options.Ranked != nil {
+		options.Ranked(r.Instance, snapshot, ranking)
 	}
 	r.Brief = scoreBrief(brief.Compose(snapshot, ranking, brief.Input{Task: r.Task}), r.Instance)
 	edited := r.editedDefinitions(snapshot)
@@ -153,7 +161,7 @@ func (r *Result) measure(ctx context.Context, snapshot *index.Snapshot, ranker l
 	if len(ranking.Files) > 0 {
 		r.Confidence = ranking.Files[0].Score
 	}
-	if ranker.Thorough {
+	if options.Ranker.Thorough {
 		r.FileExamples = hardest(ranking.Files, r.Files)
 		for _, symbol := range ranking.Symbols {
 			r.SymbolExamples = append(r.SymbolExamples, Example{symbol.Path, symbol.Name, symbol.Features, edited[place{symbol.Path, symbol.Start}]})
