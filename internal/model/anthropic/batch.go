@@ -44,18 +44,30 @@ type BatchClient struct {
 	mu       sync.Mutex
 	lastSent time.Time
 	slow     bool
+	answered []ticket // kept until the caller has had time to log their replies
+}
+
+// Close forgets the replies that have been returned. Until then, or the next request, a resume can collect them again.
+func (c *BatchClient) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, ticket := range c.answered {
+		ticket.release(true)
+	}
+	c.answered = nil
 }
 
 // Complete implements model.Client.
 func (c *BatchClient) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
+	c.Close()
 	body := c.body(req, c.cacheMarker(req))
 	body.Stream = false
 	exchange, err := c.begin(transport.AnthropicURL(c.Server.BaseURL).JoinPath("batches"), req, body)
 	if err != nil {
 		return model.Reply{}, err
 	}
-	result, resumed, err := c.await(ctx, exchange, req)
-	if resumed && errors.Is(err, errGone) { // as an interrupt leaves it
+	result, inherited, err := c.await(ctx, exchange, req)
+	if inherited && errors.Is(err, errGone) { // as an interrupt or a kill leaves it
 		result, _, err = c.await(ctx, exchange, req)
 	}
 	if err != nil {
@@ -87,8 +99,10 @@ func (c *BatchClient) cacheMarker(req model.Request) *transport.CacheControl {
 	return marker
 }
 
-// await returns the request's result. Resumed says that an earlier process had sent it.
-func (c *BatchClient) await(ctx context.Context, e *transport.Exchange, req model.Request) (result gjson.Result, resumed bool, err error) {
+// await returns the request's result. Inherited says that an attempt which was cut short had sent it.
+func (c *BatchClient) await(ctx context.Context, e *transport.Exchange, req model.Request) (
+	result gjson.Result, inherited bool, err error,
+) {
 	// The digest leaves out what a resume may change: the cache markers, and the output limit that a budget sets.
 	req.Params.MaxOutputTokens = 0
 	q := queue(filepath.Join(c.Folder, digest(c.Server.BaseURL.String(), c.Server.Key, c.Server.Headers)))
@@ -96,28 +110,35 @@ func (c *BatchClient) await(ctx context.Context, e *transport.Exchange, req mode
 	if err != nil {
 		return result, false, fmt.Errorf("queueing the request for a batch: %w", err)
 	}
-	id := q.batchOf(ticket.name)
-	if resumed = id != ""; !resumed {
+	b := q.batchOf(ticket.name)
+	if inherited = b != nil; !inherited {
 		c.notify("Waiting to send a half-price batch")
 		if err = sleep(ctx, c.Gather); err == nil {
-			id, err = ticket.send(ctx, func(requests map[string][]byte) (string, error) { return c.create(ctx, e, requests) })
+			b, err = ticket.send(ctx, func(requests map[string][]byte) (string, error) { return c.create(ctx, e, requests) })
 		}
 	}
 	if err == nil {
-		result, err = c.collect(ctx, e, id, ticket.name)
+		inherited = inherited || b.ID == ""
+		result, err = c.collect(ctx, e, *b, b.customID(ticket.name))
+	}
+	if result.Get("type").Str == "succeeded" {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.answered = append(c.answered, ticket)
+		return result, inherited, nil
 	}
 	if unwanted := ticket.release(err == nil || errors.Is(err, errGone)); unwanted != "" && ctx.Err() != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelLimit)
 		defer cancel()
 		_, _ = e.Beside(c.address(unwanted, "cancel"), []byte("{}")).JSON(ctx) // if this fails, a resume gets the reply
 	}
-	return result, resumed, err
+	return result, inherited, err
 }
 
 func (c *BatchClient) create(ctx context.Context, e *transport.Exchange, requests map[string][]byte) (string, error) {
 	var list []map[string]any
-	for _, name := range slices.Sorted(maps.Keys(requests)) {
-		list = append(list, map[string]any{"custom_id": name, "params": json.RawMessage(requests[name])})
+	for _, id := range slices.Sorted(maps.Keys(requests)) {
+		list = append(list, map[string]any{"custom_id": id, "params": json.RawMessage(requests[id])})
 	}
 	body, err := rawjson.Marshal(map[string]any{"requests": list})
 	if err != nil {
@@ -125,8 +146,8 @@ func (c *BatchClient) create(ctx context.Context, e *transport.Exchange, request
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), createLimit)
 	defer cancel()
-	batch, err := e.Beside(c.address(), body).JSON(ctx)
-	switch id := batch.Get("id").Str; {
+	created, err := e.Beside(c.address(), body).JSON(ctx)
+	switch id := created.Get("id").Str; {
 	case isNotFound(err), err == nil && id == "":
 		return "", fmt.Errorf("%s has no Message Batches, which --half-price needs", transport.Display(c.Server.BaseURL))
 	default:
@@ -135,9 +156,13 @@ func (c *BatchClient) create(ctx context.Context, e *transport.Exchange, request
 }
 
 // collect waits out any failure that may pass, since the request is already paid for.
-func (c *BatchClient) collect(ctx context.Context, e *transport.Exchange, id, name string) (gjson.Result, error) {
+func (c *BatchClient) collect(ctx context.Context, e *transport.Exchange, b batch, customID string) (gjson.Result, error) {
+	id, poll := b.ID, func() (gjson.Result, error) { return c.poll(ctx, e, b.ID, customID) }
+	if id == "" {
+		id, poll = "of "+b.Sent.Local().Format(time.TimeOnly), c.search(ctx, e, b, customID)
+	}
 	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
-		result, err := c.poll(ctx, e, id, name)
+		result, err := poll()
 		_, transient := model.ErrorOfKind(err, model.Transient)
 		switch {
 		case isNotFound(err), result.Get("type").Str == "canceled":
@@ -158,12 +183,13 @@ func (c *BatchClient) collect(ctx context.Context, e *transport.Exchange, id, na
 
 // poll returns no result while the batch is in progress. It does not follow
 // results_url, which could lead the key to another host.
-func (c *BatchClient) poll(ctx context.Context, e *transport.Exchange, id, name string) (gjson.Result, error) {
-	batch, err := e.Beside(c.address(id), nil).JSON(ctx)
-	if err != nil || batch.Get("processing_status").Str != "ended" {
+func (c *BatchClient) poll(ctx context.Context, e *transport.Exchange, id, customID string) (gjson.Result, error) {
+	state, err := e.Beside(c.address(id), nil).JSON(ctx)
+	if err != nil || state.Get("processing_status").Str != "ended" {
 		return gjson.Result{}, err
 	}
-	line, err := e.Beside(c.address(id, "results"), nil).Find(ctx, func(line gjson.Result) bool { return line.Get("custom_id").Str == name })
+	wanted := func(line gjson.Result) bool { return line.Get("custom_id").Str == customID }
+	line, err := e.Beside(c.address(id, "results"), nil).Find(ctx, wanted)
 	if err == nil && !line.Get("result").Exists() {
 		err = fmt.Errorf("%s has no result for the request: %w", id, errGone)
 	}
@@ -182,7 +208,7 @@ func (c *BatchClient) notify(text string) {
 
 func isNotFound(err error) bool {
 	failure, ok := errors.AsType[*model.Error](err)
-	return ok && failure.Status == http.StatusNotFound
+	return ok && (failure.Status == http.StatusNotFound || failure.Status == http.StatusMethodNotAllowed)
 }
 
 func digest(values ...any) string {

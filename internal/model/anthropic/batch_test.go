@@ -3,6 +3,7 @@ package anthropic
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -53,7 +54,11 @@ func until(condition func() bool) {
 // start sends a request that waits for others, and returns what interrupts it and what awaits its end.
 func (a account) start(t *testing.T, text string) (interrupt func(), wait func() (model.Reply, error)) {
 	ctx, cancel := context.WithCancel(t.Context())
-	wait = sync.OnceValues(func() (model.Reply, error) { return a.client(2*time.Second).Complete(ctx, asking(text)) })
+	wait = sync.OnceValues(func() (model.Reply, error) {
+		client := a.client(2 * time.Second)
+		defer client.Close()
+		return client.Complete(ctx, asking(text))
+	})
 	go func() { _, _ = wait() }()
 	return cancel, wait
 }
@@ -80,6 +85,7 @@ func TestAReplyFromABatch(t *testing.T) {
 			t.Errorf("batch %d: %s", i, batch.Requests[0].Body)
 		}
 	}
+	client.Close()
 	if left := a.files(".*"); left > 0 {
 		t.Errorf("%d files are left in the queue", left)
 	}
@@ -121,7 +127,7 @@ func TestABatchIsCancelledWhenNobodyWantsIt(t *testing.T) {
 	a.Hold(true)
 	interruptOne, one := a.start(t, "one")
 	interruptTwo, two := a.start(t, "two")
-	until(func() bool { return a.files(batchFile) == 2 })
+	until(func() bool { return len(a.Created()) == 1 })
 	interruptOne()
 	if _, err := one(); !errors.Is(err, context.Canceled) || a.Created()[0].Cancelled {
 		t.Errorf("after %v, the other's batch is %+v", err, a.Created())
@@ -142,7 +148,7 @@ func TestAReplyThatWasPaidForIsTakenOver(t *testing.T) {
 	a.Hold(true)
 	interrupt, one := a.start(t, "one")
 	_, two := a.start(t, "two")
-	until(func() bool { return a.files(batchFile) == 2 })
+	until(func() bool { return len(a.Created()) == 1 })
 	interrupt()
 	_, _ = one()
 	a.Hold(false)
@@ -162,5 +168,51 @@ func TestTheRequestOfADeadProcessIsNotSent(t *testing.T) {
 	}
 	if _, err := wait(); err != nil || len(a.Created()[0].Requests) != 1 || a.files(".*") > 0 {
 		t.Errorf("got %v and %+v", err, a.Created())
+	}
+}
+
+func numbered(req modeltest.Request) modeltest.Reply { return modeltest.Say(fmt.Sprint(req.N)) }
+
+func (a account) ask(t *testing.T, text string) (string, error) {
+	client := a.client(0)
+	defer client.Close()
+	got, err := client.Complete(t.Context(), asking(text))
+	return got.Message.Text, err
+}
+
+func TestABatchWhoseIDWasLostIsFoundAmongItsLikes(t *testing.T) {
+	a := newAccount(t, numbered)
+	_, _ = a.ask(t, "same")
+	a.LoseNextAnswer(func() {})
+	if _, err := a.ask(t, "same"); !mayHaveWorked(err) {
+		t.Fatalf("got %v", err)
+	}
+	_, _ = a.ask(t, "other")
+	if got, err := a.ask(t, "same"); got != "1" || len(a.Created()) != 3 || a.files(".*") > 0 {
+		t.Errorf("got reply %q and %v, from %d batches", got, err, len(a.Created()))
+	}
+}
+
+func TestABatchThatNeverArrivedIsSentAgain(t *testing.T) {
+	a := newAccount(t, numbered)
+	client := a.client(0)
+	_, _ = client.Complete(t.Context(), asking("same"))
+	ticket := client.answered[0]
+	client.Close()
+	if err := ticket.queue.record([]string{ticket.name}, &batch{Sent: time.Now().Add(-listDelay), Size: 1}); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := a.ask(t, "same"); got != "1" || a.files(".*") > 0 {
+		t.Errorf("got reply %q and %v", got, err)
+	}
+}
+
+func TestAReplyOutlivesAKillBeforeItIsLogged(t *testing.T) {
+	a := newAccount(t, numbered)
+	killed := a.client(0)
+	_, _ = killed.Complete(t.Context(), asking("same"))
+	_ = killed.answered[0].held.Close()
+	if got, err := a.ask(t, "same"); got != "0" || len(a.Created()) != 1 {
+		t.Errorf("got reply %q and %v", got, err)
 	}
 }

@@ -2,9 +2,11 @@ package anthropic
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +22,7 @@ const resultLifetime = 29 * 24 * time.Hour
 const (
 	heldFile    = ".lock"    // locked while a process wants the reply
 	requestFile = ".request" // the request, until it is sent
-	batchFile   = ".batch"   // the id of its batch, until the reply is taken
+	batchFile   = ".batch"   // its batch, from just before that is created until the reply is taken
 )
 
 // queue is a folder in which the user's processes pool their requests to one
@@ -28,7 +30,17 @@ const (
 // Tickets are taken, sent and given up only under the folder's lock.
 type queue string
 
-// ticket is one request's place in a queue. Its name is the request's custom_id.
+// batch is what a queue knows of one. It is on record before it is created, since a kill can lose the server's answer.
+type batch struct {
+	Sent time.Time `json:"sent"`
+	Size int       `json:"size"`
+	ID   string    `json:"id,omitempty"` // empty if the server's answer never came
+}
+
+// customID tells a ticket's request from an equal one in another batch.
+func (b batch) customID(name string) string { return fmt.Sprintf("%s-%x", name, b.Sent.UnixNano()) }
+
+// ticket is one request's place in a queue.
 type ticket struct {
 	queue queue
 	name  string
@@ -59,7 +71,7 @@ func (q queue) take(ctx context.Context, digest string, request []byte) (t ticke
 			switch free, err := t.held.TryLock(); {
 			case err != nil:
 				return err
-			case free && q.batchOf(name) != "":
+			case free && q.batchOf(name) != nil:
 				return nil
 			case free:
 				return disk.Replace(q.path(name, requestFile), request, 0o600)
@@ -69,10 +81,29 @@ func (q queue) take(ctx context.Context, digest string, request []byte) (t ticke
 	return t, err
 }
 
-// batchOf is "" until the request has been sent.
-func (q queue) batchOf(name string) string {
-	id, _ := os.ReadFile(q.path(name, batchFile))
-	return string(id)
+// batchOf is nil until the request is sent.
+func (q queue) batchOf(name string) (b *batch) {
+	data, _ := os.ReadFile(q.path(name, batchFile))
+	if json.Unmarshal(data, &b) != nil {
+		return nil
+	}
+	return b
+}
+
+func (q queue) record(names []string, b *batch) error {
+	data, err := json.Marshal(b)
+	for _, name := range names {
+		if err == nil {
+			err = disk.Replace(q.path(name, batchFile), data, 0o600)
+		}
+	}
+	return err
+}
+
+func (q queue) remove(names []string, ending string) {
+	for _, name := range names {
+		_ = os.Remove(q.path(name, ending))
+	}
 }
 
 // wanted lists the tickets that have a certain file, and that a process holds.
@@ -99,35 +130,39 @@ func (q queue) wanted(ending string) (names []string) {
 }
 
 // send has create make one batch of all the waiting requests, unless the ticket's has gone with another's.
-func (t ticket) send(ctx context.Context, create func(requests map[string][]byte) (string, error)) (id string, err error) {
+// Create gets them by custom id.
+func (t ticket) send(ctx context.Context, create func(requests map[string][]byte) (string, error)) (b *batch, err error) {
 	q := t.queue
 	err = q.locked(ctx, func() (err error) {
-		if id = q.batchOf(t.name); id != "" {
+		if b = q.batchOf(t.name); b != nil {
 			return nil
 		}
 		q.wanted(batchFile)
+		names := slices.DeleteFunc(q.wanted(requestFile), func(name string) bool { return q.batchOf(name) != nil })
+		b = &batch{Sent: time.Now(), Size: len(names)}
 		requests := map[string][]byte{}
-		for _, name := range q.wanted(requestFile) {
-			if requests[name], err = os.ReadFile(q.path(name, requestFile)); err != nil {
+		for _, name := range names {
+			if requests[b.customID(name)], err = os.ReadFile(q.path(name, requestFile)); err != nil {
 				return err
 			}
 		}
-		if id, err = create(requests); err != nil {
+		if err = q.record(names, b); err != nil {
 			return err
 		}
-		for name := range requests {
-			if err := disk.Replace(q.path(name, batchFile), []byte(id), 0o600); err != nil {
-				return err
+		if b.ID, err = create(requests); err != nil {
+			if !mayHaveWorked(err) {
+				q.remove(names, batchFile)
 			}
-			_ = os.Remove(q.path(name, requestFile))
+			return err
 		}
-		return nil
+		q.remove(names, requestFile)
+		return q.record(names, b)
 	})
-	return id, err
+	return b, err
 }
 
 // release gives the ticket up. Unless it is done with, its batch stays on record,
-// and is returned if no other process is waiting for it.
+// and its id is returned if no other process is waiting for it.
 func (t ticket) release(done bool) (unwanted string) {
 	q := t.queue
 	defer t.held.Close()
@@ -137,11 +172,12 @@ func (t ticket) release(done bool) (unwanted string) {
 			_ = os.Remove(q.path(t.name, batchFile))
 		}
 		_ = os.Remove(t.held.Path())
-		unwanted = q.batchOf(t.name)
-		for _, other := range q.wanted(batchFile) {
-			if q.batchOf(other) == unwanted {
-				unwanted = ""
-			}
+		others := q.wanted(batchFile)
+		if b := q.batchOf(t.name); b != nil && !slices.ContainsFunc(others, func(name string) bool {
+			other := q.batchOf(name)
+			return other != nil && other.Sent.Equal(b.Sent)
+		}) {
+			unwanted = b.ID
 		}
 		return nil
 	})

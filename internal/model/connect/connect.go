@@ -66,7 +66,7 @@ type Endpoint struct {
 	// Models lists what the server offers, at no cost.
 	Models func(context.Context) ([]string, error)
 
-	local *local.Server
+	close func()
 }
 
 // Open resolves the settings, or returns a SetupError. It sends nothing, but
@@ -109,7 +109,9 @@ func Open(ctx context.Context, o Options) (*Endpoint, error) {
 	}
 	switch e.Tier {
 	case model.Batch:
-		e.Client = &anthropic.BatchClient{Client: anthropic.Client{Server: e.Server, Info: e.Info}, Folder: o.BatchFolder, Gather: gatherTime}
+		client := anthropic.Client{Server: e.Server, Info: e.Info}
+		batches := &anthropic.BatchClient{Client: client, Folder: o.BatchFolder, Gather: gatherTime}
+		e.Client, e.close = batches, batches.Close
 	case model.Flex:
 		e.Client = &flexOnly{client: e.Client, server: e.Server}
 	}
@@ -148,20 +150,21 @@ func (r route) host() provider {
 
 // Close stops whatever Open started.
 func (e *Endpoint) Close() {
-	if e.local != nil {
-		e.local.Close()
+	if e.close != nil {
+		e.close()
 	}
 }
 
-func (e *Endpoint) startLocal(ctx context.Context, r *route, o Options) (err error) {
+func (e *Endpoint) startLocal(ctx context.Context, r *route, o Options) error {
 	if o.Notify != nil {
 		o.Notify("Loading " + r.name + " in llama-server")
 	}
-	if e.local, err = local.Start(ctx, r.name, o.Window); err != nil {
+	server, err := local.Start(ctx, r.name, o.Window)
+	if err != nil {
 		return err
 	}
-	e.Info.Window = cmp.Or(e.local.Window, e.Info.Window)
-	e.NoTools, r.key = e.local.NoTools, e.local.Key
-	r.base, err = url.Parse(e.local.URL)
+	e.Info.Window = cmp.Or(server.Window, e.Info.Window)
+	e.NoTools, e.close, r.key = server.NoTools, server.Close, server.Key
+	r.base, err = url.Parse(server.URL)
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -24,6 +25,7 @@ type Batches struct {
 	batches []*Batch
 	held    bool
 	outages int
+	created func()
 }
 
 // Batch is one that was created.
@@ -31,6 +33,7 @@ type Batch struct {
 	Requests  []Request
 	Cancelled bool
 
+	at      time.Time
 	ids     []string
 	results []object
 }
@@ -42,6 +45,7 @@ var Expired = Reply{Raw: "expired"}
 func ServeBatches(t testing.TB, answer func(Request) Reply) *Batches {
 	b, mux := &Batches{answer: answer}, http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages/batches", b.create)
+	mux.HandleFunc("GET /v1/messages/batches", b.list)
 	mux.HandleFunc("GET /v1/messages/batches/{id}", b.about(b.status))
 	mux.HandleFunc("GET /v1/messages/batches/{id}/results", b.about(results))
 	mux.HandleFunc("POST /v1/messages/batches/{id}/cancel", b.about(func(w io.Writer, batch *Batch) {
@@ -68,6 +72,13 @@ func (b *Batches) FailNext(requests int) {
 	b.outages = requests
 }
 
+// LoseNextAnswer has the next batch created, calls meanwhile, and hangs up without an answer.
+func (b *Batches) LoseNextAnswer(meanwhile func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.created = meanwhile
+}
+
 // Created returns the batches so far.
 func (b *Batches) Created() (batches []Batch) {
 	b.mu.Lock()
@@ -82,7 +93,7 @@ func (b *Batches) create(w http.ResponseWriter, r *http.Request) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	body, _ := io.ReadAll(r.Body)
-	batch, earlier := &Batch{}, 0
+	batch, earlier := &Batch{at: time.Now()}, 0
 	for _, other := range b.batches {
 		earlier += len(other.Requests)
 	}
@@ -99,7 +110,27 @@ func (b *Batches) create(w http.ResponseWriter, r *http.Request) {
 		batch.ids, batch.Requests = append(batch.ids, id), append(batch.Requests, req)
 	}
 	b.batches = append(b.batches, batch)
+	if meanwhile := b.created; meanwhile != nil {
+		b.created = nil
+		meanwhile()
+		panic(http.ErrAbortHandler)
+	}
 	_, _ = io.WriteString(w, encode(object{"id": fmt.Sprint("msgbatch_", len(b.batches)), "processing_status": "in_progress"}))
+}
+
+// list has the newest first, and one to a page.
+func (b *Batches) list(w http.ResponseWriter, r *http.Request) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	after := len(b.batches) + 1
+	_, _ = fmt.Sscanf(r.URL.Query().Get("after_id"), "msgbatch_%d", &after)
+	page := object{"data": []object{}, "has_more": after > 2}
+	if n := after - 1; n > 0 {
+		id, batch := fmt.Sprint("msgbatch_", n), b.batches[n-1]
+		counts := object{"processing": len(batch.ids) - len(batch.results), "succeeded": len(batch.results)}
+		page["data"], page["last_id"] = []object{{"id": id, "created_at": batch.at, "request_counts": counts}}, id
+	}
+	_, _ = io.WriteString(w, encode(page))
 }
 
 func (b *Batches) about(handle func(io.Writer, *Batch)) http.HandlerFunc {
