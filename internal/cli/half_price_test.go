@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -24,28 +25,25 @@ func batchUser(t *testing.T, answer func(modeltest.Request) modeltest.Reply) (*c
 	return clitest.NewUser(t, "ANTHROPIC_API_KEY=test", "ANTHROPIC_BASE_URL="+server.URL), server
 }
 
-// awaitBatch returns once twa has noted the id of its batch.
-func awaitBatch(t *testing.T, user *clitest.User) {
+func awaitBatch(t *testing.T, server *modeltest.Batches) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if noted, _ := filepath.Glob(filepath.Join(user.Home, ".local/state/twa/batches/*/*.batch")); len(noted) > 0 {
-			return
+	for deadline := time.Now().Add(time.Minute); len(server.Created()) == 0; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("no batch was sent")
 		}
 	}
-	t.Fatal("no batch was sent")
 }
 
 func TestAKilledRunCollectsItsBatch(t *testing.T) {
 	t.Parallel()
 	user, server := batchUser(t, func(modeltest.Request) modeltest.Reply { return inTier(model.Batch, submitting(replacing("+", "*"))) })
 	dir := areaRepo(t)
-	server.Hold(true)
+	started := make(chan *os.Process, 1)
+	server.LoseNextAnswer(func() { _ = (<-started).Kill() }) // at the worst moment: the batch exists, and twa lacks its id
 	killed := user.Start(dir, "--half-price", "--max-cost", "0.3", areaTask)
-	awaitBatch(t, user)
-	_ = killed.Cmd.Process.Kill()
+	started <- killed.Cmd.Process
 	killed.Wait()
 
-	server.Hold(false)
 	resumed := user.Run(dir, "--continue", "--json").Expect(0)
 	jsonHas(t, lastLine(resumed.Stdout), map[string]string{"total_cost_usd": "0.2"})
 	if batches := server.Created(); len(batches) != 1 || batches[0].Cancelled {
@@ -58,7 +56,7 @@ func TestAnInterruptCancelsTheBatch(t *testing.T) {
 	user, server := batchUser(t, nil)
 	server.Hold(true)
 	waiting := user.Start(areaRepo(t), "--half-price", areaTask)
-	awaitBatch(t, user)
+	awaitBatch(t, server)
 	_ = waiting.Cmd.Process.Signal(syscall.SIGINT)
 	waiting.Wait().Expect(130, "half-price batch")
 	if !server.Created()[0].Cancelled {
