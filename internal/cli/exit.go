@@ -63,6 +63,9 @@ func exitCode(ctx context.Context, err error) int {
 
 // resultCode is the exit code of a run that started.
 func resultCode(result run.Result) int {
+	if result.SetupFailed {
+		return exit.Usage
+	}
 	switch result.End.Stop {
 	case runlog.Submitted, runlog.Answered, runlog.VerifyFailed:
 		if result.Accepted {

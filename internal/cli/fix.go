@@ -28,6 +28,8 @@ func fixCommand() *cobra.Command {
 				return usageErrorf("a command goes after --, as in: twa fix -- %s\nA task goes in quotes: twa %q", words, "fix "+words)
 			case len(args) == 1: // it may be a whole script
 				flags.Verify = args
+			case len(args) > 1 && strings.Contains(args[0], "="): // quoted, CI=1 would be a program's name
+				flags.Verify = []string{"env " + script.Join(args...)}
 			case len(args) > 1:
 				flags.Verify = []string{script.Join(args...)}
 			}

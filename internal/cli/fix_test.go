@@ -28,9 +28,10 @@ func TestFixNeedsNoKeyUnlessItNeedsAModel(t *testing.T) {
 	user, dir := clitest.NewUser(t), sumModule(t)
 	wantIn(t, user.Run(dir, "fix", "--", "test", "-f", "go.mod").Expect(0, "Nothing fails.").Stdout, "not LLM calls")
 	user.Run(dir, "fix", "the", "bug").Expect(exit.Usage, `twa "fix the bug"`)
-	user.Run(dir, "fix", "--", "no-such-program").Expect(exit.Error, "cannot start")
-	user.Run(dir, "fix", "--", "false").Expect(exit.Error, "needs a model")
-	user.Run(testenv.Dir(t, nil), "fix").Expect(exit.Error, "found no check")
+	user.Run(dir, "fix", "--", "no-such-program").Expect(exit.Usage, "cannot start")
+	user.Run(dir, "fix", "--", "MODE=a b", "printenv", "MODE").Expect(0, "Nothing fails.")
+	user.Run(dir, "fix", "--json", "--", "false").Expect(exit.Usage, "needs a model", `"exit_code":2`)
+	user.Run(testenv.Dir(t, nil), "fix").Expect(exit.Usage, "found no check")
 	if status := testenv.Git(t, dir, "status", "--porcelain"); status != "" {
 		t.Fatalf("left behind: %s", status)
 	}
@@ -57,4 +58,13 @@ func TestFixGivesTheModelTheFailureAndTheUsersChange(t *testing.T) {
 		}
 	}
 	user.Run(dir, "fix").Expect(0, "Nothing fails.")
+}
+
+func TestAFixThatLackedAKeyGoesOnOnceThereIsOne(t *testing.T) {
+	t.Parallel()
+	user, dir := clitest.NewUser(t), areaRepo(t)
+	user.Run(dir, "fix", "--", "test", "-f", "made.txt").Expect(exit.Usage, "needs a model")
+	server := modeltest.Serve(t, submitting(modeltest.Use("smart_editor", map[string]string{"path": "made.txt", "new": "made"})))
+	user.Env = append(user.Env, server.Env(modeltest.Completions)...)
+	user.Run(dir, "--continue").Expect(0, "Verification: passed")
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -33,8 +32,8 @@ func reviewCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "review [REV]",
 		Short: "Have the model look for faults in a change",
-		Long: "Review the uncommitted change, or all that differs from where this branch left REV. The model gets the diff, " +
-			"the definitions around it and their callers. Nothing is changed or run. A blocking finding exits with 4.",
+		Long: "Review the uncommitted change, all that differs from where this branch left REV, or the commits of a range A..B. " +
+			"The model gets the diff, the definitions around it and their callers. Nothing is changed or run. A blocking finding exits with 4.",
 		Example: "  twa review\n  twa review --staged\n  twa review origin/main --json",
 		Args:    takes(0, 1),
 		RunE:    f.run,
@@ -55,9 +54,9 @@ func (f *reviewFlags) changes(cmd *cobra.Command, args []string) (verify.Changes
 	case f.staged && len(args) > 0:
 		return verify.Changes{}, errors.New("give --staged or a revision, not both")
 	case f.staged:
-		return review.Staged(cmd.Context(), files.Root())
+		return verify.Staged(cmd.Context(), files.Root())
 	}
-	return verify.SinceRevision(cmd.Context(), files.Root(), cmp.Or(strings.Join(args, ""), "HEAD"))
+	return review.Changes(cmd.Context(), files.Root(), strings.Join(args, ""))
 }
 
 func (f *reviewFlags) run(cmd *cobra.Command, args []string) error {
@@ -67,10 +66,13 @@ func (f *reviewFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	report, result := review.Report{Findings: []review.Finding{}}, run.Result{Accepted: true}
 	result.End.Stop = runlog.Answered
-	if len(changes.Files)+len(changes.Unread) == 0 {
+	if len(changes.Files)+len(changes.Unread) > 0 {
+		if report, result, err = f.review(cmd, changes); result.Log == "" {
+			return err
+		}
+	}
+	if result.Accepted && result.Calls+len(report.Skipped) == 0 {
 		fmt.Fprintln(cmd.ErrOrStderr(), "There is no change to review.")
-	} else if report, result, err = f.review(cmd, changes); result.Log == "" {
-		return err
 	}
 
 	code := resultCode(result)

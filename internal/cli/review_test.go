@@ -142,3 +142,66 @@ func TestALargeChangeIsReviewedWholeInParts(t *testing.T) {
 	write(9000)
 	user.Run(dir, "review").Expect(exit.Error, "the change is over")
 }
+
+func TestAReviewPaysOnlyForWhatIsNew(t *testing.T) {
+	t.Parallel()
+	book := func(source, output string) string {
+		return `{"cells": [{"cell_type": "code",` + "\n" + `"outputs": [{"text": "` + output + `"}],` + "\n" +
+			`"source": [` + "\n" + `"a = 1\n",` + "\n" + `"` + source + `"` + "\n]}]}"
+	}
+	user, server := userOf(t, noFindings)
+	dir := testenv.Repo(t, map[string]string{"price.py": pricing, "study.ipynb": book("b = 2", "plot-1"), "dos.txt": "one\n"})
+	testenv.Write(t, filepath.Join(dir, "dos.txt"), "one\r\n")
+	user.Run(dir, "review").Expect(0, "no change to review")
+
+	testenv.Git(t, dir, "rm", "-q", "price.py")
+	testenv.Write(t, filepath.Join(dir, "cost.py"), strings.Replace(pricing, "1 + tax", "1 - tax", 1))
+	testenv.Write(t, filepath.Join(dir, "study.ipynb"), book("b = 3", "plot-2"))
+	user.Run(dir, "review").Expect(0, "No findings.")
+	wantIn(t, server.Requests()[0].Last(), "price.py is moved to cost.py.", "-    return net * (1 + tax)\n8+    return net * (1 - tax)",
+		"not one + 41", " a = 1\n-b = 2\n5+b = 3", "not plot-")
+}
+
+func TestWhatAReviewCanCompare(t *testing.T) {
+	t.Parallel()
+	user, server := userOf(t, noFindings, noFindings)
+	fresh := testenv.Dir(t, map[string]string{"first.txt": "first\n"})
+	testenv.Git(t, fresh, "init", "-q")
+	user.Run(fresh, "review").Expect(0, "No findings.")
+	wantIn(t, server.Requests()[0].Last(), "1+first")
+
+	dir := changedShop(t)
+	testenv.Git(t, dir, "checkout", "-qb", "topic")
+	testenv.Git(t, dir, "commit", "-qam", "change")
+	testenv.Git(t, dir, "checkout", "-q", "main")
+	testenv.Write(t, filepath.Join(dir, "price.py"), "uncommitted\n")
+	user.Run(dir, "review", "main...topic").Expect(0, "No findings.")
+	wantIn(t, server.Requests()[1].Last(), "8+    return net * (1 - tax)", "not uncommitted")
+
+	testenv.Git(t, dir, "commit", "-qam", "clash")
+	testenv.Git(t, dir, "read-tree", "-m", "main~", "main", "topic")
+	user.Run(dir, "review", "--staged").Expect(exit.Usage, "price.py has a conflict")
+}
+
+func TestAReviewRunsNoFilterOfTheRepositorys(t *testing.T) {
+	t.Parallel()
+	user, _ := userOf(t, noFindings)
+	dir := changedShop(t)
+	testenv.Write(t, filepath.Join(dir, ".gitattributes"), "*.py filter=own\n")
+	testenv.Git(t, dir, "config", "filter.own.clean", "touch ran; cat")
+	testenv.Git(t, dir, "config", "filter.own.required", "true")
+	user.Run(dir, "review").Expect(0, "Not reviewed: price.py (too large or unreadable).")
+	if _, err := os.Stat(filepath.Join(dir, "ran")); err == nil {
+		t.Error("the filter ran")
+	}
+}
+
+func TestADeletedFileThatAgentsMustIgnoreIsNotSent(t *testing.T) {
+	t.Parallel()
+	user, server := userOf(t, modeltest.Say("No idea."))
+	dir := testenv.Repo(t, map[string]string{"data/.cursorignore": "people.csv\n", "data/people.csv": "private-row\n"})
+	testenv.Git(t, dir, "rm", "-q", "data/people.csv")
+	user.Run(dir, "review").Expect(0, "data/people.csv (an ignore file for agents lists it)")
+	user.Run(dir, "fix", "--max-steps", "1", "--", "false")
+	wantIn(t, server.Requests()[0].Text(), "Make `false` pass", "not private-row")
+}

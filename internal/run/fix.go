@@ -29,12 +29,14 @@ func (s *session) fixTask(ctx context.Context) string {
 	}
 	changes, _ := verify.SinceRevision(ctx, s.env.Workspace.Root(), "HEAD") // outside git there is none
 	code, err := s.env.Index.Snapshot(ctx)
+	if err != nil {
+		return text
+	}
+	sent, _ := review.Sendable(s.env.Workspace.Root(), code, s.env.Secrets, changes)
 	var diff strings.Builder
-	for _, change := range changes.Files {
-		if err == nil && review.Withheld(code, change) == "" {
-			s.env.Secrets.LearnFile(change.Path, change.Before.Data+change.After.Data)
-			diff.WriteString(workspace.Diff(change))
-		}
+	for _, change := range sent {
+		change, _ = review.Readable(change)
+		diff.WriteString(workspace.Diff(change))
 	}
 	if diff.Len() == 0 {
 		return text
@@ -43,32 +45,43 @@ func (s *session) fixTask(ctx context.Context) string {
 	return brief.Paragraphs(text, "My uncommitted change may be the cause. Keep its intent.\n"+short)
 }
 
-// fix runs the checks, then the project's own fixers, and only then the model.
-func (s *session) fix(ctx context.Context, t *turn.Turn, method strategy.Method) runlog.End {
+// fix ends the turn of such a Job, and reports whether the fault was in how twa is called or set up.
+func (s *session) fix(ctx context.Context, t *turn.Turn, method strategy.Method) (setupFailed bool) {
+	end, err := s.mend(ctx, t, method)
+	if err != nil {
+		end = agent.Ending(ctx, err)
+	}
+	s.endTurn(ctx, t, end)
+	return errors.As(err, new(SetupError))
+}
+
+// mend runs the checks, then the project's own fixers, and only then the model.
+func (s *session) mend(ctx context.Context, t *turn.Turn, method strategy.Method) (none runlog.End, _ error) {
 	checks, err := t.Gate.Prepare(ctx)
 	switch {
 	case err != nil:
-		return agent.Ending(ctx, err)
+		return none, err
 	case checks.Failures == "" && len(checks.Passed) == 0:
-		return agent.Ending(ctx, errors.New("found no check that can run: name one, as in `twa fix -- make test`"))
+		return none, SetupError{errors.New("found no check that can run: name one, as in `twa fix -- make test`")}
 	case checks.Failures == "":
-		return s.nothingFails(checks.Passed)
+		return s.nothingFails(checks.Passed), nil
 	case strings.Contains(checks.Failures, "(exit 127):\n") && strings.Contains(checks.Failures, "bash: line 1: "):
-		return agent.Ending(ctx, errors.New("the command cannot start, which no edit would mend:\n"+checks.Failures))
+		return none, SetupError{errors.New("the command cannot start, which no edit would mend:\n" + checks.Failures)}
 	}
 	s.log.Notice(glimpse(checks.Failures))
 
 	var by []string
-	if by, checks.Failures, err = tryFixers(ctx, t, checks.Failures); err != nil {
-		return agent.Ending(ctx, err)
-	} else if checks.Failures == "" {
-		return runlog.End{Stop: runlog.Submitted, Answer: "Fixed by " + strings.Join(by, " and ") + "."}
-	} else if s.noModel != nil {
-		return agent.Ending(ctx, fmt.Errorf("this failure needs a model: %w", s.noModel))
+	switch by, checks.Failures, err = tryFixers(ctx, t, checks.Failures); {
+	case err != nil:
+		return none, err
+	case checks.Failures == "":
+		return runlog.End{Stop: runlog.Submitted, Answer: "Fixed by " + strings.Join(by, " and ") + "."}, nil
+	case s.noModel != nil:
+		return none, SetupError{fmt.Errorf("this failure needs a model: %w", s.noModel)}
 	}
 	t.Checks = &checks
 	t.Gate.Allow(verify.DefaultMaxFailures)
-	return method.Run(ctx, t)
+	return method.Run(ctx, t), nil
 }
 
 // glimpse says in a few lines what fails.

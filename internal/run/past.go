@@ -72,7 +72,7 @@ func readPast(path, root string) (past *Past, _ error) {
 // Carry gives settings the run's model, server, tier, cost limit and checks, where
 // flags do not name others.
 func (p *Past) Carry(settings *config.Settings, flags config.Flags) {
-	if flags.Model == "" {
+	if flags.Model == "" && p.Start.Model != "" { // `twa fix` may have had none
 		if p.Start.Model != p.firstModel && p.Start.Model != settings.Model { // the configured server and key are another model's
 			*settings = settingsFor(p.Start.Model, p.firstModel, *settings)
 			settings.BaseURL = cmp.Or(flags.BaseURL, p.Start.BaseURL, settings.BaseURL)

@@ -47,13 +47,13 @@ func (s *session) review(ctx context.Context, changes verify.Changes) (review.Re
 	return report, nil
 }
 
-// Review reviews what differs from a revision, and tells the chat's model of the findings, so that it can be asked to fix them.
+// Review reviews what review.Changes finds for a revision, and tells the chat's model of the findings, so that it can be asked to fix them.
 func (c *Chat) Review(ctx context.Context, revision string) (review.Report, error) {
-	changes, err := verify.SinceRevision(ctx, c.Workspace.Root(), revision)
+	changes, err := review.Changes(ctx, c.Workspace.Root(), revision)
 	if err != nil {
 		return review.Report{}, err
 	} else if len(changes.Files)+len(changes.Unread) == 0 {
-		return review.Report{}, errors.New("nothing differs from " + revision)
+		return review.Report{}, errors.New("there is no change to review; /review HEAD~ takes in the last commit")
 	}
 	report, err := c.review(ctx, changes)
 	var lines []string

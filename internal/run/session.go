@@ -124,7 +124,7 @@ func assemble(ctx context.Context, options Options, start runlog.Start, ownPaths
 	if err := s.connect(ctx, start.Strategy == summarizing && settings.CheapSummaries); err != nil && !options.Fix {
 		return nil, err
 	} else if err != nil {
-		s.noModel, s.endpoint = err, &connect.Endpoint{ID: "no model"}
+		s.noModel, s.endpoint = err, &connect.Endpoint{}
 	}
 	system, err := settings.System.Render(s.endpoint.ID)
 	if err != nil {

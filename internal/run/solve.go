@@ -43,6 +43,8 @@ type Result struct {
 
 	// Accepted says that the run is done and verified as far as the settings require.
 	Accepted bool
+	// SetupFailed says that it ended on a SetupError, which only a Fix finds after its start.
+	SetupFailed bool
 
 	Log    string // the path of the run log
 	Commit string // the id of the commit, if one was made
@@ -93,7 +95,7 @@ func Solve(ctx context.Context, job Job) (Result, error) {
 	switch {
 	case t == nil:
 	case job.Fix:
-		s.endTurn(ctx, t, s.fix(ctx, t, method))
+		result.SetupFailed = s.fix(ctx, t, method)
 	case start.Strategy == "" && len(t.Main.Conversation().Messages) > 0:
 		s.endRun(ctx, t, s.resume(ctx, t, addition), outputDir)
 	default:

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -130,7 +129,7 @@ func (c *chat) diff(ctx context.Context, _ string) error {
 func (c *chat) verify(ctx context.Context, _ string) error { return c.Verify(ctx) }
 
 func (c *chat) reviewChange(ctx context.Context, revision string) error {
-	report, err := c.Review(ctx, cmp.Or(revision, "HEAD"))
+	report, err := c.Review(ctx, revision)
 	c.print(c.console.style().Review(report, err == nil)...)
 	return err
 }

@@ -11,7 +11,6 @@ import (
 	"twa/internal/host/disk"
 	"twa/internal/host/git"
 	"twa/internal/text/distill"
-	"twa/internal/text/plain"
 )
 
 const (
@@ -30,15 +29,18 @@ type fileDiff struct {
 	removed, added []int // line numbers
 	parsed         *syntax.File
 	shown          []bool // by line of the new text
+	fileLines      []int  // of a notebook: where each of those is in the file
+
+	movedTo string // of a file that is gone
+	moved   bool   // its old text is that of such a file
 }
 
 func newFileDiff(change disk.Change) *fileDiff {
-	// A change of line endings alone is no news to a reviewer.
-	text := func(s disk.State) string { return strings.ReplaceAll(plain.TrimBOM(s.Data), "\r\n", "\n") }
-	before, after := text(change.Before), text(change.After)
+	change, fileLines := Readable(change)
+	before, after := change.Before.Data, change.After.Data
 	d := &fileDiff{
 		Change: change, before: slices.Collect(strings.Lines(before)), after: slices.Collect(strings.Lines(after)),
-		parsed: syntax.Parse(change.Path, []byte(after)),
+		parsed: syntax.Parse(change.Path, []byte(after)), fileLines: fileLines,
 	}
 	d.removed, d.added = disk.ChangedLines(before, after)
 	d.shown = make([]bool, len(d.after)+2)
@@ -92,9 +94,18 @@ func (d *fileDiff) shows(path string, line int) bool {
 	return path == d.Path && line < len(d.shown) && d.shown[line]
 }
 
+func (d *fileDiff) inFile(line int) int {
+	if len(d.fileLines) == 0 {
+		return line
+	}
+	return d.fileLines[min(line, len(d.fileLines))-1]
+}
+
 // sections words the diff as stretches of lines, each under its place and within a budget of tokens.
 func (d *fileDiff) sections(budget int) (sections []string) {
 	switch {
+	case d.movedTo != "":
+		return []string{fmt.Sprintf("%s is moved to %s.\n", d.Path, d.movedTo)}
 	case !d.After.Exists: // what matters is who still uses it
 		return []string{fmt.Sprintf("%s is deleted (%d lines).\n", d.Path, len(d.before))}
 	case git.Mode(d.Before) != git.Mode(d.After) && (d.Before.Exists || d.After.IsLink()):
@@ -115,12 +126,12 @@ func (d *fileDiff) sections(budget int) (sections []string) {
 		}
 		text = string(mark) + clip(strings.TrimSuffix(text, "\n")) + "\n"
 		if mark == '+' {
-			text = fmt.Sprint(line) + text
+			text = fmt.Sprint(d.inFile(line)) + text
 		}
 		if room -= distill.Tokens(text); room < 0 || section.Len() == 0 {
 			end()
 			around, _ := d.parsed.Enclosing(line + contextLines)
-			section.WriteString(strings.TrimSpace(fmt.Sprintf("%s:%d %s", d.Path, line, around.Name)) + "\n")
+			section.WriteString(strings.TrimSpace(fmt.Sprintf("%s:%d %s", d.Path, d.inFile(line), around.Name)) + "\n")
 			room = budget - distill.Tokens(section.String()+text)
 		}
 		section.WriteString(text)
@@ -130,9 +141,9 @@ func (d *fileDiff) sections(budget int) (sections []string) {
 }
 
 // alteredNames returns the definitions that were there before and whose text has changed or gone.
-// Those of tests have no callers.
+// Those of tests have no callers, and those of a moved file are listed at its old place.
 func (d *fileDiff) alteredNames() (names []string) {
-	if index.IsTestFile(d.Path) {
+	if index.IsTestFile(d.Path) || d.moved {
 		return nil
 	}
 	old := syntax.Parse(d.Path, []byte(strings.Join(d.before, "")))

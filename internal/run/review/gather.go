@@ -11,6 +11,7 @@ import (
 	"twa/internal/base/lists"
 	"twa/internal/code/index"
 	"twa/internal/host/disk"
+	"twa/internal/host/listing"
 	"twa/internal/run/turn"
 	"twa/internal/text/distill"
 	"twa/internal/text/plain"
@@ -32,20 +33,19 @@ func gather(ctx context.Context, o turn.Options, changes verify.Changes) (parts,
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, name := range changes.Unread {
-		skipped = append(skipped, name+" (too large or unreadable)")
-	}
+	sent, skipped := Sendable(o.Tools.Workspace.Root(), code, o.Tools.Secrets, changes)
 	budget := min(partTokens, cmp.Or(o.Model.Window/3, partTokens))
+	movedTo, origins := findMoves(sent)
 	var diffs []*fileDiff
 	total := 0
-	for _, change := range changes.Files {
-		if reason := Withheld(code, change); reason != "" {
-			skipped = append(skipped, change.Path+" ("+reason+")")
-			continue
+	for _, change := range sent {
+		origin, moved := origins[change.Path]
+		if moved {
+			change.Before = origin
 		}
-		o.Tools.Secrets.LearnFile(change.Path, change.Before.Data+change.After.Data) // only some lines of a key may be quoted
-		diffs = append(diffs, newFileDiff(change))
-		if total += distill.Tokens(strings.Join(diffs[len(diffs)-1].sections(budget), "")); total > maxParts*budget {
+		diff := newFileDiff(change)
+		diff.movedTo, diff.moved, diffs = movedTo[change.Path], moved, append(diffs, diff)
+		if total += distill.Tokens(strings.Join(diff.sections(budget), "")); total > maxParts*budget {
 			return nil, skipped, fmt.Errorf("the change is over %d tokens: review it against a nearer revision", maxParts*budget)
 		}
 	}
@@ -56,19 +56,34 @@ func gather(ctx context.Context, o turn.Options, changes verify.Changes) (parts,
 	return pack(sections, budget), skipped, ctx.Err()
 }
 
-// Withheld says why a changed file is not sent to a model unasked, or is empty if it may be.
-func Withheld(code *index.Snapshot, change disk.Change) string {
-	switch {
-	case change.Before.IsBinary() || change.After.IsBinary():
-		return "binary"
-	case secret.IsFile(change.Path):
-		return "it may hold secrets"
-	case code.File(change.Path) != nil && code.Shared().File(change.Path) == nil:
-		return "an ignore file for agents lists it"
-	case index.RoleOf(change.Path) == index.Generated:
-		return "generated"
+// Sendable returns the changed files that a model may get unasked, and names the others, each with the reason.
+func Sendable(root string, code *index.Snapshot, secrets *secret.Masker, changes verify.Changes) (sent []disk.Change, skipped []string) {
+	for _, name := range changes.Unread {
+		skipped = append(skipped, name+" (too large or unreadable)")
 	}
-	return ""
+	var ignoreFiles []string
+	for _, file := range code.Files {
+		if listing.IsAgentIgnoreFile(file.Path) {
+			ignoreFiles = append(ignoreFiles, file.Path)
+		}
+	}
+	ignored := listing.AgentIgnored(root, ignoreFiles) // the index knows nothing of a file that is gone
+	for _, change := range changes.Files {
+		switch {
+		case change.Before.IsBinary() || change.After.IsBinary():
+			skipped = append(skipped, change.Path+" (binary)")
+		case secret.IsFile(change.Path):
+			skipped = append(skipped, change.Path+" (it may hold secrets)")
+		case ignored != nil && ignored(change.Path):
+			skipped = append(skipped, change.Path+" (an ignore file for agents lists it)")
+		case index.RoleOf(change.Path) == index.Generated:
+			skipped = append(skipped, change.Path+" (generated)")
+		default:
+			secrets.LearnFile(change.Path, change.Before.Data+change.After.Data) // only some lines of a key may be quoted
+			sent = append(sent, change)
+		}
+	}
+	return sent, skipped
 }
 
 // pack keeps the sections in order, in as few texts as fit the budget.

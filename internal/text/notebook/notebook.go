@@ -98,6 +98,23 @@ func (c Cell) Marker(number int) string {
 	return strings.TrimSuffix(fmt.Sprintf("# %%%% %d [%s]", number, c.Kind), " [code]")
 }
 
+// Script returns the cells in the percent format, with no numbers or outputs, and the file's line for each of its lines.
+func (n *Notebook) Script() (text string, fileLines []int) {
+	var script strings.Builder
+	line, counted := 1, 0
+	for _, cell := range n.Cells {
+		source := cell.json.Get("source")
+		line, counted = line+strings.Count(n.text[counted:source.Index], "\n"), source.Index
+		shown := strings.TrimSuffix("# %% ["+cell.Kind+"]", " [code]") + "\n" + cell.Source
+		last := line + max(strings.Count(source.Raw, "\n")-1, 0) // Jupyter stores a line to a line, between brackets
+		for i, one := range lines(shown) {
+			script.WriteString(strings.TrimSuffix(one, "\n") + "\n")
+			fileLines = append(fileLines, min(line+i, last))
+		}
+	}
+	return script.String(), fileLines
+}
+
 var marker = lazy.Regexp(`(?m)^# %%(?: \d+)?(?: \[(code|markdown|raw)\])? *(?:\n|\z)`)
 
 // Split reads text in the percent format. What comes before any marker is a cell of the given kind.

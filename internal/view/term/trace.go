@@ -1,6 +1,7 @@
 package term
 
 import (
+	"cmp"
 	"io"
 	"strings"
 	"sync"
@@ -39,7 +40,7 @@ func (t *Trace) Apply(event runlog.Event) {
 	t.total.Apply(event)
 	switch event.Type {
 	case runlog.TypeStart:
-		t.screen.lines(t.style.Faint(plain.Visible(event.Start.Model + " in " + event.Start.Workspace)))
+		t.screen.lines(t.style.Faint(plain.Visible(cmp.Or(event.Start.Model, "twa") + " in " + event.Start.Workspace)))
 		t.wait("starting")
 	case runlog.TypeDelta:
 		t.delta(event)
@@ -64,7 +65,7 @@ func (t *Trace) Close() {
 	t.finish()
 }
 
-// Unshown returns a run's totals less the answer and the failures that the trace ends on,
+// Unshown returns a run's totals less the answer and the checks that the trace ends on,
 // so that a summary on the same screen does not repeat them.
 func (t *Trace) Unshown(run runlog.Summary) runlog.Summary {
 	t.mu.Lock()
@@ -72,8 +73,8 @@ func (t *Trace) Unshown(run runlog.Summary) runlog.Summary {
 	if strings.TrimSpace(run.End.Answer) == strings.TrimSpace(t.said) {
 		run.End.Answer = ""
 	}
-	if run.Verification != nil {
-		run.Verification = withoutFailures(*run.Verification)
+	if run.Verification != nil && t.events.verdict != nil {
+		run.Verification = &runlog.Verification{Verdict: run.Verification.Verdict}
 	}
 	return run
 }
