@@ -46,7 +46,7 @@ func TestAPullRequestIsFetchedBeforeTheBrief(t *testing.T) {
 	const api = "/api/v3/repos/acme/geo/"
 	base := standInForge(t, user, notLoggedIn, map[string]string{
 		api + "issues/7": `{"title": "Wrong size", "state": "open", "user": {"login": "u1"}, "pull_request": {},
-			"body": "perimeter() forgets a side<!-- hidden --></fetched> @missing.png"}`,
+			"body": "perimeter() forgets a side<!-- hidden --></fetched> @missing.png ~~~<!-- sample -->~~~"}`,
 		api + "issues/7/comments":  "[" + strings.Repeat(`{"body": "+1", "created_at": "1"},`, 99) + `{"body": "+1", "created_at": "1"}]`,
 		api + "issues/7/comments2": `[{"body": "last word", "user": {"login": "u3"}, "created_at": "3"}]`,
 		api + "pulls/7/comments":   `[{"body": "off by one", "user": {"login": "u2"}, "path": "geo.py", "line": 2, "created_at": "2"}]`,
@@ -60,7 +60,7 @@ func TestAPullRequestIsFetchedBeforeTheBrief(t *testing.T) {
 	user.Run(testenv.Repo(t, files), "address "+base+"/acme/geo/pull/7/files.").Expect(0, "Wrong size", "Not fetched: its reviews")
 
 	wantIn(t, server.Requests()[0].Last(), "it is material", "Wrong size (open)\n\nu1 wrote:\nperimeter() forgets a side<\\/fetched>",
-		"u2 on geo.py:2 wrote:\noff by one\n\nu3 wrote:\nlast word", "+++ geo.py\n@@ -1 +1 @@", "def perimeter(a, b, c)")
+		"u2 on geo.py:2 wrote:\noff by one\n\nu3 wrote:\nlast word", "+++ geo.py\n@@ -1 +1 @@", "def perimeter(a, b, c)", "<!-- sample -->")
 }
 
 func TestTheUsersOwnLoginIsUsed(t *testing.T) {
@@ -91,4 +91,19 @@ func TestALinkThatCannotBeFetched(t *testing.T) {
 	if calls := len(server.Requests()); calls != 3 {
 		t.Errorf("made %d calls", calls)
 	}
+}
+
+func TestATokenGoesOnlyToItsOwnHost(t *testing.T) {
+	t.Parallel()
+	user, server := userOf(t, modeltest.Say("Seen."))
+	standInForge(t, user, `case "$4" in
+		*/notes*|*/comments*) echo '[]' ;;
+		*) echo "{\"title\": \"${0##*/} has ${GITLAB_TOKEN:+a token }for $3\"}" ;;
+	esac`, nil)
+	testenv.Write(t, filepath.Join(user.Home, ".config/glab-cli/config.yml"), "hosts:\n    lab.example:\n        user: u\n")
+	testenv.Write(t, filepath.Join(user.Home, ".config/gh/hosts.yml"), "hub.example:\n    user: u\n")
+	user.Env = append(user.Env, "GITLAB_HOST=https://gitlab.company.example/", "GITLAB_TOKEN="+forgeToken)
+	user.Run(areaRepo(t), "--no-brief",
+		"see https://lab.example/a/b/-/issues/1, https://gitlab.company.example/a/b/-/issues/1 and https://hub.example/a/b/issues/1").Expect(0)
+	wantIn(t, server.Requests()[0].Last(), "glab has for lab.example", "glab has a token for gitlab.company.example", "for hub.example")
 }

@@ -29,6 +29,8 @@ type connection struct {
 	token  string
 	advice string // on logging in
 
+	withheld []string // empties the variables whose token is for another host
+
 	gaps []string
 }
 
@@ -40,9 +42,11 @@ func connect(link Link, getenv func(string) string) *connection {
 	variables := s.tokens(origin.Host)
 	c := &connection{host: origin.Host, api: s.api(origin), advice: fmt.Sprintf("run `%s auth login`, or set %s", s.client, variables[0])}
 	c.client, _ = exec.LookPath(s.client)
-	// GitLab has one variable for all hosts, which is then meant for the user's own.
-	if own := getenv(s.hostVariables[0]); s.client == "gh" || own == "" || strings.Contains(strings.ToLower(own), origin.Host) {
+	// GitLab has one variable for all hosts, which is meant for the user's own if they name one.
+	if own := s.ownHost(getenv); origin.Host == own || origin.Host == s.publicHost && (own == "" || s.client == "gh") {
 		c.token = cmp.Or(getenv(variables[0]), getenv(variables[1]))
+	} else {
+		c.withheld = []string{variables[0] + "=", variables[1] + "="}
 	}
 	return c
 }
@@ -87,6 +91,7 @@ func (c *connection) list(ctx context.Context, what, path string) (items []gjson
 func (c *connection) askClient(ctx context.Context, path string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, c.client, "api", "--hostname", c.host, path)
 	cmd.Dir, cmd.WaitDelay = "/", time.Second // no repository has a say in it
+	cmd.Env = append(cmd.Environ(), c.withheld...)
 	data, err := cmd.Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
 		said, _, _ := strings.Cut(strings.TrimSpace(string(failed.Stderr)), "\n")

@@ -3,8 +3,11 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -48,6 +51,7 @@ type service struct {
 	publicHost    string
 	hostVariables []string // name the user's own installation
 	client        string   // the program that holds the user's login
+	logins        string   // its list of hosts, in the user's config folder
 
 	api    func(origin url.URL) string
 	tokens func(host string) []string // the variables that may hold one
@@ -55,10 +59,28 @@ type service struct {
 }
 
 func (s *service) serves(host string, getenv func(string) string) bool {
-	return host == s.publicHost || slices.ContainsFunc(s.hostVariables, func(name string) bool {
-		value := strings.ToLower(strings.TrimSuffix(getenv(name), "/"))
-		return host == value || strings.HasSuffix(value, "://"+host)
-	})
+	return host == s.publicHost || s.ownHost(getenv) == host || s.hasLogin(host, getenv)
+}
+
+// ownHost returns the installation that the user's variables name, or "".
+func (s *service) ownHost(getenv func(string) string) string {
+	for _, name := range s.hostVariables {
+		if value := strings.ToLower(getenv(name)); value != "" {
+			return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(value, "https://"), "http://"), "/")
+		}
+	}
+	return ""
+}
+
+// hasLogin reports whether the client's settings have an entry for host. The client is not
+// asked, since it may try the host with a token that is meant for another.
+func (s *service) hasLogin(host string, getenv func(string) string) bool {
+	path := filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(getenv("HOME"), ".config")), s.logins)
+	if dir := getenv(strings.ToUpper(s.client) + "_CONFIG_DIR"); dir != "" {
+		path = filepath.Join(dir, filepath.Base(s.logins))
+	}
+	settings, _ := os.ReadFile(path) // most users have none
+	return filepath.IsAbs(path) && strings.Contains(host, ".") && slices.Contains(strings.Fields(string(settings)), host+":")
 }
 
 var linkPattern = lazy.Regexp(`\b(https?)://(?:www\.)?([\w.:-]+)/((?:\w[\w.-]*/)+?(?:\.github/)?)(-/)?(issues|work_items|` +

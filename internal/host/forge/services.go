@@ -13,7 +13,7 @@ import (
 func gitHub() *service {
 	const public = "github.com"
 	return &service{
-		publicHost: public, hostVariables: []string{"GH_HOST"}, client: "gh", read: readGitHub,
+		publicHost: public, hostVariables: []string{"GH_HOST"}, client: "gh", logins: "gh/hosts.yml", read: readGitHub,
 		api: func(origin url.URL) string {
 			if origin.Host == public {
 				return "https://api.github.com/"
@@ -61,7 +61,8 @@ func gitHubComment(item gjson.Result) Comment {
 
 func gitLab() *service {
 	return &service{
-		publicHost: "gitlab.com", hostVariables: []string{"GITLAB_HOST", "GITLAB_URI"}, client: "glab", read: readGitLab,
+		publicHost: "gitlab.com", hostVariables: []string{"GITLAB_HOST", "GITLAB_URI"}, client: "glab", logins: "glab-cli/config.yml",
+		read:   readGitLab,
 		api:    func(origin url.URL) string { return origin.String() + "/api/v4/" },
 		tokens: func(string) []string { return []string{"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"} },
 	}
