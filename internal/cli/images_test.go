@@ -72,3 +72,19 @@ func TestAnImageThatCannotBeSentCostsNothing(t *testing.T) {
 		t.Errorf("made %d calls", calls)
 	}
 }
+
+func TestAnImageIsFoundHoweverItsPathIsWritten(t *testing.T) {
+	t.Parallel()
+	server := modeltest.ServeFunc(t, func(modeltest.Request) modeltest.Reply { return modeltest.Say("Seen.") })
+	user := clitest.NewUser(t, server.Env(modeltest.Completions)...)
+	dir := testenv.Dir(t, map[string]string{"a.png": pngOf(t, 1, 1), "b.png": pngOf(t, 2, 2), "c d.png": pngOf(t, 3, 3), "2x.png": pngOf(t, 9, 9)})
+	for i, name := range []string{"Shot at 9.41 (1).png", "it's (2).png", "e.png", "f g.png"} {
+		testenv.Write(t, filepath.Join(user.Home, name), pngOf(t, 4+i, 1))
+	}
+	user.Run(dir, "--no-brief", strings.ReplaceAll(`@a.png's edge, 看@b.png and @"c d.png" or HOME/Shot at 9.41 (1).png,
+		HOME/it\'s\ \(2\).png ![it](~/e.png) file://HOME/f%20g.png.
+		Not icon@2x.png, @2x.png.bak, @/assets/logo.png, https://example.com/2x.png or what @someone did to 2x.png`, "HOME", user.Home)).Expect(0)
+	if got := widthsSent(t, server.Requests()[0]); !slices.Equal(got, []int{1, 2, 3, 4, 5, 6, 7}) {
+		t.Errorf("sent images of the widths %v", got)
+	}
+}

@@ -17,6 +17,7 @@ import (
 	"twa/internal/config"
 	"twa/internal/run"
 	"twa/internal/run/strategy"
+	"twa/internal/text/plain"
 	"twa/internal/view/term"
 )
 
@@ -127,7 +128,7 @@ func (f *rootFlags) readInput(cmd *cobra.Command, text string) (input run.Input,
 	if input.Piped, err = readPipe(cmd, needed); len(bytes.TrimSpace(input.Piped)) == 0 {
 		input.Piped = nil
 	}
-	if line := bytes.TrimSpace(input.Piped); needed && utf8.Valid(line) && !bytes.ContainsFunc(line, unicode.IsControl) && len(line) < 1000 {
+	if line := bytes.TrimSpace(plain.TrimBOM(input.Piped)); needed && utf8.Valid(line) && !bytes.ContainsFunc(line, unicode.IsControl) && len(line) < 1000 {
 		input.Text, input.Piped = string(line), nil // one short line, as from echo, counts as typed
 	}
 	if err == nil && needed && input.Empty() {

@@ -5,36 +5,59 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"twa/internal/agent/picture"
 	"twa/internal/base/lazy"
 	"twa/internal/base/lists"
-	"twa/internal/host/disk"
 )
 
 const maxImages = 10
 
-// quotedPath is how a terminal pastes the path of a dropped file that has spaces in it.
-var quotedPath = lazy.Regexp(`@?'[^'\n]+\.\w{3,4}'|@?"[^"\n]+\.\w{3,4}"`)
+var (
+	fileEnding = lazy.Regexp(`\.[\w.]*\w`)
+	// pathStart captures how a mention or a whole path begins.
+	pathStart = lazy.Regexp(`(?:^|[^\w./~@-])(@|/|~/|file://)`)
+	// A terminal pastes the path of a dropped file as a shell would want it.
+	shellEscape = lazy.Regexp(`\\(.)`)
+)
 
 // imagesIn returns the images that text names as @path, or by a whole path as a pasted or dropped
 // file has. A bare name is not one: "rename logo.png" needs no look at it.
-func imagesIn(text string) (paths []string) {
-	for _, word := range append(Words(text), quotedPath().FindAllString(text, -1)...) {
-		path, mentioned := MentionedBy(strings.TrimLeft(word, "(`"))
-		path = strings.TrimRight(strings.TrimLeft(path, `"'`), ".,;:!?)\"'`")
-		if address, err := url.Parse(path); err == nil && address.Scheme == "file" {
-			path = address.Path
-		}
-		if path = disk.ExpandHome(path); !picture.Named(path) {
+func (s *session) imagesIn(text string) (paths []string) {
+	const longestPath = 500
+	for _, ending := range fileEnding().FindAllStringIndex(text, -1) {
+		if !picture.Named(text[ending[0]:ending[1]]) {
 			continue
 		}
-		if _, err := os.Stat(path); mentioned || err == nil && filepath.IsAbs(path) {
-			paths = append(paths, path)
+		line := text[max(ending[1]-longestPath, 0):ending[1]]
+		line = line[strings.LastIndexByte(line, '\n')+1:]
+		// A path may hold spaces, so only the disk tells where it starts.
+		for _, start := range slices.Backward(pathStart().FindAllStringSubmatchIndex(line, -1)) {
+			if path, ok := s.imageAt(line[start[2]:]); ok {
+				paths = append(paths, path)
+				break
+			}
 		}
 	}
 	return lists.Distinct(paths)
+}
+
+// imageAt also takes a mention of a missing file, which is a slip to report, unless its
+// folder is missing too: @/assets/logo.png is a bundler's alias.
+func (s *session) imageAt(written string) (path string, ok bool) {
+	path, mentioned := strings.CutPrefix(written, "@")
+	path = shellEscape().ReplaceAllString(strings.TrimLeft(path, `"'`), "$1")
+	if address, err := url.Parse(path); err == nil && address.Scheme == "file" {
+		path = address.Path
+	}
+	path = s.env.Workspace.Abs(path)
+	_, err := os.Stat(path)
+	if err != nil && mentioned && len(Words(written)) == 1 {
+		_, err = os.Stat(filepath.Dir(path))
+	}
+	return path, err == nil
 }
 
 // attachImages adds the image files at paths, and then the images that came as data.

@@ -51,7 +51,7 @@ func (s *session) compose(ctx context.Context, in Input) (t task, err error) {
 	if t.text, err = s.expand(ctx, &t, in.Text); err != nil {
 		return t, err
 	}
-	if err := s.attachImages(&t, imagesIn(t.text), in.Images); err != nil {
+	if err := s.attachImages(&t, s.imagesIn(t.text), in.Images); err != nil {
 		return t, err
 	}
 	t.mentions = slices.DeleteFunc(s.mentioned(t.text), picture.Named)
@@ -67,7 +67,7 @@ func (s *session) compose(ctx context.Context, in Input) (t task, err error) {
 
 // NeedsOwnTurn reports whether text stands for more than its words, and so cannot join a turn that is under way.
 func (c *Chat) NeedsOwnTurn(text string) bool {
-	return c.CallsPrompt(text) || len(imagesIn(text)) > 0 || len(forge.Find(text, c.settings.Getenv)) > 0
+	return c.CallsPrompt(text) || len(c.imagesIn(text)) > 0 || len(forge.Find(text, c.settings.Getenv)) > 0
 }
 
 func (s *session) attachPiped(t *task, data []byte) error {
@@ -105,12 +105,16 @@ func (s *session) shorten(text string, budget int) (short string, omitted int) {
 	if kept.Omitted == 0 {
 		return text, 0
 	}
-	short = strings.TrimRight(kept.Text, "\n")
+	return strings.TrimRight(kept.Text, "\n") + s.saveWhole(text), kept.Omitted
+}
+
+// saveWhole saves a masked text, and returns a line that says where.
+func (s *session) saveWhole(text string) string {
 	path := filepath.Join(s.env.outputDir, "input-"+shortID()+".txt")
-	if os.MkdirAll(s.env.outputDir, 0o700) == nil && os.WriteFile(path, []byte(text+"\n"), 0o600) == nil {
-		short += "\n[whole text: " + path + "]"
+	if os.MkdirAll(s.env.outputDir, 0o700) != nil || os.WriteFile(path, []byte(text+"\n"), 0o600) != nil {
+		return ""
 	}
-	return short, kept.Omitted
+	return "\n[whole text: " + path + "]"
 }
 
 // deliver tells the user what became of their input, and gives the main conversation its images.
