@@ -38,16 +38,19 @@ func TestSkillsAreListedAndReadOnDemand(t *testing.T) {
 
 func TestASlashCommandTakesArguments(t *testing.T) {
 	t.Parallel()
-	user, server := userOf(t, modeltest.Say("One."), modeltest.Say("Two."))
+	user, server := userOf(t, modeltest.Say("One."), modeltest.Say("Two."), modeltest.Say("Three."))
 	testenv.Write(t, filepath.Join(user.Home, ".claude/commands/git/blame.md"),
 		"---\nargument-hint: [file] [why]\n---\nLook at $1 for $2 under $1.50 or $10: $ARGUMENTS. Got !`echo \"$2\"`.")
+	move := filepath.Join(user.Home, ".claude/skills/move")
+	testenv.Write(t, filepath.Join(move, "SKILL.md"), "Move $0 to $1, not $ARGUMENTS[0], by ${CLAUDE_SKILL_DIR}/do.sh")
 	dir := areaRepo(t)
-	user.Stdin = "/help\n/git:blame @notes.txt \"a; touch ran !`touch ran`\"\n/usr/bin/env is missing\n"
-	user.Run(dir, "-i", "--no-brief").Expect(0, "/git:blame [file] [why]", "Two.")
+	user.Stdin = "/help\n/git:blame @notes.txt \"a; touch ran !`touch ran`\"\n/usr/bin/env is missing\n/comit\n/move a b\n"
+	user.Run(dir, "-i", "--no-brief").Expect(0, "/git:blame [file] [why]", "Two.", "did you mean /commit?")
 
 	wantIn(t, server.Requests()[0].Last(),
 		"Look at @notes.txt for a; touch ran !`touch ran` under $1.50 or $10: @notes.txt \"a;", "Got a; touch ran !`touch ran`.", "notes.txt:1-1")
 	wantIn(t, server.Requests()[1].Last(), "/usr/bin/env is missing")
+	wantIn(t, server.Requests()[2].Last(), "Move a to b, not a, by "+move+"/do.sh")
 	if _, err := os.Stat(filepath.Join(dir, "ran")); err == nil {
 		t.Error("an argument ran")
 	}
@@ -91,8 +94,9 @@ func TestMCPBlocksOfOtherAgents(t *testing.T) {
 		  "transportType": "stdio", "disabledTools": ["drop"], "autoApprove": []}}}`,
 		`{"inputs": [], "servers": {"s": {"type": "stdio", "command": "sh", "args": ["server.sh", "${env:PROJECT}/data"],
 		  "env": {"MODE": "ro"}, "includeTools": ["ask"]}, "t": {"command": "x", "args": ["${input:dir}/data"]}}}`,
-		`{"mcp": {"s": {"type": "local", "command": ["sh", "server.sh", "${PROJECT}/data"], "environment": {"MODE": "ro"},
+		`{"mcp": {"s": {"type": "local", "command": ["sh", "server.sh", "{env:PROJECT}/data"], "environment": {"MODE": "ro"},
 		  "excludeTools": "drop"}, "t": {"type": "remote", "url": "http://127.0.0.1:1", "enabled": false}}}`,
+		`{"mcp": {"servers": {"s": {"command": {"path": "sh", "args": ["server.sh", "${PROJECT}/data"], "env": {"MODE": "ro"}}, "tools": ["ask"]}}}}`,
 	} {
 		user, _ := userOf(t)
 		dir := testenv.Dir(t, map[string]string{"server.sh": pagingServer, ".mcp.json": block})

@@ -63,7 +63,7 @@ type mcpBlock struct {
 func (b *mcpBlock) fields() fields {
 	known := fields{}
 	for keys, set := range map[string]setter{
-		"command":               texts(&b.command, b.expand),
+		"command":               b.readCommand,
 		"args":                  texts(&b.Args, b.expand),
 		"env environment":       b.namedTexts(&b.Env),
 		"cwd":                   parsed(&b.Dir, b.expand),
@@ -84,6 +84,15 @@ func (b *mcpBlock) fields() fields {
 	return known
 }
 
+// readCommand also takes Zed's older form, in which the command holds the rest.
+func (b *mcpBlock) readCommand(n node) error {
+	program := texts(&b.command, b.expand)
+	if n.kind != mapping {
+		return program(n)
+	}
+	return fields{"path": program, "args": texts(&b.Args, b.expand), "env": b.namedTexts(&b.Env)}.strict(n)
+}
+
 // read passes over the keys of other agents, but not one that may be a slip or may withhold tools.
 func (b *mcpBlock) read(n node) error {
 	known := b.fields()
@@ -99,6 +108,7 @@ func (b *mcpBlock) read(n node) error {
 // expand also knows the variables of editors, and notes those that have no value.
 func (b *mcpBlock) expand(text string) (string, error) {
 	s := b.settings
+	text = strings.NewReplacer("${env:", "${env:", "{env:", "${env:").Replace(text) // OpenCode writes no dollar
 	return expand(text, func(name string) string {
 		workspace, _ := filepath.Abs(s.workspace) // "" if it fails, which is reported as unset
 		editors := map[string]string{
@@ -119,6 +129,9 @@ func (b *mcpBlock) namedTexts(target *map[string]string) setter {
 
 // applyMCPServer replaces a server of the same name from an earlier file.
 func (s *Settings) applyMCPServer(n node, dir string) error {
+	if n.key == "servers" && len(n.children) > 0 && !slices.ContainsFunc(n.children, func(c node) bool { return c.kind != mapping }) {
+		return eachEntry(func(n node) error { return s.applyMCPServer(n, dir) })(n) // as VS Code's settings have them, under "mcp"
+	}
 	b := &mcpBlock{MCPServer: MCPServer{Name: n.key}, settings: s, enabled: true}
 	if err := b.read(n); err != nil {
 		return err

@@ -3,7 +3,7 @@ package skills
 import (
 	"fmt"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 
 	"twa/internal/base/lazy"
@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	// placeholder matches !`command`, $ARGUMENTS and $1 to $9, but not the price $10 or $1.50.
-	placeholder = lazy.Regexp("\\B!`[^`\n]+`|\\$ARGUMENTS\\b|\\$[1-9](?:[.,]?[0-9]+)?")
+	// placeholder matches !`command`, $ARGUMENTS, $ARGUMENTS[0] and $0 to $9, but not the price $10 or $1.50.
+	placeholder = lazy.Regexp("\\B!`[^`\n]+`|\\$ARGUMENTS(?:\\[[0-9]\\]|\\b)|\\$[0-9](?:[.,]?[0-9]+)?")
 	argument    = lazy.Regexp(`"([^"]*)"|(\S+)`)
 )
 
@@ -43,24 +43,32 @@ func (p Prompt) Expand(arguments string, run func(command string) (output string
 	for _, match := range argument().FindAllStringSubmatch(arguments, -1) {
 		words = append(words, match[1]+match[2])
 	}
-	variables := fmt.Sprintf("ARGUMENTS=%s; set -- %s; ", script.Quote(arguments), script.Join(words...))
+	values := map[string]string{"$ARGUMENTS": arguments}
+	first := 1
+	if slices.Contains(placeholder().FindAllString(p.body, -1), "$0") { // Claude Code counts from 0, and others from 1
+		first = 0
+	}
+	for i, word := range words[:min(len(words), 10-first)] {
+		values[fmt.Sprintf("$%d", first+i)], values[fmt.Sprintf("$ARGUMENTS[%d]", i)] = word, word
+	}
+	dir := filepath.Dir(p.Path)
+	variables := fmt.Sprintf("ARGUMENTS=%s; CLAUDE_SKILL_DIR=%s; set -- %s; ", script.Quote(arguments), script.Quote(dir), script.Join(words...))
 	used := false
-	text = placeholder().ReplaceAllStringFunc(p.body, func(found string) (value string) {
-		switch n, _ := strconv.Atoi(found[1:]); {
+	text = placeholder().ReplaceAllStringFunc(p.body, func(found string) string {
+		value, known := values[found]
+		switch {
 		case err != nil:
 		case found[0] == '!':
 			value, err = run(variables + found[2:len(found)-1])
-		case found == "$ARGUMENTS":
-			value, used = arguments, true
-		case len(found) == 2 && n <= len(words):
-			value, used = words[n-1], true
+		case known:
+			used = true
 		default: // it may be a price, or a part of a script
 			value = found
 		}
 		return value
 	})
 	if p.isSkill {
-		text += "\n\nThis skill's files are in " + filepath.Dir(p.Path) + "."
+		text = strings.ReplaceAll(text, "${CLAUDE_SKILL_DIR}", dir) + "\n\nThis skill's files are in " + dir + "."
 	}
 	if !used && arguments != "" {
 		text += "\n\n" + arguments

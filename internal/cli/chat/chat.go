@@ -165,6 +165,9 @@ func (c *chat) serve(ctx context.Context) error {
 func (c *chat) dispatch(ctx context.Context, input run.Input) {
 	if command, argument, ok := findCommand(input.Text); ok && (!command.yields() || !c.CallsPrompt(input.Text)) {
 		c.act(ctx, func(ctx context.Context) error { return command.run(c, ctx, argument) })
+	} else if meant := c.meantCommand(input.Text); meant != "" {
+		c.warn(fmt.Sprintf("There is no %s; did you mean %s?", input.Text, meant))
+		c.print("")
 	} else {
 		c.act(ctx, func(ctx context.Context) error { return c.send(ctx, input) })
 	}

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"twa/internal/config"
 	"twa/internal/run"
 	"twa/internal/text/plain"
+	"twa/internal/text/spelling"
 )
 
 // ownPrompts returns the user's commands and skills that no built-in command hides, for
@@ -31,6 +33,18 @@ func (c *chat) allCommands() []command {
 	return append(slices.DeleteFunc(commands(), func(builtin command) bool {
 		return slices.ContainsFunc(own, func(o command) bool { return strings.EqualFold(o.name, builtin.name) })
 	}), own...)
+}
+
+// meantCommand returns the command of which text is a misspelling, or "", so that a slip is not paid for.
+func (c *chat) meantCommand(text string) string {
+	if !strings.HasPrefix(text, "/") || strings.ContainsAny(text[1:], "/ \t\n") || c.CallsPrompt(text) {
+		return ""
+	}
+	var names []string
+	for _, command := range c.allCommands() {
+		names = append(names, command.name)
+	}
+	return cmp.Or(spelling.Nearest(text, names)...)
 }
 
 // trustPrompt asks for the trust that cause says is missing, if it says that. It returns nil once that is given.
