@@ -27,6 +27,9 @@ func TestAnIndependentEditorClient(t *testing.T) {
 		running("touch planned"), modeltest.Say("Only a plan."))
 	dir := testenv.Repo(t, map[string]string{"area.py": "w + h\n", "notes.txt": "a note\n", ".claude/commands/ship.md": "Ship it"})
 
+	testenv.Git(t, dir, "config", "user.name", "t")
+	testenv.Git(t, dir, "config", "user.email", "t@example.invalid")
+
 	twa := user.Command(dir)
 	client := exec.CommandContext(t.Context(), python, "testdata/acp_client.py", dir, base64.StdEncoding.EncodeToString([]byte(pngOf(t, 9, 9))), twa.Path)
 	client.Env = twa.Env
@@ -38,7 +41,7 @@ func TestAnIndependentEditorClient(t *testing.T) {
 	live, loaded, _ := strings.Cut(string(out), "restarted")
 	wantIn(t, live, `"currentModeId":"confirm"`, `"name":"ship"`, `"text":"Mendi"`, `"oldText":"w + h\n","newText":"w * h\n"`,
 		`"title":"Run touch refused"`, `"status":"failed"`, `"currency":"USD"`,
-		`ended {"stopReason":"end_turn"}`, `ended {"stopReason":"cancelled"}`, "no such thing", "not Traceback")
+		`ended {"stopReason":"end_turn"}`, `ended {"stopReason":"cancelled"}`, "no such thing", `"nowhere" is no commit`, "Committed ", "not Traceback")
 	wantIn(t, loaded, `"title":"make area multiply; see @notes.txt draft.txt:1-2"`, "user_message_chunk", `-w + h\n+w * h`, `"text":"Done."`,
 		`"currentModeId":"plan"`, "plan mode allows only lookups", `ended {"stopReason":"end_turn"}`, "not permission", "not Traceback")
 	first := server.Requests()[0]

@@ -15,7 +15,6 @@ import (
 	"twa/internal/run"
 	"twa/internal/runlog"
 	"twa/internal/text/plain"
-	"twa/internal/view/term"
 )
 
 // session is one chat. The editor's requests arrive on goroutines of their own.
@@ -117,10 +116,14 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (sdk.St
 }
 
 func (s *session) dispatch(ctx context.Context, input run.Input) error {
+	name, argument, _ := strings.Cut(input.Text, " ")
 	for _, command := range s.commands() {
-		if input.Text == "/"+command.name && !s.chat.CallsPrompt(input.Text) {
-			return command.run(ctx)
+		if name != "/"+command.name || s.chat.CallsPrompt(input.Text) {
+			continue
+		} else if argument != "" && command.hint == "" {
+			return errors.New(name + " takes no argument")
 		}
+		return command.run(ctx, strings.TrimSpace(argument))
 	}
 	return s.chat.Send(ctx, run.Request{
 		Input:      input,
@@ -130,47 +133,6 @@ func (s *session) dispatch(ctx context.Context, input run.Input) error {
 		Review:     func(context.Context, []model.Call) error { return nil }, // the protocol asks call by call
 		OverBudget: func(context.Context) float64 { return 0 },
 	})
-}
-
-// command is one of the chat's for which the protocol has no request.
-type command struct {
-	name, help string
-	run        func(context.Context) error
-}
-
-func (s *session) commands() []command {
-	return []command{
-		{"verify", "Run the project's checks on this conversation's changes", s.chat.Verify},
-		{"review", "Look for faults in the uncommitted change", func(ctx context.Context) error {
-			report, err := s.chat.Review(ctx, "HEAD")
-			s.view.say(strings.Join(term.Style{}.Review(report, err == nil), "\n\n"))
-			return err
-		}},
-		{"compact", "Replace older messages by a summary", s.chat.Compact},
-		{"undo", "Take back the last turn's changes", func(ctx context.Context) error {
-			report, err := s.chat.Undo(ctx, false)
-			if err == nil {
-				s.view.say(fenced("", strings.Join(term.Style{}.Undo(report), "\n")))
-			}
-			return err
-		}},
-	}
-}
-
-func (s *session) offeredCommands() sdk.SessionUpdate {
-	var offered []sdk.AvailableCommand
-	for _, command := range s.commands() {
-		if !s.chat.CallsPrompt("/" + command.name) {
-			offered = append(offered, sdk.AvailableCommand{Name: command.name, Description: command.help})
-		}
-	}
-	for _, prompt := range s.chat.Prompts().Prompts {
-		offered = append(offered, sdk.AvailableCommand{
-			Name: prompt.Name, Description: prompt.Description,
-			Input: &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{Hint: prompt.Hint}},
-		})
-	}
-	return sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: offered}}
 }
 
 // ask takes anything but a clear yes for a no.

@@ -77,6 +77,8 @@ async def converse(agent: Any, editor: Editor, workspace: str, image: str) -> st
     await agent.cancel(session_id=session.session_id)
     await stalling
     await ask(text("fail"))
+    await ask(text("/review nowhere"))
+    await ask(text("/commit Multiply the sides"))
     await agent.set_session_mode(session_id=session.session_id, mode_id="plan")
     return str(session.session_id)
 

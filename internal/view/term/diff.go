@@ -125,7 +125,7 @@ func (s Style) diffPreview(diff string, used int, named bool) []string {
 	}
 	var preview []string
 	for i, line := range lines {
-		if i == diffPreviewLines {
+		if i == diffPreviewLines && len(lines) > i+1 {
 			return append(preview, s.Faint(s.more(len(lines)-i)))
 		}
 		preview = append(preview, s.diffLine(lines, i, s.clip(line, used)))
