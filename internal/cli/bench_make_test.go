@@ -122,7 +122,7 @@ func TestBenchMakeRefusals(t *testing.T) {
 func TestBenchMakeNamesTheLimitThatACommitIsOver(t *testing.T) {
 	t.Parallel()
 	repo := testenv.Repo(t, map[string]string{"a.py": ""})
-	for name, count := range map[string]int{"code%d.py": 11, "tests/data/%d.txt": 99, "long%d.py": 1} {
+	for name, count := range map[string]int{"code%d.py": 31, "tests/data/%d.txt": 99, "long%d.py": 1} {
 		files := map[string]string{"test_a.py": "# " + name}
 		for i := range count {
 			files[fmt.Sprintf(name, i)] = strings.Repeat("x = 1\n", 401/count)
@@ -133,5 +133,5 @@ func TestBenchMakeNamesTheLimitThatACommitIsOver(t *testing.T) {
 		commitFiles(t, repo, "Change a great deal at once", files)
 	}
 	clitest.NewUser(t).Run(repo, "bench", "make").
-		Expect(1, "11 source files, and the limit is 10", "101 files, and the limit is 100", "401 new lines of code, and the limit is 400")
+		Expect(1, "31 source files, and the limit is 30", "101 files, and the limit is 100", "401 new lines of code, and the limit is 400")
 }

@@ -15,9 +15,9 @@ import (
 )
 
 // Beyond these sizes a commit is a project rather than a task, and its message
-// cannot say all that its tests ask for.
+// cannot say all that its tests ask for. A rename touches many files, but few lines in each.
 const (
-	maxSourceFiles = 10
+	maxSourceFiles = 30
 	maxSourceLines = 400
 	maxFiles       = 100
 )
