@@ -15,7 +15,12 @@ import (
 // command in a place on this machine, so that the agent tests with what the
 // grader uses. With none named, it only makes sure that there is a python.
 func UsePython(place *isolate.Place, python string) error {
-	if python == "" {
+	// A named interpreter brings the tools beside it. One found on PATH must not move its folder,
+	// often /usr/bin, ahead of the user's own node or go.
+	path := os.Getenv("PATH")
+	if python != "" {
+		path = filepath.Dir(python) + ":" + path
+	} else {
 		if _, err := exec.LookPath("python"); err == nil {
 			return nil
 		}
@@ -34,7 +39,7 @@ func UsePython(place *isolate.Place, python string) error {
 			return err
 		}
 	}
-	place.Env = append(place.Env, "PATH="+bin+":"+filepath.Dir(python)+":"+os.Getenv("PATH"))
+	place.Env = append(place.Env, "PATH="+bin+":"+path)
 	return nil
 }
 
