@@ -2,6 +2,7 @@
 
 Selecting here, and not by arguments, leaves the project's own choice of files
 in force. Outcomes are written as they come, so that a timeout loses none.
+It has no assertions, so this word spares pytest some time: PYTEST_DONT_REWRITE.
 """
 
 import inspect
