@@ -148,13 +148,14 @@ func (t Twa) commandLine(job Job, earlier Run) []string {
 }
 
 // RunTool runs one of the agent's tools at a site with no model, confined as the agent is, and reports whether it succeeded.
+// An edit must match exactly, since nobody is there to read what was forgiven.
 func (t Twa) RunTool(ctx context.Context, site Site, name, args string, output io.Writer) bool {
 	confining := lists.Keep(t.Args, func(arg string) bool {
 		flag, _, _ := strings.Cut(arg, "=")
 		return slices.Contains([]string{"--sandbox", "--allow-read", "--allow-write", "--no-network", "--agent-config"}, flag)
 	})
 	exit, err := site.Place.Run(ctx, isolate.Process{
-		Args:   append([]string{t.Binary, "tool", name, args, "--working-dir=" + site.Place.Workspace()}, confining...),
+		Args:   append([]string{t.Binary, "tool", name, args, "--no-tolerant-edits", "--working-dir=" + site.Place.Workspace()}, confining...),
 		Env:    append([]string{"XDG_STATE_HOME=" + site.Place.Aside(stateFolder)}, t.Env...),
 		Stdout: output, Stderr: output, Timeout: t.Timeout, Mounts: t.Mounts, Network: t.Network,
 	})

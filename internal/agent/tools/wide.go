@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,11 +14,26 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"twa/internal/agent"
+	"twa/internal/code/syntax"
 	"twa/internal/host/workspace"
+	"twa/internal/model"
 	"twa/internal/text/edit"
 	"twa/internal/text/notebook"
 	"twa/internal/text/secret"
 )
+
+// Wide reports whether a call is a replace_all or a rename, which find their own places, and gives a rename's old name.
+func Wide(call model.Call) (oldName string, isWide bool) {
+	var args editArgs
+	if call.Name != editorTool.Spec.Name || decodeArgs(call.Args, &args) != nil {
+		return "", false
+	}
+	operation, _ := args.operation() // a faulty call changes nothing
+	if operation == "rename" {
+		return syntax.Definition{Name: cmp.Or(parseTarget(args.Path).name, args.Old)}.Base(), true
+	}
+	return "", operation == "replace_all"
+}
 
 // rewrite is one file's part in an edit of many files.
 type rewrite struct {

@@ -3,7 +3,6 @@ package batch
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -114,34 +113,41 @@ func (w *worker) tryFree(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// tryFixers runs the project's formatters and safe lint fixes on the job's item.
+// tryFixers accepts the work of the project's fixers alone, or takes it back.
+func (w *worker) tryFixers(ctx context.Context) error {
+	by, err := w.runFixers(ctx)
+	if err != nil || by == "" {
+		return err
+	}
+	if err := w.offer(ctx, change{origin: by}, "No model was called: this is the work of "+by+"."); err != nil || w.Result.Status.Finished() {
+		return err
+	}
+	return revert(ctx, w.start)
+}
+
+// runFixers runs the project's formatters and safe lint fixes on the job's item, and names those that changed it.
 // They run in the sandbox, so not for a container's job.
-func (w *worker) tryFixers(ctx context.Context) (err error) {
-	env := w.console.local
-	if env == nil || !filepath.IsLocal(w.job.Item) {
-		return nil
+func (w *worker) runFixers(ctx context.Context) (by string, err error) {
+	if w.Site.Place.Container != nil || !filepath.IsLocal(w.job.Item) {
+		return "", nil
+	}
+	if w.console == nil { // a check has closed it
+		if w.console, err = w.Machine.open(w.Site.Place, w.job, w.log); err != nil {
+			return "", err
+		}
 	}
 	w.say("trying the project's fixers")
+	env := w.console.local
 	gate := verify.New(verify.Options{
 		Shell: env.Shell, Index: env.Index, Cache: w.Machine.Settings.Folders.Cache, Changes: verify.Since(w.start),
 	})
 	fixes := gate.Fix(ctx, path.Clean(w.job.Item))
-	if fixes.Changes == nil {
-		return ctx.Err()
-	}
 	for _, fixed := range fixes.Changes {
 		if err := disk.Put(filepath.Join(w.Site.Place.Dir, fixed.Path), fixed.After); err != nil {
-			return err
+			return "", err
 		}
 	}
-	c := change{origin: strings.Join(fixes.By, " and ")}
-	if c.Patch, c.omitted, err = w.start.Patch(ctx); err != nil {
-		return err
-	}
-	if err := w.offer(ctx, c, "No model was called: this is the work of "+c.origin+"."); err != nil || w.Result.Status.Finished() {
-		return err
-	}
-	return revert(ctx, w.start)
+	return strings.Join(fixes.By, " and "), ctx.Err()
 }
 
 // replay runs the steps of solutions, and accepts their change or takes it back. Tried has the patches that have been checked.
@@ -159,34 +165,55 @@ func (w *worker) replay(ctx context.Context, sources []*solution, tried map[stri
 	}
 	if whole && !tried[c.Patch] && !overwrites(c.Patch, steps, sources) {
 		tried[c.Patch] = true
-		explanation := fmt.Sprintf("No model was called: this repeats %s on %s. The reason given there:\n\n%s",
-			origin, w.job.Item, strings.Join(lists.Distinct(explanations), "\n\n"))
-		if err := w.offer(ctx, c, explanation); err != nil || w.Result.Status.Finished() {
+		if err := w.offerSteps(ctx, c, lists.Distinct(explanations)); err != nil || w.Result.Status.Finished() {
 			return err
 		}
 	}
 	return revert(ctx, w.start)
 }
 
-// runSteps returns the change that steps make, and whether all that had to succeed did.
+// offerSteps offers what steps have made as it is, and then after the fixers: a longer name may need a line broken.
+func (w *worker) offerSteps(ctx context.Context, c change, reasons []string) error {
+	explain := func() string {
+		return fmt.Sprintf("No model was called: this repeats %s on %s. The reason given there:\n\n%s",
+			c.origin, w.job.Item, strings.Join(reasons, "\n\n"))
+	}
+	if err := w.offer(ctx, c, explain()); err != nil || w.Result.Status.Finished() {
+		return err
+	}
+	by, err := w.runFixers(ctx)
+	if err != nil || by == "" {
+		return err
+	}
+	c.origin += ", and then " + by
+	return w.offer(ctx, c, explain())
+}
+
+// runSteps returns the change that steps make, and whether they left no part of it undone.
 func (w *worker) runSteps(ctx context.Context, origin string, steps []step) (c change, whole bool, err error) {
 	w.say("trying %s", origin)
 	c.origin = origin
 	for _, s := range steps {
 		shown := w.Machine.mask(strings.ReplaceAll(s.String(), w.Site.Place.Workspace(), "."))
 		fmt.Fprintf(w.log, "Trying %s: %s\n", origin, shown)
-		args, _ := json.Marshal(s.args) // they came as JSON
-		if passed := w.Agent(w.job).RunTool(ctx, w.Site.Site, s.tool, string(args), w.log); !passed && !s.mayFail {
+		if passed := w.Agent(w.job).RunTool(ctx, w.Site.Site, s.tool, string(s.call().Args), w.log); !passed && !s.mayFail {
 			return c, false, ctx.Err()
 		}
 		c.steps = append(c.steps, shown)
 	}
-	c.Patch, c.omitted, err = w.start.Patch(ctx)
+	changes, _, err := w.start.Source(ctx)
+	if err != nil || halfRenamed(changes, steps) {
+		return c, false, err
+	}
+	c.Patch, _, err = w.start.Patch(ctx)
 	return c, true, err
 }
 
-// offer accepts a change that cost nothing if it passes. Its failure uses up none of the job's attempts.
-func (w *worker) offer(ctx context.Context, c change, explanation string) error {
+// offer accepts what has been changed for nothing, if it passes. Its failure uses up none of the job's attempts.
+func (w *worker) offer(ctx context.Context, c change, explanation string) (err error) {
+	if c.Patch, c.omitted, err = w.start.Patch(ctx); err != nil {
+		return err
+	}
 	refused, err := w.validate(ctx, &c, "checking "+c.origin)
 	if err != nil || refused.problem != "" {
 		return err

@@ -51,6 +51,63 @@ jobs:
 	expectAll(t, p.read("d-txt.patch"), "+new\n+newer\n")
 }
 
+func TestAHeaderIsReusedThoughItNamesTheFirstLine(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, brokenFiles(2), mendEach, bySed("sed -i '1i mended' FILE"))
+	p.batch().Expect(0, "2 validated; 1 model call")
+}
+
+func editing(args map[string]any) modeltest.Reply { return modeltest.Use("smart_editor", args) }
+
+func TestOneJobsReplacementsServeFilesThatHaveOnlySomeOfTheirTexts(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"a.txt": "a broken, bent thing\n", "b.txt": "broken\r\nbroken\r\n", "c.txt": "bent\n"}
+	first := editing(map[string]any{"path": "a.txt", "command": "replace_all", "old": "broken", "new": "mended"}).
+		And("edit_file", map[string]any{"file_path": "a.txt", "replace_all": true, "old_string": "bent", "new_string": "mended"})
+	p := newProject(t, files, mendEach, inTurn(first.And("submit", nil)))
+	p.batch().Expect(0, "3 validated; 1 model call", "mend-c-txt.patch; made by the steps of mend-a-txt")
+	expectAll(t, p.read("mend-b-txt.patch"), "+mended\r\n+mended\r\n")
+}
+
+func TestARenameIsReusedWhereItIsSureOfEveryPlace(t *testing.T) {
+	t.Parallel()
+	const source = "def load():\n    return 1\n\n\nprint(load())\n"
+	rename := func(request modeltest.Request) modeltest.Reply {
+		name := regexp.MustCompile(`Rename in (\S+)`).FindStringSubmatch(request.Text())[1]
+		if name == "c.py" {
+			return running("sed -i s/load/fetch/ c.py")
+		}
+		if strings.Contains(request.Text(), "Unsure of these") { // those of the other files
+			return modeltest.Use("submit", nil)
+		}
+		return editing(map[string]any{"path": name + "::load", "command": "rename", "new": "fetch"})
+	}
+	files := map[string]string{"a.py": source, "b.py": source + "print(load)  # load it\n"}
+	files["c.py"] = source + "__import__('c').load()\n"
+	p := newProject(t, files, `
+jobs:
+  - for_each: {files: "*.py"}
+    task: Rename in {item}
+    verify: grep -q "def fetch" {item}
+`, rename)
+	p.batch().Expect(0, "3 validated; 3 model calls", "b-py.patch; made by the steps of a-py")
+	expectAll(t, p.read("b-py.patch"), "+print(fetch())\n+print(fetch)  # load it\n")
+	expectAll(t, p.read("c-py.patch"), "+__import__('c').fetch()\n")
+}
+
+func TestTheFixersFinishWhatReusedStepsLeave(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"go.mod": "module m\n", "a.go": "package m\n\nvar a = 1 // broken\n", "b.go": "package m\nvar b=2 // broken\n"}
+	p := newProject(t, files, `
+jobs:
+  - for_each: {files: "*.go"}
+    task: Tidy {item}
+    verify: ["! grep broken {item}", "grep ' = ' {item}"]
+`, inTurn(running("sed -i s/broken/mended/ a.go")))
+	p.batch().Expect(0, "2 validated; 1 model call", "made by the steps of a-go, and then gofmt")
+	expectAll(t, p.read("b-go.patch"), "+var b = 2 // mended\n")
+}
+
 func TestTheProjectsFixersComeBeforeAModel(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"go.mod": "module m\n", "a.go": "package m\nvar a=1\n", "b.go": "package m\nvar b=2 // broken\n"}, `
@@ -66,13 +123,14 @@ jobs:
 
 func TestStepsThatDoNotCarryOverAreNotReused(t *testing.T) {
 	t.Parallel()
-	byHand := modeltest.Use("smart_editor", map[string]any{"path": "a.txt", "old": "first", "new": "first, fixed"})
+	byHand := editing(map[string]any{"path": "a.txt", "old": "first", "new": "first, fixed"})
 	for name, c := range map[string]struct {
 		job, flag string
 		first     modeltest.Reply
 	}{
 		"a guard":          {job: "    guard: true\n", first: running("sed -i s/broken/mended/ a.txt")},
 		"--no-reuse":       {flag: "--no-reuse", first: running("sed -i s/broken/mended/ a.txt")},
+		"plain edits":      {first: replace("a.txt", "broken", "mended", "By hand.")},
 		"a whole new text": {first: running("cat > a.txt <<END\nfirst file\nmended\nEND")},
 		"a line's number":  {first: running("sed -i '2s/.*/mended/' a.txt")},
 		"an edit by hand":  {first: byHand.And("bash", map[string]any{"command": "sed -i s/broken/mended/ a.txt"}).And("submit", nil)},

@@ -3,7 +3,6 @@ package batch
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"twa/internal/agent/tools"
 	"twa/internal/base/lazy"
 	"twa/internal/base/rawjson"
 	"twa/internal/model"
@@ -21,15 +21,18 @@ import (
 const bashTool, editorTool = "bash", "smart_editor"
 
 var (
-	// byLineNumber matches a sed that addresses a line, which in another file is another line.
-	byLineNumber = lazy.Regexp(`\bsed\b.*['" ;]\d+(,\S+?)? ?[acdis{]`)
-	word         = lazy.Regexp(`[\pL\pN_]+`)
+	// numberedSed matches a sed that changes a line by its number.
+	numberedSed = lazy.Regexp(`\bsed\b.*['" ;]\d+(,\S+?)? ?[acdis{]`)
+	// fromTheTop matches the numbers that mean the same in every file: before its first line, up to a first match, and all lines.
+	fromTheTop = lazy.Regexp(`\b(1 ?i|1s/\^/|0,/|1,\\?\$)`)
 )
 
 // step is one of the agent's calls, with the arguments decoded.
 type step struct {
 	tool string
 	args map[string]any
+	// isGeneral says that the step finds its own places in a file: a command, or a wide edit.
+	isGeneral bool
 	// mayFail says that a failure leaves no part of the change undone.
 	mayFail bool
 }
@@ -39,13 +42,24 @@ func (s step) text(name string) string {
 	return text
 }
 
+func (s step) call() model.Call {
+	args, _ := rawjson.Marshal(s.args) // they came as JSON
+	return model.Call{Name: s.tool, Args: args}
+}
+
+// byLineNumber reports whether the step addresses a line, which in another file is another line.
+func (s step) byLineNumber() bool {
+	isNumber := func(value any) bool { return value != nil && value != 0.0 } // some models fill in every parameter
+	return isNumber(s.args["line"]) || isNumber(s.args["insert_line"]) ||
+		s.tool == bashTool && numberedSed().MatchString(fromTheTop().ReplaceAllString(s.String(), ""))
+}
+
 // String is the step for a person.
 func (s step) String() string {
 	if s.tool == bashTool {
 		return cmp.Or(s.text("command"), s.text("cmd"))
 	}
-	args, _ := rawjson.Marshal(s.args) // they came as JSON
-	return s.tool + " " + string(args)
+	return s.tool + " " + string(s.call().Args)
 }
 
 // solution is how a model did one job of a for_each.
@@ -55,8 +69,9 @@ type solution struct {
 	steps                        []step
 }
 
-// solutionOf reads the calls that made a validated job's patch. It returns nil unless a command is
-// among them. An edit by hand stays among the steps, since without it they would be only part of the change.
+// solutionOf reads the calls that made a validated job's patch. It returns nil unless a general step is
+// among them: the model was told that one would be reused, so plain edits alone say that the change is not mechanical.
+// Beside a general step, a plain edit stays, since without it the steps would be only part of the change.
 func solutionOf(r *record) *solution {
 	logs := filesIn(r.path(), runPrefix)
 	patch, err := os.ReadFile(r.inOutput(r.Result.Patch))
@@ -66,7 +81,7 @@ func solutionOf(r *record) *solution {
 	s := &solution{id: r.job.ID, item: r.job.Item, explanation: r.Result.Explanation(), patch: string(patch)}
 	var call model.Call
 	var needed int
-	var hasCommand bool
+	var isGeneral bool
 	for event, err := range runlog.ReadFile(logs[len(logs)-1]) {
 		switch {
 		case err != nil:
@@ -81,14 +96,14 @@ func solutionOf(r *record) *solution {
 				s.steps = append(s.steps, next)
 			}
 			if event.Outcome.Changed {
-				if !ok || byLineNumber().MatchString(next.String()) || next.args["line"] != nil {
+				if !ok || next.byLineNumber() {
 					return nil
 				}
-				needed, hasCommand = len(s.steps), hasCommand || next.tool == bashTool
+				needed, isGeneral = len(s.steps), isGeneral || next.isGeneral
 			}
 		}
 	}
-	if s.steps = s.steps[:needed]; !hasCommand { // what follows the last change only checked it
+	if s.steps = s.steps[:needed]; !isGeneral { // what follows the last change only checked it
 		return nil
 	}
 	return s
@@ -100,7 +115,8 @@ func stepOf(call model.Call, result runlog.Event) (s step, ok bool) {
 	if call.Name != bashTool && call.Name != editorTool || json.Unmarshal(call.Args, &s.args) != nil {
 		return s, false
 	}
-	s.mayFail = result.Message.IsError || !result.Outcome.Changed
+	_, isWide := tools.Wide(call) // like a sed, it has nothing to do in a file that lacks its text
+	s.isGeneral, s.mayFail = isWide || call.Name == bashTool, isWide || result.Message.IsError || !result.Outcome.Changed
 	return s, result.Outcome.Changed || !result.Message.IsError && (call.Name == editorTool || !script.Analyze(s.String()).Lookup())
 }
 
@@ -152,61 +168,4 @@ func replaceWords(text, old string, by func(start, end int) string) string {
 		}
 		done = end
 	}
-}
-
-// overwrites reports whether steps that spell out text have put it over another file's own, which weak checks
-// would let pass. The signs are a lost word that the model never meant to remove, and a line that it only copied.
-func overwrites(patch string, steps []step, sources []*solution) bool {
-	var spelled, meant strings.Builder
-	for _, s := range steps {
-		for _, value := range s.args {
-			fmt.Fprintln(&spelled, value)
-		}
-	}
-	for _, s := range sources {
-		meant.WriteString(s.patch)
-	}
-	added, lost := patchContent(patch)
-	meantAdded, meantLost := patchContent(meant.String())
-	spelledLines, spelledWords := trimmedLines(spelled.String()), word().FindAllString(spelled.String(), -1)
-	if !slices.ContainsFunc(added, func(line string) bool { return strings.Contains(spelled.String(), line) }) {
-		return false // a program worked out the new text from the old
-	}
-	return slices.ContainsFunc(lost, func(w string) bool { return !slices.Contains(meantLost, w) && !slices.Contains(spelledWords, w) }) ||
-		slices.ContainsFunc(added, func(line string) bool {
-			return slices.Contains(spelledLines, line) && !slices.Contains(meantAdded, line)
-		})
-}
-
-// patchContent returns the lines with words that a patch adds, and the words of which it removes more than it adds.
-func patchContent(patch string) (added, lost []string) {
-	gain := map[string]int{}
-	inHunk := false
-	for line := range strings.Lines(patch) {
-		inHunk = strings.HasPrefix(line, "@@ ") || inHunk && !strings.HasPrefix(line, "diff --git ")
-		sign := map[byte]int{'+': 1, '-': -1}[line[0]]
-		if !inHunk || sign == 0 {
-			continue
-		}
-		words := word().FindAllString(line, -1)
-		for _, w := range words {
-			gain[w] += sign
-		}
-		if sign > 0 && words != nil {
-			added = append(added, strings.TrimSpace(line[1:]))
-		}
-	}
-	for w, n := range gain {
-		if n < 0 {
-			lost = append(lost, w)
-		}
-	}
-	return added, lost
-}
-
-func trimmedLines(text string) (lines []string) {
-	for line := range strings.Lines(text) {
-		lines = append(lines, strings.TrimSpace(line))
-	}
-	return lines
 }
