@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"twa/internal/base/lazy"
@@ -29,6 +30,17 @@ type firstFailures struct {
 	differs bool
 }
 
+// failure is how a job failed, less what is its own: the item, figures, and the command of a check that printed something.
+func (r *record) failure() string {
+	text := r.Result.Reason + "\n" + r.Feedback
+	for _, command := range r.job.Verify {
+		if _, output, found := strings.Cut(r.Feedback, "\n$ "+command+"\n"); found && strings.Contains(output, "\n") {
+			text = output
+		}
+	}
+	return figures().ReplaceAllString(replaceWords(text, r.job.Item, func(int, int) string { return "{item}" }), "0")
+}
+
 // noteEnd halts a batch whose first jobs all fail alike, since the fault is then in what they share.
 // It does so once for each such failure, so that the user can overrule it by running the batch again.
 func (b *batch) noteEnd(r *record) {
@@ -36,8 +48,7 @@ func (b *batch) noteEnd(r *record) {
 	if status == Unchanged || status == Unfinished {
 		return
 	}
-	failure := replaceWords(r.Result.Reason+"\n"+r.Feedback, r.job.Item, func(int, int) string { return "{item}" })
-	digest := digestOf([]byte(figures().ReplaceAllString(failure, "0")))
+	digest := digestOf([]byte(r.failure()))
 
 	first.mu.Lock()
 	defer first.mu.Unlock()

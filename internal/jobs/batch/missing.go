@@ -1,8 +1,11 @@
 package batch
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,39 +22,117 @@ var absences = []struct {
 	supplier string
 }{
 	{lazy.Regexp(`(?m)([^\s:]+): (?:command )?not found$`), ""},
-	{lazy.Regexp(`(?m)^(?:\S*sh|env|xargs|timeout): (?:line \d+: |\d+: )?['‘]?([^:'’\n]+)['’]?: (?:No such file|` +
-		`cannot execute|Permission denied)`), "NAME"},
-	{lazy.Regexp(`(?m)^\S+: No module named ([\w.]+)$`), "NAME.py"},
+	{lazy.Regexp(`(?m)^(?:\S*sh|env|xargs|timeout|make(?:\[\d+\])?): (?:line \d+: |\d+: )?['‘]?([^:'’\n]+)['’]?: ` +
+		`(?:No such file|cannot execute|Permission denied)`), "NAME"},
+	{lazy.Regexp(`\A\S*sh: line 1: cd: ([^:\n]+): No such file`), "NAME"},
+	{lazy.Regexp(`(?m)^\S+: (?:No module named |Error while finding module specification for ')([\w.]+).*`), "NAME.py"},
 	{lazy.Regexp(`(?:can't open file|Error: Cannot find module) '([^']+)'`), "NAME"},
 	{lazy.Regexp(`(?:Missing script: "?|error Command ")([^"\s]+)`), "package.json"},
+	{lazy.Regexp(`npx canceled due to missing packages.*\["(.[^@"]*)`), ""},
 	{lazy.Regexp(`No rule to make target .([^']+)'\.`), makefile},
-	{lazy.Regexp("(?:no such command|Failed to spawn): `([^`]+)`"), ""},
+	{lazy.Regexp("(?:no such command:|Failed to spawn:|go: no such tool) [`\"]([^`\"]+)."), ""},
 	{lazy.Regexp(`git: '([^']+)' is not a git command`), ""},
 }
 
-// unsearched matches a search that lacks its file, and so finds nothing.
-var unsearched = lazy.Regexp(`(?m)^(?:grep|rg): ([^:\n]+): No such file.*`)
+var (
+	// failedSearch matches a search that has a faulty pattern or option, or cannot read the file in the group.
+	failedSearch = lazy.Regexp(`(?m)^(?:grep|rg): (?:([^:\n]+): (?:No such file|Is a directory)|Unmatched|Invalid|Trailing|` +
+		`invalid option|unrecognized|regex parse error).*|^fatal: (?:-e option|command line), .*`)
+	// refusedOption matches how a checker turns down the option in the group, as pytest does one of a plugin that it lacks.
+	refusedOption = lazy.Regexp(`(?i)(?:unrecognized|unknown|invalid|unexpected|no such) (?:option|argument)s?:? ['"]?(--[\w-]+).*`)
+	checker       = lazy.Regexp(`^(?:\S*python\S* -m |npx |uv run |\S+/)?(?:pytest|ruff|mypy|flake8|pylint|black|eslint|prettier|vitest) `)
+	failedImport  = lazy.Regexp(`(?:No module named|Cannot find (?:module|package)) '(@?\w[\w/-]*)'`)
+	// makeSummary is what make adds after the output of a command that has failed.
+	makeSummary = lazy.Regexp(`(?m)^make(?:\[\d+\])?: (?:\*\*\* \[|Leaving directory).*`)
+)
 
-// cannotStart returns an error if the command lacks its own program, which no change to the code
-// will mend. That holds even if it passed, as `! rg old` does without rg. A job whose task is to
-// write the program is no such case, and nor is a file that is missing if mayBeUnbuilt.
-func (o outcome) cannotStart(job jobfile.Job, mayBeUnbuilt bool) error {
-	const notFound = 127
-	if found := unsearched().FindStringSubmatch(o.output); found != nil && o.passed() && strings.Contains(o.command, found[1]) {
-		return fmt.Errorf("verify: `%s` passes only for want of its file: %s", jobs.FirstLine(o.command, 100), found[0])
+// cannotStart returns an error for a check that no change to the code will mend, even if it passed, as `! rg old`
+// does without rg. A file that is missing is no such case if mayBeUnbuilt.
+func (w *worker) cannotStart(o outcome, mayBeUnbuilt bool) error {
+	command, dir := jobs.FirstLine(o.command, 100), w.Site.Place.Dir
+	found := failedSearch().FindStringSubmatch(o.output)
+	if found != nil && o.passed() && found[1] != "" && strings.Contains(o.command, found[1]) {
+		return fmt.Errorf("verify: `%s` passes only for want of its file: %s", command, found[0])
 	}
+	if fault := o.faultyArgument(); fault != "" {
+		return fmt.Errorf("verify: `%s` cannot start: %s", command, fault)
+	}
+	if name := w.uncommittedIn(o); name != "" {
+		return fmt.Errorf("verify: `%s` needs %s, which is not committed", command, name)
+	}
+	if lack := cmp.Or(o.missingProgram(w.job, mayBeUnbuilt), o.missingDependency(w.job, dir)); lack != "" {
+		return fmt.Errorf("verify: `%s` cannot start: %s. A checkout has only committed files: install the rest in `setup`", command, lack)
+	}
+	return nil
+}
+
+// faultyArgument returns the line in which a search or a well-known checker turns down what the command gave it.
+func (o outcome) faultyArgument() string {
+	if found := failedSearch().FindStringSubmatch(o.output); found != nil && found[1] == "" && strings.HasPrefix(o.output, found[0]) &&
+		(strings.Contains(o.command, "grep ") || strings.Contains(o.command, "rg ")) {
+		return found[0]
+	}
+	const testsFailed = 1 // and may have printed anything
+	found := refusedOption().FindStringSubmatch(o.output)
+	if found != nil && o.code > testsFailed && checker().MatchString(o.command) && slices.Contains(wordsOf(o.command), found[1]) {
+		return found[0]
+	}
+	return ""
+}
+
+// missingProgram returns the line that says that the command lacks its program, unless the job is to write that.
+func (o outcome) missingProgram(job jobfile.Job, mayBeUnbuilt bool) string {
+	const notFound = 127
+	lines := strings.Split(strings.TrimSpace(makeSummary().ReplaceAllString(o.output, "")), "\n")
 	for _, absence := range absences {
 		for _, found := range absence.pattern().FindAllStringSubmatch(o.output, -1) {
 			name := path.Clean(found[1])
 			stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
-			isOwn := o.code == notFound || slices.Contains(wordsOf(o.command), name)
+			// A script or a Makefile ended there. A test that merely prints such words goes on to its summary.
+			endedThere := !o.passed() && absence.supplier != "" && strings.HasPrefix(lines[len(lines)-1], found[0])
+			isOwn := o.code == notFound || slices.Contains(wordsOf(o.command), name) || endedThere && !strings.ContainsAny(name, "/.")
 			toWrite := absence.supplier != "" && strings.Contains(strings.ToLower(job.Task), strings.ToLower(stem)) &&
 				(job.Allows(strings.Replace(absence.supplier, "NAME", name, 1)) || strings.Contains(strings.Join(job.Paths, " "), stem))
-			if isOwn && !toWrite && (!mayBeUnbuilt || absence.supplier != "NAME") {
-				return fmt.Errorf("verify: `%s` cannot start: %s. A checkout has only committed files: install the rest in `setup`",
-					jobs.FirstLine(o.command, 100), strings.TrimSpace(found[0]))
+			unbuilt := mayBeUnbuilt || strings.Contains(o.command, "&& cd "+name)
+			if isOwn && !toWrite && (!unbuilt || absence.supplier != "NAME") {
+				return strings.TrimRight(found[0], ". ")
 			}
 		}
 	}
-	return nil
+	return ""
+}
+
+// missingDependency returns the failed import of a package that the project in dir declares, and the task does not speak of.
+// Any other import may be the very fault that the job is to mend.
+func (o outcome) missingDependency(job jobfile.Job, dir string) string {
+	found := failedImport().FindStringSubmatch(o.output)
+	if found == nil || o.passed() || strings.Contains(strings.ToLower(job.Task), strings.ToLower(found[1])) {
+		return ""
+	}
+	name := strings.ReplaceAll(regexp.QuoteMeta(found[1]), "_", "[-_]")
+	declared := regexp.MustCompile(`(?im)(?:^|["'])(?:py|python-)?` + name + `(?:\s*$|\s*[=<>~!]|\[|":|["']\s*[,\]])`)
+	manifests := append(filesIn(dir, "requirements"), filepath.Join(dir, "pyproject.toml"), filepath.Join(dir, "package.json"))
+	for _, manifest := range manifests {
+		if info, err := os.Lstat(manifest); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if text, _ := os.ReadFile(manifest); declared.Match(text) { // one that cannot be read declares nothing
+			return fmt.Sprintf("%s, which %s lists", found[0], filepath.Base(manifest))
+		}
+	}
+	return ""
+}
+
+// uncommittedIn returns a test or script that a failed check names, and that only the user's folder has.
+// The agent would write its own, and pass that.
+func (w *worker) uncommittedIn(o outcome) string {
+	if o.passed() || !w.job.FollowsWorkingTree() {
+		return ""
+	}
+	for _, name := range checksAmong(wordsOf(o.command)) {
+		if _, err := os.Lstat(filepath.Join(w.Site.Place.Dir, name)); err != nil && slices.Contains(w.uncommitted[w.job.Repo], name) {
+			return name
+		}
+	}
+	return ""
 }

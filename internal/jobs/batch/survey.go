@@ -59,7 +59,7 @@ func (w *worker) verifyOnce(ctx context.Context) (shown outcome, err error) {
 	for _, command := range w.job.Verify {
 		ran, err := w.console.runAll(ctx, []string{command})
 		// After a failure, a check may lack what an earlier one would have built.
-		if err = cmp.Or(err, ran.cannotStart(w.job, !shown.passed())); err != nil {
+		if err = cmp.Or(err, w.cannotStart(ran, !shown.passed())); err != nil {
 			return ran, err
 		}
 		if shown.passed() {

@@ -18,12 +18,16 @@ func TestACheckThatCannotStartIsAnErrorAtNoCost(t *testing.T) {
 	checks := []string{
 		"python3 -m absent_linter a0.txt", "python3 tools/absent.py", ".venv/bin/ruff check", "./plain.sh", "bash absent.sh", "make absent",
 		"git absent", "! absent-grep bad a0.txt", `test -z "$(absent-fmt -l .)"`, "sh calls-absent.sh",
+		"make all", "sh lint.sh", "cd absent && true", "! grep -E '(' lint.sh", "git grep -E -e '('", "python3 -S -c 'import absent_yaml'",
 	}
 	jobs := "defaults: {task: Mend a0.txt}\njobs:\n"
 	for i, check := range checks {
 		jobs += fmt.Sprintf("  - {id: j%d, verify: [%q, 'true']}\n", i, check)
 	}
-	p := newProject(t, map[string]string{"plain.sh": "true\n", "calls-absent.sh": "absent-tool\n", "Makefile": "all:\n"}, jobs, mend)
+	p := newProject(t, map[string]string{
+		"plain.sh": "true\n", "calls-absent.sh": "absent-tool\n", "Makefile": "all:\n\tabsent-tool .\n",
+		"lint.sh": "python3 -S -m absent_linter\n", "requirements-dev.txt": "PyAbsent-YAML>=6\n",
+	}, jobs, mend)
 	p.batch("-j", "2").Expect(1, fmt.Sprint(len(checks), " error"))
 	for _, result := range p.results() {
 		expectAll(t, result.Reason, "cannot start")
@@ -43,6 +47,22 @@ func TestAJobMayWriteTheProgramThatItsCheckRuns(t *testing.T) {
 	p.batch().Expect(0, "1 validated")
 }
 
+func TestAnImportThatNoManifestListsIsTheJobsToMend(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "python3")
+	files := map[string]string{"a.py": "import utils\n", "requirements.txt": "docutils\n"}
+	p := newProject(t, files, "jobs: [{id: a, task: Mend it, verify: python3 -S a.py}]", inTurn(running("echo > a.py")))
+	p.batch().Expect(0, "1 validated")
+}
+
+func TestTheAgentDoesNotMakeUpATestThatTheUserHasNotCommitted(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, brokenFiles(1), "jobs: [{id: a, task: Make the test pass, verify: bash test.sh}]", inTurn(running("echo > test.sh")))
+	testenv.Write(t, filepath.Join(p.repo, "test.sh"), "grep mended a0.txt\n")
+	p.batch().Expect(1, "needs test.sh, which is not committed")
+	p.expectCalls(0)
+}
+
 func TestABatchStopsOnceWhenItsFirstJobsFailAlike(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, brokenFiles(5), `
@@ -55,6 +75,15 @@ jobs:
 	p.batch().Expect(1, "3 failed, 2 unfinished", "the first 3 jobs failed in the same way", "no database")
 	p.expectCalls(3)
 	p.batch("--retry-failed").Expect(4, "5 failed")
+}
+
+func TestDifferentChecksWithOneOutputFailAlike(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"a0.txt": "broken\n", "suite": "echo no database; false\n"}, `
+defaults: {task: Mend a0.txt, max_iterations: 1}
+jobs: [{id: a, verify: sh suite one}, {id: b, verify: sh suite two}, {id: c, verify: sh suite three}, {id: d, verify: sh suite four}]
+`, mend)
+	p.batch().Expect(1, "3 failed, 1 unfinished")
 }
 
 func TestALimitOnCostNeedsAPrice(t *testing.T) {
