@@ -85,11 +85,12 @@ func newChat(options Options) (*chat, error) {
 	if err != nil {
 		return nil, run.NewSetupError(err)
 	}
-	c := &chat{paths: &pathIndex{workspace: files}, history: openHistory(config.UsableFolders(os.Getenv).State, files.Root())}
+	stateDir := config.UsableFolders(os.Getenv).State
+	c := &chat{paths: &pathIndex{workspace: files}, history: openHistory(stateDir, files.Root())}
 	if c.console, err = openConsole(options.In, options.Out, input{complete: c.complete, history: c.history}); err != nil {
 		return nil, err
 	}
-	c.display = newDisplay(c.console)
+	c.display = newDisplay(c.console, stateDir)
 	c.approver = approval.New(approval.Options{Mode: approval.Auto, Ask: c.askApproval, Poll: c.takeModeSwitches})
 	return c, nil
 }

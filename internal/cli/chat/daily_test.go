@@ -81,3 +81,12 @@ func TestPickingARunToResume(t *testing.T) {
 	s.do("more", "More on apples.")
 	w.wantSent(3, "tell me of apples", "not pears")
 }
+
+func TestExpandingShowsWhatTheModelWasSpared(t *testing.T) {
+	w := newWorld(t, modeltest.Use("bash", command("seq -f 'entry %g of the list' 900")), say("Done."))
+	s := w.chat()
+	s.do("go", "Done.")
+	w.wantSent(1, "not entry 450 ")
+	s.press("\x0f")
+	s.see("entry 450 ")
+}

@@ -14,7 +14,8 @@ import (
 
 // display derives all that the console shows from the run's events. It is safe for concurrent use.
 type display struct {
-	console console
+	console  console
+	stateDir string
 
 	mu             sync.Mutex
 	transcript     term.Transcript
@@ -28,18 +29,10 @@ type display struct {
 	past           past
 }
 
-// folded is a result of which the screen has only a preview.
-type folded struct {
-	call   model.Call
-	result runlog.Event
-}
-
-func (f folded) expand(style term.Style) []string {
-	return append([]string{"", style.Call(f.call)}, style.Whole(*f.result.Message, *f.result.Outcome)...)
-}
-
-func newDisplay(console console) *display {
-	return &display{console: console, conversation: runlog.Conversation{Name: runlog.Main}, seenDiffs: map[string]bool{}}
+func newDisplay(console console, stateDir string) *display {
+	return &display{
+		console: console, stateDir: stateDir, conversation: runlog.Conversation{Name: runlog.Main}, seenDiffs: map[string]bool{},
+	}
 }
 
 // apply is the run's listener.
@@ -64,7 +57,7 @@ func (d *display) take(event runlog.Event) {
 	if event.Type == runlog.TypeCall {
 		d.call = *event.Call
 	} else if event.Type == runlog.TypeResult && slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "…") }) {
-		d.folded = append(d.folded, folded{d.call, event})
+		d.folded = append(d.folded, folded{d.call, event, savedOutput(event.Message.Text, d.stateDir)})
 	}
 	d.show(lines)
 }
