@@ -17,3 +17,9 @@ func (s Style) paragraphs(text, lead, hang string, paint func(string) string) (r
 	}
 	return rows
 }
+
+// indented is the style of lines that will be indented once.
+func (s Style) indented() Style {
+	s.Width = max(s.Width-len(indent), 0)
+	return s
+}

@@ -29,8 +29,7 @@ func (s Style) Result(result model.Message, outcome runlog.Outcome) []string {
 	lines := resultLines(result, outcome)
 	var denial []string // it names the flag that allows it, so it is neither hidden nor clipped
 	if i := slices.IndexFunc(lines, isDenial); i >= 0 {
-		inner := Style{Color: s.Color, Width: max(s.Width-len(indent), 0)}
-		denial, lines = inner.Notice(strings.Trim(lines[i], "[]")), slices.Delete(lines, i, i+1)
+		denial, lines = s.indented().Notice(strings.Trim(lines[i], "[]")), slices.Delete(lines, i, i+1)
 	}
 	if gist := s.gist(lines, isCommand); gist != nil {
 		lines = gist

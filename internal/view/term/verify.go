@@ -15,11 +15,12 @@ func (s Style) Verification(v runlog.Verification) []string {
 	for _, check := range v.Checks {
 		details = append(details, s.check(check)...)
 	}
+	inner := s.indented()
 	for _, line := range v.Evidence.Lines() {
-		details = append(details, s.paragraphs(line, "", indent, func(text string) string { return text })...)
+		details = append(details, inner.paragraphs(line, "", indent, func(text string) string { return text })...)
 	}
 	for _, note := range v.Notes {
-		details = append(details, s.Notice(note)...)
+		details = append(details, inner.Notice(note)...)
 	}
 	for _, changed := range v.Expectations {
 		details = append(append(details, s.Faint(plain.Visible(changed.Test))), indented(s.Diff(changed.Diff))...)
