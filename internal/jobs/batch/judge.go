@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"twa/internal/host/git"
 	"twa/internal/host/snapshot"
 	"twa/internal/jobs"
 	"twa/internal/jobs/isolate"
+	"twa/internal/run"
 	"twa/internal/runlog"
 	"twa/internal/text/secret"
 	"twa/internal/view/term"
@@ -71,7 +75,7 @@ func (w *worker) validate(ctx context.Context, c *change, label string) (refusal
 	if c.Patch == "" && !w.job.Guard {
 		return refuse("changed no file that a patch can carry", "Ignored files and build products do not count."), nil
 	}
-	if w.secrets().AddedByPatch(c.Patch) {
+	if w.leaksSecret(ctx, c.Patch) {
 		return refuse("put a secret into a file", "Remove it, and have the code read it from the environment."), nil
 	}
 	w.say("%s", label)
@@ -87,9 +91,25 @@ func (w *worker) validate(ctx context.Context, c *change, label string) (refusal
 	})
 }
 
-// secrets go by value, since a patch may well add a made-up key to a test. Those in the
-// checkout's files do not count: they are the repository's own.
-func (w *worker) secrets() *secret.Masker { return secret.New(w.Machine.Settings.Secrets...).Known() }
+// secrets are the user's, such as those of an ignored .env. They go by value, since a patch may well add a made-up key to a test.
+func (w *worker) secrets() *secret.Masker {
+	dir := w.job.Repo
+	if w.job.IsRemote() {
+		dir = filepath.Dir(w.File)
+	}
+	return run.Secrets(w.Machine.Settings, dir).Known()
+}
+
+// leaksSecret reports whether a patch adds a secret. What the commit holds already is the repository's own.
+func (w *worker) leaksSecret(ctx context.Context, patch string) bool {
+	secrets, repo := w.secrets(), git.Repo{GitDir: w.job.GitDir}
+	isNew := func(part string) bool {
+		_, err := repo.Pipe(ctx, strings.NewReader(part), "grep", "-qF", "-f", "-", w.Result.Commit)
+		return err != nil
+	}
+	found := secrets.Added("", strings.ReplaceAll(patch, "\n+", "\n")) // a key has several lines
+	return secrets.AddedByPatch(patch) && slices.ContainsFunc(strings.Fields(strings.Join(found, " ")), isNew)
+}
 
 // onFreshCheckout puts a checkout of the commit in the place of the agent's, for as long as check runs.
 func (w *worker) onFreshCheckout(ctx context.Context, check func() (refusal, error)) (_ refusal, err error) {

@@ -142,6 +142,26 @@ func TestARetryReplacesNoFileOfTheUsers(t *testing.T) {
 	p.expectCalls(2)
 }
 
+func TestAPatchCarriesNoSecretOfTheUsersFolder(t *testing.T) {
+	t.Parallel()
+	const private, public = "madeUp7Private9Value3xyz", "madeUp2Committed5Value8abc"
+	var p *project
+	p = newProject(t, map[string]string{".gitignore": ".env\n", "sample": public + "\n"}, `
+defaults: {verify: test -e copy, max_iterations: 1}
+jobs: [{id: leak, task: Copy the settings}, {id: own, task: Copy the sample}]
+`, func(request modeltest.Request) modeltest.Reply {
+		if strings.Contains(request.Text(), "Copy the sample") {
+			return running("cp sample copy")
+		}
+		return running("cp " + filepath.Join(p.repo, ".env") + " copy")
+	})
+	testenv.Write(t, filepath.Join(p.repo, ".env"), "API_TOKEN="+private+"\nTEST_TOKEN="+public+"\n")
+	p.batch().Expect(4, "put a secret into a file", "own.patch")
+	if strings.Contains(p.read("logs/leak/refused.diff"), private) {
+		t.Error("the refused change is kept with its secret")
+	}
+}
+
 func TestADescriptionGivesTheReasonAndTheEvidenceAsText(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"-n`.txt": "broken\n"}, `
