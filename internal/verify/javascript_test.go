@@ -146,6 +146,13 @@ func TestWaysOfMochaAndJest(t *testing.T) {
 	})
 }
 
+func TestAnOldFindingInTheTestScriptHidesNoTest(t *testing.T) {
+	runScenarios(t, files{".gitignore": "node_modules\n", "package.json": scripts("test", "eslint old.js && node --test"), "old.js": "old();\n",
+		"eslint.config.js": "module.exports = [{ rules: { 'no-undef': 'error' } }];\n",
+		"calc.js":          calcJS, "calc.test.js": nodeHead + jsTests("./calc.js", "halves: c.half(4) === 2"),
+	}, []scenario{{name: "eslint", setup: linkModules(t, "eslint"), change: editCalc("/ 3", "/ 2"), verdict: passed}})
+}
+
 func TestESLintBlocksOnlyOnNewErrors(t *testing.T) {
 	runScenarios(t, files{".gitignore": "node_modules\n", "package.json": scripts("lint", "eslint --fix src"), "src/a.js": "old();\n",
 		"eslint.config.js": "module.exports = [{ rules: { 'no-undef': 'error', 'no-var': 'warn' } }];\n",

@@ -42,6 +42,15 @@ func (p Project) javaScriptLinters(strict bool) (linters []Linter) {
 	return linters
 }
 
+// isLinter reports whether one of the package's linters does all that a command does.
+func (p npmPackage) isLinter(args []shellWord) bool {
+	if args[0].value == "tsc" && len(args) == 2 && args[1].value == "--noEmit" {
+		_, checked := p.typeScript()
+		return checked && checkedProject(p.callsOf("tsc")) == "tsconfig.json"
+	}
+	return args[0].value == "eslint" && p.configuresESLint() && indexOf(args, "-c", "--config") < 0
+}
+
 // callsOf returns the arguments with which the package's scripts call a program.
 func (p npmPackage) callsOf(program string) (calls [][]shellWord) {
 	e := expansion{npmPackage: p}

@@ -90,7 +90,7 @@ func (r npm) unscriptedCommand() string {
 }
 
 func (r npm) expand(rewrite func(int, testCall) string) (string, expansion) {
-	e := expansion{npmPackage: r.npmPackage, hasMembers: len(r.members) > 0, rewrite: rewrite}
+	e := expansion{npmPackage: r.npmPackage, hasMembers: len(r.members) > 0, lintsApart: len(r.found.calls) > 0, rewrite: rewrite}
 	if r.name == "" {
 		return e.text(r.command), e
 	}

@@ -24,6 +24,9 @@ type expansion struct {
 	npmPackage
 	// hasMembers says that packages within this one are tested by themselves, so that it need not call them.
 	hasMembers bool
+	// lintsApart leaves out the linters that the gate runs by themselves. In a chain
+	// before the tests, they would run in every cell, and an old finding would stop it.
+	lintsApart bool
 	// rewrite, if set, returns the command to run for the nth call of a test runner.
 	rewrite func(n int, call testCall) string
 
@@ -166,6 +169,8 @@ func (e *expansion) command(args []shellWord, elsewhere bool) string {
 			return ":"
 		}
 	case elsewhere:
+	case e.lintsApart && e.isLinter(args):
+		return ":"
 	case isTest:
 		if e.calls = append(e.calls, call); e.rewrite != nil {
 			return e.rewrite(len(e.calls)-1, call)
