@@ -146,6 +146,15 @@ func TestWaysOfMochaAndJest(t *testing.T) {
 	})
 }
 
+func TestVitestWithItsTypeCheckOn(t *testing.T) {
+	const source = "export function half(a: number): number {\n  return a / 3;\n}\n"
+	runScenarios(t, files{".gitignore": "node_modules\n", "package.json": scripts("test", "vitest run --globals"), "calc.ts": source,
+		"tsconfig.json":     `{"compilerOptions": {"types": [], "lib": ["es5"], "skipLibCheck": true}}`,
+		"vitest.config.mjs": "export default { test: { typecheck: { enabled: true } } };\n", "calc.test-d.ts": "export {};\n",
+		"calc.test.js": "import { half } from './calc';\nit('halves', () => expect(half(4)).toBe(2));\n",
+	}, []scenario{{name: "passes", setup: linkModules(t, "vitest"), change: files{"calc.ts": strings.Replace(source, "3", "2", 1)}, verdict: passed}})
+}
+
 func TestAnOldFindingInTheTestScriptHidesNoTest(t *testing.T) {
 	runScenarios(t, files{".gitignore": "node_modules\n", "package.json": scripts("test", "eslint old.js && node --test"), "old.js": "old();\n",
 		"eslint.config.js": "module.exports = [{ rules: { 'no-undef': 'error' } }];\n",

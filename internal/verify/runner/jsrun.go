@@ -2,6 +2,7 @@ package runner
 
 import (
 	"maps"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -148,11 +149,19 @@ func (r testRun) jestArgs(chosen jsSelection) []string {
 		[]string{"--coverage", "--coverageReporters=json", "--coverageThreshold={}", "--coverageDirectory=" + r.prefix + ".coverage"})
 }
 
+var viteConfig = lazy.Regexp(`^vite(?:st)?\.config\.`)
+
 func (r testRun) vitestArgs(chosen jsSelection) []string {
 	args := append(r.titleOption("--testNamePattern", chosen.Titles), "--reporter=default", "--reporter=json",
 		"--outputFile.json="+r.prefix+".report", "--bail=0", "--passWithNoTests", "--allowOnly=false")
 	for _, dir := range r.members {
 		args = append(args, "--exclude="+r.local(dir)+"/**")
+	}
+	// Its type check writes into its own package, which a copy holds read-only. The gate runs tsc itself.
+	if _, checked := r.typeScript(); checked && slices.ContainsFunc(r.Files, func(file string) bool {
+		return path.Dir(file) == r.dir && viteConfig().MatchString(path.Base(file)) && strings.Contains(r.read(file), "typecheck")
+	}) {
+		args = append(args, "--typecheck.enabled=false")
 	}
 	globs := r.watchedGlobs("--coverage.include")
 	providers := lists.Keep([]string{"istanbul", "v8"}, func(name string) bool { return r.installed("@vitest/coverage-" + name) })
