@@ -146,7 +146,7 @@ func pickTool(listings []mcp.Listing, name string) (mcp.Tool, error) {
 
 func (o outside) call(ctx context.Context, tool mcp.Tool, args mcpArgs) (agent.Result, error) {
 	if o.Workspace != nil {
-		ended, err := o.Workspace.Track(ctx, o.Workspace.Root(), mcpName+" "+string(args.Arguments))
+		ended, err := o.Workspace.Track(ctx, o.Workspace.Root(), mcpName+" "+string(args.Arguments), nil)
 		if err != nil {
 			return agent.Result{}, err
 		}

@@ -35,6 +35,11 @@ func IsCache(name string) bool { return slices.Contains(cacheFolders, path.Base(
 // IsDependencies reports whether a path names a folder of installed packages.
 func IsDependencies(name string) bool { return slices.Contains(dependencyFolders, path.Base(name)) }
 
+// InPackage reports whether a path lies in an installed package.
+func InPackage(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return IsDependencies(part) || part == "site-packages" })
+}
+
 // MarksEnvironment reports whether the folder that holds a path is a virtualenv
 // or a conda environment, whatever that folder is called.
 func MarksEnvironment(name string) bool { return slices.Contains(environmentMarks, path.Base(name)) }

@@ -35,6 +35,9 @@ type State struct {
 // IsLink reports whether the state is a symbolic link.
 func (s State) IsLink() bool { return s.Mode&fs.ModeSymlink != 0 }
 
+// IsFile reports whether the state is a plain file.
+func (s State) IsFile() bool { return s.Exists && !s.IsLink() }
+
 // IsBinary applies git's test: a NUL among the first 8000 bytes.
 func (s State) IsBinary() bool { return strings.Contains(s.Data[:min(len(s.Data), 8000)], "\x00") }
 

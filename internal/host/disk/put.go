@@ -1,6 +1,8 @@
 package disk
 
 import (
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,7 +14,7 @@ import (
 
 // Put makes s the state of path in one step: a crash leaves the old state or
 // the new one. Missing folders are created, and a replaced file keeps its owner
-// and its extended attributes. Its other hard links keep the old state: see Link.
+// and its extended attributes. Its other hard links keep the old state: see Overwrite.
 func Put(path string, s State) error {
 	if !s.Exists {
 		return os.Remove(path)
@@ -61,9 +63,51 @@ func keepAttributes(path, temporary string, s State) {
 	_ = os.Chmod(temporary, s.Mode) // an access control list brings the old mode along
 }
 
-// Link makes path a hard link to a file, in one step.
-func Link(file, path string) error {
-	return throughTemporary(path, func(temporary string) error { return os.Link(file, temporary) })
+// Copy makes path a copy of a file or a link of any size, with its mode and time, in one step.
+func Copy(file, path string) error {
+	info, err := os.Lstat(file)
+	if err != nil {
+		return err
+	}
+	return throughTemporary(path, func(temporary string) error {
+		if target, err := os.Readlink(file); err == nil {
+			return os.Symlink(target, temporary)
+		}
+		if err := CopyNew(file, temporary, 0o600); err != nil {
+			return err
+		}
+		_ = os.Chmod(temporary, info.Mode()) // some file systems have no modes
+		return os.Chtimes(temporary, info.ModTime(), info.ModTime())
+	})
+}
+
+// HasHardLinks reports whether the file at path has other names.
+func HasHardLinks(path string) bool {
+	var st syscall.Stat_t
+	return syscall.Lstat(path, &st) == nil && st.Nlink > 1
+}
+
+// Overwrite is Put for a file whose hard links are to follow. It cannot be atomic, so save both states first.
+// What the file gains in length is written first, so that a full disk leaves the old state.
+func Overwrite(path string, s State) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	oldSize, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	size := int64(len(s.Data))
+	if _, err := file.WriteString(s.Data[min(oldSize, size):]); err != nil {
+		return errors.Join(err, file.Truncate(oldSize))
+	}
+	if _, err := file.WriteAt([]byte(s.Data), 0); err != nil {
+		return err
+	}
+	_ = file.Chmod(s.Mode) // some file systems have no modes
+	return errors.Join(file.Truncate(size), file.Sync())
 }
 
 // NewFileMode returns the mode that the umask gives a new file in dir. It asks

@@ -114,6 +114,19 @@ func (s *Sandbox) Status() Status {
 	return s.status
 }
 
+// NeedsNoPrivileges reports whether commands cannot gain privileges, and the mechanism itself needs none.
+func (s *Sandbox) NeedsNoPrivileges() bool {
+	if s == nil || s.start == nil {
+		return false
+	}
+	if s.status.Mechanism != "bubblewrap" {
+		return true
+	}
+	program, _ := exec.LookPath("bwrap") // it was found before
+	info, err := os.Stat(program)
+	return err == nil && info.Mode()&os.ModeSetuid == 0
+}
+
 // Start is cmd.Start within the sandbox.
 func (s *Sandbox) Start(cmd *exec.Cmd) error {
 	if s == nil || s.start == nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"twa/internal/host/sandbox"
+	"twa/internal/host/trace"
 )
 
 const (
@@ -25,14 +26,14 @@ type job struct {
 
 // startJob starts cmd in a session of its own, away from the user's terminal,
 // and in box or else the Shell's sandbox.
-func (s *Shell) startJob(cmd *exec.Cmd, mark string, box *sandbox.Sandbox) (*job, error) {
+func (s *Shell) startJob(cmd *exec.Cmd, mark string, box *sandbox.Sandbox, writes *trace.Trace) (*job, error) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Setsid = true
 	err := s.reaper.start(s.mark)
 	if err == nil {
-		err = cmp.Or(box, s.opts.Sandbox).Start(cmd)
+		err = writes.Start(func() error { return cmp.Or(box, s.opts.Sandbox).Start(cmd) })
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the shell: %w", err)

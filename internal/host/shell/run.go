@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"twa/internal/host/disk"
+	"twa/internal/host/trace"
 	"twa/internal/text/script"
 )
 
@@ -37,7 +38,8 @@ func (s *Shell) Run(ctx context.Context, c Command) (Result, error) {
 		return Result{}, err
 	}
 	defer s.active.Done()
-	ended, err := s.track(ctx, c)
+	writes := s.newTrace()
+	ended, err := s.track(ctx, c, writes)
 	if err != nil {
 		return Result{}, err
 	}
@@ -50,7 +52,7 @@ func (s *Shell) Run(ctx context.Context, c Command) (Result, error) {
 	}
 	defer notes.Close()
 	began := time.Now()
-	j, output, err := s.start(c, mark, notes)
+	j, output, err := s.start(c, mark, notes, writes)
 	if err != nil {
 		return Result{}, err
 	}
@@ -63,7 +65,7 @@ func (s *Shell) Run(ctx context.Context, c Command) (Result, error) {
 	result.Duration = time.Since(began)
 	result.ExitCode = j.exitCode()
 	result.Answered = script.Answered(io.NewSectionReader(notes, 0, 1<<20), result.ExitCode)
-	result.Denial = s.denial(result, s.resolve(c.Dir))
+	result.Denial = s.denial(result, s.resolve(c.Dir), writes)
 	if result.Running = j.processes(); len(result.Running) > 0 {
 		lingers = func() bool { return len(j.processes()) > 0 }
 		s.mu.Lock()
@@ -73,7 +75,7 @@ func (s *Shell) Run(ctx context.Context, c Command) (Result, error) {
 	return result, err
 }
 
-func (s *Shell) start(c Command, mark string, notes *os.File) (*job, *collector, error) {
+func (s *Shell) start(c Command, mark string, notes *os.File, writes *trace.Trace) (*job, *collector, error) {
 	text, loader := c.Text, shLoader
 	if s.hasBash() {
 		text, loader = script.Instrument(text), bashLoader
@@ -94,7 +96,7 @@ func (s *Shell) start(c Command, mark string, notes *os.File) (*job, *collector,
 	}
 	defer w.Close()
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = w, w, []*os.File{source, notes}
-	j, err := s.startJob(cmd, mark, c.Sandbox)
+	j, err := s.startJob(cmd, mark, c.Sandbox, writes)
 	if err != nil {
 		r.Close()
 		return nil, nil, err
@@ -140,7 +142,10 @@ func (s *Shell) await(ctx context.Context, j *job, timeout time.Duration) (timed
 
 // denial explains a refusal by the sandbox. Status 126 has the same message, but
 // is about a file that is not executable.
-func (s *Shell) denial(result Result, dir string) string {
+func (s *Shell) denial(result Result, dir string, writes *trace.Trace) string {
+	if err := writes.TakeRefusal(); err != nil {
+		return fmt.Sprintf("The sandbox protects %v. The user can remove it.", err)
+	}
 	if result.ExitCode == 126 {
 		return ""
 	}

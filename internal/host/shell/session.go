@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"twa/internal/host/trace"
 )
 
 const (
@@ -53,13 +55,16 @@ type Session struct {
 
 	mu       sync.Mutex
 	terminal *terminal
+	writes   *trace.Trace              // of all its terminals
 	ended    func(lingers func() bool) // from the Tracker, during a Send
 	busy     atomic.Bool               // the last Send left its command running
 }
 
 // Session returns a new Session.
 func (s *Shell) Session() *Session {
-	return &Session{shell: s, silence: defaultSilence}
+	writes := s.newTrace()
+	writes.SetGuard(func(string, trace.Effect) error { return nil }) // the first command may be one that is not tracked
+	return &Session{shell: s, silence: defaultSilence, writes: writes}
 }
 
 // Send runs a command, or talks to the one that is running. Cancelling ctx
@@ -97,7 +102,7 @@ func (s *Session) Send(ctx context.Context, in Input) (Reply, error) {
 	err = s.await(ctx, in.Timeout)
 	s.terminal.report(&reply.Result)
 	reply.Duration = time.Since(began)
-	reply.Denial = s.shell.denial(reply.Result, s.shell.opts.Dir)
+	reply.Denial = s.shell.denial(reply.Result, s.shell.opts.Dir, s.writes)
 	if s.terminal.job.hasExited() {
 		reply.StateLost = true
 		s.end()
@@ -152,7 +157,7 @@ func (s *Session) start(ctx context.Context, text string) (stateLost bool, err e
 		s.end()
 	}
 	if s.terminal == nil {
-		if s.terminal, err = s.shell.openTerminal(); err != nil {
+		if s.terminal, err = s.shell.openTerminal(s.writes); err != nil {
 			return stateLost, err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
+	"twa/internal/host/trace"
 	"twa/internal/text/script"
 )
 
@@ -44,7 +45,7 @@ type outcome struct {
 	answered bool
 }
 
-func (s *Shell) openTerminal() (*terminal, error) {
+func (s *Shell) openTerminal(writes *trace.Trace) (*terminal, error) {
 	if !s.hasBash() {
 		return nil, errors.New("a persistent shell needs bash, which is not installed")
 	}
@@ -52,7 +53,7 @@ func (s *Shell) openTerminal() (*terminal, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := s.startTerminal(mark)
+	t, err := s.startTerminal(mark, writes)
 	if err != nil {
 		s.active.Done()
 		return nil, err
@@ -68,7 +69,7 @@ func (s *Shell) openTerminal() (*terminal, error) {
 	return t, nil
 }
 
-func (s *Shell) startTerminal(mark string) (_ *terminal, err error) {
+func (s *Shell) startTerminal(mark string, writes *trace.Trace) (_ *terminal, err error) {
 	var ours, theirs []*os.File
 	defer func() {
 		if err != nil {
@@ -103,7 +104,7 @@ func (s *Shell) startTerminal(mark string) (_ *terminal, err error) {
 	if _, err := commands.WriteString(sessionSetup); err != nil {
 		return nil, err
 	}
-	j, err := s.startJob(cmd, mark, nil)
+	j, err := s.startJob(cmd, mark, nil, writes)
 	if err != nil {
 		return nil, err
 	}

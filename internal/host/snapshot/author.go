@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"twa/internal/host/git"
+	"twa/internal/host/trace"
 	"twa/internal/text/secret"
 )
 
@@ -29,10 +30,10 @@ import (
 //	Interrupted  but not committed  with Unclaimed            no
 type Author uint8
 
-// The system does not tell which process wrote a file. So whatever changed while
-// something ran may be the user's too, and every version of it is saved.
+// A trace shows which files a command left alone. Not every command has one, and the user may save a file that the
+// command writes too. So whatever else changed while something ran may be the user's, and every version of it is saved.
 const (
-	User        Author = iota // it changed while twa ran nothing, or another twa's editor wrote it
+	User        Author = iota // nothing that twa ran wrote it, or another twa's editor wrote it
 	Editor                    // twa's editor wrote it
 	Command                   // it changed while a command of the model's ran that names it
 	SideEffect                // it changed while a command of the model's ran that does not name it
@@ -94,6 +95,14 @@ type Activity struct {
 	Text   string // of the model's commands, also those that live on in the background
 	// Exhaustive says that Text names every file that the commands are meant to write.
 	Exhaustive bool
+	// Traces has one for each command.
+	Traces []*trace.Trace
+}
+
+// leftAlone reports whether the traces prove that no command wrote a file, by this name or another hard link.
+func (a Activity) leftAlone(root, name string) bool {
+	mayHave := func(t *trace.Trace) bool { return t.MayHaveWritten(name) }
+	return len(a.Traces) > 0 && !slices.ContainsFunc(a.Traces, mayHave) && !stat(root, name).Linked
 }
 
 // attribute sets the authors of steps that were made during an activity that began at since.
@@ -104,7 +113,7 @@ func (s *Store) attribute(ctx context.Context, steps []Step, during Activity, si
 	named, theirs, checkedOut := namesIn(during.Text), s.editedByOthers(turnID, since), s.checkoutsSince(ctx, since)
 	for i, step := range steps {
 		switch {
-		case theirs[Change{Path: step.Path, After: step.After}]:
+		case theirs[Change{Path: step.Path, After: step.After}], during.leftAlone(s.root, step.Path):
 			steps[i].Author = User
 		case !step.Before.exists() && checkedOut(step):
 			steps[i].Author = Checkout

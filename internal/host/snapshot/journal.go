@@ -25,6 +25,7 @@ type Journal struct {
 	Start *Snapshot
 
 	store   *Store
+	rescuer *rescuer
 	running *flock.Flock // held until End, so that an undo can tell a live turn from a killed one
 
 	mu       sync.Mutex
@@ -49,7 +50,7 @@ func (s *Store) begin(ctx context.Context, turn Turn) (*Journal, error) {
 	turn.ID, turn.Started, turn.Idle = start.ID, start.manifest.Taken, true
 	start.Include(turn.ID)
 	j := &Journal{
-		Start: start, store: s, running: flock.New(s.lockPath(turn.ID)),
+		Start: start, store: s, rescuer: s.newRescuer(turn.ID), running: flock.New(s.lockPath(turn.ID)),
 		turn: turn, files: s.newTracker(start.manifest), since: turn.Started, inGit: inGit,
 	}
 	if err := j.running.Lock(); err != nil {
@@ -153,13 +154,13 @@ func (j *Journal) add(steps []Step) {
 	j.files.assume(steps)
 }
 
-// HardLinks returns the other names that a file has in the workspace, and how many it has elsewhere.
-func (j *Journal) HardLinks(name string) (inside []string, outside int) {
+// HardLinks returns the other names that a file has in the workspace.
+func (j *Journal) HardLinks(name string) (inside []string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	var file, other unix.Stat_t
 	if unix.Lstat(filepath.Join(j.store.root, name), &file) != nil || file.Nlink < 2 {
-		return nil, 0
+		return nil
 	}
 	for known := range j.files.known {
 		abs := filepath.Join(j.store.root, known)
@@ -168,7 +169,7 @@ func (j *Journal) HardLinks(name string) (inside []string, outside int) {
 		}
 	}
 	slices.Sort(inside)
-	return inside, int(file.Nlink) - 1 - len(inside)
+	return inside
 }
 
 // Disown takes the side effects on the named files out of the patch.
@@ -226,7 +227,7 @@ func (j *Journal) release() {
 
 func (j *Journal) save(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
-	j.turn.Idle = j.activity.Author == User
+	j.turn.Idle, j.turn.Recorded = j.activity.Author == User, time.Now()
 	j.store.sumUp(ctx, &j.turn)
 	return j.store.saveTurn(ctx, j.turn)
 }

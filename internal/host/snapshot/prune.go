@@ -68,9 +68,9 @@ func pruneStore(dir string, now time.Time) error {
 	var failures []error
 	for _, file := range slices.Backward(files) {
 		suffix := filepath.Ext(file.Name())
-		isRecord := suffix == snapshotSuffix || suffix == turnSuffix || suffix == lockSuffix
+		isRecord := slices.Contains([]string{snapshotSuffix, turnSuffix, lockSuffix, rescuedSuffix}, suffix)
 		if isRecord && !kept[strings.TrimSuffix(file.Name(), suffix)] || disk.IsTemporary(file.Name()) {
-			failures = append(failures, os.Remove(filepath.Join(dir, file.Name())))
+			failures = append(failures, os.RemoveAll(filepath.Join(dir, file.Name())))
 		}
 	}
 	for blob := range unneeded {
@@ -102,6 +102,10 @@ func selectKept(dir string, now time.Time) (kept map[string]bool, oldest time.Ti
 				needs[name] = true
 				keptBytes += size
 			}
+		}
+		rescued := filepath.Join(dir, id+rescuedSuffix)
+		for _, name := range rescuedIn(rescued) {
+			keptBytes += stat(rescued, name).Stamp.Size
 		}
 		if age := now.Sub(m.Taken); age > keepAlways && (age > keepAtMost || len(kept) >= keepCount || keptBytes > keepBytes) {
 			break

@@ -24,18 +24,12 @@ type undoer struct {
 	store    *Store
 	contents contents
 	turn     Turn
-	covered  map[uint64]bool    // the inodes of the files with which the turn began
-	written  map[linkKey]string // the files restored so far, so that hard links stay together
+	start    manifest
+	covered  map[uint64]bool // the inodes of the files with which the turn began
 
 	redo    *Journal // nil until a file is about to change
 	steps   []Step
 	failure error // why no redo could be begun
-}
-
-// linkKey is the same for hard links that return to the same content.
-type linkKey struct {
-	inode uint64
-	to    version
 }
 
 // restore takes back one change, and reports whether there was anything to do.
@@ -53,7 +47,7 @@ func (u *undoer) restore(ctx context.Context, c Change) (bool, error) {
 	case shared, !sameContent(now.Version, c.After) && !sameContent(unread, c.After), throughLink(abs):
 		return false, errConflict
 	case loadErr != nil:
-		return false, loadErr
+		return u.bringBack(ctx, c.Path)
 	case c.Kind() == Added && u.movedIn(now):
 		return false, errMovedIn
 	}
@@ -66,7 +60,7 @@ func (u *undoer) restore(ctx context.Context, c Change) (bool, error) {
 	if err := u.safeguard(ctx, now, data); err != nil {
 		return false, err
 	}
-	if err := u.put(abs, linkKey{now.Stamp.Inode, c.Before}, old); err != nil {
+	if err := u.put(now, old); err != nil {
 		return false, err
 	}
 	u.steps = append(u.steps, Step{
@@ -84,38 +78,44 @@ func (u *undoer) movedIn(now entry) bool {
 	return unix.Lstat(abs, &st) == nil && st.Nlink == 1 && !u.covered[st.Ino] && birth(abs, &st).Before(u.turn.Started.Add(-clockTick))
 }
 
-func (u *undoer) put(abs string, key linkKey, old disk.State) error {
-	if twin, ok := u.written[key]; ok && key.inode != 0 && old.Exists && !old.IsLink() {
-		return disk.Link(twin, abs)
+// put lets the hard links follow that a file had when the turn began.
+func (u *undoer) put(now entry, old disk.State) error {
+	abs := filepath.Join(u.store.root, now.Path)
+	if i, ok := find(u.start.Entries, now.Path); ok && now.Linked && u.start.Entries[i].Stamp.Inode == now.Stamp.Inode && old.IsFile() {
+		return disk.Overwrite(abs, old)
 	}
-	err := disk.Put(abs, old)
-	if err == nil {
-		u.written[key] = abs
-	}
-	return err
+	return disk.Put(abs, old)
 }
 
 // safeguard saves a file that is about to be replaced, in the turn that puts the work back.
 func (u *undoer) safeguard(ctx context.Context, now entry, data string) error {
-	if now.Version.unread() && now.Stamp.Modified < u.turn.Started.UnixNano() {
+	if now.Version.unread() && now.Stamp.Modified < u.turn.Started.UnixNano() && !now.Linked {
 		return errOnlyCopy
 	}
-	if u.redo == nil {
-		// Work that is put back is a turn like any other, and the next undo takes it back again.
-		redo := Turn{Label: undoLabel + u.turn.Label, IsUndo: true}
-		if u.turn.IsUndo {
-			redo = Turn{Label: strings.TrimPrefix(u.turn.Label, undoLabel)}
-		}
-		if u.redo, u.failure = u.store.begin(ctx, redo); u.failure == nil {
-			// The steps are recorded at the end. After a kill, they are then found as unclaimed.
-			u.redo.turn.Idle = false
-			u.failure = u.store.saveTurn(ctx, u.redo.turn)
-		}
+	if err := u.beginRedo(ctx); err != nil {
+		return err
 	}
-	if u.failure != nil || now.Version.unread() {
-		return u.failure
+	if now.Version.unread() {
+		return u.redo.rescuer.save(now.Path, true)
 	}
 	return u.store.keep(ctx, true, disk.State{Exists: now.Version.exists(), Mode: now.Version.Mode, Data: data})
+}
+
+func (u *undoer) beginRedo(ctx context.Context) error {
+	if u.redo != nil {
+		return u.failure
+	}
+	// Work that is put back is a turn like any other, and the next undo takes it back again.
+	redo := Turn{Label: undoLabel + u.turn.Label, IsUndo: true}
+	if u.turn.IsUndo {
+		redo = Turn{Label: strings.TrimPrefix(u.turn.Label, undoLabel)}
+	}
+	if u.redo, u.failure = u.store.begin(ctx, redo); u.failure == nil {
+		// The steps are recorded at the end. After a kill, they are then found as unclaimed.
+		u.redo.turn.Idle = false
+		u.failure = u.store.saveTurn(ctx, u.redo.turn)
+	}
+	return u.failure
 }
 
 func sameContent(a, b version) bool {

@@ -9,6 +9,7 @@
 //	DIR/WORKSPACE/ID.snapshot   the list of files
 //	DIR/WORKSPACE/ID.turn       the journal of the turn that the snapshot began
 //	DIR/WORKSPACE/ID.lock       held while that turn runs
+//	DIR/WORKSPACE/ID.rescued/   what that turn destroyed, and the snapshot had no room for
 //	DIR/WORKSPACE/copies/BLOB   content
 //	DIR/WORKSPACE/git/          hard links to the repository's objects
 //
@@ -41,6 +42,7 @@ const (
 	snapshotSuffix = ".snapshot"
 	turnSuffix     = ".turn"
 	lockSuffix     = ".lock"
+	rescuedSuffix  = ".rescued"
 	gitFolder      = "git"
 	versionsFolder = "versions"
 	copiesFolder   = "copies"

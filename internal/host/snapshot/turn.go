@@ -14,6 +14,8 @@ type Turn struct {
 	ID      string // that of the snapshot with which it began
 	Label   string
 	Started time.Time
+	// Recorded is when the journal last wrote this.
+	Recorded time.Time
 	// Steps is every change that was seen during the turn, whoever made it.
 	Steps []Step
 	// Changes is what undo takes back, and Disowned those of its files in which

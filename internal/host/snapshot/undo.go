@@ -65,6 +65,10 @@ type Report struct {
 // Complete reports whether all of the turn was taken back.
 func (r Report) Complete() bool { return len(r.Conflicts)+len(r.Failed)+len(r.Unclaimed) == 0 }
 
+func (r Report) empty() bool {
+	return r.Complete() && len(r.Turn.Changes)+len(r.Restored)+len(r.InUse)+len(r.Vanished)+len(r.Checkouts) == 0
+}
+
 // Undo takes back a turn, restoring each file that is still as the turn left it.
 // Until that is complete, calling it again goes on with the same turn.
 func (s *Store) Undo(ctx context.Context, options UndoOptions) (Report, error) {
@@ -88,7 +92,7 @@ func (s *Store) Undo(ctx context.Context, options UndoOptions) (Report, error) {
 		if err != nil {
 			return report, err
 		}
-		if options.ID != "" || len(report.Turn.Changes)+len(report.Unclaimed)+len(report.Vanished)+len(report.Checkouts) > 0 {
+		if options.ID != "" || !report.empty() {
 			return report, s.saveTurn(context.WithoutCancel(ctx), report.Turn)
 		}
 	}
@@ -169,7 +173,7 @@ func (s *Store) settle(ctx context.Context, start manifest, report *Report, clai
 
 // takeBack restores the files inside a turn of its own, so that whatever it replaces can be had again.
 func (s *Store) takeBack(ctx context.Context, start manifest, report *Report) (err error) {
-	u := undoer{store: s, contents: s.contents(ctx), turn: report.Turn, covered: map[uint64]bool{}, written: map[linkKey]string{}}
+	u := undoer{store: s, contents: s.contents(ctx), turn: report.Turn, start: start, covered: map[uint64]bool{}}
 	defer u.contents.close()
 	for _, e := range start.Entries {
 		u.covered[e.Stamp.Inode] = true
@@ -180,6 +184,16 @@ func (s *Store) takeBack(ctx context.Context, start manifest, report *Report) (e
 		if ctx.Err() == nil && u.failure == nil && !slices.Contains(report.Unclaimed, c.Path) {
 			restored, err := u.restore(ctx, c)
 			report.note(c, restored, err)
+		}
+	}
+	recorded := map[string]bool{}
+	for _, c := range report.Turn.Changes {
+		recorded[c.Path] = true
+	}
+	for _, name := range rescuedIn(s.rescuedDir(report.Turn.ID)) {
+		if ctx.Err() == nil && u.failure == nil && !recorded[name] {
+			restored, err := u.bringBack(ctx, name)
+			report.note(Change{Path: name, Before: version{Blob: unreadMark}, Ignored: true}, restored, err)
 		}
 	}
 	slices.Sort(report.Conflicts)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"twa/internal/base/testenv"
+	"twa/internal/host/trace"
 	"twa/internal/host/workspace/workspacetest"
 )
 
@@ -270,4 +271,26 @@ func TestUndoNamesAnIgnoredFileThatIsGone(t *testing.T) {
 			f.Errorf("vanished: %q", got)
 		}
 	})
+}
+
+func TestWhatCannotBeRescuedIsNotDestroyed(t *testing.T) {
+	f := setUp(t, "echo '*.db' >.gitignore; echo rows >a.db; echo rows >b.db; seq 99 >c.db")
+	f.store.limits.ignoredFiles, f.store.limits.storeBytes = 0, 20
+	j := f.begin()
+	if err := j.Guard("c.db", trace.Truncate); err == nil || !strings.Contains(err.Error(), "c.db") {
+		t.Errorf("the guard said %v", err)
+	}
+	f.check(errors.Join(j.Guard("a.db", trace.Remove), j.Guard("a.db", trace.Truncate), j.Guard("b.db", trace.Remove)))
+	f.run(j, ": >a.db; rm b.db")
+	turn := must(j.End(t.Context()))
+	turn.Recorded = turn.Started.Add(-time.Hour) // as if the user had written a.db since
+	f.check(f.store.saveTurn(t.Context(), turn))
+	if report := f.undo(); !slices.Equal(report.InUse, []string{"a.db"}) || len(report.Restored) != 1 {
+		t.Errorf("%+v", report)
+	}
+	if versions := must(f.store.Versions(t.Context(), "a.db")); len(versions) != 1 || testenv.Read(t, versions[0].Path) != "rows\n" {
+		t.Errorf("versions: %+v", versions)
+	}
+	f.check(Prune(filepath.Dir(f.store.dir), time.Now().Add(15*day)))
+	f.sh("test ! -e " + f.store.dir)
 }

@@ -50,6 +50,11 @@ func (s *Store) Versions(ctx context.Context, name string) ([]Saved, error) {
 	defer contents.close()
 	dir := filepath.Join(s.dir, versionsFolder)
 	var found []Saved
+	for _, turn := range turns {
+		if rescued := s.rescuedDir(turn.ID); stat(rescued, name).Version.exists() {
+			found = append(found, Saved{Time: turn.Started, Author: User, Path: filepath.Join(rescued, name)})
+		}
+	}
 	for _, v := range slices.SortedFunc(maps.Keys(first), func(a, b version) int { return first[a].Time.Compare(first[b].Time) }) {
 		state, loadErr := contents.load(name, v)
 		if loadErr != nil {
@@ -62,5 +67,6 @@ func (s *Store) Versions(ctx context.Context, name string) ([]Saved, error) {
 		}
 		found = append(found, saved)
 	}
+	slices.SortStableFunc(found, func(a, b Saved) int { return a.Time.Compare(b.Time) })
 	return found, nil
 }

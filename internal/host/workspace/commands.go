@@ -10,6 +10,7 @@ import (
 	"twa/internal/base/subpath"
 	"twa/internal/host/disk"
 	"twa/internal/host/snapshot"
+	"twa/internal/host/trace"
 	"twa/internal/text/script"
 )
 
@@ -30,8 +31,8 @@ func ForModel(ctx context.Context) context.Context {
 
 // Track is told of a command that is about to start in dir, and saves the files
 // that it could harm. After an error the command must not run. Otherwise call ended
-// when it has, with a test of whether it has left something running, or nil.
-func (w *Workspace) Track(ctx context.Context, dir, text string) (ended func(lingers func() bool), err error) {
+// when it has, with a test of whether it has left something running, or nil. Writes is the command's trace, if it has one.
+func (w *Workspace) Track(ctx context.Context, dir, text string, writes *trace.Trace) (ended func(lingers func() bool), err error) {
 	t := &w.turn
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -45,6 +46,8 @@ func (w *Workspace) Track(ctx context.Context, dir, text string) (ended func(lin
 		}
 		c.Activity = activityOf(dir, text)
 	}
+	c.Traces = []*trace.Trace{writes}
+	writes.SetGuard(t.journal.Guard)
 	t.commands = append(t.commands, c)
 	if err := t.journal.Switch(ctx, t.activity()); err != nil {
 		t.commands = t.commands[:len(t.commands)-1]
@@ -89,6 +92,7 @@ func (t *turnState) activity() (sum snapshot.Activity) {
 	t.commands = slices.DeleteFunc(t.commands, func(c *command) bool { return c.lingers != nil && !c.lingers() })
 	sum.Exhaustive = !slices.ContainsFunc(t.commands, func(c *command) bool { return !c.Exhaustive })
 	for _, c := range t.commands {
+		sum.Traces = append(sum.Traces, c.Traces...)
 		if sum.Text += c.Text + "\n"; sum.Author != snapshot.Command && (sum.Author == snapshot.User || c.lingers == nil) {
 			sum.Author = c.Author
 		}
@@ -98,7 +102,7 @@ func (t *turnState) activity() (sum snapshot.Activity) {
 
 // WaitForUser is for a question between Track and the command's real start. What changes meanwhile is the user's.
 func (w *Workspace) WaitForUser(ctx context.Context, ask func() error) error {
-	journal, _ := w.turn.current()
+	journal := w.turn.current()
 	if journal == nil {
 		return ask()
 	}

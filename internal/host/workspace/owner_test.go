@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"twa/internal/base/testenv"
 	"twa/internal/host/commit"
 	"twa/internal/host/snapshot"
+	"twa/internal/host/trace"
 	"twa/internal/host/workspace/workspacetest"
 )
 
@@ -32,7 +34,7 @@ type desk struct {
 type save struct {
 	file, line string
 	// certain holds while twa can know that the line is the user's: it was saved
-	// when nothing ran, and no model has displaced it since.
+	// when nothing ran that may have written its file, and no model has displaced it since.
 	certain bool
 }
 
@@ -89,12 +91,13 @@ func (d *desk) withLine(text, who string) (changed, line string) {
 	return strings.Join(slices.Insert(lines, d.random.IntN(len(lines)+1), line), ""), line
 }
 
-func (d *desk) save(certain bool) {
+func (d *desk) save(certain bool) *save {
 	file := pick(d, deskFiles...)
 	text, line := d.withLine(d.read(file), "user")
 	d.Logf("the user saves %q in %s", line, file)
 	testenv.Write(d, filepath.Join(d.root, file), text)
 	d.saves = append(d.saves, &save{file, line, certain})
+	return d.saves[len(d.saves)-1]
 }
 
 func (d *desk) saveWhileIdle() { d.save(true) }
@@ -143,24 +146,40 @@ func (d *desk) edit() {
 	d.displace()
 }
 
-// startCommand runs a command or a check, during which the user may save too.
-func (d *desk) startCommand() (ended func(func() bool)) {
+// run runs a script as twa's shell does.
+func (d *desk) run(writes *trace.Trace, script string) {
+	d.Helper()
+	d.Log(script)
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir = d.root
+	d.check(writes.Start(cmd.Start))
+	d.check(cmd.Wait())
+}
+
+// startCommand runs a command or a check, traced or not, during which the user may save too.
+func (d *desk) startCommand() (ended func(func() bool), saved *save, writes *trace.Trace) {
 	d.lines++
 	file := pick(d, deskFiles...)
 	write := fmt.Sprintf("mkdir -p src notes; echo command %d >", d.lines)
 	script := pick(d, write+">"+file, write+">"+file, write+file, "rm -f "+file, "sleep 0; :>/dev/null",
 		"git reset -q --hard", "git clean -qfdx", "rm -rf src", "rm -rf .git "+file+";"+initRepository)
-	ended, err := d.twa.Track(pick(d, ForModel(d.Context()), ForModel(d.Context()), d.Context()), d.root, pick(d, script+"; make", "make", "pytest"))
+	ctx, writes := pick(d, ForModel(d.Context()), ForModel(d.Context()), d.Context()), pick(d, nil, trace.New(d.root))
+	ended, err := d.twa.Track(ctx, d.root, pick(d, script+"; make", "make", "pytest"), writes)
 	d.check(err)
-	d.sh(script)
+	d.run(writes, script)
 	d.displace()
 	if d.random.IntN(3) == 0 {
-		d.save(false)
+		saved = d.save(false)
 	}
-	return ended
+	return ended, saved, writes
 }
 
-func (d *desk) command() { d.startCommand()(nil) }
+func (d *desk) command() {
+	ended, saved, writes := d.startCommand()
+	if ended(nil); saved != nil {
+		saved.certain = !writes.MayHaveWritten(saved.file)
+	}
+}
 
 func (d *desk) rewind() {
 	if _, err := d.twa.Rewind(d.Context(), nil, pick(d, true, false)); !errors.Is(err, ErrChangedSince) {
@@ -225,23 +244,67 @@ func (d *desk) undoAnything() {
 	}
 }
 
-func TestHardLinksStayTogetherInsideTheWorkspace(t *testing.T) {
-	root, outside := testenv.Dir(t, map[string]string{"a": "old\n"}), t.TempDir()
-	workspacetest.Sh(t, root, "ln a b; ln a "+outside+"/c")
-	d := &desk{T: t, root: root, state: t.TempDir()}
-	files, err := OpenWith(root, Options{SnapshotDir: d.state})
-	d.check(err)
-	var notices []string
-	_, err = files.BeginTurn(t.Context(), "", func(text string) { notices = append(notices, text) })
-	d.check(err)
-	_, err = files.Edit(t.Context(), "a", func(string) (string, error) { return "new\n", nil })
-	d.check(cmp.Or(err, files.EndTurn(t.Context())))
-	d.sh(`test a -ef b -a "$(cat b)" = new -a "$(cat ` + outside + `/c)" = old`)
-	if len(notices) != 1 || !strings.Contains(notices[0], "hard link") {
-		t.Errorf("notices: %q", notices)
+func TestHardLinksFollowAnEditAndItsUndo(t *testing.T) {
+	d := &desk{T: t, root: testenv.Dir(t, map[string]string{"a": "old\n", "node_modules/x": "old\n"}), state: t.TempDir()}
+	outside := t.TempDir()
+	d.sh("ln a b; ln a node_modules/x " + outside)
+	d.begin()
+	for _, name := range []string{"a", "node_modules/x"} {
+		_, err := d.twa.Edit(t.Context(), name, func(string) (string, error) { return "longer\n", nil })
+		d.check(err)
 	}
+	if changes, err := d.twa.Base().Changes(t.Context()); err != nil || len(changes) != 3 {
+		t.Errorf("changes: %+v, %v", changes, err)
+	}
+	d.end()
+	linked := "test a -ef b -a a -ef " + outside + "/a; grep -x old " + outside + "/x; grep -x "
+	d.sh(linked + "longer a")
 	d.undo()
-	d.sh(`test a -ef b -a "$(cat b)" = old`)
+	d.sh(linked + "old a")
+}
+
+// traced runs a command of the model's, and then meanwhile, before that command has ended.
+func (d *desk) traced(script, meanwhile string) {
+	writes := trace.New(d.root)
+	ended, err := d.twa.Track(ForModel(d.Context()), d.root, "make generate", writes)
+	d.check(err)
+	if d.run(writes, script); writes.MayHaveWritten("other") {
+		testenv.Skip(d, "needs seccomp's notifications")
+	}
+	d.sh(meanwhile)
+	ended(nil)
+}
+
+func TestASaveDuringAGeneratorIsNeitherCommittedNorUndone(t *testing.T) {
+	d := &desk{T: t, root: testenv.Dir(t, map[string]string{"a": "old\n", "edited": "1\n2\n3\n4\n"}), state: t.TempDir()}
+	d.sh(initRepository)
+	d.begin()
+	_, err := d.twa.Edit(t.Context(), "edited", func(text string) (string, error) { return "twa\n" + text, nil })
+	d.check(err)
+	d.traced("echo 1 >generated", "echo user | tee -a a draft edited")
+	d.traced("echo 2 >generated", ":")
+	d.endAndCommit()
+	d.sh(`test "$(git show --name-only --format= | xargs)" = "edited generated"; test -z "$(git grep user HEAD)"`)
+	d.undo()
+	d.sh(`test ! -e generated -a "$(grep -l user a draft edited | xargs)" = "a draft edited"`)
+}
+
+func TestUndoBringsBackWhatASnapshotHasNoRoomFor(t *testing.T) {
+	const large = "dd if=/dev/null bs=1048576 seek=40 of="
+	d := &desk{T: t, root: testenv.Dir(t, map[string]string{".gitignore": "data\n*.db\nenv\nnode_modules\n"}), state: t.TempDir()}
+	d.sh(initRepository + "; mkdir data env node_modules; (cd data; seq 300 | xargs touch; echo 1 >1; echo 2 >2; ln -s 1 link)\n" +
+		"touch env/pyvenv.cfg node_modules/x; " + large + "app.db; " + large + "video; " + large + "moved")
+	d.begin()
+	d.traced("echo new >data/1; touch data/scratch; mv moved there; rm -r env node_modules video app.db", ":")
+	d.traced("rm data/scratch; mv data old; rm -r old; mkdir data; echo new >data/2; "+large+"made", ":")
+	d.end()
+	report, err := d.store().Undo(t.Context(), snapshot.UndoOptions{})
+	if d.check(err); !report.Complete() {
+		t.Errorf("%+v", report)
+	}
+	d.sh(`test "$(ls | xargs) $(ls data | wc -l) $(cat data/link data/2 | xargs)" = "app.db data moved video 301 1 2"`)
+	d.undoWith(snapshot.UndoOptions{ID: report.RedoID})
+	d.sh(`test -e made -a -e there -a "$(cat data/2)" = new`)
 }
 
 func TestASaveDuringACommandIsTwasOnlyIfTheCommandMayHaveWrittenIt(t *testing.T) {
@@ -255,7 +318,7 @@ func TestASaveDuringACommandIsTwasOnlyIfTheCommandMayHaveWrittenIt(t *testing.T)
 		d.sh(initRepository)
 		d.begin()
 		d.sh(c.before + "\n:")
-		ended, err := d.twa.Track(ForModel(t.Context()), d.root, c.command)
+		ended, err := d.twa.Track(ForModel(t.Context()), d.root, c.command, nil)
 		d.check(err)
 		d.sh("echo 1 | tee -a a new x.snap")
 		ended(nil)
@@ -277,7 +340,7 @@ func TestGitCleanMayNotRemoveWhatUndoCannotRestore(t *testing.T) {
 		"git clean -qfdx": true, "cd src && git clean -fX -- ..": true,
 		"git clean -fd": false, "git clean -ndx": false, "git clean -fdx -e app.db": false, "git -C src clean -fdx": false,
 	} {
-		ended, err := d.twa.Track(ForModel(t.Context()), d.root, command)
+		ended, err := d.twa.Track(ForModel(t.Context()), d.root, command, nil)
 		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "app.db") {
 			t.Errorf("%s: %v", command, err)
 		} else if err == nil {

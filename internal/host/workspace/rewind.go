@@ -21,7 +21,7 @@ type Rewound struct {
 // Rewind makes the open turn's patch the wanted one, by path, and keeps the work of
 // others. What it replaces can be had from `twa undo` if save is set, or if it may be the user's.
 func (w *Workspace) Rewind(ctx context.Context, want map[string]disk.Change, save bool) (done Rewound, err error) {
-	journal, _ := w.turn.current()
+	journal := w.turn.current()
 	done.Rewind = journal.PlanRewind(ctx, want)
 	if len(done.Changes) > 0 && (save || len(done.Doubtful) > 0) {
 		if done.UndoID, err = journal.SaveAsUndo(ctx, done.Changes); err != nil {
@@ -42,6 +42,6 @@ func (w *Workspace) Rewind(ctx context.Context, want map[string]disk.Change, sav
 // Disown takes out of the open turn's patch the named files, as far as they changed
 // while a command ran that does not name them.
 func (w *Workspace) Disown(ctx context.Context, names []string) error {
-	journal, _ := w.turn.current()
+	journal := w.turn.current()
 	return journal.Disown(ctx, names)
 }

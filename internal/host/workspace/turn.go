@@ -25,7 +25,7 @@ type turnState struct {
 func (w *Workspace) Snapshots() *snapshot.Store { return w.snapshots }
 
 // BeginTurn takes the snapshot that undo returns to, and from now on records whose
-// each change is. Notice is given what the user should know about a write.
+// each change is. Notice is given what the user should know about a failure to record.
 func (w *Workspace) BeginTurn(ctx context.Context, label string, notice func(string)) (*snapshot.Snapshot, error) {
 	journal, err := w.snapshots.BeginTurn(ctx, label)
 	if err != nil {
@@ -84,12 +84,12 @@ func (w *Workspace) Progressed() bool {
 	return isNew
 }
 
-// current returns the journal of the open turn and where its notices go, or nil.
-func (t *turnState) current() (*snapshot.Journal, func(string)) {
+// current returns the journal of the open turn, or nil.
+func (t *turnState) current() *snapshot.Journal {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.open {
-		return nil, nil
+		return nil
 	}
-	return t.journal, t.notice
+	return t.journal
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"twa/internal/host/derived"
 	"twa/internal/host/disk"
 	"twa/internal/text/edit"
 )
@@ -172,25 +173,22 @@ func (w *Workspace) prepare(ctx context.Context, change disk.Change) error {
 	return ctx.Err()
 }
 
-// put saves a file for undo and writes it. Its hard links in the workspace follow.
-// Those elsewhere, as in a package store or a backup, are not twa's to change.
+// put saves a file for undo and writes it. A file with hard links is written in place, so that they
+// all follow. That of an installed package is not: pnpm and uv link it to a store that other projects share.
 func (w *Workspace) put(ctx context.Context, change disk.Change) error {
 	abs := filepath.Join(w.root, change.Path)
-	journal, notice := w.turn.current()
+	journal := w.turn.current()
+	write := disk.Put
+	if change.Before.IsFile() && change.After.IsFile() && disk.HasHardLinks(abs) && !derived.InPackage(change.Path) {
+		write = disk.Overwrite
+	}
 	if journal == nil {
-		return disk.Put(abs, change.After)
+		return write(abs, change.After)
 	}
-	var links []string
-	if change.Before.Exists && change.After.Exists && !change.After.IsLink() {
-		var outside int
-		if links, outside = journal.HardLinks(change.Path); outside > 0 {
-			notice(change.Path + " has a hard link outside the files that twa sees. That link keeps the old content.")
-		}
-	}
-	err := journal.Edit(ctx, change, func() error { return disk.Put(abs, change.After) })
-	for _, name := range links {
+	err := journal.Edit(ctx, change, func() error { return write(abs, change.After) })
+	for _, name := range journal.HardLinks(change.Path) {
 		if change.Path = name; err == nil {
-			err = journal.Edit(ctx, change, func() error { return disk.Link(abs, filepath.Join(w.root, name)) })
+			err = journal.Edit(ctx, change, func() error { return nil })
 		}
 	}
 	return err
