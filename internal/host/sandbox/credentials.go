@@ -69,16 +69,43 @@ func (p Policy) Credentials() (hidden []string) {
 	return outermost(slices.DeleteFunc(hidden, func(path string) bool { return subpath.Within(path, "/dev") }))
 }
 
-// publicFiles returns what ssh needs to log in through an agent, and gpg to check a signature.
+// HiddenSSHKeys returns the private keys in ~/.ssh that commands cannot read.
+func (s *Sandbox) HiddenSSHKeys() (keys []string) {
+	for _, dir := range inHome(".ssh") {
+		entries, _ := os.ReadDir(dir) // there may be none
+		for _, entry := range entries {
+			if path := disk.WithoutLinks(filepath.Join(dir, entry.Name())); s.hides(path) {
+				if state, _ := disk.Load(path, 64<<10); strings.Contains(state.Data, "PRIVATE KEY-----") {
+					keys = append(keys, path)
+				}
+			}
+		}
+	}
+	return keys
+}
+
+// HidesGPGKeys reports whether the user has private keys of GnuPG that commands cannot read.
+func (s *Sandbox) HidesGPGKeys() bool {
+	return s != nil && s.start != nil && slices.ContainsFunc(s.hidden, func(path string) bool { return filepath.Base(path) == gpgKeys })
+}
+
+func (s *Sandbox) hides(path string) bool {
+	return s != nil && s.start != nil && subpath.WithinAny(path, s.hidden)
+}
+
+// gpgKeys is the folder in which GnuPG keeps private keys.
+const gpgKeys = "private-keys-v1.d"
+
+// publicFiles returns what ssh needs to log in through an agent, and gpg to sign through one.
 func publicFiles(place string) (public []string) {
 	isSSH := slices.Contains(outermost(inHome(".ssh")), place)
-	if !isSSH && !exists(filepath.Join(place, "private-keys-v1.d")) {
+	if !isSSH && !exists(filepath.Join(place, gpgKeys)) {
 		return nil
 	}
 	entries, _ := os.ReadDir(place)
 	for _, entry := range entries {
 		name := entry.Name()
-		isPublic := name != "private-keys-v1.d" && name != "secring.gpg"
+		isPublic := name != gpgKeys && name != "secring.gpg"
 		if isSSH {
 			isPublic = entry.Type()&os.ModeSocket != 0 || filepath.Ext(name) == ".pub" || strings.HasPrefix(name, "conf") ||
 				strings.HasPrefix(name, "known_hosts") || slices.Contains([]string{"allowed_signers", "agent", "sockets"}, name)

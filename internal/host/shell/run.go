@@ -119,7 +119,9 @@ func (s *Shell) command(c Command, mark string, args ...string) (*exec.Cmd, erro
 	cmd := exec.Command(s.program, args...)
 	cmd.Args[0] = filepath.Base(s.program) // the shell's messages start with it
 	cmd.Dir = dir
-	cmd.Env = append(s.environment(dir, c), mark)
+	if cmd.Env = append(s.environment(dir, c), mark); c.Sandbox == nil { // tests in a copy get no credentials
+		cmd.Env = append(cmd.Env, s.agentEnvironment()...)
+	}
 	return cmd, nil
 }
 

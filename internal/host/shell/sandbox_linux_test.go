@@ -8,6 +8,7 @@ import (
 
 	"twa/internal/base/testenv"
 	"twa/internal/host/sandbox"
+	"twa/internal/host/workspace/workspacetest"
 )
 
 func TestCommandsAndSessionsWorkInTheSandbox(t *testing.T) {
@@ -49,5 +50,33 @@ func checkConfinedShell(t *testing.T, s *Shell) {
 	}
 	if s.Close(); alive(t, s, "pid") {
 		t.Error("a process outlived Close")
+	}
+}
+
+func TestGitSignsWithKeysThatCommandsCannotRead(t *testing.T) {
+	for program, setUp := range map[string]string{
+		"gpg": "gpg -q --batch --passphrase '' --quick-gen-key t@example.com ed25519 sign never; gpgconf --kill gpg-agent",
+		"ssh-agent": `mkdir ~/.ssh; ssh-keygen -qt ed25519 -N '' -f ~/.ssh/work
+			git config gpg.format ssh; git config user.signingkey ~/.ssh/work`,
+	} {
+		t.Run(program, func(t *testing.T) {
+			testenv.Program(t, program)
+			home, dir := testenv.Dir(t, nil), testenv.Repo(t, map[string]string{"a": ""})
+			t.Setenv("HOME", home)
+			t.Setenv("GNUPGHOME", home+"/.gnupg")
+			t.Setenv("SSH_AUTH_SOCK", "")
+			workspacetest.Sh(t, dir, "mkdir -m700 ~/.gnupg; git config user.name t; git config user.email t@example.com\n"+
+				"git config commit.gpgsign true\n"+setUp)
+			defer workspacetest.Sh(t, dir, "gpgconf --kill gpg-agent || true")
+			box, err := sandbox.New(sandbox.Policy{Workspace: dir})
+			if err != nil || box.Status().Warning() != "" {
+				testenv.Skip(t, "needs bubblewrap: %v", err)
+			}
+			got := run(t, newShell(t, Options{Dir: dir, Sandbox: box}),
+				"git commit -qm signed --allow-empty && git cat-file commit HEAD; cat ~/.ssh/work ~/.gnupg/private-keys-v1.d/* 2>/dev/null | wc -c")
+			if !strings.Contains(got.Output, "SIGNATURE") || !strings.HasSuffix(got.Output, "\n0\n") {
+				t.Errorf("got %+v", got)
+			}
+		})
 	}
 }

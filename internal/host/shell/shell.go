@@ -54,6 +54,7 @@ type Shell struct {
 	mark    string // starts an environment entry of every process that this Shell starts
 	outputs *outputFolder
 	reaper  reaper
+	agents  keyAgents
 
 	closing context.Context
 	cancel  context.CancelCauseFunc
@@ -101,6 +102,9 @@ func (s *Shell) Close() error {
 	}
 	stopping.Wait()
 	s.lingering = nil
+	if s.agents.stop != nil {
+		s.agents.stop()
+	}
 	s.reaper.dismiss()
 	sweepScratch()
 	return s.outputs.close()

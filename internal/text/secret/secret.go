@@ -8,6 +8,7 @@ package secret
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Placeholder stands where a secret stood. It never covers the end of a line that
@@ -69,10 +70,10 @@ func (m *Masker) hide(text string, spans []span) string {
 // Added returns the secrets that a file holds after a change, and did not hold before.
 func (m *Masker) Added(before, after string) (added []string) {
 	seen := map[string]bool{}
-	for _, s := range m.find(before) {
+	for _, s := range m.findAlsoEncoded(before) {
 		seen[s.of(before)] = true
 	}
-	for _, s := range m.find(after) {
+	for _, s := range m.findAlsoEncoded(after) {
 		if value := s.of(after); !seen[value] {
 			added, seen[value] = append(added, value), true
 		}
@@ -101,7 +102,7 @@ func (m *Masker) Exempt(text string) {
 	}
 	m.known.mu.Lock()
 	defer m.known.mu.Unlock()
-	for _, s := range m.shapes(text) {
+	for _, s := range append(m.shapes(text), encoded(text, m.hasShape)...) {
 		insert(&m.known.exempt, strings.Clone(s.of(text)), true)
 	}
 }
@@ -121,16 +122,26 @@ type span struct{ start, end int }
 
 func (s span) of(text string) string { return text[s.start:s.end] }
 
-// find returns the places of secrets in order. Overlapping ones are merged, so
-// that masking one never leaves the rest of another.
+// find returns the places of secrets in order. Overlapping ones are merged, so that masking one never leaves
+// the rest of another. Known decodes nothing, since its stream would have to hold back every word.
 func (m *Masker) find(text string) []span {
+	return m.search(text, m != nil && m.level != byValue)
+}
+
+func (m *Masker) findAlsoEncoded(text string) []span { return m.search(text, true) }
+
+func (m *Masker) search(text string, decode bool) []span {
 	if m == nil {
 		return nil
 	}
 	m.known.mu.RLock()
 	defer m.known.mu.RUnlock()
-	found := slices.DeleteFunc(m.shapes(text), func(s span) bool { return m.known.exempt[s.of(text)] })
-	found = append(found, m.known.find(text)...)
+	found := append(m.unexempted(text, m.shapes(text)), m.known.find(text)...)
+	if decode {
+		found = append(found, encoded(text, func(data string, places []span) bool {
+			return len(m.known.find(data)) > 0 || m.hasShape(data, places) && len(m.unexempted(text, slices.Clone(places))) > 0
+		})...)
+	}
 	slices.SortFunc(found, func(a, b span) int { return a.start - b.start })
 	var merged []span
 	for _, s := range found {
@@ -141,6 +152,15 @@ func (m *Masker) find(text string) []span {
 		}
 	}
 	return merged
+}
+
+func (m *Masker) unexempted(text string, spans []span) []span {
+	return slices.DeleteFunc(spans, func(s span) bool { return m.known.exempt[s.of(text)] })
+}
+
+// hasShape reports whether decoded data is text in which a secret shows.
+func (m *Masker) hasShape(data string, _ []span) bool {
+	return utf8.ValidString(data) && len(m.unexempted(data, m.shapes(data))) > 0
 }
 
 // shapes needs the store's lock held.

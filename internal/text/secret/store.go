@@ -1,7 +1,9 @@
 package secret
 
 import (
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -37,9 +39,17 @@ func insert[V any](into *map[string]V, key string, value V) {
 	(*into)[key] = value
 }
 
+// add also stores the forms that a value takes in a URL and in a string literal.
 func (s *store) add(value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	quoted := strconv.Quote(value)
+	for _, form := range []string{value, url.QueryEscape(value), quoted[1 : len(quoted)-1]} {
+		s.addForm(form)
+	}
+}
+
+func (s *store) addForm(value string) {
 	if head := value[:headLength]; !slices.Contains(s.byHead[head], value) {
 		insert(&s.byHead, head, append(s.byHead[head], value))
 		s.starts[value[0]][value[1]/64] |= 1 << (value[1] % 64)

@@ -50,7 +50,7 @@ func endOfContext(text string, limit int) int {
 	if _, open := privateKeys(text[:cut]); open >= 0 {
 		cut = strings.LastIndexByte(text[:open], '\n') + 1
 	}
-	if len(text)-cut < maxHeld {
+	if cut = startOfOpenBlock(text[:cut]); len(text)-cut < maxHeld {
 		return cut
 	}
 	return min(limit, len(text)-maxHeld/8)
