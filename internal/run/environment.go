@@ -71,6 +71,7 @@ func openEnvironment(options Options, secrets *secret.Masker, notice func(string
 		Approve:     approval.Change,
 		SnapshotDir: settings.Folders.Snapshots(),
 		OwnPaths:    append(ownFolders(settings.Folders), ownPaths...),
+		Secrets:     secrets,
 	})
 	if err != nil {
 		return nil, SetupError{err}

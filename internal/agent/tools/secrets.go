@@ -12,6 +12,7 @@ import (
 	"twa/internal/base/lists"
 	"twa/internal/host/commit"
 	"twa/internal/host/disk"
+	"twa/internal/text/notebook"
 	"twa/internal/text/script"
 	"twa/internal/text/secret"
 )
@@ -67,6 +68,12 @@ func (e *editing) restoreSecrets() error {
 		return nil
 	}
 	text, _ := e.Workspace.Read(e.target.path) // the edit itself reports a file that cannot be read
+	if book, err := notebook.Parse(text); err == nil && notebook.Is(e.target.path) { // the model quotes cells, not their JSON
+		text = ""
+		for _, cell := range book.Cells {
+			text += cell.Source + "\n"
+		}
+	}
 	e.Secrets.LearnFile(e.target.path, text)
 	isCopy := secret.IsFile(e.target.path) || e.Secrets.StandsAsValue(e.new)
 	if isCopy && e.Secrets.Mask(text) == text && !strings.Contains(text, secret.Placeholder) {

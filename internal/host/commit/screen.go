@@ -2,6 +2,9 @@ package commit
 
 import (
 	"context"
+	"io/fs"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,12 +32,10 @@ func Screen(ctx context.Context, dir, text string, secrets *secret.Masker) (leak
 		case "add":
 			readAdded(ctx, call, contents)
 		case "commit":
-			readCommitted(ctx, call, contents)
-			for name, data := range contents {
-				if values := secrets.Added("", data); len(values) > 0 && !holdsAll(ctx, git.Repo{Dir: call.Dir}, values) {
-					leaking = append(leaking, name)
-				}
+			if call.Has("a", "all") {
+				readAdded(ctx, script.GitCall{Dir: call.Dir, Args: []string{"-u"}}, contents)
 			}
+			leaking = append(leaking, screenIndex(ctx, git.Repo{Dir: call.Dir}, contents, secrets)...)
 			clear(contents)
 		}
 	}
@@ -78,16 +79,33 @@ func readAdded(ctx context.Context, call script.GitCall, contents map[string]str
 	}
 }
 
-// readCommitted reads what is staged already, and what git commit -a stages itself.
-func readCommitted(ctx context.Context, call script.GitCall, contents map[string]string) {
-	if call.Has("a", "all") {
-		readAdded(ctx, script.GitCall{Dir: call.Dir, Args: []string{"-u"}}, contents)
+// MessageFile is written by git commit once it has staged all that it will, and before it makes the commit.
+const MessageFile = ".git/COMMIT_EDITMSG"
+
+// ScreenPending is Screen for a git commit in the repository at top that is about to write MessageFile.
+func ScreenPending(ctx context.Context, top string, secrets *secret.Masker) (leaking []string) {
+	repo := git.Repo{Dir: top}
+	// A commit of named paths has an index of its own, and git commit -a has staged into the lock.
+	for _, pattern := range []string{".git/index.lock", ".git/next-index-*.lock"} {
+		if found, _ := fs.Glob(os.DirFS(top), pattern); len(found) > 0 { // the patterns are well formed
+			repo.Env = []string{"GIT_INDEX_FILE=" + filepath.Join(top, found[0])}
+		}
 	}
-	repo := git.Repo{Dir: call.Dir}
+	return screenIndex(ctx, repo, map[string]string{}, secrets)
+}
+
+// screenIndex returns the staged files that hold a new secret. Contents has those that are yet to be staged.
+func screenIndex(ctx context.Context, repo git.Repo, contents map[string]string, secrets *secret.Masker) (leaking []string) {
 	staged, _ := repo.Run(ctx, "diff", "--cached", "--name-only", "--relative", "--no-renames", "--diff-filter=AM", "-z")
 	for _, name := range git.Records(staged) {
 		if _, restaged := contents[name]; !restaged {
 			contents[name], _ = repo.Run(ctx, "cat-file", "blob", ":./"+name)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(contents)) {
+		if values := secrets.Added("", contents[name]); len(values) > 0 && !holdsAll(ctx, repo, values) {
+			leaking = append(leaking, name)
+		}
+	}
+	return leaking
 }

@@ -146,7 +146,7 @@ func (s *Shell) await(ctx context.Context, j *job, timeout time.Duration) (timed
 // is about a file that is not executable.
 func (s *Shell) denial(result Result, dir string, writes *trace.Trace) string {
 	if err := writes.TakeRefusal(); err != nil {
-		return fmt.Sprintf("The sandbox protects %v. The user can remove it.", err)
+		return fmt.Sprintf("The sandbox refused to %v. The user can do that, or give --sandbox off.", err)
 	}
 	if result.ExitCode == 126 {
 		return ""

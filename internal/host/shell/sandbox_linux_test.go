@@ -55,7 +55,7 @@ func checkConfinedShell(t *testing.T, s *Shell) {
 
 func TestGitSignsWithKeysThatCommandsCannotRead(t *testing.T) {
 	for program, setUp := range map[string]string{
-		"gpg": "gpg -q --batch --passphrase '' --quick-gen-key t@example.com ed25519 sign never; gpgconf --kill gpg-agent",
+		"gpg": "gpg -q --batch --passphrase '' --quick-gen-key 't <t@example.com>' ed25519 sign never; gpgconf --kill gpg-agent",
 		"ssh-agent": `mkdir ~/.ssh; ssh-keygen -qt ed25519 -N '' -f ~/.ssh/work
 			git config gpg.format ssh; git config user.signingkey ~/.ssh/work`,
 	} {

@@ -22,7 +22,8 @@ const (
 	Move // take it to another name, or put another in its place
 )
 
-// Guard is called before each write, with a name relative to the workspace. Its error fails the call.
+// Guard is called before each write, with a name relative to the workspace. Its error fails the call,
+// and completes the words "refused to".
 type Guard func(name string, effect Effect) error
 
 // Trace follows one command and all that it starts. A nil Trace knows nothing. It is safe for concurrent use.

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/lists"
 	"twa/internal/base/subpath"
+	"twa/internal/host/commit"
 	"twa/internal/host/disk"
 	"twa/internal/host/snapshot"
 	"twa/internal/host/trace"
@@ -47,13 +49,28 @@ func (w *Workspace) Track(ctx context.Context, dir, text string, writes *trace.T
 		c.Activity = activityOf(dir, text)
 	}
 	c.Traces = []*trace.Trace{writes}
-	writes.SetGuard(t.journal.Guard)
+	writes.SetGuard(w.guard(context.WithoutCancel(ctx), t.journal))
 	t.commands = append(t.commands, c)
 	if err := t.journal.Switch(ctx, t.activity()); err != nil {
 		t.commands = t.commands[:len(t.commands)-1]
 		return nil, fmt.Errorf("save the files for undo: %w", err)
 	}
 	return func(lingers func() bool) { t.end(context.WithoutCancel(ctx), c, lingers) }, nil
+}
+
+// guard keeps a command from destroying what undo could not restore, and one of the model's from committing a secret.
+func (w *Workspace) guard(ctx context.Context, journal *snapshot.Journal) trace.Guard {
+	return func(name string, effect trace.Effect) error {
+		if name == commit.MessageFile && ctx.Value(forModelKey{}) != nil {
+			if leaking := commit.ScreenPending(ctx, w.root, w.secrets); len(leaking) > 0 {
+				return fmt.Errorf("commit a secret from %s", lists.Some(leaking, ", ", 5))
+			}
+		}
+		if err := journal.Guard(name, effect); err != nil {
+			return fmt.Errorf("destroy %w", err)
+		}
+		return nil
+	}
 }
 
 // activityOf describes a command of the model's. Most of the time that commands take

@@ -18,6 +18,7 @@ import (
 	"twa/internal/host/snapshot"
 	"twa/internal/host/trace"
 	"twa/internal/host/workspace/workspacetest"
+	"twa/internal/text/secret"
 )
 
 // A desk is one workspace, at which a user and a series of twa processes take turns at random.
@@ -287,6 +288,17 @@ func TestASaveDuringAGeneratorIsNeitherCommittedNorUndone(t *testing.T) {
 	d.sh(`test "$(git show --name-only --format= | xargs)" = "edited generated"; test -z "$(git grep user HEAD)"`)
 	d.undo()
 	d.sh(`test ! -e generated -a "$(grep -l user a draft edited | xargs)" = "a draft edited"`)
+}
+
+func TestACommitIsScreenedAfterTheCommandHasWrittenItsFiles(t *testing.T) {
+	const key = "Zk29qhW7xP41mmQ8"
+	d := &desk{T: t, root: testenv.Dir(t, map[string]string{"a": "", "b": ""}), state: t.TempDir()}
+	d.sh(initRepository)
+	d.begin()
+	d.twa.secrets = secret.New(key)
+	d.traced("echo "+key+" >a; echo 1 >b; ! git commit -qam all; ! git commit -qm named a; git add a; ! git commit -qm staged\n"+
+		"git commit -qm other b", `test "$(git log --format=%s | xargs)" = "other start"`)
+	d.end()
 }
 
 func TestUndoBringsBackWhatASnapshotHasNoRoomFor(t *testing.T) {

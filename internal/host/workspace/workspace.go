@@ -13,6 +13,7 @@ import (
 	"twa/internal/host/disk"
 	"twa/internal/host/listing"
 	"twa/internal/host/snapshot"
+	"twa/internal/text/secret"
 )
 
 // Options are what a workspace needs to be written in. All are optional.
@@ -25,12 +26,15 @@ type Options struct {
 	SnapshotDir string
 	// OwnPaths are twa's own files and folders, which snapshots leave out.
 	OwnPaths []string
+	// Secrets are kept out of the commits that the model's commands make.
+	Secrets *secret.Masker
 }
 
 // Workspace is a folder that twa works in. It is safe for concurrent use.
 type Workspace struct {
 	approve   func(context.Context, disk.Change) error
 	snapshots *snapshot.Store
+	secrets   *secret.Masker
 	turn      turnState
 
 	root   string
@@ -56,7 +60,7 @@ func OpenWith(dir string, options Options) (*Workspace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("workspace %w", disk.Named(dir, err))
 	}
-	w := &Workspace{root: root, approve: options.Approve}
+	w := &Workspace{root: root, approve: options.Approve, secrets: options.Secrets}
 	if options.SnapshotDir != "" {
 		w.snapshots = snapshot.NewStore(options.SnapshotDir, root, options.OwnPaths...)
 	}
