@@ -103,7 +103,7 @@ func screenIndex(ctx context.Context, repo git.Repo, contents map[string]string,
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(contents)) {
-		if values := secrets.Added("", contents[name]); len(values) > 0 && !holdsAll(ctx, repo, values) {
+		if values := secretsAdded(secrets, "", contents[name]); len(values) > 0 && !holdsAll(ctx, repo, values) {
 			leaking = append(leaking, name)
 		}
 	}

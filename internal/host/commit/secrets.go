@@ -17,7 +17,7 @@ func (r repository) withoutSecrets(ctx context.Context, deltas []disk.Change, se
 	kept []disk.Change, omitted []snapshot.Omission,
 ) {
 	for _, d := range deltas {
-		added := secrets.Added(d.Before.Data, d.After.Data)
+		added := secretsAdded(secrets, d.Before.Data, d.After.Data)
 		if len(added) > 0 && !holdsAll(ctx, git.Repo{Dir: r.top}, added) {
 			omitted = append(omitted, snapshot.Omission{Path: d.Path, Reason: "holds a secret"})
 		} else {
