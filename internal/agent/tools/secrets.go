@@ -67,7 +67,7 @@ func (e *editing) restoreSecrets() error {
 	if !strings.Contains(e.old, secret.Placeholder) && !strings.Contains(e.new, secret.Placeholder) {
 		return nil
 	}
-	text, _ := e.Workspace.Read(e.target.path) // the edit itself reports a file that cannot be read
+	text, _ := e.Workspace.Read(e.target.path)                                       // the edit itself reports a file that cannot be read
 	if book, err := notebook.Parse(text); err == nil && notebook.Is(e.target.path) { // the model quotes cells, not their JSON
 		text = ""
 		for _, cell := range book.Cells {
