@@ -19,6 +19,8 @@ type Commit struct {
 	ID string
 	// Subject holds the distinct terms of the first line of its message.
 	Subject []terms.Term
+	// Numbers are those of the issues and pull requests that the line cites, as in #123.
+	Numbers []int
 	// Files is empty for a sweeping change, which says nothing about any one file.
 	Files []string
 }
@@ -149,6 +151,11 @@ func parseCommit(entry string) Commit {
 	header, paths, _ := strings.Cut(entry, "\x00")
 	id, subject, _ := strings.Cut(header, " ")
 	commit := Commit{ID: id, Subject: terms.Distinct(subject)}
+	for _, rest := range strings.Split(subject, "#")[1:] {
+		if number, err := strconv.Atoi(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]); err == nil {
+			commit.Numbers = append(commit.Numbers, number)
+		}
+	}
 	if strings.Count(paths, "\x00") <= maxCommitFiles {
 		commit.Files = git.Records(strings.TrimPrefix(paths, "\n"))
 	}

@@ -66,6 +66,14 @@ func (s Section) AppendHits(hits []Hit, set *terms.Set) []Hit {
 	return hits
 }
 
+// Defines returns the term of the whole name that the section defines, or zero.
+func (s Section) Defines() terms.Term {
+	if len(s.name) < 2 {
+		return 0
+	}
+	return terms.Term(binary.LittleEndian.Uint32(s.entries) >> countBits)
+}
+
 // Terms returns the distinct terms of the section's text.
 func (s Section) Terms() iter.Seq[terms.Term] {
 	return func(yield func(terms.Term) bool) {

@@ -18,6 +18,7 @@ type candidate struct {
 	length       int32
 	hits         []uint16
 	phrases      []phrase
+	pairs        []pair
 	// uses holds the hashes of the names that its lines seem to refer to.
 	uses     []uint32
 	calls    []call

@@ -21,6 +21,7 @@ const (
 	defPassage     // its best few lines
 	defBodyPassage // the same, below its header and docstring
 	defQuoted      // runs of words that the task quotes
+	defPairs       // words that stand side by side in the task too
 	defScaled
 )
 
@@ -58,6 +59,7 @@ const (
 	defClassSize
 	defIsValue
 	defIsSpecial
+	defIsPrivate
 	defIsMember
 	definitionFeatureCount
 )
@@ -72,6 +74,7 @@ var definitionFeatures = [definitionFeatureCount]feature{
 	defTitleName:         {name: "name.title"},
 	defPassage:           {name: "passage"},
 	defQuoted:            {name: "phrases.best"},
+	defPairs:             {name: "pairs"},
 	defOwnerUsed:         {name: "owner.used"},
 	defRarest:            {name: "rarest"},
 	defInFile:            {name: "infile"},
@@ -104,6 +107,7 @@ var definitionFeatures = [definitionFeatureCount]feature{
 	defClassSize:         {name: "is.class.size"},
 	defIsValue:           {name: "is.value"},
 	defIsSpecial:         {name: "is.special"},
+	defIsPrivate:         {name: "is.private"},
 	defIsMember:          {name: "is.member"},
 }
 
@@ -156,6 +160,7 @@ func (c *candidate) gather() {
 		before, after := text.bounds(own)
 		c.hits = append(c.hits, text.hits[before.hits:after.hits]...)
 		c.phrases = append(c.phrases, text.phrases[before.phrases:after.phrases]...)
+		c.pairs = append(c.pairs, text.pairs[before.pairs:after.pairs]...)
 		c.uses = append(c.uses, text.uses[before.uses:after.uses]...)
 		c.length += after.length - before.length
 		c.features[defPassage] = max(c.features[defPassage], text.bestPassage(own))
@@ -175,11 +180,11 @@ func (c *candidate) gather() {
 }
 
 func (s *search) scoreBodies(candidates []*candidate) {
-	phrases := make([][]phrase, len(candidates))
+	phrases, pairs := make([][]phrase, len(candidates)), make([][]pair, len(candidates))
 	holders, last := make([]int32, s.set.Len()), make([]*candidate, s.set.Len())
 	for i, c := range candidates {
 		c.gather()
-		phrases[i] = c.phrases
+		phrases[i], pairs[i] = c.phrases, c.pairs
 		for _, term := range c.hits {
 			if last[term] != c {
 				last[term] = c
@@ -197,10 +202,11 @@ func (s *search) scoreBodies(candidates []*candidate) {
 		}
 		return words.score(weights, damping)
 	}
-	quoted := phraseScores(phrases)
+	quoted, paired := phraseScores(phrases), s.pairScores(pairs)
 	for i, c := range candidates {
 		damp := s.sectionDamping(c.length)
 		*c.view(defWords), *c.view(defLocal) = score(c.hits, global, damp), score(c.hits, local, damp/3)
+		c.features[defPairs] = paired[i][viewProse] + paired[i][viewTitle]
 		var exclusive float32
 		for _, term := range c.hits {
 			exclusive += (s.weights[term][viewTitle] + s.weights[term][viewCode] + s.weights[term][viewProse]) / float32(holders[term])
@@ -249,10 +255,7 @@ func (s *search) scoreNames(candidates []*candidate) {
 
 // coverage returns the share of an identifier's parts that each view has.
 func (q *query) coverage(identifier []terms.Term) (covered byView) {
-	parts := identifier
-	if len(identifier) > 1 {
-		parts = identifier[1:]
-	}
+	parts := partsOf(identifier)
 	for _, term := range parts {
 		if number := q.set.Find(term); number >= 0 {
 			for view, weight := range q.weights[number] {
@@ -277,6 +280,7 @@ func (c *candidate) describeKind() {
 		f[defIsClass], f[defClassSize] = 1, f[defSize]
 	}
 	f[defIsSpecial] = indicator(strings.HasPrefix(c.short, "__"))
+	f[defIsPrivate] = indicator(strings.HasPrefix(c.short, "_"))
 	f[defIsMember] = indicator(c.owner != "")
 }
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"twa/internal/code/index"
-	"twa/internal/code/terms"
 )
 
 // The features of a file. Those before fileScaled are divided by the best source file's.
@@ -22,10 +21,11 @@ const (
 	fileSpread     = fileRest + iota // words that recur in many sections
 	fileDensity                      // words that it has far more often than other files do
 	fileChurn                        // recent commits
+	fileAllChurn                     // all commits
+	fileSubjects                     // the task's words in the subjects of its commits
 	fileBestCommit                   // the commit most like the title
 	fileCommits                      // all commits, by their likeness to the task
 	fileTitleCommits
-	fileChangedWithCode
 	fileChangedWithTests
 	fileScaled
 )
@@ -42,6 +42,13 @@ const (
 	fileModule  // the task gives its dotted name
 	filePhrases // runs of words that the task quotes
 	filePassage // its best few lines
+	filePairs   // words that stand side by side in the task too
+	fileProsePairs
+	fileRecency    // of its last commit
+	fileCited      // the task cites a commit that changed it
+	fileUsesLikely // the chances of related files, from a first round
+	fileUsedByLikely
+	fileIsHeader // it declares what is defined elsewhere
 	fileFolder
 	fileImportedByBest
 	fileLanguage      // its language's share of the source
@@ -88,8 +95,16 @@ var fileFeatures = [fileFeatureCount]feature{
 	fileFolder:           {name: "folder"},
 	fileSections:         {name: "sections"},
 	fileIsSubject:        {name: "is.subject", prior: 6},
-	fileChangedWithCode:  {name: "changed.with.code", prior: somewhat},
 	fileChangedWithTests: {name: "changed.with.tests", prior: somewhat},
+	fileAllChurn:         {name: "churn.all"},
+	fileSubjects:         {name: "subjects"},
+	filePairs:            {name: "pairs"},
+	fileProsePairs:       {name: "pairs.prose"},
+	fileRecency:          {name: "recency"},
+	fileCited:            {name: "cited"},
+	fileUsesLikely:       {name: "likely.callees"},
+	fileUsedByLikely:     {name: "likely.callers"},
+	fileIsHeader:         {name: "is.header"},
 	fileIsOther:          {name: "is.other", prior: -2},
 	fileIsExample:        {name: "is.example", prior: -2},
 	fileIsTest:           {name: "is.test", prior: -4},
@@ -111,6 +126,7 @@ func (s *search) describeFiles(commits []index.Commit) {
 	s.scoreLanguages()
 	for _, m := range s.files {
 		f := m.features
+		f[fileIsHeader] = indicator(isHeader(m.Path))
 		switch {
 		case m.Role == index.Source:
 		case s.isSubject(m):
@@ -119,6 +135,10 @@ func (s *search) describeFiles(commits []index.Commit) {
 			f[fileIsOther+int(m.Role-index.Other)] = 1
 		}
 	}
+}
+
+func isHeader(file string) bool {
+	return strings.HasSuffix(file, ".d.ts") || strings.HasSuffix(file, ".pyi") || strings.HasSuffix(file, ".h")
 }
 
 // isSubject reports whether the task's first line names the file, which
@@ -143,7 +163,7 @@ func (s *search) scoreText() {
 	exact := s.exactNames()
 	for _, m := range s.files {
 		start := int32(0)
-		for _, section := range m.sections {
+		for i, section := range m.sections {
 			var body byView
 			damp := s.sectionDamping(section.length)
 			for _, hit := range m.hits[start:section.end] {
@@ -160,6 +180,7 @@ func (s *search) scoreText() {
 			}
 			start = section.end
 			m.view(fileSection).raiseTo(&body)
+			m.sections[i].score = body[viewAll] + body[viewTitle] + body[viewProse]
 		}
 		relativeLength := float32(m.length) / s.fileLength
 		m.features[fileBranchDensity] = min(1, 20*text.counts[s.branch]/float32(m.length+200))
@@ -194,41 +215,6 @@ func (q *query) exactNames() []*name {
 		}
 	}
 	return byNumber
-}
-
-func (s *search) scorePaths() {
-	splitter := terms.NewSplitter()
-	found := make([][]uint16, len(s.files))
-	inPaths := make([]int32, s.set.Len())
-	for i, m := range s.files {
-		module := []byte(index.ModulePath(m.Path))
-		for start, end := terms.Next(module, 0); start < end; start, end = terms.Next(module, end) {
-			for _, term := range splitter.Of(module[start:end]) {
-				if number := s.set.Find(term); number >= 0 && !slices.Contains(found[i], uint16(number)) {
-					found[i] = append(found[i], uint16(number))
-					inPaths[number] += int32(indicator(m.Role == index.Source))
-				}
-			}
-		}
-	}
-	weights := s.weighted(inPaths, s.sources)
-	for i, m := range s.files {
-		if len(found[i]) == 0 {
-			continue
-		}
-		for _, term := range found[i] {
-			m.view(filePath).add(&weights[term], 1)
-		}
-		// A name of several words scores for each and again for the whole. This lets a fit take some of that back.
-		if base := terms.Of(baseIdentifier(m.Path)); len(base) > 1 && s.set.Find(base[0]) >= 0 {
-			m.features[fileBaseWhole] = min(s.weights[s.set.Find(base[0])][viewAll], 2) / 2
-		}
-	}
-}
-
-// baseIdentifier returns a file's name as one identifier.
-func baseIdentifier(file string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(path.Base(index.ModulePath(file)), "-", "_"), ".", "_")
 }
 
 // rawScore sums up a file's text scores before they are scaled.

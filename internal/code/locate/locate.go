@@ -2,8 +2,9 @@
 // change, with no model call.
 //
 // A linear model scores every file from the index alone. The best few are read,
-// which adds the phrases they share with the task, and the best of those are
-// parsed. A second linear model shares each file's score among its definitions.
+// which adds the phrases they share with the task and the references between
+// them, and the best of those are parsed. A second linear model shares each
+// file's score among its definitions.
 // Both models are fitted as softmax regressions, so a score is a probability.
 package locate
 
@@ -39,7 +40,7 @@ func (r *Ranking) Weigh(text string) float64 {
 	s, total := r.search, float32(0)
 	for _, term := range slices.Compact(slices.Sorted(slices.Values(terms.In(text)))) {
 		if number := s.set.Find(term); number >= 0 {
-			total += s.worth(uint16(number))
+			total += s.worth[number]
 		}
 	}
 	return float64(total)
@@ -110,6 +111,8 @@ func (r Ranker) Rank(ctx context.Context, snapshot *index.Snapshot, task string)
 		s.sortFiles(r.Weights.Files)
 	}
 	s.readBest(snapshot)
+	s.sortFiles(r.Weights.Files)
+	s.scoreReferences()
 	s.sortFiles(r.Weights.Files)
 
 	candidates, unparsed := s.candidates(ctx, snapshot, r.Thorough)

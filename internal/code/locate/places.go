@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"twa/internal/code/index"
+	"twa/internal/code/terms"
 )
 
 // scorePlaces credits the files that the task's paths, links and stack frames point at.
@@ -97,4 +98,40 @@ func (s *search) scoreModules() {
 			m.features[fileModule] /= 4
 		}
 	}
+}
+
+// scorePaths credits the files that have words of the task in their paths.
+func (s *search) scorePaths() {
+	splitter := terms.NewSplitter()
+	found := make([][]uint16, len(s.files))
+	inPaths := make([]int32, s.set.Len())
+	for i, m := range s.files {
+		module := []byte(index.ModulePath(m.Path))
+		for start, end := terms.Next(module, 0); start < end; start, end = terms.Next(module, end) {
+			for _, term := range splitter.Of(module[start:end]) {
+				if number := s.set.Find(term); number >= 0 && !slices.Contains(found[i], uint16(number)) {
+					found[i] = append(found[i], uint16(number))
+					inPaths[number] += int32(indicator(m.Role == index.Source))
+				}
+			}
+		}
+	}
+	weights := s.weighted(inPaths, s.sources)
+	for i, m := range s.files {
+		if len(found[i]) == 0 {
+			continue
+		}
+		for _, term := range found[i] {
+			m.view(filePath).add(&weights[term], 1)
+		}
+		// A name of several words scores for each and again for the whole. This lets a fit take some of that back.
+		if base := terms.Of(baseIdentifier(m.Path)); len(base) > 1 && s.set.Find(base[0]) >= 0 {
+			m.features[fileBaseWhole] = min(s.weights[s.set.Find(base[0])][viewAll], 2) / 2
+		}
+	}
+}
+
+// baseIdentifier returns a file's name as one identifier.
+func baseIdentifier(file string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(path.Base(index.ModulePath(file)), "-", "_"), ".", "_")
 }

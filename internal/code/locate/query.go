@@ -1,7 +1,6 @@
 package locate
 
 import (
-	"hash/fnv"
 	"math"
 	"slices"
 	"strings"
@@ -50,6 +49,8 @@ type query struct {
 	places  []place
 	modules []string // dotted names, with slashes for the dots
 	phrases map[phrase]bool
+	pairs   map[pair]byView
+	cited   citations
 }
 
 // name is an identifier that the task may be using for a definition.
@@ -84,7 +85,7 @@ func newQuery(task string) *query {
 		task = task[:maxTask*2/3] + "\n" + task[len(task)-maxTask/3:]
 	}
 	task = withoutComments(task)
-	q := &query{names: map[string]*name{}, phrases: map[phrase]bool{}, places: findPlaces(task)}
+	q := &query{names: map[string]*name{}, phrases: map[phrase]bool{}, pairs: map[pair]byView{}, places: findPlaces(task), cited: findCitations(task)}
 	q.branch = uint16(q.number(terms.Of("if")[0], "if"))
 	offset := 0
 	for line := range taskLines(task) {
@@ -117,7 +118,8 @@ func (q *query) addLine(line taskLine, earliness float32) {
 	text := []byte(line.text)
 	var window phrase
 	var chain []string
-	previous, previousEnd, quoted := "", 0, false
+	var run wordRun
+	previousEnd, quoted := 0, false
 	for start, end := terms.Next(text, 0); start < end; start, end = terms.Next(text, end) {
 		word, gap := line.text[start:end], line.text[previousEnd:start]
 		quoted = quoted != (strings.Count(strings.ReplaceAll(gap, "``", "`"), "`")%2 == 1)
@@ -149,13 +151,11 @@ func (q *query) addLine(line taskLine, earliness float32) {
 			q.addWord(word, &weights)
 			q.addName(chain, certainty, line)
 		}
-		if (gap == " " || gap == "-" || gap == "/") && !line.block && !isStopWord(previous) && !isStopWord(word) {
-			q.addCompound(previous+"_"+word, &weights)
-		}
+		q.addToRun(&run, gap, word, &weights, line)
 		if window.push(text[start:end]) {
 			q.phrases[window] = true
 		}
-		previous, previousEnd = word, end
+		previousEnd = end
 	}
 	q.addModule(chain)
 }
@@ -199,13 +199,6 @@ func (q *query) addWord(word string, weights *byView) {
 	}
 }
 
-// addCompound lets "admin site" find AdminSite.
-func (q *query) addCompound(words string, weights *byView) {
-	if term, ok := terms.Whole(words); ok && q.set.Len() < terms.MaxSet/2 && terms.InIdentifier(words[0]) && terms.InIdentifier(words[len(words)-1]) {
-		q.weights[q.number(term, strings.ReplaceAll(words, "_", " "))].add(weights, 0.5)
-	}
-}
-
 // number returns the number of term, or -1 if the query has too many terms.
 func (q *query) number(term terms.Term, spelling string) int {
 	number := q.set.Add(term)
@@ -239,23 +232,4 @@ func (q *query) addModule(chain []string) {
 	if len(chain) > 1 {
 		q.modules = append(q.modules, strings.Join(chain, "/"))
 	}
-}
-
-// phrase is three words in a row. One that the task shares with a file is
-// likely a quoted message or a pasted line.
-type phrase [3]uint32
-
-// push moves the phrase on by a word, and reports whether it is complete.
-func (p *phrase) push(word []byte) bool {
-	if len(word) < 2 {
-		return false // the s of %s
-	}
-	*p = phrase{p[1], p[2], hashOf(word)}
-	return p[0] != 0
-}
-
-func hashOf(word []byte) uint32 {
-	hash := fnv.New32a()
-	hash.Write(word)
-	return hash.Sum32()
 }

@@ -25,6 +25,7 @@ func (s *search) fileReasons(m *match) []string {
 	reasons.add(m.named != "" && f[fileDefines] >= 0.2, "defines "+m.named)
 	reasons.add(f[filePhrases] >= 1.5, "has text that the task quotes")
 	reasons.add(f[filePlace] == 0 && f[filePath] >= 0.6, "path matches")
+	reasons.add(f[fileCited] > 0, "changed by a commit that the task cites")
 	reasons.add(f[fileTitleCommits] >= 0.9, "changed by similar commits")
 	reasons = append(reasons, m.advisedFor...)
 	var shared []uint16
@@ -51,21 +52,19 @@ func (s *search) definitionReasons(c *candidate) []string {
 // withWords adds the most telling of the shared terms to reasons, as the task spells them.
 func (s *search) withWords(reasons because, shared []uint16) []string {
 	shared = slices.Compact(slices.Sorted(slices.Values(shared)))
-	slices.SortStableFunc(shared, func(a, b uint16) int { return cmp.Compare(s.worth(b), s.worth(a)) })
+	slices.SortStableFunc(shared, func(a, b uint16) int { return cmp.Compare(s.worth[b], s.worth[a]) })
 	var words []string
 	for _, term := range shared {
-		if word := terms.Spell(s.spellings[term], s.set.At(int(term))); len(words) < 4 && s.worth(term) > 0 && !slices.Contains(words, word) {
+		if len(words) == 4 || s.worth[term] == 0 {
+			break
+		}
+		if word := terms.Spell(s.spellings[term], s.set.At(int(term))); !slices.Contains(words, word) {
 			words = append(words, word)
 		}
 	}
 	reasons.add(len(words) > 0, "matches "+strings.Join(words, ", "))
 	reasons.add(len(reasons) == 0, "shares no word with the task")
 	return reasons
-}
-
-// worth is how telling a term of the task is.
-func (s *search) worth(term uint16) float32 {
-	return (s.weights[term][viewAll] + s.weights[term][viewTitle]) * rarity(int(s.inSections[term]), s.sections)
 }
 
 // signal is the better of two measures: how surely the task names something

@@ -19,6 +19,8 @@ type search struct {
 	fileLength, sectionLength float32 // means
 	// These are indexed by a term's number.
 	inFiles, inSections, inNames []int32
+	// worth is how telling each term is.
+	worth []float32
 }
 
 // match is what one file has of the query.
@@ -48,7 +50,12 @@ type match struct {
 }
 
 // sectionMatch covers the hits of a match from the section before up to end.
-type sectionMatch struct{ end, length int32 }
+type sectionMatch struct {
+	end, length int32
+	// number is its place among all sections of the file.
+	number int32
+	score  float32
+}
 
 func newSearch(snapshot *index.Snapshot, q *query) *search {
 	n := q.set.Len()
@@ -57,18 +64,20 @@ func newSearch(snapshot *index.Snapshot, q *query) *search {
 	var sections []sectionMatch
 	lastInText, lastInName := make([]*match, n), make([]*match, n)
 	totalLength := 0
-	for _, file := range snapshot.Files {
+	matches, features := make([]match, len(snapshot.Files)), make([]float32, len(snapshot.Files)*fileFeatureCount)
+	for i, file := range snapshot.Files {
 		if file.Binary {
 			continue
 		}
-		m := &match{File: file, features: make([]float32, fileFeatureCount)}
+		m := &matches[i]
+		m.File, m.features = file, features[i*fileFeatureCount:][:fileFeatureCount:fileFeatureCount]
 		m.dir, _ = path.Split(file.Path)
 		hits, sections = hits[:0], sections[:0]
 		count := 0
 		for section := range file.Sections() {
 			before := len(hits)
 			if hits = section.AppendHits(hits, &q.set); len(hits) > before {
-				sections = append(sections, sectionMatch{int32(len(hits)), int32(section.Length)})
+				sections = append(sections, sectionMatch{end: int32(len(hits)), length: int32(section.Length), number: int32(count)})
 			}
 			m.length += section.Length
 			count++
@@ -85,6 +94,9 @@ func newSearch(snapshot *index.Snapshot, q *query) *search {
 	}
 	s.fileLength = float32(totalLength+100) / float32(s.sources+1)
 	s.sectionLength = float32(totalLength+100) / float32(s.sections+1)
+	for _, weights := range s.weighted(s.inSections, s.sections) {
+		s.worth = append(s.worth, weights[viewAll]+weights[viewTitle])
+	}
 	return s
 }
 

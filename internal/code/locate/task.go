@@ -31,12 +31,22 @@ func withoutComments(task string) string {
 	}
 }
 
+// maxTitle is the length from which a first line is a paragraph, and its first sentence the title.
+const maxTitle = 150
+
 // taskLines returns the lines of a task, less addresses and the boilerplate of a bug report.
 func taskLines(task string) iter.Seq[taskLine] {
 	return func(yield func(taskLine) bool) {
 		var reader taskReader
 		for raw := range strings.Lines(task) {
-			if line, ok := reader.read(raw); ok && !yield(line) {
+			line, ok := reader.read(raw)
+			if first, rest, several := strings.Cut(line.text, ". "); line.title && several && len(line.text) > maxTitle {
+				if !yield(taskLine{text: first, title: true}) {
+					return
+				}
+				line = taskLine{text: rest}
+			}
+			if ok && !yield(line) {
 				return
 			}
 		}

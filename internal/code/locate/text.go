@@ -2,7 +2,6 @@ package locate
 
 import (
 	"bytes"
-	"slices"
 	"sync"
 
 	"twa/internal/code/index"
@@ -26,14 +25,25 @@ func (s *search) readBest(snapshot *index.Snapshot) {
 		best = append(best, m)
 	}
 	s.read(snapshot, best)
-	texts, passages := make([][]phrase, len(best)), make([]float32, len(best))
+	phrases, pairs := make([][]phrase, len(best)), make([][]pair, len(best))
 	for i, m := range best {
-		texts[i], passages[i] = m.text.phrases, m.text.bestPassage(span{1, len(m.text.lines)})
+		phrases[i], pairs[i] = m.text.phrases, m.text.pairs
 	}
-	scores := phraseScores(texts)
+	quoted, paired := phraseScores(phrases), s.pairScores(pairs)
 	for i, m := range best {
-		m.features[filePhrases] = log1p(scores[i])
-		m.features[filePassage] = passages[i] / (slices.Max(passages) + 1)
+		f, damp := m.features, sqrt(1+damping(float32(m.length)/s.fileLength))
+		f[filePhrases] = log1p(quoted[i])
+		f[filePassage] = m.text.bestPassage(span{1, len(m.text.lines)})
+		f[filePairs], f[fileProsePairs] = paired[i][viewAll]/damp, paired[i][viewProse]/damp
+	}
+	for _, feature := range []int{filePassage, filePairs, fileProsePairs} {
+		top := float32(0)
+		for _, m := range best {
+			top = max(top, m.features[feature])
+		}
+		for _, m := range best {
+			m.features[feature] /= top + 1
+		}
 	}
 }
 
@@ -66,6 +76,7 @@ type fileText struct {
 	lines   []textLine
 	hits    []uint16
 	phrases []phrase
+	pairs   []pair
 	// uses holds the hashes of the words that look like references. Parsing for the real ones would double the time.
 	uses []uint32
 	// passages holds the score of the few lines that end at each line.
@@ -73,22 +84,21 @@ type fileText struct {
 }
 
 // textLine holds running totals up to the end of a line.
-type textLine struct{ length, hits, phrases, uses, branches int32 }
+type textLine struct{ length, hits, phrases, pairs, uses, branches int32 }
 
 func (q *query) readText(text []byte, splitter *terms.Splitter) *fileText {
 	t := &fileText{lines: make([]textLine, 1, bytes.Count(text, []byte("\n"))+2)}
 	var total textLine
 	var window phrase
 	matched := 0 // how many words in a row the task has too
+	last := -1
 	for line := range bytes.Lines(text) {
 		for start, end := terms.Next(line, 0); start < end; start, end = terms.Next(line, end) {
 			word := line[start:end]
-			for _, term := range splitter.Of(word) {
-				total.length++
-				if number := q.set.Find(term); number >= 0 {
-					t.hits = append(t.hits, uint16(number))
-					matched = len(window)
-				}
+			all, before := splitter.Of(word), len(t.hits)
+			total.length += int32(len(all))
+			if last = t.addWord(q, all, last); len(t.hits) > before {
+				matched = len(window)
 			}
 			if window.push(word) && matched > 0 {
 				if matched--; q.phrases[window] {
@@ -101,9 +111,31 @@ func (q *query) readText(text []byte, splitter *terms.Splitter) *fileText {
 			total.branches += int32(indicator(string(word) == "if"))
 		}
 		total.hits, total.phrases, total.uses = int32(len(t.hits)), int32(len(t.phrases)), int32(len(t.uses))
+		total.pairs = int32(len(t.pairs))
 		t.lines = append(t.lines, total)
 	}
 	return t
+}
+
+// addWord records the query's terms and pairs in a word. last is the number in
+// the query of the part before it, or -1, and the same is returned of its own last part.
+func (t *fileText) addWord(q *query, word []terms.Term, last int) int {
+	for i, term := range word {
+		number := q.set.Find(term)
+		if number >= 0 {
+			t.hits = append(t.hits, uint16(number))
+		}
+		if i == 0 && len(word) > 1 {
+			continue // the whole, whose parts follow
+		}
+		if number >= 0 && last >= 0 {
+			if _, shared := q.pairs[pairOf(number, last)]; shared {
+				t.pairs = append(t.pairs, pairOf(number, last))
+			}
+		}
+		last = number
+	}
+	return last
 }
 
 // looksLikeUse reports whether a word of a line is a call, a member, a type or a name of several words.

@@ -16,9 +16,13 @@ import (
 
 // The strength of the pull of each model's weights toward their priors.
 const (
-	fileRidge       = 1.5
+	fileRidge       = 2.0
 	definitionRidge = 2.0
 )
+
+// generatedWeight is how much an instance counts if its fault was put back by a patch. Such
+// a task was written from its fix, and reads unlike those of people who do not know the fix.
+const generatedWeight = 0.3
 
 // fit fits both models. start changes how soon it converges, but not where.
 func fit(results []Result, start locate.Weights) locate.Weights {
@@ -32,7 +36,7 @@ func fit(results []Result, start locate.Weights) locate.Weights {
 }
 
 // groups weighs down the instances of well-represented repositories, so that
-// the habits of one do not become the rule, and the choices of an instance that has several.
+// the habits of one do not become the rule, and those whose fixes edit several files.
 func groups(results []Result, choicesOf func(Result) [][]Example) []group {
 	const typical = 20
 	counts := map[string]float64{}
@@ -44,8 +48,12 @@ func groups(results []Result, choicesOf func(Result) [][]Example) []group {
 		choices := slices.DeleteFunc(choicesOf(result), func(examples []Example) bool {
 			return !slices.ContainsFunc(examples, func(e Example) bool { return e.Edited })
 		})
+		weight := math.Sqrt(typical / max(typical, counts[result.Repo]) / float64(len(result.Files)))
+		if result.ApplyFirst != "" {
+			weight *= generatedWeight
+		}
 		for _, examples := range choices {
-			all = append(all, group{examples, math.Sqrt(typical / max(typical, counts[result.Repo]) / float64(len(choices)))})
+			all = append(all, group{examples, weight})
 		}
 	}
 	return all
