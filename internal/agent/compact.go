@@ -107,7 +107,7 @@ func (a *Agent) compact(ctx context.Context, window int, reason string, askModel
 // served from the cache. It returns "" if nothing usable comes of it.
 func (a *Agent) askForSummary(ctx context.Context, budget int) string {
 	req := a.request()
-	req.Purpose, req.OnText = runlog.PurposeCompaction, nil
+	req.Purpose, req.OnText, req.Final = runlog.PurposeCompaction, nil, true
 	req.Messages = append(req.Messages, model.Message{Role: model.User, Text: strings.TrimSpace(summarizePrompt)})
 	a.log.Waiting("summarising the conversation")
 

@@ -49,6 +49,9 @@ func TestCompactionUsesTheModelsSummary(t *testing.T) {
 		t.Errorf("%d compactions in %d requests", compactions, len(r.requests))
 	}
 	for i, req := range r.requests {
+		if req.Final != (req.Purpose == runlog.PurposeCompaction) {
+			t.Errorf("request %d, for %s: Final is %v", i, req.Purpose, req.Final)
+		}
 		if req.Purpose != runlog.PurposeCompaction {
 			continue
 		}

@@ -32,7 +32,7 @@ func (s *session) askOnce(ctx context.Context, conversation, purpose, prompt, te
 	exchange.Apply(s.log.Record(runlog.Event{Type: runlog.TypeOpen, Conversation: conversation, Open: &runlog.Open{System: prompt}}))
 	exchange.Apply(s.log.Record(runlog.Event{Type: runlog.TypeMessage, Conversation: conversation, Message: &question}))
 	req := exchange.Request()
-	req.Params, req.Purpose = s.model.Params, purpose
+	req.Params, req.Purpose, req.Final = s.model.Params, purpose, true
 	reply, err := s.model.Client.Complete(ctx, req)
 	if err == nil {
 		s.log.Append(runlog.Event{Type: runlog.TypeReply, Conversation: conversation, Message: &reply.Message})

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"twa/internal/base/testenv"
+	"twa/internal/cli/clitest"
 	"twa/internal/model/modeltest"
 )
 
@@ -296,4 +297,13 @@ func TestExploreRatesNothingEmptyAndShowsTheBestWhole(t *testing.T) {
 		return submitting(editing("app/invoice/total.py", "-x", "x"))
 	}))
 	s.solve("invoice_total() of an invoice is negative", "--strategy", "explore").Expect(0)
+}
+
+func TestOnlyASampleThatIsSentAgainIsCached(t *testing.T) {
+	server := modeltest.Serve(t, areaBlock("  echo 4"), areaBlock("  echo $(($1 * $2))"), areaBlock("  echo $(($1*$2))"))
+	s := sceneOf(t, areaFiles(), server)
+	s.User = clitest.NewUser(t, server.Env(modeltest.Anthropic)...)
+	s.solve(areaTask, "--strategy", "pipeline", "--verify", areaCheck).Expect(0)
+	has(t, s.request(0).Get("messages").Raw, "!cache_control")
+	has(t, s.request(1).Get("messages").Raw, "cache_control")
 }

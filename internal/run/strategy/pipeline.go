@@ -91,7 +91,7 @@ func (p *pool) round(ctx context.Context, code message, samples int) error {
 		if samples > 1 {
 			sampler.Params.Temperature, sampler.Params.Seed = new(laterTemperature), nil
 		}
-		if err := p.sample(ctx, sampler, first); err != nil {
+		if err := p.sample(ctx, sampler, first, samples > 1); err != nil {
 			return err
 		}
 		if err := p.tryReproducer(ctx, code); err != nil || p.decided(samples) {
@@ -108,9 +108,9 @@ func (p *pool) decided(samples int) bool {
 }
 
 // sample asks for a patch, sends it through the gate and takes it back.
-func (p *pool) sample(ctx context.Context, sampler turn.Model, first message) error {
+func (p *pool) sample(ctx context.Context, sampler turn.Model, first message, resampled bool) error {
 	end, err := p.runRole(ctx, role{
-		name: "repair", system: prompt("repair"), steps: 2, model: sampler,
+		name: "repair", system: prompt("repair"), steps: 2, model: sampler, resampled: resampled,
 		validate: func(ctx context.Context, reply string) (string, error) { return p.applyBlocks(ctx, first, reply) },
 	}, first)
 	if err != nil || !end.Stop.Done() {

@@ -46,6 +46,8 @@ type role struct {
 	validate func(ctx context.Context, report string) (string, error)
 	// gated sends a report that stands through the gate.
 	gated bool
+	// resampled is set if the same first request may be sent again, and so is worth caching.
+	resampled bool
 }
 
 // message is a text for a model, and the code that it holds verbatim.
@@ -76,7 +78,7 @@ func (a *attempt) runRole(ctx context.Context, r role, first message) (runlog.En
 	if r.model.Client == nil {
 		r.model = a.model
 	}
-	calls := &callLimit{client: r.model.Client, purpose: r.name, left: r.steps}
+	calls := &callLimit{client: r.model.Client, purpose: r.name, left: r.steps, oneCall: len(r.tools) == 0 && !r.resampled}
 	r.model.Client = calls
 	thread, err := a.newThread(r)
 	if err != nil {
@@ -183,6 +185,8 @@ type callLimit struct {
 	client  model.Client
 	purpose string
 	left    int
+	// oneCall is set if a second call is too rare to repay writing the first to the cache.
+	oneCall bool
 }
 
 func (l *callLimit) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
@@ -196,5 +200,6 @@ func (l *callLimit) Complete(ctx context.Context, req model.Request) (model.Repl
 	if l.left--; l.purpose != "" {
 		req.Purpose = l.purpose
 	}
+	req.Final = req.Final || l.oneCall || l.left == 0
 	return l.client.Complete(ctx, req)
 }
