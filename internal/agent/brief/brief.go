@@ -62,7 +62,7 @@ func Write(ctx context.Context, snapshot *index.Snapshot, in Input) (Brief, erro
 
 // Compose returns the brief for a ranking that the caller already has.
 func Compose(snapshot *index.Snapshot, ranking *locate.Ranking, in Input) Brief {
-	c := &composer{Input: in, snapshot: snapshot, ranking: ranking, sources: map[string]*source{}}
+	c := newComposer(snapshot, ranking, in)
 	var b Brief
 	var parts []string
 	if in.Failures != "" {
@@ -70,8 +70,8 @@ func Compose(snapshot *index.Snapshot, ranking *locate.Ranking, in Input) Brief 
 	}
 
 	var notes string
-	phrases := c.phrasePlaces()
-	isVague := ranking.Signal < locate.WeakSignal && in.Failures == "" && len(phrases) == 0
+	phrases, renamed := c.phrasePlaces(), c.renamed()
+	isVague := ranking.Signal < locate.WeakSignal && in.Failures == "" && len(phrases) == 0 && len(renamed) == 0
 	switch {
 	case isVague && in.InView != nil:
 		return b
@@ -80,14 +80,16 @@ func Compose(snapshot *index.Snapshot, ranking *locate.Ranking, in Input) Brief 
 	case isVague:
 		notes = c.advisedFiles() + c.overview()
 	default:
-		c.choose(phrases)
-		if notes = c.furtherCandidates() + c.nearestTests(); len(c.order) == 0 {
-			notes += c.overview()
-		}
+		notes = c.showLikeliest(phrases)
+	}
+	var uses string
+	for _, name := range renamed {
+		uses += c.uses(name)
 	}
 	if in.InView != nil && !c.hideInView() {
 		notes = ""
 	}
+	notes = uses + notes
 	if in.TestCommand != "" {
 		notes += TestsLabel + in.TestCommand + "\n"
 	}
@@ -115,6 +117,8 @@ type composer struct {
 	Input
 	snapshot *index.Snapshot
 	ranking  *locate.Ranking
+	task     taskWords
+	weights  weights
 	sources  map[string]*source
 	// order holds the files of which something is shown, likeliest first.
 	order []*source
@@ -122,6 +126,25 @@ type composer struct {
 	price float64
 	// tests are the test files nearest to the likeliest code.
 	tests []string
+}
+
+func newComposer(snapshot *index.Snapshot, ranking *locate.Ranking, in Input) *composer {
+	return &composer{
+		Input: in, snapshot: snapshot, ranking: ranking, task: newTaskWords(in.Task + "\n" + in.Failures),
+		weights: fittedWeights(), sources: map[string]*source{},
+	}
+}
+
+// showLikeliest shows the code that is worth its tokens, and returns the notes that go with it.
+func (c *composer) showLikeliest(phrases []*candidate) (notes string) {
+	if candidates := c.gather(phrases); len(candidates) > 0 {
+		c.choose(candidates, c.assertions(candidates[0]))
+		notes = c.overridden(candidates[0])
+	}
+	if notes += c.candidateMap() + c.nearestTests(); len(c.order) == 0 && notes == "" {
+		return c.overview()
+	}
+	return notes
 }
 
 // show puts lines of a file into the brief.

@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -81,7 +82,6 @@ func checkVerbatim(t *testing.T, files map[string]string, b Brief) {
 	header, fold := regexp.MustCompile(`^(\S+):(\d+)-(\d+)`), regexp.MustCompile(`^\[\.\.\. (?:\d+-)?(\d+) folded`)
 	number := func(s string) int { n, _ := strconv.Atoi(s); return n }
 	_, code, _ := strings.Cut(b.Text, "verbatim:\n")
-	code, _, _ = strings.Cut(code, "\nOther candidates:")
 	var found []Excerpt
 	path, line, end := "", 1, 0
 	for text := range strings.SplitSeq(code, "\n") {
@@ -106,7 +106,49 @@ func checkVerbatim(t *testing.T, files map[string]string, b Brief) {
 	}
 }
 
-// The ranking is fixed here, so that new weights for the ranker leave the golden files alone.
+// compose returns the brief for given scores of definitions, so that new weights for the ranker change nothing.
+func compose(t *testing.T, files map[string]string, in Input, scores map[string]float64) Brief {
+	t.Helper()
+	snapshot := snapshotOf(t, files)
+	ranking, err := locate.Rank(t.Context(), snapshot, in.Task)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ranking.Files, ranking.Symbols, ranking.Signal = nil, nil, 1
+	for _, file := range snapshot.Files {
+		ranked := locate.File{Path: file.Path}
+		parsed, _ := snapshot.Parse(file.Path)
+		for _, d := range parsed.Definitions {
+			if score := scores[d.Name]; score > 0 {
+				ranking.Symbols = append(ranking.Symbols, locate.Symbol{Path: file.Path, Definition: d, Score: score})
+				ranked.Score += score
+			}
+		}
+		ranking.Files = append(ranking.Files, ranked)
+	}
+	slices.SortStableFunc(ranking.Files, func(a, b locate.File) int { return cmp.Compare(b.Score, a.Score) })
+	slices.SortStableFunc(ranking.Symbols, func(a, b locate.Symbol) int { return cmp.Compare(b.Score, a.Score) })
+	b := Compose(snapshot, ranking, in)
+	checkVerbatim(t, files, b)
+	return b
+}
+
+// has requires each part to be in a brief, or not to be if it starts with "!".
+func has(t *testing.T, b Brief, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if unwanted, negated := strings.CutPrefix(part, "!"); strings.Contains(b.Text, unwanted) == negated {
+			t.Errorf("want %q in:\n%s", part, b.Text)
+		}
+	}
+}
+
+func shopWith(more map[string]string) map[string]string {
+	files := shop()
+	maps.Copy(files, more)
+	return files
+}
+
 func TestText(t *testing.T) {
 	for name, test := range map[string]struct {
 		in     Input
@@ -116,32 +158,14 @@ func TestText(t *testing.T) {
 			Input{Task: "Cart.apply_discount ignores a small discount", TestCommand: "pytest -q FILE"},
 			map[string]float64{"Cart.apply_discount": 0.9, "Cart": 0.0001},
 		},
-		"window": {Input{Task: "monthly_report says that the ledger currency is unknown"}, map[string]float64{"monthly_report": 0.1}},
+		"window": {Input{Task: "monthly_report says that the ledger currency is unknown"}, map[string]float64{"monthly_report": 0.25}},
 		"class":  {Input{Task: "Cart needs a length"}, map[string]float64{"Cart": 0.05}},
 		"failures": {
 			Input{Task: "Fix the failing tests", Failures: "FAILED tests/test_cart.py::test_discount\n/ci/build/shop/tax.py:2: in vat\nE   TypeError\n"},
 			map[string]float64{"vat": 0.5},
 		},
 	} {
-		snapshot := snapshotOf(t, shop())
-		ranking, err := locate.Rank(t.Context(), snapshot, test.in.Task)
-		if err != nil {
-			t.Fatal(err)
-		}
-		ranking.Files, ranking.Symbols, ranking.Signal = nil, nil, 1
-		for _, file := range snapshot.Files {
-			ranking.Files = append(ranking.Files, locate.File{Path: file.Path})
-			parsed, _ := snapshot.Parse(file.Path)
-			for _, d := range parsed.Definitions {
-				if score := test.scores[d.Name]; score > 0 {
-					ranking.Symbols = append(ranking.Symbols, locate.Symbol{Path: file.Path, Definition: d, Score: score})
-				}
-			}
-		}
-		slices.SortFunc(ranking.Symbols, func(a, b locate.Symbol) int { return int(1e6 * (b.Score - a.Score)) })
-		b := Compose(snapshot, ranking, test.in)
-		checkVerbatim(t, shop(), b)
-		testenv.Golden(t, name+".golden", b.Text)
+		testenv.Golden(t, name+".golden", compose(t, shop(), test.in, test.scores).Text)
 	}
 }
 
@@ -152,12 +176,7 @@ func TestShowsWhatTheTaskPointsAt(t *testing.T) {
 		"调用apply_discount时折扣错误":                         {"percent = max("},
 		"Raise retry_backoff in conf/server.toml to 10": {"retry_backoff = 5"},
 	} {
-		b := write(t, shop(), Input{Task: task})
-		for _, want := range wanted {
-			if !strings.Contains(b.Text, want) {
-				t.Errorf("the brief for %q lacks %q:\n%s", task, want, b.Text)
-			}
-		}
+		has(t, write(t, shop(), Input{Task: task}), wanted...)
 	}
 }
 

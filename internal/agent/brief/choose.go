@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"twa/internal/code/locate"
-	"twa/internal/code/syntax"
 )
 
 // Code is chosen as by a buyer. Each piece has a chance of being needed and can
@@ -14,13 +13,10 @@ import (
 // exceeds its price is taken, if any does. So a sure ranking gives a short brief,
 // and several short candidates beat one long one.
 const (
-	basePrice = 0.00015
 	// maxTokens bounds the code in a brief: the price rises until it fits.
 	maxTokens = 3000
 	// maxForcedTokens bounds a view that is shown although it is not worth its price.
 	maxForcedTokens = 400
-	// newFileTokens is charged for quoting one more file: a scrap of one is seldom enough to fix it.
-	newFileTokens = 30
 
 	minChance = 0.004
 	// namedChance is the least chance of a definition that the task names, for the first maxNamed.
@@ -47,15 +43,24 @@ type view struct {
 	share float64
 }
 
-// choose decides which lines are shown.
-func (c *composer) choose(phrases []*candidate) {
-	candidates := slices.Concat(c.rankedCandidates(), c.failingPlaces(), phrases)
-	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.chance, a.chance) })
+// gather returns all that might be shown, likeliest first.
+func (c *composer) gather(phrases []*candidate) []*candidate {
+	ranked := c.rankedCandidates()
+	candidates := likeliestFirst(slices.Concat(ranked, c.follow(ranked), c.failingPlaces(), phrases))
 	c.findTests(candidates)
+	return candidates
+}
 
+func likeliestFirst(candidates []*candidate) []*candidate {
+	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.chance, a.chance) })
+	return candidates
+}
+
+// choose decides which lines are shown. The assertions serve the first candidate, and need no context of their own.
+func (c *composer) choose(candidates, assertions []*candidate) {
 	const maxRises = 20
 	for rise := range maxRises {
-		c.price = basePrice * math.Pow(1.25, float64(rise))
+		c.price = c.weights.Price * math.Pow(1.25, float64(rise))
 		c.showNothing()
 		var shown []*candidate
 		for _, candidate := range candidates {
@@ -64,6 +69,9 @@ func (c *composer) choose(phrases []*candidate) {
 			}
 		}
 		c.addContext(shown)
+		for _, assertion := range assertions {
+			c.buy(assertion)
+		}
 		for _, file := range c.order {
 			file.unfoldShort()
 		}
@@ -77,13 +85,13 @@ func (c *composer) choose(phrases []*candidate) {
 func (c *composer) buy(wanted *candidate) bool {
 	var best []int
 	bestGain := math.Inf(-1)
-	nuisance := newFileTokens
+	nuisance := c.weights.NewFileTokens
 	if slices.Contains(c.order, wanted.file) {
 		nuisance = 0
 	}
 	for _, v := range wanted.views {
 		cost := wanted.file.costOfShowing(v.lines)
-		gain := wanted.chance*v.share - c.price*float64(cost+nuisance)
+		gain := wanted.chance*v.share - c.price*(float64(cost)+nuisance)
 		if len(v.lines) > 0 && gain > bestGain && (gain > 0 || wanted.required && cost <= maxForcedTokens) {
 			best, bestGain = v.lines, gain
 		}
@@ -107,10 +115,13 @@ func (c *composer) rankedCandidates() []*candidate {
 			candidates = append(candidates, &candidate{file: file, chance: ranked.Score, views: c.viewsOf(file, nil, file.all(), nil)})
 		}
 	}
-	named := 0
+	named, weights := 0, inOrder(c.weights.Definition, definitionFeatures)
 	for i, symbol := range c.ranking.Symbols {
-		chance := symbol.Score * withDefinitions
 		isNamed := symbol.Named && named < maxNamed
+		if i >= maxConsidered && !isNamed {
+			continue
+		}
+		chance := logistic(dot(weights, describeDefinition(c.ranking.Symbols, i))) * withDefinitions
 		if isNamed {
 			named++
 			chance = max(chance, namedChance)
@@ -118,25 +129,25 @@ func (c *composer) rankedCandidates() []*candidate {
 		if chance < minChance {
 			continue
 		}
-		if found := c.definition(symbol.Path, symbol.Definition, chance); found != nil {
-			found.required = isNamed || i == 0
+		if at, ok := c.placeOf(symbol); ok {
+			found := c.candidateFor(at, chance)
+			found.required = isNamed
 			candidates = append(candidates, found)
 		}
 	}
 	return candidates
 }
 
-// definition returns a candidate for the unit that starts where d does, or nil.
-func (c *composer) definition(path string, d syntax.Definition, chance float64) *candidate {
-	file := c.open(path)
-	if file == nil {
-		return nil
+func (c *composer) placeOf(symbol locate.Symbol) (place, bool) {
+	if file := c.open(symbol.Path); file != nil {
+		if i := slices.IndexFunc(file.units, func(u *locate.Unit) bool { return u.StartByte == symbol.StartByte }); i >= 0 {
+			return place{file, file.units[i]}, true
+		}
 	}
-	i := slices.IndexFunc(file.units, func(u *locate.Unit) bool { return u.StartByte == d.StartByte })
-	if i < 0 {
-		return nil
-	}
-	unit := file.units[i]
-	header, body, doc := file.partsOf(unit)
-	return &candidate{file: file, unit: unit, chance: chance, views: c.viewsOf(file, header, body, doc)}
+	return place{}, false
+}
+
+func (c *composer) candidateFor(p place, chance float64) *candidate {
+	header, body, doc := p.file.partsOf(p.Unit)
+	return &candidate{file: p.file, unit: p.Unit, chance: chance, views: c.viewsOf(p.file, header, body, doc)}
 }

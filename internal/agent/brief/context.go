@@ -4,18 +4,13 @@ import (
 	"slices"
 
 	"twa/internal/code/syntax"
-	"twa/internal/code/terms"
 )
 
 // The chance that the model needs a piece of context, as a share of the chance of the code that it serves.
+// These are read and seldom edited, so no fix's lines can fit them.
 const (
-	helperShare  = 0.06
-	classShare   = 0.04
-	importsShare = 0.08
-	// usedImportsShare is the part of the imports' worth that lies in those which the shown code uses.
-	usedImportsShare = 0.4
-	// restShare is for all that remains of the file.
-	restShare = 0.25
+	helperShare = 0.06
+	classShare  = 0.04
 )
 
 // The sizes up to which a helper or constant, and the rest of a file, count as small.
@@ -39,10 +34,11 @@ func (c *composer) addContext(shown []*candidate) {
 			}
 			c.addClassHeader(user)
 		}
+		chance = min(chance, 1)
 		c.addHelpers(file, uses)
 		c.addImports(file, chance, i == 0)
 		if len(file.lines) <= maxRestTokens && file.costOfShowing(file.all()) <= maxRestTokens {
-			c.buy(&candidate{file: file, chance: restShare * chance, views: []view{{file.all(), 1}}})
+			c.buy(&candidate{file: file, chance: c.weights.Rest * chance, views: []view{{file.all(), 1}}})
 		}
 	}
 }
@@ -51,12 +47,11 @@ func (c *composer) addContext(shown []*candidate) {
 func (s *source) shownWords(lines []int) map[string]bool {
 	words := map[string]bool{}
 	for _, line := range lines {
-		text := []byte(s.lines[line])
 		if owner := s.owners[line]; !s.shown[line] || owner != nil && owner.Doc.Contains(line) {
 			continue
 		}
-		for start, end := terms.Next(text, 0); start < end; start, end = terms.Next(text, end) {
-			words[string(text[start:end])] = true
+		for _, word := range wordsOf(s.lines[line]) {
+			words[word] = true
 		}
 	}
 	return words
@@ -119,6 +114,6 @@ func (c *composer) addImports(file *source, chance float64, required bool) {
 		return
 	}
 	block := file.between(all[0], all[len(all)-1])
-	views := []view{{block, 1}, {merged(all), 1 - docShare}, {merged(used, last), usedImportsShare}}
-	c.buy(&candidate{file: file, chance: importsShare * chance, views: views, required: required})
+	views := []view{{block, 1}, {merged(all), 1 - c.weights.Doc}, {merged(used, last), c.weights.UsedImports}}
+	c.buy(&candidate{file: file, chance: c.weights.Imports * chance, views: views, required: required})
 }

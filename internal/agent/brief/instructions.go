@@ -15,6 +15,7 @@ import (
 	"twa/internal/host/git"
 	"twa/internal/text/distill"
 	"twa/internal/text/plain"
+	"twa/internal/text/secret"
 )
 
 const (
@@ -174,7 +175,7 @@ func (in *Instructions) read(file instructionFile) string {
 	switch name := in.nameOf(file); {
 	case !file.isUsers && !subpath.Within(path, in.top):
 		err = fmt.Errorf("%s: it is outside the repository", name)
-	case !file.isUsers && (holdsSecrets(path) || subpath.Within(path, filepath.Join(in.top, ".git"))):
+	case !file.isUsers && (secret.IsFile(path) || subpath.Within(path, filepath.Join(in.top, ".git"))):
 		err = fmt.Errorf("%s: it may hold secrets", name)
 	default:
 		text, err = readInstructions(name, path)

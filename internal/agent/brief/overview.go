@@ -2,7 +2,6 @@ package brief
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -17,9 +16,10 @@ const (
 	// maxTokenSize is more bytes than a token of code has. It spares reading a repository that cannot fit.
 	maxTokenSize = 8
 
-	// Further candidates are listed down to minListedScore.
-	maxListedSymbols, maxListedFiles = 4, 2
-	minListedScore                   = 0.005
+	// sureEnough is the chance that the code shown is the right one, from which a map of the rest goes unused.
+	sureEnough                       = 0.6
+	maxMappedFiles, maxMappedSymbols = 5, 3
+	minMappedFile, minMappedSymbol   = 0.02, 0.003
 
 	maxFolders, maxFileNames = 8, 20
 )
@@ -83,34 +83,32 @@ func (c *composer) otherFiles() string {
 	return "Other files: " + listed(names, maxFileNames) + "\n"
 }
 
-// furtherCandidates lists the best definitions that are not shown, and the best files not yet named.
-func (c *composer) furtherCandidates() string {
-	var rows []string
-	named := map[string]bool{}
-	for _, file := range c.order {
-		named[file.path] = true
-	}
+// candidateMap names the best definitions that are not shown, a line to a file, unless the code shown is probably the right one.
+func (c *composer) candidateMap() string {
+	shownChance := 0.0
+	unshown := map[string][]string{}
 	for _, symbol := range c.ranking.Symbols {
-		file := c.sources[symbol.Path]
-		isShown := file != nil && symbol.Line < len(file.shown) && file.shown[symbol.Line]
-		if !isShown && len(rows) < maxListedSymbols && symbol.Score >= minListedScore {
-			rows = append(rows, fmt.Sprintf("%s:%d-%d %s\n", symbol.Path, symbol.Start, symbol.End, shortName(symbol.Name)))
-			named[symbol.Path] = true
+		if file := c.sources[symbol.Path]; file != nil && symbol.Line < len(file.shown) && file.shown[symbol.Line] {
+			shownChance += symbol.Score
+		} else if symbol.Score >= minMappedSymbol && len(unshown[symbol.Path]) < maxMappedSymbols {
+			unshown[symbol.Path] = append(unshown[symbol.Path], shortName(symbol.Name))
 		}
 	}
-	limit := len(rows) + maxListedFiles
+	var rows []string
 	for _, file := range c.ranking.Files {
-		if len(rows) == limit || file.Score < 4*minListedScore {
+		if shownChance >= sureEnough || len(rows) == maxMappedFiles || file.Score < minMappedFile {
 			break
 		}
-		if !named[file.Path] {
+		if names := unshown[file.Path]; len(names) > 0 {
+			rows = append(rows, file.Path+"::"+strings.Join(names, ", ")+"\n")
+		} else if other := c.open(file.Path); other != nil && !slices.Contains(c.order, other) {
 			rows = append(rows, c.summarised(file.Path)+"\n")
 		}
 	}
 	if len(rows) == 0 {
 		return ""
 	}
-	return "Other candidates:\n" + strings.Join(rows, "")
+	return "The place is unsure. Likeliest of what is not shown:\n" + strings.Join(rows, "")
 }
 
 // overview names the largest top folders and the files beside them.

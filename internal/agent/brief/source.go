@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"slices"
 	"strings"
 
 	"twa/internal/code/locate"
@@ -27,6 +28,8 @@ type source struct {
 	owners []*locate.Unit
 	shown  []bool
 	costs  []int // zero until needed
+	// weight returns how much of the task's vocabulary a line has.
+	weight func(line int) float64
 }
 
 // open returns a file of the snapshot, or nil if it cannot or must not be quoted.
@@ -35,14 +38,14 @@ func (c *composer) open(name string) *source {
 		return file
 	}
 	c.sources[name] = nil
-	if listed := c.snapshot.Shared().File(name); listed == nil || listed.Binary || holdsSecrets(name) {
+	if listed := c.snapshot.Shared().File(name); listed == nil || listed.Binary || secret.IsFile(name) {
 		return nil
 	}
 	text, err := c.snapshot.Text(name)
 	if err != nil {
 		return nil
 	}
-	if !syntax.Supported(name) && secret.HoldsKey(string(text)) {
+	if !syntax.Supported(name) && (secret.HoldsKey(string(text)) || c.isTask(string(text))) {
 		return nil
 	}
 	c.Secrets.LearnFile(name, string(text)) // only some lines of a key may be quoted
@@ -50,12 +53,16 @@ func (c *composer) open(name string) *source {
 	if err != nil {
 		return nil
 	}
-	c.sources[name] = newSource(name, string(text), parsed)
-	return c.sources[name]
+	file := newSource(name, string(text), parsed)
+	file.weight = func(line int) float64 { return c.ranking.Weigh(file.lines[line]) }
+	c.sources[name] = file
+	return file
 }
 
-// holdsSecrets recognises the files that nobody would want sent to a model unasked.
-func holdsSecrets(file string) bool { return secret.IsFile(file) }
+// isTask recognises the file that the task was read from, which matches it best and adds nothing.
+func (c *composer) isTask(text string) bool {
+	return len(text) <= 2*len(c.Task) && slices.Equal(strings.Fields(plain.TrimBOM(text)), strings.Fields(c.Task))
+}
 
 func newSource(path, text string, parsed *syntax.File) *source {
 	s := &source{path: path, parsed: parsed, lines: []string{""}}
@@ -93,6 +100,14 @@ func (s *source) between(first, last int) []int {
 }
 
 func (s *source) all() []int { return s.between(1, len(s.lines)) }
+
+func (s *source) text(lines []int) string {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(s.lines[line] + "\n")
+	}
+	return text.String()
+}
 
 func (s *source) blank(line int) bool { return strings.TrimSpace(s.lines[line]) == "" }
 

@@ -1,10 +1,14 @@
 package brief
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
+	"twa/internal/base/lazy"
 	"twa/internal/code/index"
+	"twa/internal/code/syntax"
+	"twa/internal/code/terms"
 )
 
 const maxTestFiles, maxTestedNames = 2, 3
@@ -34,4 +38,70 @@ func (c *composer) nearestTests() string {
 		return ""
 	}
 	return "Nearest tests: " + strings.Join(names, " ") + "\n"
+}
+
+const (
+	// assertionShare is the chance that the model needs an assertion on a function, as a share of the function's own.
+	assertionShare = 0.04
+	maxAssertions  = 2
+	// assertionReach is how many lines below a call its assertion may be.
+	assertionReach = 3
+)
+
+var assertion = lazy.Regexp(`(?i)assert|\bexpect\b|\brequire\.[A-Z]\w+\(t|\.should\b|\.raises\(|\bt\.(?:Error|Fatal|is\b|\w*equal)`)
+
+// assertions returns what the tests expect of the likeliest function, those with most of the task's words first.
+// They tell the model what must keep working, and how to call the function in its own check.
+func (c *composer) assertions(top *candidate) (found []*candidate) {
+	if top.unit == nil || !top.unit.IsFunction() || top.chance < minFollowed {
+		return nil
+	}
+	name := top.unit.Base()
+	// A common name in a test that lacks the class is likely to be another's method.
+	owner := ""
+	if top.unit.Owner() != "" && len(c.definers(name, "")) > 1 {
+		owner = syntax.Definition{Name: top.unit.Owner()}.Base()
+	}
+	for _, path := range append(slices.Clone(c.tests), top.file.path) {
+		if text, err := c.snapshot.Text(path); err != nil || !bytes.Contains(text, []byte(name+"(")) || !bytes.Contains(text, []byte(owner)) {
+			continue
+		}
+		if file := c.open(path); file != nil {
+			found = append(found, file.assertionsOn(name, file != top.file)...)
+		}
+	}
+	found = likeliestFirst(found)[:min(len(found), maxAssertions)]
+	for _, wanted := range found {
+		wanted.chance = assertionShare * top.chance
+	}
+	return found
+}
+
+// assertionsOn returns the calls of a function that an assertion holds or follows, weighed by the task's words.
+// In a file that is not a test, only the tests count that it holds beside its code, as in Rust.
+func (s *source) assertionsOn(name string, isTest bool) (found []*candidate) {
+	for line := 1; line < len(s.lines); line++ {
+		unit, text := s.owners[line], s.lines[line]
+		if !strings.Contains(text, name+"(") || !terms.HasWord([]byte(text), []byte(name)) || isComment(strings.TrimSpace(text)) ||
+			unit != nil && unit.Line == line || !isTest && (unit == nil || !strings.HasPrefix(unit.Name, "test")) {
+			continue
+		}
+		below := slices.IndexFunc(s.between(line, line+assertionReach), func(l int) bool {
+			return s.owners[l] == unit && assertion().MatchString(s.lines[l])
+		})
+		if below < 0 {
+			continue
+		}
+		all := s.all()
+		first, end := s.wholeStatements(all, line-1, line+below)
+		wanted := &candidate{file: s, unit: unit, views: []view{{all[first:end], 0.7}}}
+		if unit != nil && unit.IsFunction() {
+			wanted.views = []view{{s.between(unit.Start, unit.End), 1}, {merged([]int{unit.Line}, all[first:end]), 0.7}}
+		}
+		for _, l := range all[first:end] {
+			wanted.chance = max(wanted.chance, s.weight(l))
+		}
+		found, line = append(found, wanted), end
+	}
+	return found
 }

@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -9,16 +10,8 @@ import (
 )
 
 const (
-	// docShare is the part of a definition's worth that lies in its documentation.
-	docShare = 0.06
 	// shortDoc is the number of lines up to which a docstring is never folded.
 	shortDoc = 3
-	// baseHeat is what any line of code has, against a mean of one from the task's words.
-	baseHeat = 0.5
-	// quotedHeat is added for a line that the task quotes.
-	quotedHeat = 8.0
-	// commentHeat scales the heat of a comment: it has the task's words more often than it is edited.
-	commentHeat = 0.5
 
 	minWindow, maxWindow = 8, 160
 	// maxHeader is how many lines of decorators and signature go with every view.
@@ -62,8 +55,10 @@ func isFoldable(d *syntax.Definition, line int) bool {
 // documentation, and as windows of several sizes under its header.
 func (c *composer) viewsOf(file *source, header, body, doc []int) []view {
 	views := []view{{merged(header, body, doc), 1}}
+	withoutDoc := 1.0
 	if len(doc) > 0 {
-		views = append(views, view{merged(header, body), 1 - docShare})
+		withoutDoc -= c.weights.Doc
+		views = append(views, view{merged(header, body), withoutDoc})
 	}
 	if len(body) < 2*minWindow {
 		return views
@@ -78,7 +73,7 @@ func (c *composer) viewsOf(file *source, header, body, doc []int) []view {
 		}
 		first, end := file.wholeStatements(body, first, first+size)
 		share := (totals[end] - totals[first]) / totals[len(body)]
-		views = append(views, view{merged(header, body[first:end]), (1 - docShare) * share})
+		views = append(views, view{merged(header, body[first:end]), math.Pow(share, c.weights.WindowPower) * withoutDoc})
 	}
 	return views
 }
@@ -87,47 +82,6 @@ func merged(lines ...[]int) []int {
 	all := slices.Concat(lines...)
 	slices.Sort(all)
 	return slices.Compact(all)
-}
-
-// heatTotals returns running totals of how likely each of lines is to be edited.
-func (c *composer) heatTotals(file *source, lines []int) []float64 {
-	words, mean := make([]float64, len(lines)), 1e-9
-	for i, line := range lines {
-		words[i] = c.ranking.Weigh(file.lines[line])
-		mean += words[i] / float64(len(lines))
-	}
-	// Heat spreads to the neighbours, which keeps a hot line off the edge of its window.
-	const reach = 4
-	heat := make([]float64, len(lines))
-	for i, line := range lines {
-		text := strings.TrimSpace(file.lines[line])
-		own := baseHeat + words[i]/mean
-		switch {
-		case text == "":
-			continue
-		case isComment(text):
-			own *= commentHeat
-		case words[i] > 0 && c.quotes(text):
-			own += quotedHeat
-		}
-		for j := max(0, i-reach); j <= min(len(lines)-1, i+reach); j++ {
-			heat[j] += own * float64(reach+1-max(i-j, j-i))
-		}
-	}
-	totals := []float64{0}
-	for i := range heat {
-		totals = append(totals, totals[i]+heat[i]+1e-9)
-	}
-	return totals
-}
-
-// quotes reports whether the task or the failures hold a line of code that is too long to be there by chance.
-func (c *composer) quotes(code string) bool {
-	return len(code) >= 16 && (strings.Contains(c.Task, code) || strings.Contains(c.Failures, code))
-}
-
-func isComment(text string) bool {
-	return strings.HasPrefix(text, "# ") || strings.HasPrefix(text, "//") || strings.HasPrefix(text, "/*") || strings.HasPrefix(text, "* ")
 }
 
 // wholeStatements widens lines[first:end] a little, so that it neither starts nor ends inside a statement.
