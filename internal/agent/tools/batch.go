@@ -16,6 +16,7 @@ import (
 // check and submit together, knowing that a failure stops what rests on it.
 type batch struct {
 	set        *Set
+	edited     bool
 	editFailed bool
 	leftOver   bool
 	failed     map[string]bool // calls that hold back a Finish, unless they are made again and pass
@@ -23,6 +24,9 @@ type batch struct {
 
 // leftOver is the Detail of an edit that left places for the model to decide on. It must read that before it submits.
 type leftOver struct{}
+
+// idleEdit is the Detail of an edit whose old and new are the same. After a real edit, that slip is not worth another call.
+type idleEdit struct{}
 
 // Batch returns the function that runs the calls of the next reply, in order.
 func (s *Set) Batch() func(context.Context, model.Call) agent.Result {
@@ -58,7 +62,9 @@ func (b *batch) run(ctx context.Context, call model.Call) agent.Result {
 	key := call.Name + string(call.Args)
 	switch {
 	case tool.Kind == Edit && result.IsError:
-		b.editFailed = true
+		b.editFailed = b.editFailed || !b.edited || result.Detail != idleEdit{}
+	case tool.Kind == Edit:
+		b.edited = true
 	case tool.Kind == Command && result.IsError:
 		b.failed[key] = true
 	default:

@@ -11,6 +11,7 @@ import (
 	"twa/internal/host/disk"
 	"twa/internal/host/workspace"
 	"twa/internal/model"
+	"twa/internal/text/edit"
 	"twa/internal/text/notebook"
 )
 
@@ -175,7 +176,9 @@ func (e *editing) apply(ctx context.Context, operation string, line int) agent.R
 		verb = "Undid the last edit of"
 		change, err = e.Workspace.Undo(ctx, path)
 	}
-	if err != nil {
+	if errors.Is(err, edit.ErrNoChange) {
+		return agent.Result{Text: e.fileFailure(ctx, path, err), IsError: true, Detail: idleEdit{}}
+	} else if err != nil {
 		return agent.Result{Text: e.fileFailure(ctx, cmp.Or(path, "undo"), err), IsError: true}
 	}
 	return e.report(verb, change)

@@ -133,6 +133,7 @@ func TestWhatAFailureHoldsBack(t *testing.T) {
 	const (
 		edit    = `smart_editor {"path":"a","old":"1","new":"2"}`
 		badEdit = `smart_editor {"path":"a","old":"nowhere","new":"2"}`
+		idle    = `smart_editor {"path":"a","old":"2","new":"2"}`
 		read    = `smart_reader {"path":"a"}`
 		check   = `bash {"command":"test $(cat a) = 2"}`
 		submit  = `submit {"explanation":"done"}`
@@ -143,6 +144,8 @@ func TestWhatAFailureHoldsBack(t *testing.T) {
 	}{
 		"all goes well":              {[]string{edit, check, submit}, "+++"},
 		"a failed edit":              {[]string{badEdit, edit, read, check, submit}, "-++00"},
+		"an idle edit alone":         {[]string{idle, submit}, "-0"},
+		"an idle edit after another": {[]string{edit, idle, check, submit}, "+-++"},
 		"an invalid edit":            {[]string{`smart_editor {"path":"a"}`, check, submit}, "000"},
 		"a failed command":           {[]string{check, edit, `bash {"command":"true"}`, submit}, "-++0"},
 		"a check that passes later":  {[]string{check, edit, check, submit}, "-+++"},
