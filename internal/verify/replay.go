@@ -89,10 +89,11 @@ func holds(run execution) bool { return run.succeeded() && !crash().MatchString(
 // replay takes in what a command proves, and returns its run on the new code.
 func (c *check) replay(ctx context.Context, command string) execution {
 	scripts := c.scriptsOf(command)
-	// That the new text holds what the model wrote proves nothing.
-	text := script.WithoutReading(command, func(word string) bool {
+	isChanged := func(word string) bool {
 		return slices.ContainsFunc(c.code, func(code codeChange) bool { return word == "." || path.Base(word) == path.Base(code.path) })
-	})
+	}
+	// That the new text holds what the model wrote proves nothing, and a command that made the edit must not make it again.
+	text := script.WithoutEditing(script.WithoutReading(command, isChanged), isChanged)
 	// The old code goes first, so that a check which passes only once is no witness.
 	var before execution
 	if c.wantsProof() {
@@ -150,5 +151,11 @@ func (c *check) runSealed(
 	}
 	c.announce("a check on the " + at.side() + " code")
 	run := c.executeIn(ctx, tree, shell.Command{Text: command, Timeout: timeout, Sandbox: box, Env: []string{"TMPDIR=" + temporary}})
+	if slices.ContainsFunc(c.changes, func(change disk.Change) bool {
+		now, _ := disk.Load(filepath.Join(tree.Root, change.Path), int64(len(change.After.Data)))
+		return at.newCode && isCode(change.Path) && !slices.Contains(scripts, change.Path) && now.Data != change.After.Data
+	}) {
+		return run, nil // it has edited the code, so what ran is not what is being judged
+	}
 	return run, c.project.Replayed(job)
 }

@@ -32,7 +32,11 @@ func TestTheModelsCheckAsWitness(t *testing.T) {
 		{name: "script that passes before too", change: with(mendedHalf, files{"repro.py": "import calc\ncalc.half(3)\n"}),
 			commands: []string{"python3 repro.py"}, verdict: notVerified},
 		{name: "looks at the text", change: mendedHalf, commands: []string{"grep -q 'a / 2' calc.py && " + weak}, verdict: notVerified},
-		{name: "makes the edit itself", commands: []string{"sed -i 's|//|/|' calc.py && " + halfCheck}, verdict: notVerified},
+		{name: "edits and then checks", commands: []string{"sed -i 's|//|/|' calc.py && " + halfCheck}, verdict: passed},
+		{name: "edits and then checks little", commands: []string{"sed -i 's|//|/|' calc.py && " + weak}, verdict: notVerified},
+		{name: "passes only with an edit that was taken back", change: files{"calc.py": strings.Replace(calc, "a // 2", "a ** 2", 1)}, verdict: notVerified,
+			commands: []string{"cp calc.py kept; python3 -c 't = open(\"calc.py\").read(); open(\"calc.py\", \"w\").write(t.replace(\"**\", \"/\"))'; " + halfCheck,
+				"mv kept calc.py"}},
 		{name: "needs what a copy lacks", change: mendedHalf, commands: []string{"test -d .git/hooks && " + weak}, verdict: notVerified},
 	})
 }

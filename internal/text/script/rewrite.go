@@ -49,6 +49,31 @@ func readsOnly(stmt *syntax.Stmt, isWatched func(word string) bool) bool {
 	return false
 }
 
+// WithoutEditing leaves out the usual ways in which a script edits some files: sed, perl, tee and redirects.
+func WithoutEditing(text string, isWatched func(word string) bool) string {
+	file, err := Parse(text)
+	if err != nil {
+		return text
+	}
+	var splices []splice
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Redirect:
+			if strings.Contains(node.Op.String(), ">") && isWatched(literal(node.Word)) {
+				splices = append(splices, splice{node.Word.Pos().Offset(), node.Word.End().Offset(), "/dev/null"})
+			}
+			return false
+		case *syntax.CallExpr:
+			if args := arguments(node); len(args) > 0 && oneOf(args[0], "sed perl tee") && slices.ContainsFunc(args[1:], isWatched) {
+				splices = append(splices, splice{node.Pos().Offset(), node.End().Offset(), ":"})
+			}
+			return false
+		}
+		return true
+	})
+	return apply(text, splices)
+}
+
 // ExtendVariable puts suffix, which is shell text, after every value that a script gives to a variable.
 func ExtendVariable(text, name, suffix string) string {
 	file, err := Parse(text)

@@ -20,6 +20,19 @@ func TestWithoutReading(t *testing.T) {
 	}
 }
 
+func TestWithoutEditing(t *testing.T) {
+	for text, want := range map[string]string{
+		"sed -i s/a/b/ calc.py && python t.py":      ": && python t.py",
+		"cat >> calc.py <<E\nx\nE\npython calc.py":  "cat >> /dev/null <<E\nx\nE\npython calc.py",
+		"sed >calc.py s/a/b/ calc.py; python t.py":  ":; python t.py",
+		"sed -i s/a/b/ t.py; python t.py < calc.py": "sed -i s/a/b/ t.py; python t.py < calc.py",
+	} {
+		if got := WithoutEditing(text, func(word string) bool { return word == "calc.py" }); got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestExtendVariable(t *testing.T) {
 	const text = "export P=a; P='b c' x; env P=d y; python -c 'f(P=1)'; export P"
 	if got, want := ExtendVariable(text, "P", ":$Q"), "export P=a:$Q; P='b c':$Q x; env P=d:$Q y; python -c 'f(P=1)'; export P"; got != want {

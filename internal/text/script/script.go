@@ -34,6 +34,9 @@ func apply(text string, splices []splice) string {
 	var out strings.Builder
 	done := uint(0)
 	for _, s := range splices {
+		if s.start < done { // it lies within the one before
+			continue
+		}
 		out.WriteString(text[done:s.start])
 		out.WriteString(s.text)
 		done = s.end
