@@ -148,9 +148,26 @@ func TestPythonProjectsAsTheyAre(t *testing.T) {
 		{name: "subtest beside an old failure", project: files{"tests/test_calc.py": subtests}, change: brokenAdd, verdict: failed, said: []string{"(a=3)"}},
 		{name: "subtest under unittest", project: files{"tests/test_calc.py": subtests}, setup: bareEnvironment,
 			change: brokenAdd, verdict: failed, said: []string{"T::test_table (a=3)"}},
+		{name: "tests that need the missing pytest", setup: bareEnvironment, change: files{"calc.py": calc}, verdict: notVerified,
+			project: with(brokenAdd, files{"tests/test_table.py": strings.Replace(subtests, "(1, 0)", "(1, 2)", 1)}),
+			said:    []string{"T::test_table", "no installed runner for tests such as tests/test_calc.py"}},
 		{name: "witness under unittest", project: with(brokenAdd, files{"tests/test_calc.py": strings.Replace(subtests, "(1, 0)", "(1, 2)", 1)}),
 			setup: bareEnvironment, change: files{"calc.py": calc}, verdict: passed},
 	})
+}
+
+func TestPytestBehindAWrapperOfPython(t *testing.T) {
+	need(t, "pytest")
+	shims := t.TempDir()
+	for _, name := range []string{"python", "python3"} {
+		if err := os.WriteFile(filepath.Join(shims, name), []byte("#!/bin/sh\nexec "+testenv.Program(t, "python3")+" \"$@\"\n"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("PATH", shims+":"+os.Getenv("PATH"))
+	b := newFixture(t, with(calcProject, files{"tests/test_more.py": "class TestMore:\n    def test_nothing(self):\n        assert 1\n"}), Options{})
+	b.edit(brokenAdd)
+	b.expect(failed, "test_add")
 }
 
 func TestTasksAboutTestsOrLint(t *testing.T) {

@@ -201,6 +201,9 @@ func (c *check) rememberDuration(s *suite) {
 // doubtUntested keeps a change from passing while the tests that there are for it could not run.
 func (c *check) doubtUntested(suites []*suite) {
 	for _, s := range suites {
+		if partial, ok := s.Runner.(runner.Partial); ok && s.owner && len(partial.LeftOut()) > 0 {
+			c.doubt("found no installed runner for tests such as %s; %s", partial.LeftOut()[0], verifyHint)
+		}
 		if !s.started && s.trouble != "" {
 			report := c.note
 			if s.owner {

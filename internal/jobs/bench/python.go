@@ -20,6 +20,10 @@ func UsePython(place *isolate.Place, python string) error {
 	path := os.Getenv("PATH")
 	if python != "" {
 		path = filepath.Dir(python) + ":" + path
+		// The scripts below hide the environment, in which the gate looks for pytest and the linters.
+		if env := filepath.Dir(filepath.Dir(python)); isVirtualEnv(env) {
+			place.Env = append(place.Env, "VIRTUAL_ENV="+env)
+		}
 	} else {
 		if _, err := exec.LookPath("python"); err == nil {
 			return nil
@@ -57,4 +61,9 @@ func FindPython(python, dir string) (string, error) {
 		return "", fmt.Errorf("python: %w", err)
 	}
 	return filepath.Abs(found)
+}
+
+func isVirtualEnv(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "pyvenv.cfg"))
+	return err == nil
 }

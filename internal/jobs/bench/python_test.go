@@ -27,3 +27,14 @@ func TestOnlyANamedPythonMovesItsFolderUpThePath(t *testing.T) {
 		}
 	}
 }
+
+func TestANamedPythonActivatesItsEnvironment(t *testing.T) {
+	env := t.TempDir()
+	if err := os.WriteFile(filepath.Join(env, "pyvenv.cfg"), nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	place := isolate.Place{Dir: filepath.Join(t.TempDir(), "project")}
+	if err := UsePython(&place, filepath.Join(env, "bin", "python")); err != nil || !slices.Contains(place.Env, "VIRTUAL_ENV="+env) {
+		t.Errorf("the environment is %q (%v)", place.Env, err)
+	}
+}

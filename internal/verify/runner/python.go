@@ -68,11 +68,12 @@ func (py python) runner() Runner {
 			return newPytest(py, py.command+" -m pytest", unusual)
 		}
 	}
-	if runner := newUnittest(py); runner != nil {
-		return runner
-	}
-	if py.program("pytest") != "" && py.virtualEnv() == "" {
+	// The interpreter may be a wrapper, as asdf and mise make, which hides its packages.
+	plain := newUnittest(py)
+	if len(plain.leftOut)+len(unusual) > 0 && py.program("pytest") != "" && py.virtualEnv() == "" {
 		return newPytest(py, "pytest", unusual)
+	} else if len(plain.tests) > 0 {
+		return plain
 	}
 	return nil
 }

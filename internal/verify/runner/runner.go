@@ -38,6 +38,12 @@ type Prober interface {
 	Probe() string
 }
 
+// Partial is a Runner that may be unable to run some of its module's tests.
+type Partial interface {
+	// LeftOut returns their files.
+	LeftOut() []string
+}
+
 // Plain is a Runner that can also report in text alone, for a command that is stored and run elsewhere.
 type Plain interface {
 	// Plain returns the command for some test files, if any are the runner's,

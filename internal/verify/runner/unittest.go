@@ -17,19 +17,30 @@ type unittest struct {
 	options string // what makes it list each test and ask no questions
 	probe   string
 	base    string // the folder that labels start from, with its slash
+	leftOut []string
 }
 
-// newUnittest returns nil if the tests are not written for plain unittest.
-func newUnittest(py python) Runner {
-	py.tests = lists.Keep(py.tests, func(file string) bool {
-		text := py.read(file)
-		return lists.AnyIn(text, []string{"TestCase", " def test"}) && !strings.Contains(text, "import pytest")
-	})
-	if len(py.tests) == 0 {
-		return nil
+var (
+	// unittestStyle matches a class with a base, which may lead to TestCase.
+	unittestStyle = lazy.Regexp(`TestCase|(?ms)^class \w+\(.* def test`)
+	pytestStyle   = lazy.Regexp(`(?m)^(?:(?:import|from) pytest\b|(?:async )?def test_|class Test\w*:)`)
+)
+
+// newUnittest takes the tests that are written for plain unittest.
+func newUnittest(py python) unittest {
+	r := unittest{python: py, start: py.ownCallOf("unittest").prefix() + py.command + " -m unittest", options: " -v"}
+	r.tests = nil
+	for _, file := range py.tests {
+		if text := py.read(file); unittestStyle().MatchString(text) && !strings.Contains(text, "import pytest") {
+			r.tests = append(r.tests, file)
+		} else if pytestStyle().MatchString(text) {
+			r.leftOut = append(r.leftOut, file)
+		}
 	}
-	return unittest{python: py, start: py.ownCallOf("unittest").prefix() + py.command + " -m unittest", options: " -v"}
+	return r
 }
+
+func (r unittest) LeftOut() []string { return r.leftOut }
 
 // Usage names the folder of the tests if discovery would not enter it.
 func (r unittest) Usage() string {
