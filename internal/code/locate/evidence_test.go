@@ -87,3 +87,14 @@ func TestFirstSentenceOfAParagraphIsTheTitle(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestALabelIsNotTheTitle(t *testing.T) {
+	for first, want := range map[string]string{
+		"# Title": "Next", "**Describe the bug**": "Next", "Task:": "Next",
+		"# Totals": "# Totals", "Title": "Title", "Fix the title bar:": "Fix the title bar:",
+	} {
+		if got := newQuery(first + "\nNext").title; got != want {
+			t.Errorf("%q: got %q", first, got)
+		}
+	}
+}

@@ -64,6 +64,8 @@ func (r *taskReader) read(raw string) (line taskLine, kept bool) {
 	case strings.HasPrefix(text, "```") && strings.Count(text, "```") == 1:
 		r.fenced = !r.fenced
 		return line, false
+	case !r.titled && isLabel(text):
+		return line, false
 	case !r.titled:
 		r.titled = true
 		return taskLine{text: withoutAddresses(text), title: true}, true
@@ -96,6 +98,21 @@ var versionLine = lazy.Regexp(`^[-*\s]*[\w .()*-]{1,30}(:|==|\s)[\s*]*(v?\d+\.\d
 func isHeading(text string) bool {
 	marked := strings.HasPrefix(text, "##") || strings.HasPrefix(text, "**") && strings.HasSuffix(strings.TrimSuffix(text, ":"), "**")
 	return marked && strings.Count(text, " ") < 10
+}
+
+const labelWords = "bug describe description issue problem report summary task the title"
+
+// isLabel reports whether a line only announces what follows, as "## Description" does.
+func isLabel(text string) bool {
+	if !isHeading(text) && !strings.HasPrefix(text, "# ") && !strings.HasSuffix(text, ":") {
+		return false
+	}
+	for word := range strings.FieldsSeq(strings.ToLower(strings.Trim(text, "#*:? "))) {
+		if !slices.Contains(strings.Fields(labelWords), word) {
+			return false
+		}
+	}
+	return true
 }
 
 // describesMachine reports whether a heading opens the part of a report about the reporter's own set-up.
