@@ -71,3 +71,12 @@ func TestOtherEncodings(t *testing.T) {
 		t.Error("what the model made up is hidden from it")
 	}
 }
+
+// BenchmarkEncodedStream masks base 64 that arrives line by line, all of which a stream has to hold back.
+func BenchmarkEncodedStream(b *testing.B) {
+	line, stream := strings.Repeat("VGhlIHF1aWNrIGJyb3du", 4)[:76]+"\n", New("correct/horse battery?").Stream()
+	b.SetBytes(int64(len(line)))
+	for b.Loop() {
+		stream.Mask(line)
+	}
+}

@@ -1,6 +1,9 @@
 package secret
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 // maxHeld bounds what a stream holds back of one line or one private key.
 const maxHeld = 64 << 10
@@ -22,9 +25,10 @@ func (s *Stream) Mask(chunk string) string {
 	if s.masker == nil {
 		return chunk
 	}
+	before := len(s.held)
 	s.held = append(s.held, chunk...)
 	waits := s.masker.level != byValue
-	if waits && len(s.held) < maxHeld && !strings.Contains(chunk, "\n") {
+	if waits && len(s.held) < maxHeld && (!strings.Contains(chunk, "\n") || onlyOpenLines(s.held, before)) {
 		return ""
 	}
 	text := string(s.held)
@@ -42,6 +46,13 @@ func (s *Stream) Mask(chunk string) string {
 	}
 	s.held = append(s.held[:0], text[cut:]...)
 	return s.masker.hide(text[:cut], spans)
+}
+
+// onlyOpenLines reports whether all whole lines, from the one at a place on, must wait for the next.
+// It spares a long block of base 64 being decoded anew for each line.
+func onlyOpenLines(text []byte, from int) bool {
+	lines := text[bytes.LastIndexByte(text[:from], '\n')+1 : bytes.LastIndexByte(text, '\n')+1]
+	return startOfOpenBlock(string(lines)) == 0
 }
 
 // endOfContext returns the last place, up to limit, at which a cut parts no secret from what gives it away.
