@@ -39,7 +39,9 @@ func (s *Shell) agentEnvironment() []string {
 }
 
 // sshAgentScript runs under ssh-agent, loads the keys that have no passphrase, and ends the agent when twa's pipe closes.
-const sshAgentScript = `ssh-add -q "$@" </dev/null; echo "$SSH_AUTH_SOCK"; read -r _; kill "$SSH_AGENT_PID"`
+// Without such a key it ends at once, so as not to hide the agent into which the user may yet load one.
+const sshAgentScript = `ssh-add -q "$@" </dev/null; ssh-add -l >/dev/null && echo "$SSH_AUTH_SOCK" && read -r _
+kill "$SSH_AGENT_PID"`
 
 // startSSHAgent does nothing if the user's own agent has a key.
 func (s *Shell) startSSHAgent(ctx context.Context) []string {
@@ -86,7 +88,9 @@ func (s *Shell) startGPGAgent(ctx context.Context) []string {
 		return nil
 	}
 	for _, service := range []string{"gpg-agent", "keyboxd"} { // only newer versions have the second
-		_ = exec.CommandContext(ctx, "gpgconf", "--launch", service).Run()
+		launch := exec.CommandContext(ctx, "gpgconf", "--launch", service)
+		launch.Env = s.Environ() // the agent tells its variables to whoever asks
+		_ = launch.Run()
 	}
 	wrapper, err := s.outputs.create()
 	if err != nil {

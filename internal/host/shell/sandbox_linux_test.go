@@ -65,6 +65,7 @@ func TestGitSignsWithKeysThatCommandsCannotRead(t *testing.T) {
 			t.Setenv("HOME", home)
 			t.Setenv("GNUPGHOME", home+"/.gnupg")
 			t.Setenv("SSH_AUTH_SOCK", "")
+			t.Setenv("AGENT_API_KEY", key)
 			workspacetest.Sh(t, dir, "mkdir -m700 ~/.gnupg; git config user.name t; git config user.email t@example.com\n"+
 				"git config commit.gpgsign true\n"+setUp)
 			defer workspacetest.Sh(t, dir, "gpgconf --kill gpg-agent || true")
@@ -72,11 +73,28 @@ func TestGitSignsWithKeysThatCommandsCannotRead(t *testing.T) {
 			if err != nil || box.Status().Warning() != "" {
 				testenv.Skip(t, "needs bubblewrap: %v", err)
 			}
-			got := run(t, newShell(t, Options{Dir: dir, Sandbox: box}),
-				"git commit -qm signed --allow-empty && git cat-file commit HEAD; cat ~/.ssh/work ~/.gnupg/private-keys-v1.d/* 2>/dev/null | wc -c")
+			got := run(t, newShell(t, Options{Dir: dir, Sandbox: box, DropEnv: []string{"AGENT_API_KEY"}}), `
+				git commit -qm signed --allow-empty && git cat-file commit HEAD
+				{ cat ~/.ssh/work ~/.gnupg/private-keys-v1.d/*
+				gpg-connect-agent --no-autostart 'getinfo getenv AGENT_API_KEY' /bye | grep ^D; } 2>/dev/null | wc -c`)
 			if !strings.Contains(got.Output, "SIGNATURE") || !strings.HasSuffix(got.Output, "\n0\n") {
 				t.Errorf("got %+v", got)
 			}
 		})
+	}
+}
+
+func TestAnAgentWithoutKeysDoesNotHideTheUsers(t *testing.T) {
+	testenv.Program(t, "ssh-agent")
+	home, dir := testenv.Dir(t, nil), testenv.Dir(t, nil)
+	t.Setenv("HOME", home)
+	t.Setenv("SSH_AUTH_SOCK", home+"/agent")
+	workspacetest.Sh(t, dir, "mkdir ~/.ssh; ssh-keygen -qt ed25519 -a 1 -N passphrase -f ~/.ssh/work")
+	box, err := sandbox.New(sandbox.Policy{Workspace: dir})
+	if err != nil || box.Status().Warning() != "" {
+		testenv.Skip(t, "needs bubblewrap: %v", err)
+	}
+	if got := run(t, newShell(t, Options{Dir: dir, Sandbox: box}), "echo $SSH_AUTH_SOCK"); got.Output != home+"/agent\n" {
+		t.Errorf("got %+v", got)
 	}
 }
