@@ -97,9 +97,15 @@ func ScreenPending(ctx context.Context, top string, secrets *secret.Masker) (lea
 // screenIndex returns the staged files that hold a new secret. Contents has those that are yet to be staged.
 func screenIndex(ctx context.Context, repo git.Repo, contents map[string]string, secrets *secret.Masker) (leaking []string) {
 	staged, _ := repo.Run(ctx, "diff", "--cached", "--name-only", "--relative", "--no-renames", "--diff-filter=AM", "-z")
+	objects := repo.Objects(ctx)
+	defer objects.Close()
 	for _, name := range git.Records(staged) {
-		if _, restaged := contents[name]; !restaged {
+		switch _, restaged := contents[name]; {
+		case restaged:
+		case strings.ContainsAny(name, "\r\n"): // Objects takes one name a line
 			contents[name], _ = repo.Run(ctx, "cat-file", "blob", ":./"+name)
+		default:
+			contents[name], _ = objects.Read(":./" + name) // a submodule has no content
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(contents)) {
