@@ -14,9 +14,12 @@ var (
 	dependencyFolders = []string{"node_modules", ".venv"}
 	environmentMarks  = []string{"pyvenv.cfg", "conda-meta"}
 
-	outputFolders = []string{"CMakeFiles", "htmlcov", ".eggs", ".gradle", ".hypothesis", ".next", ".nyc_output", "autom4te.cache"}
-	buildFolders  = []string{"build", "_build", "dist", "target", "coverage"}
-	projectFiles  = []string{
+	outputFolders = []string{
+		"CMakeFiles", "htmlcov", ".eggs", ".gradle", ".hypothesis", ".next", ".nyc_output", "autom4te.cache",
+		".nuxt", ".svelte-kit", ".angular", ".parcel-cache", ".dart_tool", ".stack-work", ".zig-cache",
+	}
+	buildFolders = []string{"build", "_build", "dist", "target", "coverage"}
+	projectFiles = []string{
 		"setup.py", "pyproject.toml", "package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts",
 		"CMakeLists.txt", "Makefile",
 	}
@@ -35,9 +38,15 @@ func IsCache(name string) bool { return slices.Contains(cacheFolders, path.Base(
 // IsDependencies reports whether a path names a folder of installed packages.
 func IsDependencies(name string) bool { return slices.Contains(dependencyFolders, path.Base(name)) }
 
-// InPackage reports whether a path lies in an installed package.
-func InPackage(name string) bool {
-	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return IsDependencies(part) || part == "site-packages" })
+// InPackage reports whether a path lies in an installed package, or in an environment whose mark exists.
+func InPackage(name string, exists func(file string) bool) bool {
+	for dir := path.Dir(name); dir != path.Dir(dir); dir = path.Dir(dir) {
+		if IsDependencies(dir) || path.Base(dir) == "site-packages" ||
+			slices.ContainsFunc(environmentMarks, func(mark string) bool { return exists(path.Join(dir, mark)) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // MarksEnvironment reports whether the folder that holds a path is a virtualenv

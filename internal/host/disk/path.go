@@ -30,6 +30,12 @@ func ExpandHome(path string) string {
 	return path
 }
 
+// Exists reports whether a path names anything, be it a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 // ExistingParent returns the nearest existing path above path.
 func ExistingParent(path string) string {
 	for {

@@ -111,9 +111,15 @@ func (s *Store) attribute(ctx context.Context, steps []Step, during Activity, si
 		return
 	}
 	named, theirs, checkedOut := namesIn(during.Text), s.editedByOthers(turnID, since), s.checkoutsSince(ctx, since)
+	// A new rule brings to light what earlier commands wrote, of which these traces say nothing.
+	newRules := slices.ContainsFunc(steps, func(step Step) bool {
+		return path.Base(step.Path) == ".gitignore" && !during.leftAlone(s.root, step.Path)
+	})
 	for i, step := range steps {
+		uncovered := newRules && (!step.Before.exists() || step.Before.unread()) &&
+			stat(s.root, step.Path).Stamp.Changed < since.UnixNano()
 		switch {
-		case theirs[Change{Path: step.Path, After: step.After}], during.leftAlone(s.root, step.Path):
+		case theirs[Change{Path: step.Path, After: step.After}], !uncovered && during.leftAlone(s.root, step.Path):
 			steps[i].Author = User
 		case !step.Before.exists() && checkedOut(step):
 			steps[i].Author = Checkout

@@ -8,7 +8,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"syscall"
 
 	"twa/internal/base/subpath"
 	"twa/internal/host/derived"
@@ -22,41 +24,49 @@ import (
 type rescuer struct {
 	root, dir string
 
-	mu           sync.Mutex
-	made         map[string]bool // what the turn's commands have created, and so may destroy
-	environments map[string]bool
-	room         int64 // for copies; a hard link takes none
+	made   sync.Map // the names that the turn's commands have created, and so may destroy
+	linked sync.Map // by fileID, the names of the files that are saved as hard links
+	marks  sync.Map // whether a file exists that would mark an environment
+
+	mu   sync.Mutex // held while a file is saved
+	room int64      // for copies; a hard link takes none
+}
+
+type fileID struct{ device, inode uint64 }
+
+func idOf(info fs.FileInfo) fileID {
+	st := info.Sys().(*syscall.Stat_t)
+	return fileID{uint64(st.Dev), st.Ino} //nolint:unconvert // it is narrower on macOS
 }
 
 func (s *Store) newRescuer(turnID string) *rescuer {
-	return &rescuer{
-		root: s.root, dir: s.rescuedDir(turnID), made: map[string]bool{}, environments: map[string]bool{}, room: s.limits.storeBytes,
-	}
+	return &rescuer{root: s.root, dir: s.rescuedDir(turnID), room: s.limits.storeBytes}
 }
 
 func (s *Store) rescuedDir(turnID string) string { return filepath.Join(s.dir, turnID+rescuedSuffix) }
 
 // Guard is the trace.Guard of the turn's commands. It rescues what they are about to destroy, or else refuses.
 func (j *Journal) Guard(name string, effect trace.Effect) error {
-	r := j.rescuer
-	if effect != trace.Move && !j.lacksCopy(name) || inRebuildable(name) {
+	if inRebuildable(name) {
 		return nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for above := name; above != "."; above = path.Dir(above) {
-		if r.made[above] {
-			return nil
+	r := j.rescuer
+	info, err := os.Lstat(filepath.Join(r.root, name))
+	if disk.IsAbsent(err) && effect != trace.Remove && effect != trace.Move {
+		r.made.Store(name, true)
+	}
+	if err != nil {
+		return nil // there is nothing to lose
+	}
+	if effect == trace.Truncate || effect == trace.Alter && info.Size() <= j.store.limits.fileBytes {
+		if err := r.separate(name, info); err != nil {
+			return disk.Named(name, err)
 		}
 	}
-	info, err := os.Lstat(filepath.Join(r.root, name))
-	if disk.IsAbsent(err) {
-		r.made[name] = true
-	}
-	if err != nil || effect == trace.Alter || info.IsDir() && effect != trace.Move || r.inEnvironment(name) {
+	if effect == trace.Alter || effect != trace.Move && (info.IsDir() || !j.lacksCopy(name)) {
 		return nil
 	}
-	for _, file := range filesIn(r.root, name, rebuildable) {
+	for _, file := range filesIn(r.root, name, r.replaceable) {
 		if !j.lacksCopy(file) {
 			continue
 		}
@@ -84,20 +94,21 @@ func inRebuildable(name string) bool {
 	return false
 }
 
-// inEnvironment recognises a virtualenv of any name.
-func (r *rescuer) inEnvironment(name string) bool {
-	for ; name != "."; name = path.Dir(name) {
-		is, asked := r.environments[name]
-		if !asked {
-			entries, _ := os.ReadDir(filepath.Join(r.root, name)) // a file has none
-			is = slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return derived.MarksEnvironment(e.Name()) })
-			r.environments[name] = is
-		}
-		if is {
+// replaceable reports whether a file, or a folder with a slash at its end, is the work of this turn or of a tool.
+func (r *rescuer) replaceable(name string) bool {
+	for above := strings.TrimSuffix(name, "/"); above != "."; above = path.Dir(above) {
+		if _, made := r.made.Load(above); made {
 			return true
 		}
 	}
-	return false
+	return rebuildable(name) || derived.InPackage(name, func(mark string) bool {
+		exists, asked := r.marks.Load(mark)
+		if !asked {
+			exists = disk.Exists(filepath.Join(r.root, mark))
+			r.marks.Store(mark, exists)
+		}
+		return exists.(bool)
+	})
 }
 
 // filesIn returns the files and links at or below a name, relative to root. Skip is given a folder with a slash at its end.
@@ -117,29 +128,53 @@ func filesIn(root, name string, skip func(name string) bool) (files []string) {
 
 // save keeps the first version that it is given of a file. A link does if only the name is about to go.
 func (r *rescuer) save(name string, mayLink bool) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	from, to := filepath.Join(r.root, name), filepath.Join(r.dir, name)
 	info, err := os.Lstat(from)
-	if err != nil {
-		return nil // it has gone meanwhile
-	}
-	if kept, err := os.Lstat(to); err == nil && (mayLink || !os.SameFile(info, kept)) {
-		return nil
+	if err != nil || disk.Exists(to) {
+		return nil // it has gone meanwhile, or is saved
 	}
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}
 	if mayLink && os.Link(from, to) == nil {
+		r.linked.Store(idOf(info), name)
 		return nil
 	}
-	if info.Size() > r.room {
+	return r.copy(from, to, info.Size())
+}
+
+// separate puts a copy in place of the link that saves a file. After a move, a write under the new name would reach both.
+func (r *rescuer) separate(name string, info fs.FileInfo) error {
+	if _, ok := r.linked.Load(idOf(info)); !ok {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	saved, ok := r.linked.Load(idOf(info))
+	if !ok {
+		return nil // another write came first
+	}
+	err := r.copy(filepath.Join(r.root, name), filepath.Join(r.dir, saved.(string)), info.Size())
+	if err == nil {
+		r.linked.Delete(idOf(info))
+	}
+	return err
+}
+
+func (r *rescuer) copy(from, to string, size int64) error {
+	if size > r.room {
 		return errors.New("undo has no room for a copy")
 	}
-	r.room -= info.Size()
+	r.room -= size
 	return disk.Copy(from, to)
 }
 
-// rescuedIn returns the names of the files in a turn's folder.
-func rescuedIn(dir string) []string { return filesIn(dir, ".", func(string) bool { return false }) }
+// rescuedIn returns the names of the files in a turn's folder, without a copy that a kill has cut short.
+func rescuedIn(dir string) []string {
+	return filesIn(dir, ".", func(name string) bool { return disk.IsTemporary(path.Base(name)) })
+}
 
 // bringBack returns a rescued file to the workspace, and reports whether it was missing there.
 // What the turn left in its place is rescued in turn.

@@ -3,6 +3,7 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -42,15 +43,20 @@ var calls = sync.OnceValue(func() map[uint32]call {
 		unix.SYS_OPENAT2:        {admit: admitOpenat2},
 		unix.SYS_TRUNCATE:       having(Truncate, operand{none, 0, true}),
 		unix.SYS_UNLINKAT:       having(Remove, operand{0, 1, false}),
-		unix.SYS_RENAMEAT:       having(Move, operand{0, 1, false}, operand{2, 3, false}),
-		unix.SYS_RENAMEAT2:      having(Move, operand{0, 1, false}, operand{2, 3, false}),
-		unix.SYS_LINKAT:         having(Alter, operand{2, 3, false}),
+		unix.SYS_RENAMEAT:       renaming(operand{0, 1, false}, operand{2, 3, false}, none),
+		unix.SYS_RENAMEAT2:      renaming(operand{0, 1, false}, operand{2, 3, false}, 4),
+		unix.SYS_LINKAT:         having(Alter, operand{0, 1, true}, operand{2, 3, false}), // either name can then be written
+		unix.SYS_MKNODAT:        having(Alter, operand{0, 1, false}),
 		unix.SYS_SYMLINKAT:      having(Alter, operand{1, 2, false}),
 		unix.SYS_FCHMOD:         having(Alter, operand{0, none, true}),
 		unix.SYS_FCHMODAT:       having(Alter, operand{0, 1, true}),
 		unix.SYS_FCHMODAT2:      having(Alter, operand{0, 1, true}),
 		unix.SYS_CONNECT:        {admit: admitConnect},
 		unix.SYS_IO_URING_SETUP: {admit: admitRing},
+		unix.SYS_MOUNT:          {admit: admitMount},
+		unix.SYS_MOVE_MOUNT:     {admit: admitMount},
+		unix.SYS_CHROOT:         {admit: admitBlindly},
+		unix.SYS_SETNS:          {admit: admitBlindly},
 	}
 	maps.Copy(all, olderCalls())
 	return all
@@ -59,6 +65,16 @@ var calls = sync.OnceValue(func() map[uint32]call {
 func having(effect Effect, operands ...operand) call {
 	return call{admit: func(t *Trace, n notification) bool {
 		return !slices.ContainsFunc(operands, func(o operand) bool { return !t.admitOperand(n, o, effect) })
+	}}
+}
+
+func renaming(from, to operand, flags int) call {
+	return call{admit: func(t *Trace, n notification) bool {
+		effect := Replace
+		if flags != none && n.args[flags]&unix.RENAME_EXCHANGE != 0 {
+			effect = Move
+		}
+		return t.admitOperand(n, from, Move) && t.admitOperand(n, to, effect)
 	}}
 }
 
@@ -100,13 +116,29 @@ func admitConnect(t *Trace, n notification) bool {
 	return true
 }
 
-// admitRing loses track of an io_uring that the kernel polls, through which some
-// versions of Node write files. All versions have another, which only waits for events.
+// admitRing loses track of a command that may open files through an io_uring.
+// It knows the one ring that every Node has, which only waits for events.
 func admitRing(t *Trace, n notification) bool {
-	const flagsAt, polled = 8, 2
-	if binary.NativeEndian.Uint32(t.read(n, 1, flagsAt+4)[flagsAt:])&polled != 0 {
+	const nodeEntries, flagsAt, polled = 256, 8, 2
+	if uint32(n.args[0]) != nodeEntries || binary.NativeEndian.Uint32(t.read(n, 1, flagsAt+4)[flagsAt:])&polled != 0 {
 		t.loseTrack()
 	}
+	return true
+}
+
+// admitMount loses track of a command that has a container of its own, where files go by other paths.
+// The first thread to mount is twa's bubblewrap, which keeps the paths. Under Landlock none succeeds.
+func admitMount(t *Trace, n notification) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.mounter = cmp.Or(t.mounter, n.thread)
+	t.lost = t.lost || t.mounter != n.thread
+	return true
+}
+
+// admitBlindly is for a call after which a path may mean one file to the command and another to twa.
+func admitBlindly(t *Trace, _ notification) bool {
+	t.loseTrack()
 	return true
 }
 
@@ -115,19 +147,22 @@ func (t *Trace) admitOperand(n notification, o operand, effect Effect) bool {
 	if o.path != none {
 		path = unix.ByteSliceToString(t.read(n, o.path, unix.PathMax))
 	}
-	process := fmt.Sprint("/proc/", n.thread)
-	switch rest, own := strings.CutPrefix(path, "/proc/self/"); {
-	case own:
-		path = process + "/" + rest
-	case filepath.Dir(path) == "/dev" || filepath.Dir(path) == "/dev/fd": // a device, or a file that is open already
+	if path == os.DevNull || path == "" && effect != Alter { // only a change of mode or a link can go by a descriptor alone
 		return true
+	}
+	process := fmt.Sprint("/proc/", n.thread)
+	switch {
 	case filepath.IsAbs(path):
 	case o.folder == none || int32(n.args[o.folder]) == unix.AT_FDCWD:
 		path = process + "/cwd/" + path
 	default:
 		path = fmt.Sprint(process, "/fd/", int32(n.args[o.folder]), "/", path)
 	}
-	name, inside := subpath.Rel(t.root, resolve(strings.TrimRight(path, "/"), o.followsLink))
+	place, err := resolve(strings.TrimRight(path, "/"), process, o.followsLink)
+	if err != nil && !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ENOTDIR) { // with those, the call fails too
+		t.loseTrack()
+	}
+	name, inside := subpath.Rel(t.root, place)
 	return !inside || t.admit(name, effect)
 }
 
@@ -144,27 +179,35 @@ func (t *Trace) read(n notification, argument, size int) []byte {
 	return data
 }
 
-// resolve returns the place that a path leads to, where no file need be yet, or "" if its folder is missing.
+// ownFolders lead each process to its own folder in /proc, and to this place in it.
+var ownFolders = [][2]string{{"/proc/self/", "/"}, {"/proc/thread-self/", "/"}, {"/dev/fd/", "/fd/"}}
+
+// resolve returns the place that a path leads to for a process, where no file need be yet.
 // The kernel resolves it, since a .. after a link cannot be cleaned away.
-func resolve(path string, followsLink bool) string {
+func resolve(path, process string, followsLink bool) (string, error) {
 	const maxLinks = 40
 	for range maxLinks {
+		for _, own := range ownFolders {
+			if rest, ok := strings.CutPrefix(path, own[0]); ok {
+				path = process + own[1] + rest
+			}
+		}
 		folder, name := filepath.Split(path)
 		fd, err := unix.Open(folder, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 		if err != nil {
-			break
+			return "", err
 		}
-		folder, _ = os.Readlink(fmt.Sprint("/proc/self/fd/", fd))
+		folder, err = os.Readlink(fmt.Sprint("/proc/self/fd/", fd))
 		unix.Close(fd)
 		place := filepath.Join(folder, name)
-		if !followsLink {
-			return place
+		if err != nil || !followsLink {
+			return place, err
 		}
 		if path, err = os.Readlink(place); err != nil {
-			return place
+			return place, nil
 		} else if !filepath.IsAbs(path) {
 			path = folder + "/" + path
 		}
 	}
-	return ""
+	return "", unix.ELOOP
 }

@@ -5,6 +5,8 @@ package trace
 import (
 	"errors"
 	"runtime"
+	"sync"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -38,7 +40,12 @@ func (t *Trace) startTraced(start func() error) error {
 			return
 		}
 		if listener, ok := installFilter(); ok {
-			go t.serve(listener)
+			go func() {
+				var serving sync.WaitGroup
+				serving.Go(func() { t.serve(listener, &serving) })
+				serving.Wait()
+				unix.Close(listener)
+			}()
 		} else {
 			t.loseTrack()
 		}
@@ -91,26 +98,50 @@ func filter() []unix.SockFilter {
 	return append(code, allow)
 }
 
-// serve answers calls until the last process that has the filter is gone.
-func (t *Trace) serve(listener int) {
-	defer unix.Close(listener)
+// serve answers calls until the last process that has the filter is gone. If one is slow, another goroutine
+// takes over: until a call is received, a signal can fail it with EINTR, which few programs expect of a file.
+func (t *Trace) serve(listener int, serving *sync.WaitGroup) {
+	const slow = 2 * time.Millisecond
+	for {
+		n, ok := receive(listener)
+		if !ok {
+			return
+		}
+		serving.Add(1)
+		successor := time.AfterFunc(slow, func() {
+			defer serving.Done()
+			t.serve(listener, serving)
+		})
+		allowed := calls()[n.call].admit(t, n)
+		replaced := !successor.Stop()
+		if answer(listener, n, allowed); replaced {
+			return
+		}
+		serving.Done()
+	}
+}
+
+func receive(listener int) (n notification, ok bool) {
 	for {
 		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
 		if _, err := unix.Poll(ready, -1); errors.Is(err, unix.EINTR) || ready[0].Revents == unix.POLLERR {
 			continue // either comes of a signal to twa
 		} else if ready[0].Revents&unix.POLLIN == 0 {
-			return
+			return n, false
 		}
-		var n notification
-		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&n))); errno != 0 {
-			continue // the caller was interrupted
+		_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&n)))
+		if errno == 0 { // otherwise the caller was interrupted
+			return n, true
 		}
-		answer := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-		if !calls()[n.call].admit(t, n) {
-			answer = response{id: n.id, errno: -int32(unix.EPERM)}
-		}
-		for errno := unix.EINTR; errno == unix.EINTR; {
-			_, _, errno = unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer)))
-		}
+	}
+}
+
+func answer(listener int, n notification, allowed bool) {
+	r := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+	if !allowed {
+		r = response{id: n.id, errno: -int32(unix.EPERM)}
+	}
+	for errno := unix.EINTR; errno == unix.EINTR; {
+		_, _, errno = unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&r)))
 	}
 }

@@ -14,16 +14,17 @@ import (
 // Effect is what a call is about to do to the file that it names.
 type Effect int
 
-// The effects. Only Move concerns what lies in a folder.
+// The effects. Only Move can harm what lies in a folder.
 const (
 	Alter    Effect = iota // create it, write into it, or change its mode
 	Truncate               // discard its content
 	Remove
-	Move // take it to another name, or put another in its place
+	Replace // put another file or folder in its place, which fails for a folder that is not empty
+	Move    // take it to another name
 )
 
 // Guard is called before each write, with a name relative to the workspace. Its error fails the call,
-// and completes the words "refused to".
+// and completes the words "refused to". It may be called again while a slow call is under way.
 type Guard func(name string, effect Effect) error
 
 // Trace follows one command and all that it starts. A nil Trace knows nothing. It is safe for concurrent use.
@@ -36,6 +37,7 @@ type Trace struct {
 	lost    bool            // a write may have gone unseen
 	written map[string]bool // in lower case, since a file system may ignore case; what was moved ends in a slash
 	refusal error
+	mounter uint32 // the thread that sets up the sandbox, once it has mounted something
 }
 
 // New returns a Trace for the workspace at root, a path free of links.
@@ -58,7 +60,7 @@ func (t *Trace) Start(start func() error) error {
 	}
 	t.mu.Lock()
 	wanted := t.guard != nil
-	t.started = wanted
+	t.started, t.mounter = wanted, 0
 	t.mu.Unlock()
 	if !wanted {
 		return start()
@@ -101,7 +103,7 @@ func (t *Trace) loseTrack() {
 // admit records a write, and reports whether it may go ahead.
 func (t *Trace) admit(name string, effect Effect) bool {
 	key := strings.ToLower(name)
-	if effect == Move {
+	if effect == Move || effect == Replace {
 		key += "/"
 	}
 	t.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -33,7 +34,7 @@ func TestEveryWayToChangeAFileIsSeen(t *testing.T) {
 		"read": "", "mode": "", "gone": "", "edited": "a", "target": "", "old/deep/f": "", "tree/f": "", "d/e/spared": "",
 	})
 	trace, err := run(t, dir, `cat read >/dev/null; echo >new; chmod +x mode; rm gone; sed -i s/a/b/ edited; mv old moved; rm -r tree
-		ln -s target link; echo >>link; ln -s d/e deep; echo >deep/../up; ln -s absent dangling; echo >dangling; ln read twin
+		ln -s target link; echo >>link; ln -s d/e deep; echo >deep/../up; ln -s absent dangling; echo >dangling; ln mode twin
 		(cd d; echo >"$PWD/whole"; echo >/proc/self/cwd/own; echo >'é f') & wait; rmdir d 2>/dev/null || true`, allow)
 	if err != nil {
 		t.Fatal(err)
@@ -47,6 +48,47 @@ func TestEveryWayToChangeAFileIsSeen(t *testing.T) {
 	for _, name := range []string{"read", "d/e/spared", "up", "other"} {
 		if trace.MayHaveWritten(name) {
 			t.Errorf("%s counts as written", name)
+		}
+	}
+}
+
+func TestAWriteUnderAnotherNameIsSeen(t *testing.T) {
+	dir := testenv.Dir(t, map[string]string{"linked": "", "input": "", "held": "", "d/spared": ""})
+	trace, err := run(t, dir, `ln linked twin; echo >>twin; rm twin; (echo >/dev/stdin) <input; exec 5<held 6<d
+		echo >/dev/fd/5; echo >/dev/fd/6/new; mkfifo node; echo >/dev/stdout; ! (echo >absent/f) 2>/dev/null`, allow)
+	for name, want := range map[string]bool{"linked": true, "input": true, "held": true, "d/new": true, "node": true, "d/spared": false} {
+		if err != nil || trace.MayHaveWritten(name) != want {
+			t.Errorf("%s counts as written: %v (%v)", name, !want, err)
+		}
+	}
+}
+
+func TestASlowGuardHoldsUpNoOtherWrite(t *testing.T) {
+	dir, other := testenv.Dir(t, nil), make(chan struct{})
+	_, err := run(t, dir, "echo >slow & until test -e begun; do sleep 0.01; done; echo >other; wait $!", func(name string, _ Effect) error {
+		if name == "other" {
+			close(other)
+			return nil
+		}
+		err := os.WriteFile(dir+"/begun", nil, 0o600)
+		<-other
+		return err
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestPathsMeanNothingInAContainerOfTheCommands(t *testing.T) {
+	testenv.Program(t, "chroot")
+	trace, _ := run(t, testenv.Dir(t, nil), "chroot . true", allow) // the attempt is enough
+	if !trace.MayHaveWritten("any") {
+		t.Error("the trace is still complete after a chroot")
+	}
+	trace = New("/")
+	for i, thread := range []uint32{7, 7, 8} {
+		if admitMount(trace, notification{thread: thread}); trace.lost != (i == 2) {
+			t.Errorf("after mount %d the trace is lost: %v", i, trace.lost)
 		}
 	}
 }

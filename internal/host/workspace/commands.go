@@ -61,7 +61,7 @@ func (w *Workspace) Track(ctx context.Context, dir, text string, writes *trace.T
 // guard keeps a command from destroying what undo could not restore, and one of the model's from committing a secret.
 func (w *Workspace) guard(ctx context.Context, journal *snapshot.Journal) trace.Guard {
 	return func(name string, effect trace.Effect) error {
-		if name == commit.MessageFile && ctx.Value(forModelKey{}) != nil {
+		if name == commit.MessageFile && effect == trace.Truncate && ctx.Value(forModelKey{}) != nil {
 			if leaking := commit.ScreenPending(ctx, w.root, w.secrets); len(leaking) > 0 {
 				return fmt.Errorf("commit a secret from %s", lists.Some(leaking, ", ", 5))
 			}

@@ -246,19 +246,20 @@ func (d *desk) undoAnything() {
 }
 
 func TestHardLinksFollowAnEditAndItsUndo(t *testing.T) {
-	d := &desk{T: t, root: testenv.Dir(t, map[string]string{"a": "old\n", "node_modules/x": "old\n"}), state: t.TempDir()}
+	files := map[string]string{"a": "old\n", "node_modules/x": "old\n", "env/lib/y": "old\n", "env/conda-meta/history": ""}
+	d := &desk{T: t, root: testenv.Dir(t, files), state: t.TempDir()}
 	outside := t.TempDir()
-	d.sh("ln a b; ln a node_modules/x " + outside)
+	d.sh("ln a b; ln a node_modules/x env/lib/y " + outside)
 	d.begin()
-	for _, name := range []string{"a", "node_modules/x"} {
+	for _, name := range []string{"a", "node_modules/x", "env/lib/y"} {
 		_, err := d.twa.Edit(t.Context(), name, func(string) (string, error) { return "longer\n", nil })
 		d.check(err)
 	}
-	if changes, err := d.twa.Base().Changes(t.Context()); err != nil || len(changes) != 3 {
+	if changes, err := d.twa.Base().Changes(t.Context()); err != nil || len(changes) != 4 {
 		t.Errorf("changes: %+v, %v", changes, err)
 	}
 	d.end()
-	linked := "test a -ef b -a a -ef " + outside + "/a; grep -x old " + outside + "/x; grep -x "
+	linked := "test a -ef b -a a -ef " + outside + "/a; grep -x old " + outside + "/x; grep -x old " + outside + "/y; grep -x "
 	d.sh(linked + "longer a")
 	d.undo()
 	d.sh(linked + "old a")
@@ -317,6 +318,42 @@ func TestUndoBringsBackWhatASnapshotHasNoRoomFor(t *testing.T) {
 	d.sh(`test "$(ls | xargs) $(ls data | wc -l) $(cat data/link data/2 | xargs)" = "app.db data moved video 301 1 2"`)
 	d.undoWith(snapshot.UndoOptions{ID: report.RedoID})
 	d.sh(`test -e made -a -e there -a "$(cat data/2)" = new`)
+}
+
+const crowdedData = "; mkdir data; (cd data; seq 300 | xargs touch; echo 1 >1; echo 2 >2; echo 3 >3)"
+
+func TestOnlyWhatWouldBeLostIsRescued(t *testing.T) {
+	d := &desk{T: t, root: testenv.Dir(t, map[string]string{".gitignore": "data\n*.bin\n"}), state: t.TempDir()}
+	d.sh(initRepository + crowdedData)
+	d.begin()
+	d.traced("touch a b; mv a data; mv b data; mv data/b .; dd if=/dev/null bs=1048576 seek=40 of=out.bin", ":")
+	d.traced("echo again >out.bin", ":")
+	d.end()
+	if rescued, _ := filepath.Glob(d.state + "/*/*.rescued/*"); len(rescued) > 0 {
+		t.Errorf("rescued %q", rescued)
+	}
+}
+
+func TestAWriteAfterAMoveLeavesTheRescuedFileAlone(t *testing.T) {
+	d := &desk{T: t, root: testenv.Dir(t, map[string]string{".gitignore": "data\n"}), state: t.TempDir()}
+	d.sh(initRepository + crowdedData)
+	d.begin()
+	d.traced("mv data/1 a; mv data/2 b; mv data/3 c; echo new >a; echo more >>b", ":")
+	_, err := d.twa.Edit(t.Context(), "c", func(string) (string, error) { return "edited\n", nil })
+	d.check(err)
+	d.end()
+	d.undo()
+	d.sh(`test "$(cat data/1 data/2 data/3 | xargs)" = "1 2 3"`)
+}
+
+func TestWhatANewIgnoreRuleUncoversIsInThePatch(t *testing.T) {
+	d := &desk{T: t, root: testenv.Dir(t, map[string]string{".gitignore": "dist\n"}), state: t.TempDir()}
+	d.sh(initRepository)
+	d.begin()
+	d.traced("mkdir dist; echo 1 >dist/a.js", ":")
+	d.traced(": >.gitignore", ":")
+	d.endAndCommit()
+	d.sh("git cat-file -e HEAD:dist/a.js")
 }
 
 func TestASaveDuringACommandIsTwasOnlyIfTheCommandMayHaveWrittenIt(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 
 	"twa/internal/host/derived"
 	"twa/internal/host/disk"
+	"twa/internal/host/trace"
 	"twa/internal/text/edit"
 )
 
@@ -174,13 +175,18 @@ func (w *Workspace) prepare(ctx context.Context, change disk.Change) error {
 }
 
 // put saves a file for undo and writes it. A file with hard links is written in place, so that they
-// all follow. That of an installed package is not: pnpm and uv link it to a store that other projects share.
+// all follow. That of an installed package is not: pnpm, uv and conda link it to a store that other projects share.
 func (w *Workspace) put(ctx context.Context, change disk.Change) error {
 	abs := filepath.Join(w.root, change.Path)
 	journal := w.turn.current()
 	write := disk.Put
-	if change.Before.IsFile() && change.After.IsFile() && disk.HasHardLinks(abs) && !derived.InPackage(change.Path) {
+	if change.Before.IsFile() && change.After.IsFile() && disk.HasHardLinks(abs) && !derived.InPackage(abs, disk.Exists) {
 		write = disk.Overwrite
+		if journal != nil { // one of the links may be undo's own
+			if err := journal.Guard(change.Path, trace.Alter); err != nil {
+				return err
+			}
+		}
 	}
 	if journal == nil {
 		return write(abs, change.After)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -109,6 +110,9 @@ func (p Place) runGroup(ctx context.Context, process Process, stdin io.Reader) (
 	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{busy}, attributes()
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = grace
+	// The signal of a parent's death comes when the starting thread ends, as one does after starting a traced command.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}
