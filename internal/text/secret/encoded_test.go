@@ -80,3 +80,15 @@ func BenchmarkEncodedStream(b *testing.B) {
 		stream.Mask(line)
 	}
 }
+
+func TestAStreamKeepsTheBodyOfAnUnfinishedKeyWithItsHeader(t *testing.T) {
+	const header = "-----BEGIN RSA PRIVATE KEY-----"
+	body := strings.Repeat("MIIEv/Q9", 8)
+	for _, rest := range []string{header + "AbC9\n", "\nsum: " + strings.Repeat("a1", 32) + "\n"} {
+		m, text := New(), header+"\n"+body+rest
+		stream := m.Stream()
+		if got := stream.Mask(text) + stream.Flush(); got != m.Mask(text) || strings.Contains(got, body) {
+			t.Errorf("%q is streamed as %q", text, got)
+		}
+	}
+}

@@ -57,11 +57,14 @@ func onlyOpenLines(text []byte, from int) bool {
 
 // endOfContext returns the last place, up to limit, at which a cut parts no secret from what gives it away.
 func endOfContext(text string, limit int) int {
-	cut := strings.LastIndexByte(text[:limit], '\n') + 1
-	if _, open := privateKeys(text[:cut]); open >= 0 {
+	cut := startOfOpenBlock(text[:strings.LastIndexByte(text[:limit], '\n')+1])
+	for open := -1; open != cut; { // a key may begin in the last line of another
+		if _, open = privateKeys(text[:cut]); open < 0 {
+			break
+		}
 		cut = strings.LastIndexByte(text[:open], '\n') + 1
 	}
-	if cut = startOfOpenBlock(text[:cut]); len(text)-cut < maxHeld {
+	if len(text)-cut < maxHeld {
 		return cut
 	}
 	return min(limit, len(text)-maxHeld/8)
