@@ -70,8 +70,8 @@ func Compose(snapshot *index.Snapshot, ranking *locate.Ranking, in Input) Brief 
 	}
 
 	var notes string
-	phrases, renamed := c.phrasePlaces(), c.renamed()
-	isVague := ranking.Signal < locate.WeakSignal && in.Failures == "" && len(phrases) == 0 && len(renamed) == 0
+	renamed := c.renamed()
+	isVague := ranking.Signal < locate.WeakSignal && in.Failures == "" && len(renamed) == 0
 	switch {
 	case isVague && in.InView != nil:
 		return b
@@ -80,7 +80,7 @@ func Compose(snapshot *index.Snapshot, ranking *locate.Ranking, in Input) Brief 
 	case isVague:
 		notes = c.advisedFiles() + c.overview()
 	default:
-		notes = c.showLikeliest(phrases)
+		notes = c.showLikeliest()
 	}
 	var uses string
 	for _, name := range renamed {
@@ -136,8 +136,8 @@ func newComposer(snapshot *index.Snapshot, ranking *locate.Ranking, in Input) *c
 }
 
 // showLikeliest shows the code that is worth its tokens, and returns the notes that go with it.
-func (c *composer) showLikeliest(phrases []*candidate) (notes string) {
-	if candidates := c.gather(phrases); len(candidates) > 0 {
+func (c *composer) showLikeliest() (notes string) {
+	if candidates := c.gather(); len(candidates) > 0 {
 		c.choose(candidates, c.assertions(candidates[0]))
 		notes = c.overridden(candidates[0])
 	}

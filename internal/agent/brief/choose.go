@@ -19,7 +19,8 @@ const (
 	maxForcedTokens = 400
 
 	minChance = 0.004
-	// namedChance is the least chance of a definition that the task names, for the first maxNamed.
+	// namedChance is the least chance of a definition that the task's title names, for the first maxNamed.
+	// Further down, most names are there by chance, as in a sample or a traceback.
 	namedChance = 0.03
 	maxNamed    = 5
 	// maxPlainFiles is how far down the ranking a file without definitions is considered.
@@ -44,9 +45,9 @@ type view struct {
 }
 
 // gather returns all that might be shown, likeliest first.
-func (c *composer) gather(phrases []*candidate) []*candidate {
+func (c *composer) gather() []*candidate {
 	ranked := c.rankedCandidates()
-	candidates := likeliestFirst(slices.Concat(ranked, c.follow(ranked), c.failingPlaces(), phrases))
+	candidates := likeliestFirst(slices.Concat(ranked, c.follow(ranked), c.failingPlaces()))
 	c.findTests(candidates)
 	return candidates
 }
@@ -117,7 +118,7 @@ func (c *composer) rankedCandidates() []*candidate {
 	}
 	named, weights := 0, inOrder(c.weights.Definition, definitionFeatures)
 	for i, symbol := range c.ranking.Symbols {
-		isNamed := symbol.Named && named < maxNamed
+		isNamed := symbol.Named && named < maxNamed && slices.Contains(c.task.titleWords, symbol.Base())
 		if i >= maxConsidered && !isNamed {
 			continue
 		}

@@ -1,6 +1,11 @@
 package brief
 
-import "testing"
+import (
+	"testing"
+
+	"twa/internal/base/lists"
+	"twa/internal/code/locate"
+)
 
 func TestFollowsOneStep(t *testing.T) {
 	for name, test := range map[string]struct {
@@ -93,8 +98,8 @@ func TestListsTheUsesOfANameToChange(t *testing.T) {
 
 func TestAnUnsureRankingGivesAMap(t *testing.T) {
 	in := Input{Task: "The figures are off"}
-	has(t, compose(t, shop(), in, map[string]float64{"monthly_report": 0.02}), "shop/report.py::monthly_report\n", "!stage(rows")
-	has(t, compose(t, shop(), in, map[string]float64{"monthly_report": 0.02, "vat": 0.9}), "!monthly_report")
+	has(t, compose(t, shop(), in, map[string]float64{"monthly_report": 0.03}), "shop/report.py::monthly_report\n", "!stage(rows")
+	has(t, compose(t, shop(), in, map[string]float64{"monthly_report": 0.03, "vat": 0.9}), "!monthly_report")
 }
 
 func TestTheTasksOwnFileIsLeftOut(t *testing.T) {
@@ -102,5 +107,22 @@ func TestTheTasksOwnFileIsLeftOut(t *testing.T) {
 	for _, files := range []map[string]string{shop(), {"tax.py": "def vat(cart):\n    return cart.total // 5\n"}} {
 		files["issue.md"] = "The `vat` of a cart is wrong.\r\nIt should be a tenth.\r\n"
 		has(t, write(t, files, Input{Task: task}), "cart.total // 5", "!a tenth")
+	}
+}
+
+func TestOnlyANameInTheTitleIsShownWhateverItsChance(t *testing.T) {
+	for task, want := range map[string]string{
+		"apply_discount should use `vat` too":                         "total // 5",
+		"## Task\n\napply_discount should use `vat` too":              "total // 5",
+		"apply_discount gives too little\n\nI had called `vat` once.": "!total // 5",
+	} {
+		snapshot := snapshotOf(t, shop())
+		ranking, err := locate.Rank(t.Context(), snapshot, task)
+		if err != nil {
+			t.Fatal(err)
+		}
+		ranking.Symbols = lists.Keep(ranking.Symbols, func(s locate.Symbol) bool { return s.Name == "vat" })
+		ranking.Symbols[0].Score, ranking.Symbols[0].Named = 1e-5, true
+		has(t, Compose(snapshot, ranking, Input{Task: task}), want)
 	}
 }

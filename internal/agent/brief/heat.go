@@ -24,8 +24,9 @@ const nearReach, aroundReach = 3, 12
 
 // taskWords is what lines of code are compared with.
 type taskWords struct {
-	text  string
-	title []terms.Term
+	text       string
+	title      []terms.Term
+	titleWords []string
 	// names holds the words that are written as only identifiers are.
 	names   map[string]bool
 	phrases map[phrase]bool
@@ -35,8 +36,14 @@ type taskWords struct {
 type phrase [3]string
 
 func newTaskWords(text string) taskWords {
-	title, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	task := taskWords{text: text, title: terms.Distinct(title), names: map[string]bool{}, phrases: map[phrase]bool{}}
+	title := ""
+	for line := range strings.Lines(text) {
+		if title += line; len(wordsOf(title)) > 2 { // a heading such as "Bug report" says nothing
+			break
+		}
+	}
+	task := taskWords{text: text, title: terms.Distinct(title), titleWords: wordsOf(title)}
+	task.names, task.phrases = map[string]bool{}, map[phrase]bool{}
 	words := wordsOf(text)
 	for _, word := range words {
 		task.names[word] = isCompound(word)

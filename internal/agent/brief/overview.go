@@ -19,7 +19,7 @@ const (
 	// sureEnough is the chance that the code shown is the right one, from which a map of the rest goes unused.
 	sureEnough                       = 0.6
 	maxMappedFiles, maxMappedSymbols = 5, 3
-	minMappedFile, minMappedSymbol   = 0.02, 0.003
+	minMappedFile, minMappedSymbol   = 0.03, 0.003
 
 	maxFolders, maxFileNames = 8, 20
 )

@@ -28,16 +28,24 @@ var oldToNew = lazy.Regexp("(`?)(?:[\\w/]+(?:\\.|::|#))*([A-Za-z_]\\w*)(?:\\(\\)
 	`(?: (?:function|method|class|type|field|parameter|argument|variable|constant|option))?(?: (?:in|of) \S+)?` +
 	`(?: (?:is|are|should be|must be))?(?: renamed)? (?:to|into|as|becomes|->|=>|→) ` + "(`?)(?:\\w+(?:\\.|::|#))*([A-Za-z_]\\w*)")
 
-// renamed returns the names that the task wants changed. Unless it says "rename", the
+// renamed returns the names that the task wants changed. Unless the line says "rename", the
 // evidence is that a definition's name leads to one that the project does not have.
 func (c *composer) renamed() (names []string) {
-	says := strings.Contains(strings.ToLower(c.Task), "renam")
-	for _, match := range oldToNew().FindAllStringSubmatch(c.Task, -1) {
+	for line := range strings.Lines(c.Task) {
+		names = append(names, c.renamedIn(line)...)
+	}
+	names = lists.Distinct(names)
+	return names[:min(len(names), maxRenames)]
+}
+
+func (c *composer) renamedIn(line string) (names []string) {
+	says := strings.Contains(strings.ToLower(line), "renam")
+	for _, match := range oldToNew().FindAllStringSubmatch(line, -1) {
 		old, name := match[2], match[4]
 		isDefined := slices.ContainsFunc(c.ranking.Symbols, func(s locate.Symbol) bool { return s.Base() == old })
 		isCode := match[1] != "" || isCompound(old)
 		switch {
-		case len(names) == maxRenames || old == name || slices.Contains(names, old):
+		case old == name:
 		case says && (isDefined || isCode),
 			isDefined && isCode && (match[3] != "" || isCompound(name)) && len(c.mentions(name)) == 0:
 			names = append(names, old)

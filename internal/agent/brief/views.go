@@ -42,7 +42,25 @@ func (s *source) partsOf(unit *locate.Unit) (header, body, doc []int) {
 		}
 		afterOwnText = true
 	}
+	if unit.Kind.Container() {
+		body = s.withoutStrayComments(body)
+	}
 	return header, body, doc
+}
+
+// withoutStrayComments drops each run of lines that has no code, such as a heading between a class's methods.
+func (s *source) withoutStrayComments(lines []int) (kept []int) {
+	for len(lines) > 0 {
+		n := 1
+		for n < len(lines) && lines[n] == lines[n-1]+1 {
+			n++
+		}
+		if slices.ContainsFunc(lines[:n], func(line int) bool { return !s.blank(line) && !isComment(strings.TrimSpace(s.lines[line])) }) {
+			kept = append(kept, lines[:n]...)
+		}
+		lines = lines[n:]
+	}
+	return kept
 }
 
 // isFoldable reports whether a line is documentation that may be left out. A short
