@@ -170,7 +170,5 @@ func (r reader) inventedTool(text string) string {
 // onlyDescribesChange reports whether the first answer to a task that ends with
 // submit shows code, or speaks of a fix. In a chat, that may be just what was wanted.
 func (r reader) onlyDescribesChange(box toolbox, text string) bool {
-	_, edits := box.find(editorTool)
-	_, submits := box.find(submitTool)
-	return r.inText && edits && submits && !hasCalls(r.req.Messages) && (strings.Contains(text, fence) || lists.AnyIn(words(text), fixCues))
+	return r.inText && box.submitsEdits() && !hasCalls(r.req.Messages) && (strings.Contains(text, fence) || lists.AnyIn(words(text), fixCues))
 }

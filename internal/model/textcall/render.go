@@ -18,15 +18,19 @@ var prompt string
 const resultTag = "<result"
 
 // asText rewrites a request for a model that knows no tools. Each message's text
-// depends on that message alone, so a longer history only appends. Roles
+// depends on that message and its place alone, so a longer history only appends. Roles
 // alternate, as many chat templates demand.
 func asText(req model.Request) model.Request {
 	history := req.Messages
 	tools := signatures(req.Tools)
 	req.System, req.Tools, req.Messages = joinText(req.System, tools.manual()), nil, nil
-	for _, message := range history {
+	for i, message := range history {
 		next := model.Message{Role: model.User, Text: message.Text, Images: message.Images}
 		switch message.Role {
+		case model.User:
+			if i == 0 {
+				next.Text = joinText(next.Text, tools.closingWords())
+			}
 		case model.Assistant:
 			next = model.Message{Role: model.Assistant, Text: tools.reply(message)}
 		case model.ToolResult:
@@ -90,6 +94,22 @@ func (box toolbox) manual() string {
 		text += "\n" + s.description + s.optional() + "\n" + s.block(s.example()) + "\n"
 	}
 	return strings.TrimRight(text, "\n")
+}
+
+// closingWords end the first message. A small model answers what it read last, and after code alone it copies the message.
+func (box toolbox) closingWords() string {
+	if box.submitsEdits() {
+		return "What causes the issue? Say it in one sentence. Then fix it with a <" + editorTool + "> block, and end with a <" +
+			submitTool + "> block. If you must see more code, look it up first."
+	}
+	return "Which step comes first? Say it in one sentence. Then write its <" + box[0].name + "> block, or your answer if no tool is needed."
+}
+
+// submitsEdits tells a task from a chat or a question.
+func (box toolbox) submitsEdits() bool {
+	_, edits := box.find(editorTool)
+	_, submits := box.find(submitTool)
+	return edits && submits
 }
 
 // example is the arguments that a tool's block is shown with.

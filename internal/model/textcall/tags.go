@@ -81,7 +81,7 @@ func (s signature) call(attributes []argument, body string) model.Call {
 	}
 	args, complete := s.arguments(body)
 	if !complete {
-		return brokenCall(s.name, "not run: put each value between its own opening and closing tags")
+		return brokenCall(s.name, "not run: put each value between its own opening and closing tags:\n"+s.block(s.example()))
 	}
 	return newCall(s.name, tidy(s.name, append(attributes, args...)))
 }

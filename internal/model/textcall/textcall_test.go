@@ -72,6 +72,23 @@ func TestHistoryAlternatesAndOnlyGrows(t *testing.T) {
 	testenv.Golden(t, "request.txt", previous+"\n")
 }
 
+func TestWithoutSubmitTheFirstMessageAsksForNoEdit(t *testing.T) {
+	d := converse(Options{Always: true}, modeltest.Say("Hello."))
+	d.req.Tools = []model.Tool{{Name: shellTool}}
+	d.step(t)
+	if text := d.Requests()[0].Messages[0].Text; !strings.Contains(text, "<bash> block, or your answer") {
+		t.Errorf("got %q", text)
+	}
+}
+
+func TestAnEditWithUntaggedCodeIsShownItsForm(t *testing.T) {
+	d := converse(Options{Always: true}, modeltest.Say("<smart_editor>\n<path>a.py</path>\n\n```python\nx = 1\n```\n"))
+	d.step(t)
+	if reason := d.req.Messages[1].Calls[0].Broken; !strings.Contains(reason, "<old>") {
+		t.Errorf("got %q", reason)
+	}
+}
+
 func TestEvidenceChangesTheProtocol(t *testing.T) {
 	block, code := modeltest.Say("<bash>ls</bash>"), modeltest.Say("```\nx = 1\n```")
 	uncounted := code
