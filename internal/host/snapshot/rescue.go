@@ -56,7 +56,7 @@ func (j *Journal) Guard(name string, effect trace.Effect) error {
 		r.made.Store(name, true)
 	}
 	if err != nil {
-		return nil // there is nothing to lose
+		return nil //nolint:nilerr // there is nothing to lose
 	}
 	if effect == trace.Truncate || effect == trace.Alter && info.Size() <= j.store.limits.fileBytes {
 		if err := r.separate(name, info); err != nil {

@@ -204,7 +204,7 @@ func resolve(path, process string, followsLink bool) (string, error) {
 			return place, err
 		}
 		if path, err = os.Readlink(place); err != nil {
-			return place, nil
+			return place, nil //nolint:nilerr // it is no link
 		} else if !filepath.IsAbs(path) {
 			path = folder + "/" + path
 		}
