@@ -14,6 +14,8 @@ import (
 type Briefing struct {
 	// TestCommand runs the project's tests. It is empty if none is known to start.
 	TestCommand string
+	// WantsTest says that the gate will look for a witness, and would run a new test.
+	WantsTest bool
 	// Failures is the distilled output of the checks that the task must mend.
 	Failures string
 	// Passed names those that ran to their end, and found nothing to mend.
@@ -38,6 +40,7 @@ func (g *Gate) Prepare(ctx context.Context) (Briefing, error) {
 		failures = append(c.lintFailures(ctx), c.testFailures(ctx)...)
 	}
 	briefing := Briefing{TestCommand: c.testCommand(ctx), Failures: strings.Join(failures, "\n\n")}
+	briefing.WantsTest = briefing.TestCommand != "" && len(g.opts.Commands) == 0 && !g.opts.NoDetect && !c.goal.tests && !c.goal.lint
 	for _, entry := range c.checks {
 		if entry.Verdict == runlog.Passed {
 			briefing.Passed = append(briefing.Passed, entry.Command)

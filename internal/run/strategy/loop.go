@@ -2,6 +2,10 @@ package strategy
 
 import (
 	"context"
+	"slices"
+
+	"twa/internal/agent/brief"
+	"twa/internal/model"
 
 	"twa/internal/runlog"
 )
@@ -18,6 +22,10 @@ func (a *attempt) loop(ctx context.Context) (runlog.End, error) {
 		main.Open(earlier.Open.System)
 	}
 	first := a.briefed()
+	canSubmit := slices.ContainsFunc(main.Toolbox.Specs(), func(tool model.Tool) bool { return tool.Name == "submit" })
+	if a.opening.Checks.WantsTest && canSubmit { // it costs no more than a check that is thrown away
+		first.text = brief.Paragraphs(first.text, prompt("keep-test"))
+	}
 	main.Show(first.shown)
 	main.Say(first.text, a.turn.Issue)
 	return main.Run(ctx, hooks), nil

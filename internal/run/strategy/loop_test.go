@@ -1,0 +1,21 @@
+package strategy_test
+
+import (
+	"strings"
+	"testing"
+
+	"twa/internal/base/testenv"
+)
+
+func TestATestIsAskedForOnlyWhereTheGateWouldRunIt(t *testing.T) {
+	testenv.Program(t, "make")
+	files := areaFiles()
+	files["Makefile"] = "test:\n\tsh shapes.sh\n"
+	for flag, want := range map[string]bool{"--quiet": true, "--no-verify": false, "--verify=true": false} {
+		s := newScene(t, files, areaEdit("$1 + $2", "$1 * $2"))
+		s.start(areaTask, flag).Wait()
+		if got := strings.Contains(string(s.server.Requests()[0].Body), "one short test added"); got != want {
+			t.Errorf("with %s, a test is asked for: %v", flag, got)
+		}
+	}
+}
