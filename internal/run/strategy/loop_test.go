@@ -14,7 +14,7 @@ func TestATestIsAskedForOnlyWhereTheGateWouldRunIt(t *testing.T) {
 	for flag, want := range map[string]bool{"--quiet": true, "--no-verify": false, "--verify=true": false} {
 		s := newScene(t, files, areaEdit("$1 + $2", "$1 * $2"))
 		s.start(areaTask, flag).Wait()
-		if got := strings.Contains(string(s.server.Requests()[0].Body), "one short test added"); got != want {
+		if got := strings.Contains(s.server.Requests()[0].Body, "one short test added"); got != want {
 			t.Errorf("with %s, a test is asked for: %v", flag, got)
 		}
 	}
