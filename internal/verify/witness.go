@@ -2,9 +2,13 @@ package verify
 
 import (
 	"context"
+	"fmt"
+	"path"
 	"slices"
 
 	"twa/internal/base/lists"
+	"twa/internal/code/syntax"
+	"twa/internal/host/disk"
 	"twa/internal/verify/coverage"
 	"twa/internal/verify/proof"
 	"twa/internal/verify/testlog"
@@ -82,12 +86,15 @@ func (c *check) judgeWitnesses(ctx context.Context, t table) {
 }
 
 // needsNewCode reports whether a test whose file does not load on the old code is itself the reason.
-// It must name or run a definition that the change adds, if there is any.
+// The compiler must point into it, or it must name or run a definition that the change adds, if there is any.
 func (c *check) needsNewCode(t table, id testlog.ID) bool {
 	var text string
 	for _, change := range c.changes {
 		if t.suite.UnitOf(change.Path) == id.Suite {
 			text += definitionText(change.Path, change.After.Data, id)
+			if isTestSide(change.Path) && t.b != nil && pointsInto(t.b.Text, change, id) {
+				return true
+			}
 		}
 	}
 	addsAny := false
@@ -99,6 +106,18 @@ func (c *check) needsNewCode(t table, id testlog.ID) bool {
 		}
 	}
 	return !addsAny || text == ""
+}
+
+// pointsInto reports whether a compiler's output names a line of a test, as it does for a field that the old code lacks.
+func pointsInto(output string, change disk.Change, id testlog.ID) bool {
+	for _, d := range syntax.Parse(change.Path, []byte(change.After.Data)).Find(definitionOf(id)) {
+		for line := d.Start; line <= d.End; line++ {
+			if hasWord(output, fmt.Sprintf("%s:%d", path.Base(change.Path), line)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // tied returns the witnesses if the run, which is of little else, has to do with the change.
