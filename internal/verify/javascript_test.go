@@ -159,7 +159,13 @@ func TestAnOldFindingInTheTestScriptHidesNoTest(t *testing.T) {
 	runScenarios(t, files{".gitignore": "node_modules\n", "package.json": scripts("test", "eslint old.js && node --test"), "old.js": "old();\n",
 		"eslint.config.js": "module.exports = [{ rules: { 'no-undef': 'error' } }];\n",
 		"calc.js":          calcJS, "calc.test.js": nodeHead + jsTests("./calc.js", "halves: c.half(4) === 2"),
-	}, []scenario{{name: "eslint", setup: linkModules(t, "eslint"), change: editCalc("/ 3", "/ 2"), verdict: passed}})
+	}, []scenario{
+		{name: "eslint", setup: linkModules(t, "eslint"), change: editCalc("/ 3", "/ 2"), verdict: passed},
+		{name: "stricter options still count", setup: linkModules(t, "eslint"), verdict: failed,
+			change: files{"calc.js": editCalc("/ 3", "/ 2")["calc.js"] + "var spare;\n"},
+			project: files{"package.json": scripts("test", "eslint --max-warnings 0 calc.js && node --test"),
+				"eslint.config.js": "module.exports = [{ rules: { 'no-var': 'warn' } }];\n"}},
+	})
 }
 
 func TestESLintBlocksOnlyOnNewErrors(t *testing.T) {

@@ -48,7 +48,8 @@ func (p npmPackage) isLinter(args []shellWord) bool {
 		_, checked := p.typeScript()
 		return checked && checkedProject(p.callsOf("tsc")) == "tsconfig.json"
 	}
-	return args[0].value == "eslint" && p.configuresESLint() && indexOf(args, "-c", "--config") < 0
+	// An option such as --max-warnings may ask for more than the gate does.
+	return args[0].value == "eslint" && p.configuresESLint() && !slices.ContainsFunc(args, isOption)
 }
 
 // callsOf returns the arguments with which the package's scripts call a program.
