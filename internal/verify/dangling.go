@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"twa/internal/base/lazy"
 	"twa/internal/code/index"
 	"twa/internal/code/syntax"
 )
@@ -39,12 +40,28 @@ func (c *check) usersOf(ctx context.Context, file string, gone syntax.Definition
 		hasItsOwn := from != "" && !strings.Contains(from, module) ||
 			slices.ContainsFunc(others, func(other index.Symbol) bool { return other.Path == use.Path })
 		related := hasWord(string(text), module) || gone.Owner() != "" && hasWord(string(text), gone.Owner())
-		if isCode(use.Path) && path.Ext(use.Path) == path.Ext(file) && use.Path != file && related && !hasItsOwn {
+		if isCode(use.Path) && path.Ext(use.Path) == path.Ext(file) && use.Path != file && related && !hasItsOwn &&
+			!slices.Contains(users, use.Path) && c.mayMean(ctx, use.Path, string(text), gone) {
 			users = append(users, use.Path)
 		}
 	}
 	return users
 }
+
+// mayMean is false if a file has a definition's name only as a keyword, or on a class from outside the project, as in Array.from.
+func (c *check) mayMean(ctx context.Context, file, text string, gone syntax.Definition) bool {
+	return slices.ContainsFunc(syntax.Occurrences(file, text, gone.Base()), func(at syntax.Occurrence) bool {
+		if at.Qualifier == gone.Owner() || !className().MatchString(at.Qualifier) {
+			return at.Usage != syntax.Prose
+		}
+		ours, _ := c.files.Definitions(ctx, at.Qualifier)
+		return len(ours) > 0 || slices.ContainsFunc(syntax.Occurrences(file, text, at.Qualifier), func(class syntax.Occurrence) bool {
+			return class.Usage == syntax.Bound // as another name for ours
+		})
+	})
+}
+
+var className = lazy.Regexp(`^[A-Z][a-z]\w*$`)
 
 // importOf returns the module from which a file imports a name, if it does.
 func (c *check) importOf(file, name string) string {

@@ -83,6 +83,11 @@ func TestTheRuleOnJavaScript(t *testing.T) {
 	}
 	runScenarios(t, project, []scenario{
 		{name: "old test turns", change: mended, verdict: passed, said: []string{"calc.test.js halves fails before", "Reached: calc.js::half"}},
+		{name: "removed method with a common name", change: with(mended, files{"set.js": "exports.Bag = class Bag {};\n"}), verdict: notVerified,
+			said: []string{"a.js still uses Bag.from", "b.js still uses Bag.from", "!c.js still", "!d.js still"},
+			project: files{"set.js": "exports.Bag = class Bag {\n  static from() {}\n};\n",
+				"a.js": "import { Bag } from './set.js';\nBag.from();\n", "b.js": "import { Bag as Sack } from './set.js';\nSack.from();\n",
+				"c.js": "export { Bag } from './set.js';\n", "d.js": "import { Bag } from './set.js';\nArray.from(new Bag());\n"}},
 		{name: "file that nothing loads", change: with(mended, files{"idle.js": "exports.limit = 1;\n"}), verdict: notVerified,
 			said: []string{"ran the top level of idle.js"}},
 		{name: "handler that no test calls", verdict: notVerified, said: []string{"ran calc.js::callback for 'rare'"},
