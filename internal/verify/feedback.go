@@ -43,7 +43,7 @@ func describeOutput(run execution, label, output string) string {
 	return strings.TrimSpace(fmt.Sprintf("`%s` fails (%s):\n%s", label, ending, distilled(output, label, run.File)))
 }
 
-func describeRegressions(run *testRun, tests, old []testlog.ID) string {
+func (c *check) describeRegressions(run *testRun, tests, old []testlog.ID) string {
 	if shown := lists.Keep(tests, func(id testlog.ID) bool { return run.Status(id) == testlog.Failed }); len(shown) > 0 {
 		tests = shown // a file that does not load stands for all its tests
 	}
@@ -51,7 +51,8 @@ func describeRegressions(run *testRun, tests, old []testlog.ID) string {
 		return describeTests(run)
 	}
 	tests = lists.Keep(tests, func(id testlog.ID) bool { return id != runnerID })
-	text := fmt.Sprintf(regressionText, list(run.names(tests))) + "\n" + distilled(cmp.Or(run.Text, run.text()), run.suite.Usage(), run.File)
+	output := distilled(cmp.Or(run.Text, run.text()), run.suite.Usage(), run.File)
+	text := fmt.Sprintf(regressionText, list(run.names(tests))) + "\n" + output + c.excerpts(run, tests, output)
 	if old = lists.Keep(old, func(id testlog.ID) bool { return run.Status(id) == testlog.Failed }); len(old) > 0 {
 		text += "\n" + fmt.Sprintf(oldText, list(run.names(old)))
 	}

@@ -23,6 +23,8 @@ func TestTheRuleOnGo(t *testing.T) {
 	mended, broken := edited("/ 3", "/ 2"), edited("a + b", "a * b")
 	runScenarios(t, project, []scenario{
 		{name: "old test turns", change: mended, verdict: passed, said: []string{"TestHalf fails before", "Reached: m.go::Half"}},
+		{name: "regression shows its test", change: broken, verdict: failed,
+			said: []string{"m_test.go:5-9\nfunc TestAdd(t *testing.T) {\n\tif !(Add(1, 2) == 3) {\n", "!Half(4)"}},
 		{name: "new function", verdict: passed, said: []string{"TestOne fails before"},
 			change: files{"one.go": "package m\n\nfunc One() int { return 1 }\n", "one_test.go": goTestFile("m", "", "TestOne: One() == 1")}},
 		{name: "new field", verdict: passed, said: []string{"TestField fails before", "!TestIdle"},

@@ -35,7 +35,7 @@ func (c *check) judge(ctx context.Context, t table) {
 	}
 	failing := lists.Keep(t.with(proof.Regression, proof.NewFailure), func(id testlog.ID) bool { return !moved[id] })
 	if failing, run := c.confirmFailures(ctx, t, failing); len(failing) > 0 {
-		c.block(entry, t.names(failing), describeRegressions(run, failing, old))
+		c.block(entry, t.names(failing), c.describeRegressions(run, failing, old))
 		return
 	}
 	c.judgeExpectations(ctx, t, lists.Keep(t.with(proof.Rewritten), func(id testlog.ID) bool { return !moved[id] && id.Name != "" }))

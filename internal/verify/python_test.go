@@ -77,7 +77,7 @@ func TestTheRuleOnPython(t *testing.T) {
 		{name: "data file", project: files{"n.txt": "1", "tests/test_n.py": "def test_n():\n    assert open('n.txt').read() == '2'\n"},
 			change: files{"n.txt": "2"}, verdict: passed, said: []string{"unknown for n.txt"}},
 
-		{name: "regression", change: brokenAdd, verdict: failed, said: []string{"change: tests/test_calc.py::test_add\n", "assert -1 == 3"}},
+		{name: "regression", change: brokenAdd, verdict: failed, said: []string{"change: tests/test_calc.py::test_add\n", "assert -1 == 3", "!test_calc.py:4-5"}},
 		{name: "failing new test", change: files{"tests/test_new.py": "def test_new():\n    assert 0\n"}, verdict: failed, said: []string{"test_new"}},
 		{name: "broken import", change: files{"calc.py": "import absent_module\n" + calc}, verdict: failed, said: []string{"absent_module"}},
 		{name: "broken conftest", project: files{"conftest.py": "import calc\n"}, change: files{"calc.py": "raise OSError('boom')\n"},

@@ -151,9 +151,12 @@ func (c *check) runSealed(
 	}
 	c.announce("a check on the " + at.side() + " code")
 	run := c.executeIn(ctx, tree, shell.Command{Text: command, Timeout: timeout, Sandbox: box, Env: []string{"TMPDIR=" + temporary}})
-	if slices.ContainsFunc(c.changes, func(change disk.Change) bool {
+	if at.newCode && slices.ContainsFunc(c.changes, func(change disk.Change) bool {
+		if !isCode(change.Path) || slices.Contains(scripts, change.Path) {
+			return false
+		}
 		now, _ := disk.Load(filepath.Join(tree.Root, change.Path), int64(len(change.After.Data)))
-		return at.newCode && isCode(change.Path) && !slices.Contains(scripts, change.Path) && now.Data != change.After.Data
+		return now.Data != change.After.Data
 	}) {
 		return run, nil // it has edited the code, so what ran is not what is being judged
 	}

@@ -2,12 +2,9 @@ package verify
 
 import (
 	"context"
-	"fmt"
-	"path"
 	"slices"
 
 	"twa/internal/base/lists"
-	"twa/internal/code/syntax"
 	"twa/internal/host/disk"
 	"twa/internal/verify/coverage"
 	"twa/internal/verify/proof"
@@ -110,14 +107,8 @@ func (c *check) needsNewCode(t table, id testlog.ID) bool {
 
 // pointsInto reports whether a compiler's output names a line of a test, as it does for a field that the old code lacks.
 func pointsInto(output string, change disk.Change, id testlog.ID) bool {
-	for _, d := range syntax.Parse(change.Path, []byte(change.After.Data)).Find(definitionOf(id)) {
-		for line := d.Start; line <= d.End; line++ {
-			if hasWord(output, fmt.Sprintf("%s:%d", path.Base(change.Path), line)) {
-				return true
-			}
-		}
-	}
-	return false
+	_, line := lineNamed(output, change.Path, change.After.Data, id)
+	return line > 0
 }
 
 // tied returns the witnesses if the run, which is of little else, has to do with the change.
