@@ -17,6 +17,7 @@ import (
 type batch struct {
 	set        *Set
 	edited     bool
+	idled      bool
 	editFailed bool
 	leftOver   bool
 	failed     map[string]bool // calls that hold back a Finish, unless they are made again and pass
@@ -25,7 +26,7 @@ type batch struct {
 // leftOver is the Detail of an edit that left places for the model to decide on. It must read that before it submits.
 type leftOver struct{}
 
-// idleEdit is the Detail of an edit whose old and new are the same. After a real edit, that slip is not worth another call.
+// idleEdit is the Detail of an edit whose old and new are the same. Beside a real edit, that slip is not worth another call.
 type idleEdit struct{}
 
 // Batch returns the function that runs the calls of the next reply, in order.
@@ -43,7 +44,7 @@ func (b *batch) run(ctx context.Context, call model.Call) agent.Result {
 		result = notRun("No tool is named %q. There are: %s.", call.Name, strings.Join(b.set.names(), ", "))
 	case call.Broken != "":
 		result = notRun("%s: %s", call.Name, call.Broken)
-	case b.editFailed && (tool.Kind == Command || tool.Kind == Finish):
+	case (b.editFailed || b.idled && !b.edited) && (tool.Kind == Command || tool.Kind == Finish):
 		return notRun("%s was not run, because an edit failed.", call.Name)
 	case len(b.failed) > 0 && tool.Kind == Finish:
 		return notRun("%s was not run, because a command failed.", call.Name)
@@ -61,8 +62,10 @@ func (b *batch) run(ctx context.Context, call model.Call) agent.Result {
 	b.leftOver = b.leftOver || result.Detail == leftOver{}
 	key := call.Name + string(call.Args)
 	switch {
+	case result.Detail == idleEdit{}:
+		b.idled = true
 	case tool.Kind == Edit && result.IsError:
-		b.editFailed = b.editFailed || !b.edited || result.Detail != idleEdit{}
+		b.editFailed = true
 	case tool.Kind == Edit:
 		b.edited = true
 	case tool.Kind == Command && result.IsError:

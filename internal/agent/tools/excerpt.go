@@ -31,7 +31,7 @@ func (s *Set) excerpt(v *view, path, name string, first, last, budget int) (resu
 	}
 	s.Secrets.LearnFile(path, strings.Join(v.lines, ""))
 	end := lastThatFits(v.lines, first, last, budget)
-	if lastThatFits(v.lines, first, last, distill.WithSlack(budget)) == last {
+	if lastThatFits(v.lines, first, last, budget+s.slack()) == last {
 		end = last
 	}
 	lines := strings.Join(v.lines[first-1:end], "")

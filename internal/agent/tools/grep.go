@@ -30,7 +30,7 @@ type grepArgs struct {
 }
 
 const (
-	maxMatchesShown = 50
+	maxMatchesShown = 150
 	maxMatchBytes   = 200
 )
 

@@ -19,7 +19,8 @@ const maxRerun = 10 * time.Second
 // shareOut cuts the output of joined lookups part by part, so that a long one does not
 // crowd out the others. Output does not show where a part ends. So the command,
 // which changes nothing, runs once more with a mark before each.
-func (s *Set) shareOut(ctx context.Context, command string, first shell.Result) (_ distill.Result, ok bool) {
+func (s *Set) shareOut(ctx context.Context, first shell.Result, options distill.Options) (_ distill.Result, ok bool) {
+	command := options.Command
 	mark := "part-" + strings.ToLower(rand.Text()[:8]) + "-"
 	marked, commands := script.MarkParts(command, mark)
 	isLoop := len(commands) == 1 && !strings.HasPrefix(strings.TrimSpace(marked), "echo "+mark)
@@ -45,5 +46,5 @@ func (s *Set) shareOut(ctx context.Context, command string, first shell.Result) 
 		}
 		parts = append(parts, distill.Part{Command: commands[i], Output: text})
 	}
-	return distill.Parts(parts, distill.Options{Root: s.Workspace.Root(), Budget: s.limit(wholeFileCap)})
+	return distill.Parts(parts, s.limit(wholeFileCap)+s.slack(), options)
 }

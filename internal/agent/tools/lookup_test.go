@@ -66,6 +66,32 @@ func TestALongFileCostsAnOutline(t *testing.T) {
 	b.ok(`smart_reader {"path":"long.py"}`, "transform(value, 0)", "more lines")
 }
 
+func TestALookupIsCutOnlyToSaveMoreThanACall(t *testing.T) {
+	files := map[string]string{"a.py": functions(100), "b.py": functions(90), "c.py": functions(200), "long.py": functions(1000)}
+	files["guide.txt"] = strings.Repeat("One line of a guide that has no definitions.\n", 400) + "The end.\n"
+	b := newBench(t, files)
+	for call, last := range map[string]string{
+		`bash {"command":"cat {a,b}.py"}`:                                "step_89(value):\n    return transform(value, 89)",
+		`bash {"command":"cat a.py; grep -n step c.py"}`:                 "598:def step_199",
+		`smart_reader {"path":"c.py"}`:                                   "transform(value, 199)",
+		`smart_reader {"path":"guide.txt"}`:                              "The end.",
+		`grep {"pattern":"transform","path":"b.py"}`:                     "transform(value, 89)",
+		`grep {"pattern":"step_.0\\(","path":"c.py","context_lines":30}`: "9 matching\n",
+	} {
+		if text := b.ok(call, last); strings.Contains(text, "[...") {
+			t.Errorf("%s was cut:\n%s", call, text)
+		}
+	}
+	if text := b.ok(`bash {"command":"cat long.py; cat a.py"}`, "transform(value, 99)"); len(text) > 11_000 {
+		t.Errorf("a long part was given %d bytes", len(text))
+	}
+	// These cannot be run again part by part, since awk may write.
+	b.ok(`bash {"command":"awk 1 long.py; echo; awk /end/ guide.txt"}`, "step_0(", "The end.")
+
+	b.Window = 8000
+	b.ok(`bash {"command":"cat {b,a}.py"}`, "[...")
+}
+
 func TestTextIsNotSentTwice(t *testing.T) {
 	b := newBench(t, map[string]string{"a.py": functions(30)})
 	const read = `smart_reader {"path":"a.py"}`
@@ -140,13 +166,13 @@ func TestGrepSaysHowMuchContextFits(t *testing.T) {
 }
 
 func TestTooManyMatchesGiveCounts(t *testing.T) {
-	b := newBench(t, map[string]string{"a.py": functions(70), "b.py": "def transform(value, n):\n    pass\n"})
-	equal(t, b.ok(`grep {"pattern":"transform"}`), `grep transform: 71 matching in 2 files, too many to show; narrow the pattern or path.
-a.py 70
+	b := newBench(t, map[string]string{"a.py": functions(170), "b.py": "def transform(value, n):\n    pass\n"})
+	equal(t, b.ok(`grep {"pattern":"transform"}`), `grep transform: 171 matching in 2 files, too many to show; narrow the pattern or path.
+a.py 170
 b.py 1
 b.py::transform
 1:def transform(value, n):`)
-	b.ok(`grep {"pattern":"transform","path":"a.py"}`, "70 matching; the first", "a.py::step_0")
+	b.ok(`grep {"pattern":"transform","path":"a.py"}`, "170 matching; the first", "a.py::step_0")
 }
 
 func TestGlob(t *testing.T) {

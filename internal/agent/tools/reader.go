@@ -168,7 +168,7 @@ func (s *Set) wholeOrOutline(v *view, p place) agent.Result {
 	p.End = min(p.End, len(v.lines))
 	p.Start = min(p.Start, p.End+1)
 	size := len(strings.Join(v.lines[p.Start-1:p.End], ""))
-	if size <= s.limit(wholeFileCap)*model.BytesPerToken || p.Name != "" && !p.Kind.Container() {
+	if size <= (s.limit(wholeFileCap)+s.slack())*model.BytesPerToken || p.Name != "" && !p.Kind.Container() {
 		return s.excerpt(v, p.Path, p.Name, p.Start, p.End, s.limit(rangeCap))
 	}
 	outline := ""

@@ -193,7 +193,7 @@ func (s *Set) Shown(path string, first, last int) {
 	}
 }
 
-// The caps on a result, in tokens.
+// The caps on a result, in tokens. What the model asks for by name may pass them by the slack.
 const (
 	resultCap    = 1500
 	wholeFileCap = 2500 // a longer file or class gives its outline
@@ -207,6 +207,16 @@ func (s *Set) limit(tokens int) int {
 		return tokens
 	}
 	return tokens * s.Window / roomyWindow
+}
+
+// slack is what a cut must save to be made at all. A model mostly fetches what was cut from a
+// lookup, and a further call costs about as much as 2,500 tokens.
+func (s *Set) slack() int {
+	const callCost, windowShare = 2500, 16
+	if s.Window <= 0 {
+		return callCost
+	}
+	return min(callCost, s.Window/windowShare)
 }
 
 func success(format string, args ...any) (agent.Result, error) {

@@ -146,6 +146,7 @@ func TestWhatAFailureHoldsBack(t *testing.T) {
 		"a failed edit":              {[]string{badEdit, edit, read, check, submit}, "-++00"},
 		"an idle edit alone":         {[]string{idle, submit}, "-0"},
 		"an idle edit after another": {[]string{edit, idle, check, submit}, "+-++"},
+		"an idle edit before one":    {[]string{idle, edit, check, submit}, "-+++"},
 		"an invalid edit":            {[]string{`smart_editor {"path":"a"}`, check, submit}, "000"},
 		"a failed command":           {[]string{check, edit, `bash {"command":"true"}`, submit}, "-++0"},
 		"a check that passes later":  {[]string{check, edit, check, submit}, "-+++"},

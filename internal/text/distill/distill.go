@@ -32,12 +32,11 @@ type Options struct {
 	Command string // the shell command that printed it
 	Root    string // the workspace, to tell the project's stack frames from others
 	Budget  int    // tokens; 0 means DefaultBudget
+	// Slack is how far text that was asked for may pass the budget and stay whole. It is at least a quarter of that.
+	Slack int
 	// Succeeded says that the command did, so that a run of tests is little more than its summary.
 	Succeeded bool
 }
-
-// WithSlack returns the size up to which text that was asked for stays whole: to fetch its last lines would cost a call.
-func WithSlack(budget int) int { return budget + budget/4 }
 
 // Result is output that fits its budget.
 type Result struct {
@@ -52,14 +51,14 @@ func Output(r io.Reader, opts Options) (Result, error) {
 	budget := max(cmp.Or(max(opts.Budget, 0), DefaultBudget), minBudget)
 	whole := budget
 	if purpose != toRun {
-		whole = WithSlack(budget)
+		whole += max(opts.Slack, budget/4)
 	}
 	src, err := open(r, whole)
 	if err != nil {
 		return Result{}, err
 	}
 	src.budget = budget
-	if purpose == toRead || purpose == toReadEnd {
+	if purpose != toRun && purpose != toReadAndRun {
 		return src.read(purpose, mayBeLog, opts.Root)
 	}
 	c := newCollector(opts.Root, purpose == toReadAndRun)
@@ -76,8 +75,10 @@ func Output(r io.Reader, opts Options) (Result, error) {
 		return src.unchanged(), nil
 	}
 	// Other output that fits is cut only to be rid of many passes.
-	if src.fits && (Tokens(src.whole) <= budget/3 || 2*c.noise < lines || !c.summarized || c.verbatim) {
+	if src.fits && (Tokens(src.whole) <= budget/3 || 2*c.noise < lines || !c.summarized) {
 		return src.unchanged(), nil
+	} else if src.fits {
+		budget = whole
 	}
 	c.verbatim = c.verbatim && (!mayBeLog || !c.isLog())
 	files := src.diff.after(0, budget)
@@ -91,12 +92,15 @@ func (c *collector) isGreen() bool {
 	return c.summarized && !c.verbatim && c.failures+c.mentions+c.logged == 0
 }
 
-// read keeps one end of the text that was asked for. A log that does not fit is
+// read keeps the start or the end of the text that was asked for. A log that does not fit is
 // distilled instead, since its failures may be anywhere.
 func (s *source) read(purpose purpose, mayBeLog bool, root string) (Result, error) {
 	headBudget := s.budget
-	if purpose == toReadEnd {
+	switch purpose {
+	case toReadEnd:
 		headBudget = 0
+	case toReadSeveral:
+		headBudget /= 2
 	}
 	if !mayBeLog || s.fits {
 		return s.cut(headBudget, func(line) {})

@@ -38,7 +38,7 @@ func distilled(t *testing.T, output string, opts Options) Result {
 		opts.Budget = DefaultBudget
 	}
 	if res.Omitted == 0 {
-		opts.Budget = WithSlack(opts.Budget)
+		opts.Budget += max(opts.Slack, opts.Budget/4)
 	}
 	if n := realTokens(t, res.Text); n > opts.Budget+opts.Budget/20 {
 		t.Errorf("result has %d tokens, budget is %d", n, opts.Budget)

@@ -13,10 +13,11 @@ import (
 type purpose int
 
 const (
-	toRun        purpose = iota
-	toRead               // its output is the text that was asked for
-	toReadEnd            // the same, and the end is what was asked for
-	toReadAndRun         // some of each
+	toRun         purpose = iota
+	toRead                // its output is the text that was asked for
+	toReadEnd             // the same, and the end is what was asked for
+	toReadSeveral         // the same, from several commands, so that both ends were
+	toReadAndRun          // some of each
 )
 
 // purposeOf looks at the command that feeds each pipeline: "pytest | grep" runs
@@ -27,7 +28,8 @@ func purposeOf(command string) (_ purpose, mayBeLog bool) {
 	if err != nil {
 		return toRun, false
 	}
-	var reads, runs, tails bool
+	var runs, tails bool
+	reads := 0
 	mayBeLog = true
 	piped := map[syntax.Node]bool{}
 	syntax.Walk(file, func(node syntax.Node) bool {
@@ -43,18 +45,23 @@ func purposeOf(command string) (_ purpose, mayBeLog bool) {
 			}
 			tails = words[0] == "tail"
 			if !piped[n] {
-				reads, runs = reads || isReader(words), runs || !isReader(words)
+				if isReader(words) {
+					reads++
+				}
+				runs = runs || !isReader(words)
 				mayBeLog = mayBeLog && (!isReader(words) || mayReadLog(words))
 			}
 		}
 		return true
 	})
 	switch {
-	case reads && runs:
+	case reads > 0 && runs:
 		return toReadAndRun, mayBeLog
-	case reads && tails:
+	case reads > 1:
+		return toReadSeveral, mayBeLog
+	case reads == 1 && tails:
 		return toReadEnd, mayBeLog
-	case reads:
+	case reads == 1:
 		return toRead, mayBeLog
 	}
 	return toRun, false
