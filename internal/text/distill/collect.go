@@ -88,6 +88,9 @@ func (c *collector) add(l line) {
 		return
 	}
 	k, capture := classify(text)
+	if mark := strings.TrimSpace(text); mark == "---" && c.previous.kind == pass || mark == "..." && c.previous.kind == noise {
+		k = noise // they enclose what TAP says about a test
+	}
 	e := &entry{line: l, position: c.positions, kind: c.traceback.adjust(c.pytest.adjust(c.list.adjust(k, text), text), text)}
 	if k == summary {
 		c.lastSummary = e

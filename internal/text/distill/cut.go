@@ -23,7 +23,7 @@ func (s *source) cut(headBudget int, visit func(line)) (Result, error) {
 		return Result{}, err
 	}
 	width := widthFor(total, s.budget)
-	left := s.budget - markerTokens - Tokens(s.diff.after(0, s.budget))
+	left := s.budget - markerTokens - s.diff.cost(s.budget)
 	take := func(l line, reserve int) bool {
 		cost := Tokens(l.clip(width) + "\n")
 		if cost > left-reserve {

@@ -57,7 +57,7 @@ func Output(r io.Reader, opts Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	src.budget = budget
+	src.budget, src.diff.slack = budget, opts.Slack
 	if purpose != toRun && purpose != toReadAndRun {
 		return src.read(purpose, mayBeLog, opts.Root)
 	}
@@ -81,9 +81,8 @@ func Output(r io.Reader, opts Options) (Result, error) {
 		budget = whole
 	}
 	c.verbatim = c.verbatim && (!mayBeLog || !c.isLog())
-	files := src.diff.after(0, budget)
-	result := c.choose(lines, budget-Tokens(files))
-	result.Text += files
+	result := c.choose(lines, budget-src.diff.cost(budget))
+	result.Text += src.diff.after(0, budget)
 	return result, nil
 }
 

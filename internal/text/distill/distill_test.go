@@ -304,6 +304,27 @@ func TestALongDiffNamesEveryFile(t *testing.T) {
 	}
 }
 
+func TestADiffsFilesAreNamedHoweverItSpellsThem(t *testing.T) {
+	hunk := "@@ -1 +1,600 @@\n-old\n" + varied("+%s\n", 600)
+	output := "--- a\t2020-01-01\n+++ a\t2020-01-01\n" + hunk + "--- old/plain one\n+++ new/plain one\t2020-01-01\n" + hunk +
+		"diff --git \"a/\\303\\251\" \"b/\\303\\251\"\n--- \"a/\\303\\251\"\n+++ \"b/\\303\\251\"\n" + hunk +
+		"diff --git a/x y b/x y\n--- a/x y\n+++ /dev/null\n@@ -1 +0,0 @@\n-old\n" +
+		numbered("diff --git a/old%[1]d b/src/part%[1]d.go\nrename from old%[1]d\n", 1, 200)
+	result, _ := Output(strings.NewReader(output), Options{Command: "cat all.patch", Slack: 2500})
+	wantAll(t, result.Text, " new/plain one +600 -1, é +600 -1, x y +0 -1, src/part1.go ", "src/part200.go")
+}
+
+func TestPassesGoFromTAPAndFromBesideALookup(t *testing.T) {
+	output := numbered("# Subtest: case %[1]d\nok %[1]d - case %[1]d\n  ---\n  duration_ms: 0.%[1]d\n  type: 'test'\n  ...\n", 1, 30) +
+		"1..30\n# tests 30\n# pass 30\n# fail 0\n# duration_ms 9.1\n"
+	for command, first := range map[string]string{"node --test": "", "cat notes; node --test": "a note\n"} {
+		text := distilled(t, first+output, Options{Command: command, Succeeded: true}).Text
+		if wantAll(t, text, first, "# pass 30"); len(text) > 150 {
+			t.Errorf("%s gave:\n%s", command, text)
+		}
+	}
+}
+
 func TestAGreenRunIsItsSummaryAndWhatItPrinted(t *testing.T) {
 	const summary = "=== 12 passed in 0.1s ===\n"
 	output := "rootdir: /shop\n" + numbered("t.py::test_%d PASSED\n", 1, 12) + "the total is seven\n" + summary

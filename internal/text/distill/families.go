@@ -39,6 +39,8 @@ func nodeRules() []rule {
 		{frame, "❯ ", `^\s*❯ (?:\S+ )?(\S+):\d+:\d+$`},
 		{pass, "ok ", `^\s*ok \d+ `},
 		{pass, "# Subtest: ", `^\s*# Subtest: `},
+		{noise, "duration_ms", `^(?:#| +) ?duration_ms:? [\d.]+$`},
+		{noise, "type: '", `^ +type: '(?:test|suite)'$`},
 		{heading, "not ok ", `^\s*not ok \d+ (?:- )?(.*)`},
 		{cause, "  error: ", `^\s+error: ['|]`},
 		{summary, "# ", `^# (?:tests|pass|fail) \d+$`},
