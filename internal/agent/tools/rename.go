@@ -87,10 +87,16 @@ func (s *Set) askServer(ctx context.Context, files []*rename.File, found place, 
 		return
 	}
 	for _, file := range files {
+		isMeant := func(p rename.Place) bool { return spots[lsp.SpotAt(file.Path, file.Text, p.Offset)] }
+		// Go has a type for everything, so the server misses nothing in a file that it builds.
+		isComplete := path.Ext(file.Path) == ".go" && slices.ContainsFunc(file.Places, isMeant)
 		for i, p := range file.Places {
-			if spots[lsp.SpotAt(file.Path, file.Text, p.Offset)] {
+			switch {
+			case isMeant(p):
 				file.Places[i].Finding = rename.Sure
-			} else if p.Finding == rename.Sure {
+			case isComplete && p.Usage != syntax.Prose:
+				file.Places[i].Finding = rename.Other
+			case p.Finding == rename.Sure && p.Usage != syntax.Prose:
 				file.Places[i].Finding = rename.Unsure
 			}
 		}

@@ -11,17 +11,17 @@ import (
 	"twa/internal/config"
 )
 
-// In these files NAME is to be renamed, and "show" is to stay.
+// In these files NAME is to be renamed, "show" is to stay, and KEYED is a shorthand whose key stays.
 func renaming(t *testing.T, marked map[string]string) (b bench, check func()) {
 	files := map[string]string{}
 	for name, text := range marked {
-		files[name] = strings.ReplaceAll(text, "NAME", "show")
+		files[name] = strings.NewReplacer("NAME", "show", "KEYED", "show").Replace(text)
 	}
 	b = newBench(t, files)
 	return b, func() {
 		t.Helper()
 		for name, text := range marked {
-			b.holds(name, strings.ReplaceAll(text, "NAME", "render"))
+			b.holds(name, strings.NewReplacer("NAME", "render", "KEYED", "show: render").Replace(text))
 		}
 	}
 }
@@ -42,6 +42,7 @@ func TestRenamingByTheIndex(t *testing.T) {
 			"a.py":            "\uFEFFfrom pkg import NAME\r\n\r\ndef f(show):\r\n    return show\r\n\r\nprint(f'{NAME(1)}')  # show it\r\n",
 			"b.py":            "import pkg.fmt as out\nfrom pkg import fmt\nout.NAME(fmt.NAME(plt.show()))\ndef g(fmt):\n    fmt.show()\n",
 			"c.py":            "from other import show\nshow()\npatch('pkg.fmt.show')\n",
+			"lib/other.py":    "",
 			"d.py":            "from pkg.fmt import NAME as old\nclass W:\n    def show(self):\n        self.show()\n",
 			"wrap.py":         "from pkg.fmt import NAME as inner\ndef show():\n    inner()\n",
 			"e.py":            "from wrap import show\n",
@@ -61,7 +62,7 @@ func TestRenamingByTheIndex(t *testing.T) {
 			"a.go": "package a\n\nfunc (t *T) NAME() {}\n\nfunc (t T) f(u U) { t.NAME(); u.show() }\n",
 		}, []string{"a.go:5"}},
 		"JavaScript": {"lib/fmt.js::show", map[string]string{
-			"lib/fmt.js":   "function NAME() {}\nconst table = { show };\nmodule.exports = { NAME };\n",
+			"lib/fmt.js":   "function NAME() {}\nconst table = { show };\nmodule.exports = { a: {}, NAME };\n",
 			"lib/index.ts": "export { NAME } from './fmt.js';\n",
 			"a.ts":         "import { NAME } from './lib';\nimport * as fmt from './lib/fmt';\nNAME(fmt.NAME, { show: 1 }, el.show());\n",
 			"b.js":         "const { NAME } = require('./lib/fmt');\nNAME();\nfunction f(show) {\n  show();\n}\n",
@@ -88,6 +89,69 @@ func TestRenamingByTheIndex(t *testing.T) {
 	}
 }
 
+func TestRenamesThatLeaveNothingUnsure(t *testing.T) {
+	for path, files := range map[string]map[string]string{
+		"pkg/fmt.py::show": {
+			"pkg/fmt.py": "import json\nclass NAME:\n    def f(self) -> list['NAME']:\n        match json.show(self):\n" +
+				"            case NAME():\n                return NAME()\n",
+			"pkg/__init__.py": "from .fmt import *\n",
+			"a.py":            "from pkg import *\nNAME()\n",
+			"b.py":            "from pkg import NAME\n",
+			"c.py":            "from pylab import show\nshow()\n",
+		},
+		"a.py::show": {"a.py": "NAME = 1\ndef f():\n    global NAME\n    NAME += 1\n"},
+		"out/a.go::show": {
+			"go.mod":   "module shop\n",
+			"out/a.go": "package out\n\n// NAME shows.\nfunc NAME(t T) { t.show++ }\n\ntype T struct{ show int }\n",
+			"ui/a.go":  "package ui\n\nfunc show() {}\n",
+			"main.go":  "package main\n\nimport \"shop/out\"\nimport \"shop/ui\"\n\nfunc main() { out.NAME(); ui.show() }\n",
+		},
+		"lib/fmt.ts::show": {
+			"lib/fmt.ts":   "export function NAME() {}\nexport default { KEYED }\n",
+			"lib/index.ts": "export * from './fmt'\n",
+			"a.ts":         "import { NAME } from './lib'\nNAME()\n",
+		},
+		"src/out.rs::show": {
+			"Cargo.toml": "[package]\nname = \"my-shop\"\n",
+			"src/out.rs": "pub fn NAME() {}\n",
+			"src/lib.rs": "pub mod out;\npub use out::*;\n",
+			"tests/a.rs": "use my_shop::NAME;\nfn f() { NAME(); my_shop::out::NAME(); }\n",
+			"tests/b.rs": "use my_shop::out::*;\nfn f() { NAME(); }\n",
+		},
+		"p/A.java::A.show": {
+			"p/A.java": "package p;\nclass A {\n  static void NAME() {}\n}\n",
+			"q/B.java": "package q;\nimport static p.A.NAME;\nclass B {\n  void f() { NAME(); }\n}\n",
+		},
+		"p/B.java::show": {"p/B.java": "package p;\nclass NAME {}\n", "q/C.java": "package q;\nimport p.*;\nclass C extends NAME {}\n"},
+		"a.php::show":    {"a.php": "<?php\nfunction NAME($show) {}\n", "b.php": "<?php\nNAME($show);\n"},
+	} {
+		t.Run(path, func(t *testing.T) {
+			b, check := renaming(t, files)
+			if text := b.ok(renameCall(path)); strings.Contains(text, "Unsure") {
+				t.Error(text)
+			}
+			check()
+		})
+	}
+}
+
+func TestAUseThatMayMeanSomethingElseIsListed(t *testing.T) {
+	const definition = "def NAME():\n    pass\n"
+	for _, files := range []map[string]string{
+		{"a.py": definition, "b.py": "from a import *\nfrom pylab import *\nshow()\n"},
+		{"a.py": definition, "b.py": "from a import *\nfrom c import *\nshow()\n", "c.py": "def show():\n    pass\n"},
+		{"a.py": "__all__ = []\n" + definition, "b.py": "from a import *\n\nshow()\n"},
+		{"a.py": definition, "b.py": "from a import NAME\n\nx: Literal['show']\n"},
+		{"a.py": definition, "__init__.py": "", "b.py": "\n\nfrom shop.a import show\n"},
+		{"a.c": "int NAME(void) { return 1; }\n", "b.c": "\n\n#define TWICE (show() * 2)\n"},
+	} {
+		b, check := renaming(t, files)
+		extension := map[bool]string{true: ".c", false: ".py"}[files["a.c"] != ""]
+		b.ok(renameCall("a"+extension+"::show"), "Unsure", "b"+extension+":3")
+		check()
+	}
+}
+
 func TestRenamingByALanguageServer(t *testing.T) {
 	testenv.Program(t, "gopls")
 	b, check := renaming(t, map[string]string{
@@ -100,7 +164,7 @@ func TestRenamingByALanguageServer(t *testing.T) {
 		Servers: []config.LanguageServer{{Name: "gopls", Command: []string{"gopls"}, Extensions: []string{".go"}}},
 	})
 	defer b.Code.Close()
-	b.ok(renameCall("a.go::A.show"))
+	equal(t, b.ok(renameCall("a.go::A.show")), "Renamed in a.go (1), b.go (1).")
 	check()
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"twa/internal/base/lists"
 	"twa/internal/code/index"
 	"twa/internal/code/syntax"
 )
@@ -20,6 +21,8 @@ type search struct {
 	files []*File
 	// modules are those from which the name can be imported.
 	modules map[string]bool
+	// ownModules remembers the answers of hasModule.
+	ownModules map[string]bool
 }
 
 func inName(r rune) bool { return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r) }
@@ -30,7 +33,9 @@ func IsName(text string) bool {
 }
 
 func (s *search) judge(f *File) {
-	atHome, imports := s.isAtHomeIn(f), false
+	takesAll := s.takesAll(f)
+	// "export *" offers the name to others, and does not bind it.
+	atHome, imports := s.isAtHomeIn(f), takesAll && f.family() != "javascript"
 	var hidden []syntax.Range // where the bare name may mean something else
 	for i, p := range f.Places {
 		f.Places[i].Finding = Unsure
@@ -51,12 +56,13 @@ func (s *search) judge(f *File) {
 			}
 		}
 	}
-	if imports && !slices.Contains(hidden, everywhere()) {
+	if (imports || takesAll) && !slices.Contains(hidden, everywhere()) {
 		s.modules[moduleOf(f.Path)] = true
 	}
 	for i, p := range f.Places {
 		if p.Finding == Unsure && f.family() == s.home.family() && f.importAt(p.Line) == nil {
 			f.Places[i].Finding = s.judgeUse(f, p, (atHome || imports) && !within(hidden, p.Line))
+			f.Places[i].keepsKey = p.Usage == syntax.Shorthand && f.Places[i].Finding == Sure && !f.isExported(p)
 		}
 	}
 }
@@ -68,6 +74,8 @@ func (s *search) judgeProse(f *File, p Place) Finding {
 	switch {
 	case p.Usage != syntax.Prose, f.parsed.Language == "":
 		return Mentioned
+	case f == s.home && f.family() == "go" && p.Line == s.Doc.Start && strings.HasSuffix(f.Text[:p.Offset], "\n// "):
+		return Sure // Go's comments start with the name
 	case p.Offset > 0 && end < len(f.Text) && strings.Contains(quotes+".:", f.Text[p.Offset-1:p.Offset]) &&
 		strings.Contains(quotes, f.Text[end:end+1]):
 		return Unsure
@@ -85,9 +93,10 @@ func (s *search) judgeUse(f *File, p Place, inSight bool) Finding {
 	case p.Usage == syntax.Prose:
 		sure = inSight && s.Owner() == "" && holder.Name == "__all__"
 	case p.Usage == syntax.Shorthand:
-		before := f.Text[:p.Offset]
-		before = strings.TrimRight(before[:max(strings.LastIndexAny(before, "{}"), 0)], " =")
-		sure = inSight && s.Owner() == "" && strings.HasSuffix(before, "module.exports")
+		mayExport := lists.AnyIn(f.Text, []string{"exports", "export ="}) // then importers may know it by the key
+		sure = inSight && s.Owner() == "" && f.family() == "javascript" && (!mayExport || f.isExported(p))
+	case p.Usage == syntax.Bound:
+		sure = inSight && s.Owner() == "" && f.isGlobalIn(holder, s.name)
 	case p.Usage != syntax.Read:
 	case s.Owner() != "":
 		sure = s.isMemberUse(f, p, holder, inSight)
@@ -102,6 +111,23 @@ func (s *search) judgeUse(f *File, p Place, inSight bool) Finding {
 		return Sure
 	}
 	return Unsure
+}
+
+// isExported reports whether a shorthand is in the object that CommonJS importers take names from.
+func (f *File) isExported(p Place) bool {
+	before := f.Text[:p.Offset]
+	for depth := 0; depth >= 0; {
+		brace := strings.LastIndexAny(before, "{}")
+		if brace < 0 {
+			return false
+		} else if before[brace] == '}' {
+			depth++
+		} else {
+			depth--
+		}
+		before = before[:brace]
+	}
+	return strings.HasSuffix(strings.TrimRight(before, " ="), "module.exports")
 }
 
 func isSelf(qualifier string) bool {
@@ -119,6 +145,9 @@ func (s *search) isMemberUse(f *File, p Place, holder syntax.Definition, inSight
 			return s.offers(f, strings.TrimSuffix(f.parsed.Imports[i].Module, "::"+owner))
 		}
 		return s.isAtHomeIn(f)
+	}
+	if p.Qualifier == "" && slices.ContainsFunc(f.parsed.Imports, func(imp syntax.Import) bool { return s.isStaticImport(f, imp) }) {
+		return inSight
 	}
 	if holder.Owner() != s.Owner() || !s.isAtHomeIn(f) || f != s.home && f.family() == "java" {
 		return false
@@ -157,6 +186,10 @@ func (s *search) isAtHomeIn(f *File) bool {
 		return path.Dir(f.Path) == path.Dir(s.Path) && packageOf(f.Text) == packageOf(s.home.Text)
 	case f.family() == "java":
 		return packageOf(f.Text) == packageOf(s.home.Text)
+	case f.family() == "php":
+		return !strings.Contains(f.Text+s.home.Text, "namespace ") && !slices.ContainsFunc(s.files, s.hasNamesake)
+	case f.family() == "ruby":
+		return s.Owner() == "" && s.Kind.Container() && !slices.ContainsFunc(s.files, s.hasNamesake)
 	case f.family() == "c":
 		isStatic := strings.HasPrefix(s.home.Text[min(s.StartByte, len(s.home.Text)):], "static ")
 		return (!isStatic || strings.HasPrefix(path.Ext(s.Path), ".h")) && !slices.ContainsFunc(s.files, s.definesAgain)
@@ -170,18 +203,22 @@ func (s *search) definesAgain(f *File) bool {
 	})
 }
 
+func (s *search) hasNamesake(f *File) bool {
+	return f != s.home && slices.ContainsFunc(f.parsed.Definitions, func(d syntax.Definition) bool { return d.Base() == s.name })
+}
+
 func packageOf(text string) string {
 	_, rest, _ := strings.Cut("\n"+text, "\npackage ")
 	line, _, _ := strings.Cut(rest, "\n")
 	name, _, _ := strings.Cut(strings.TrimSpace(line), " ")
-	return name
+	return strings.TrimSuffix(name, ";")
 }
 
 // isImported reports whether a place is the name in an import of the definition.
 func (s *search) isImported(f *File, p Place) bool {
 	imp := f.importAt(p.Line)
 	if imp == nil || s.Owner() != "" {
-		return false
+		return imp != nil && s.isStaticImport(f, *imp)
 	}
 	switch f.family() {
 	case "python":
@@ -203,6 +240,10 @@ func (s *search) isImported(f *File, p Place) bool {
 		return p.Usage == syntax.Read && !strings.HasPrefix(f.Text[p.Offset+len(s.name):], "::") && s.offers(f, module)
 	}
 	return false
+}
+
+func (s *search) isStaticImport(f *File, imp syntax.Import) bool {
+	return f.family() == "java" && imp.Module == packageOf(s.home.Text)+"."+s.Name
 }
 
 // isReexported recognises "export {name} from", which binds nothing but offers the name.

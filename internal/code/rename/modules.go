@@ -21,7 +21,7 @@ func moduleOf(file string) string {
 
 // moduleBound returns the module that a qualifier means, whose first step an import binds.
 func (f *File) moduleBound(imp syntax.Import, steps []string) string {
-	statement := strings.TrimSpace(strings.SplitN(f.Text, "\n", imp.Start+1)[imp.Start-1])
+	statement := f.line(imp.Start)
 	switch f.family() {
 	case "python":
 		switch {
@@ -67,6 +67,9 @@ func (s *search) offers(f *File, module string) bool {
 	case "java":
 		return strings.HasSuffix("/"+moduleOf(s.Path), "/"+strings.ReplaceAll(module, ".", "/"))
 	case "rust":
+		if crate, rest, _ := strings.Cut(module, "::"); crate == s.crateName() {
+			return s.modules[rustModule(s.Path, "crate::"+rest)]
+		}
 		return s.modules[rustModule(f.Path, module)]
 	}
 	return false
@@ -101,6 +104,18 @@ func (s *search) goImportPath() string {
 			return ""
 		}
 	}
+}
+
+// crateName is the name by which tests, examples and other crates import the definition's crate, or "".
+func (s *search) crateName() string {
+	text, _ := s.code.Text(path.Join(rustModule(s.Path, "crate"), "..", "Cargo.toml")) // a loose file has none
+	_, rest, _ := strings.Cut(string(text), "[package]")
+	for line := range strings.Lines(rest) {
+		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "name" {
+			return strings.ReplaceAll(strings.Trim(value, "\"' \r\n"), "-", "_")
+		}
+	}
+	return ""
 }
 
 func rustModule(file, module string) string {

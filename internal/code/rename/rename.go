@@ -27,6 +27,8 @@ const (
 type Place struct {
 	syntax.Occurrence
 	Finding Finding
+
+	keepsKey bool // it is a shorthand such as {name}, whose key others rely on
 }
 
 // File is a file that has the name.
@@ -39,7 +41,8 @@ type File struct {
 
 // Find judges every occurrence of a definition's name. read returns the text that offsets are to count in.
 func Find(ctx context.Context, code *index.Snapshot, read func(path string) (string, error), of index.Symbol) ([]*File, error) {
-	s := &search{Symbol: of, code: code, name: of.Base(), modules: map[string]bool{moduleOf(of.Path): true}}
+	s := &search{Symbol: of, code: code, name: of.Base(), ownModules: map[string]bool{}}
+	s.modules = map[string]bool{moduleOf(of.Path): true}
 	var files []*File
 	for _, listed := range code.Mentions(ctx, s.name) {
 		text, err := read(listed.Path)
@@ -60,11 +63,19 @@ func Find(ctx context.Context, code *index.Snapshot, read func(path string) (str
 		return nil, fmt.Errorf("%s is ignored, or outside the workspace", of.Path)
 	}
 	s.files = files
+	all := slices.Concat(files, s.relays())
 	// A module that imports the name offers it in turn, so the search goes on while it finds such modules.
 	for known := 0; known < len(s.modules); {
 		known = len(s.modules)
-		for _, file := range files {
+		for _, file := range all {
 			s.judge(file)
+		}
+	}
+	for _, file := range files {
+		for i, p := range file.Places {
+			if p.Finding == Unsure && s.isOther(file, p) {
+				file.Places[i].Finding = Other
+			}
 		}
 	}
 	return files, nil
@@ -76,7 +87,11 @@ func (f *File) Renamed(old, name string) string {
 	done := 0
 	for _, place := range f.Places {
 		if place.Finding == Sure {
-			text.WriteString(f.Text[done:place.Offset] + name)
+			text.WriteString(f.Text[done:place.Offset])
+			if place.keepsKey {
+				text.WriteString(old + ": ")
+			}
+			text.WriteString(name)
 			done = place.Offset + len(old)
 		}
 	}
@@ -140,7 +155,15 @@ func (f *File) scopeOf(at syntax.Occurrence) (scope syntax.Range, binds bool) {
 	if !held {
 		return everywhere(), true
 	}
-	return syntax.Range{Start: holder.Start, End: holder.End}, true
+	return syntax.Range{Start: holder.Start, End: holder.End}, !f.isGlobalIn(holder, f.wordAt(at.Offset))
+}
+
+// isGlobalIn reports whether a Python function declares that it assigns to its module's variable.
+func (f *File) isGlobalIn(holder syntax.Definition, word string) bool {
+	return f.family() == "python" && slices.ContainsFunc(f.Places, func(p Place) bool {
+		in, _ := f.parsed.Enclosing(p.Line)
+		return p.Usage == syntax.Read && in.Line == holder.Line && f.wordAt(p.Offset) == word && strings.HasPrefix(f.line(p.Line), "global ")
+	})
 }
 
 // definedAt returns the definition whose own name an occurrence is, or nil.

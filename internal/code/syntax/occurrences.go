@@ -65,9 +65,27 @@ func Occurrences(path, text, name string) (found []Occurrence) {
 		if node != nil && src.spanOf(node) == at && isName(node.Kind()) {
 			found[i].Qualifier = src.qualifierOf(node)
 			found[i].Usage = usageOf(node, found[i].Qualifier != "")
+		} else if node != nil && node.Kind() == "preproc_arg" {
+			found[i].Usage = Label // the body of a macro is code that is not parsed
+		} else if node != nil && src.spanOf(node) == at && src.isQuotedType(node) {
+			found[i].Usage = Read
 		}
 	}
 	return found
+}
+
+// isQuotedType recognises a forward reference of Python's, as in list["Node"].
+func (s *source) isQuotedType(node *sitter.Node) bool {
+	for slices.Contains([]string{"string_content", "string"}, node.Kind()) {
+		node = node.Parent()
+	}
+	if node.Kind() != "type" {
+		return false
+	}
+	if list := node.Parent(); list.Kind() == "type_parameter" {
+		return !lists.AnyIn(s.textOf(s.spanOf(list.Parent())), []string{"Literal[", "Annotated["})
+	}
+	return true
 }
 
 func inName(c byte) bool { return c >= 0x80 || inWord(rune(c)) }
@@ -126,6 +144,7 @@ func usageIn(parent, field string) Usage {
 		return Label
 	case field == "name" && lists.AnyIn(parent, []string{"import", "export", "invocation", "generic_type", "struct_expression", "jsx_"}),
 		field == "name" && strings.HasSuffix(parent, "annotation"), parent == "as_pattern" && field == "",
+		parent == "class_pattern",
 		field == "left" && lists.AnyIn(parent, []string{"binary", "operator", "instanceof"}),
 		slices.Contains([]string{"type", "value", "right", "default_value"}, field):
 		return Read
