@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"twa/internal/code/syntax"
@@ -42,10 +43,15 @@ func (e *editing) insertBesideQuote(text, added string, after bool) (string, err
 	old := edit.MatchEndings(text, workspace.FromDisplay(text, strings.Trim(e.old, "\r\n")))
 	if before, _, _ := strings.Cut(scope, old); strings.Count(scope, old) == 1 {
 		line := first - 1 + strings.Count(before, "\n")
+		quoted := lines[line]
 		if after {
 			line += strings.Count(old, "\n") + 1
 		}
-		return edit.InsertAfter(text, line, added)
+		// A model that leaves the indentation out of its quotation leaves it out of what it adds.
+		if indentOf(old) != "" || indentOf(strings.TrimLeft(added, "\r\n")) != "" || !syntax.Supported(e.target.path) {
+			return edit.InsertAfter(text, line, added)
+		}
+		return insertIndented(text, line, added, depthAt(lines, line, quoted, after))
 	}
 	// As a replacement, a loose quotation is forgiven or refused like any other.
 	defer func(old, repl string) { e.old, e.new = old, repl }(e.old, e.new)
@@ -56,6 +62,38 @@ func (e *editing) insertBesideQuote(text, added string, after bool) (string, err
 		e.new += e.old
 	}
 	return e.replace(text)
+}
+
+func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+
+// depthAt returns the indentation of code that goes in after so many lines. Where a block
+// ends with no bracket, as in Python, the code may belong to any level, and is left as it is.
+func depthAt(lines []string, line int, quoted string, after bool) string {
+	if !after {
+		return indentOf(quoted)
+	}
+	own, next := indentOf(lines[line-1]), ""
+	if i := slices.IndexFunc(lines[line:], func(l string) bool { return strings.TrimSpace(l) != "" }); i >= 0 {
+		next = lines[line+i]
+	}
+	switch {
+	case len(indentOf(next)) >= len(own):
+		return indentOf(next)
+	case strings.IndexAny(strings.TrimSpace(next), "})]") == 0:
+		return own
+	}
+	return ""
+}
+
+func insertIndented(text string, line int, added, depth string) (string, error) {
+	if depth == "" {
+		return edit.InsertAfter(text, line, added)
+	}
+	text, err := edit.InsertAfter(text, line, depth+"placeholder")
+	if err != nil {
+		return "", err
+	}
+	return edit.ReplaceLines(text, line+1, line+1, strings.TrimSuffix(added, "\n")+"\n")
 }
 
 // insertBesideDefinition indents added as the definition is, and sets it apart as that is from its neighbours.

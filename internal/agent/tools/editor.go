@@ -39,7 +39,10 @@ func (a editArgs) operation() (string, error) {
 	command := strings.ToLower(a.Command)
 	if a.All && command == "" {
 		command = "replace_all"
+	} else if command == "append" || command == "insert" && a.Line == 0 && a.Old == "" && parseTarget(a.Path).name != "" {
+		command = "after"
 	}
+	command = strings.TrimPrefix(command, "insert_")
 	switch command {
 	case "rename", "replace_all", "after", "before":
 		return command, a.check(command)

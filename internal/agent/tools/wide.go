@@ -126,11 +126,27 @@ func (s *Set) replaceAll(ctx context.Context, where, old, repl string) (agent.Re
 	if len(rewrites) > 0 {
 		result = s.rewriteAll(ctx, "Replaced", rewrites)
 	}
+	if deeper := s.deeperWith(ctx, where, old); len(deeper) > 0 {
+		result.Detail = leftOver{}
+		result.Text += fmt.Sprintf("\nOnly **/%s would reach these, which have it too: %s", where, someOf(deeper))
+	}
 	if len(passed) > 0 {
 		result.Detail = leftOver{}
 		result.Text += "\nPassed over as a notebook, too large, or matching within a secret: " + firstOf(passed, maxFilesNamed)
 	}
 	return result, nil
+}
+
+// deeperWith returns the files in subfolders that have a text, if the pattern is one like *.py, which many tools apply at any depth.
+func (s *Set) deeperWith(ctx context.Context, pattern, old string) []string {
+	if !strings.HasPrefix(pattern, "*.") || strings.Contains(pattern, "/") {
+		return nil
+	}
+	paths, _ := s.filesToReplaceIn(ctx, "*/**/"+pattern) // the same fault would have stopped the replacing
+	return slices.DeleteFunc(paths, func(name string) bool {
+		text, _ := s.Workspace.Read(name)
+		return !strings.Contains(text, old)
+	})
 }
 
 // filesToReplaceIn takes a file, a folder or a glob. It passes over links, which would reach a file twice.

@@ -16,7 +16,7 @@ func TestReplacingEverywhere(t *testing.T) {
 	b.holds("a.py", "h(1)\nh(2)\n")
 	b.ok(`smart_editor {"command":"undo"}`)
 	b.fails(`smart_editor {"command":"replace_all","path":".","old":"f(","new":"f(("}`, "d.go", "No file was changed")
-	b.fails(`smart_editor {"command":"replace_all","path":"*.txt","old":"f(","new":"h("}`, "0 files")
+	b.fails(`smart_editor {"command":"replace_all","path":"*.txt","old":"f(","new":"h("}`, "0 files", "**/*.txt", "src/c.txt")
 	b.fails(`smart_editor {"command":"replace_all","path":"a.py:1-1","old":"f(","new":"h("}`, "whole files")
 	b.fails(`smart_editor {"command":"replace_all","path":"keys","old":"0123","new":"x"}`, "within a secret")
 	for name, text := range files {
@@ -40,6 +40,28 @@ func TestInsertingBeside(t *testing.T) {
 		"    @property", "    def size(self):\n        return 1\n\n    @property",
 		"class Circle:\n    def name(self):\n", "class Dot:\n    pass\n\n\nclass Circle:\n    def name(self):\n        log()\n",
 	).Replace(shapes)+"# end\n")
+}
+
+func TestInsertedCodeIsIndentedAsItsPlaceDemands(t *testing.T) {
+	const python = "def f():\r\n    if a:\r\n        b()\r\n    return 1\r\n"
+	const golang = "package g\n\nfunc f() {\n\tb()\n}\n"
+	for _, test := range []struct{ path, text, args, want string }{
+		{"a.py", python, `"command":"before","old":"return 1","new":"if c:\n    d()"`, "b()\r\n    if c:\r\n        d()\r\n    return"},
+		{"a.py", python, `"command":"insert_after","old":"if a:","new":"c()"`, "a:\r\n        c()\r\n        b()"},
+		{"a.py", python, `"command":"after","old":"return 1","new":"\nf()"`, "return 1\r\n\r\nf()\r\n"},
+		{"a.go", golang, `"command":"after","old":"b()","new":"c()"`, "\tb()\n\tc()\n}"},
+		{"a.go", golang, `"command":"before","old":"\tb()","new":"again:"`, "\nagain:\n\tb()"},
+		{"a.go", golang, `"command":"append","new":"var x int"`, "}\nvar x int\n"},
+		{"a.go::f", golang, `"command":"insert","new":"func g() {}"`, "}\n\nfunc g() {}\n"},
+		{"a.md", "- a\n  b\n", `"command":"before","old":"b","new":"- c"`, "\n- c\n"},
+	} {
+		name, _, _ := strings.Cut(test.path, "::")
+		b := newBench(t, map[string]string{name: test.text})
+		b.ok(fmt.Sprintf(`smart_editor {"path":%q,%s}`, test.path, test.args))
+		if got, _ := b.Workspace.Read(name); !strings.Contains(got, test.want) {
+			t.Errorf("%s gave %q", test.args, got)
+		}
+	}
 }
 
 func TestEachOfJoinedLookupsKeepsItsShare(t *testing.T) {
