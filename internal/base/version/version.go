@@ -4,7 +4,7 @@ package version
 import "runtime/debug"
 
 // release is the only place that holds the number: scripts/release asks the binary.
-const release = "0.1.0"
+const release = "0.2.0"
 
 // String is the release, and the commit if the build recorded one. The builds of
 // scripts/release record none.
