@@ -85,13 +85,15 @@ func (s *Settings) applyAgent(document node, dir string) error {
 	}
 	maps.Copy(agent, s.sharedFields())
 	top := fields{"agent": s.lenient(agent), "savings": s.Savings.fields().strict}
-	return top.apply(document, func(stray node) error {
+	err := top.apply(document, func(stray node) error {
 		if agent[stray.key] != nil {
 			s.warnf("%v", stray.errorf(`ignored: it belongs under "agent:", indented`))
 			return nil
 		}
 		return s.warnIfMisspelt(top)(stray)
 	})
+	s.System.tools = s.Tools
+	return err
 }
 
 // sharedFields may be set in the agent YAML, config.yaml and .twa.yaml alike.

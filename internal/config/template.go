@@ -24,6 +24,8 @@ import (
 type Template struct {
 	Text string
 	Path string // empty if it is built in
+
+	tools []string // of its agent, so that it need not name one that the model lacks
 }
 
 // findTemplate looks in dir, the folder of the agent YAML, and then among the built-in prompts.
@@ -63,7 +65,7 @@ func (t Template) Render(modelID string) (prompt string, err error) {
 	loader := &confinedLoader{main: t}
 	template, err := loader.parse()
 	if err == nil {
-		prompt, err = template.ExecuteToString(exec.NewContext(templateVariables(modelID)))
+		prompt, err = template.ExecuteToString(exec.NewContext(t.variables(modelID)))
 	}
 	switch {
 	case loader.reads > maxIncludes:
@@ -90,8 +92,9 @@ func (t Template) lineOfFault(fault error) int {
 	})
 }
 
-func templateVariables(modelID string) map[string]any {
+func (t Template) variables(modelID string) map[string]any {
 	variables := map[string]any{
+		"tools":                    t.tools,
 		"model_name":               modelID,
 		"security_policy_filename": "security_policy.j2",
 		"llm_security_analyzer":    true,

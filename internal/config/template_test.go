@@ -46,6 +46,19 @@ func TestRender(t *testing.T) {
 	}
 }
 
+func TestTheChatsPromptAsksForSubmitOnlyIfTheAgentHasIt(t *testing.T) {
+	for tools, want := range map[string]string{
+		"[bash, submit]": "and submit together. Answer a question without submit.\nCode",
+		"[bash, glob]":   "and send edits together with their check.\nCode",
+	} {
+		agent := "agent: {tools: " + tools + ", system_template: system_prompt_user.j2}"
+		prompt, err := newMachine(t, map[string]string{userAgentName: agent}).load(Chat, Flags{}).System.Render("a/b")
+		if err != nil || !strings.Contains(prompt, want) {
+			t.Errorf("with %s the prompt lacks %q (%v):\n%s", tools, want, err, prompt)
+		}
+	}
+}
+
 func TestRenderFaults(t *testing.T) {
 	for text, want := range map[string]string{
 		"{% include '../outside.txt' %}": "outside the template's folder",
