@@ -2,10 +2,13 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/goccy/go-yaml/token"
+
+	"twa/internal/base/lazy"
 )
 
 // The parser's time and memory grow with the square of each of these.
@@ -35,7 +38,11 @@ type shape struct {
 	brackets int
 }
 
-// checkShape refuses, before parsing, what would keep the parser busy for minutes.
+// editorComment starts a comment in the JSON of editors. YAML takes it for text, so
+// an entry that is commented out would apply. A path, as in //src/..., does not match.
+var editorComment = lazy.Regexp(`^(//|/\*)([\s"*]|$)`)
+
+// checkShape refuses, before parsing, what would keep the parser busy for minutes, or would mislead it.
 func checkShape(path string, tokens token.Tokens) error {
 	var s shape
 	for _, t := range tokens {
@@ -52,6 +59,10 @@ func (s *shape) add(t *token.Token) (err error) {
 		s.brackets++
 	case token.SequenceEndType, token.MappingEndType:
 		s.brackets = max(s.brackets-1, 0)
+	case token.StringType:
+		if (s.brackets > 0 || t.Prev == nil) && editorComment().MatchString(t.Value) {
+			return errors.New("twa does not read comments that start with // or /*: remove this one")
+		}
 	case token.SequenceEntryType:
 		err = s.enter(t.Position.Column, true)
 	case token.MappingValueType:
