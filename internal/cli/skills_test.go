@@ -19,7 +19,7 @@ func TestSkillsAreListedAndReadOnDemand(t *testing.T) {
 	testenv.Write(t, own, "\uFEFF---\r\nname: pdf\r\ndescription: >-\r\n  Fill in\r\n  forms\r\n---\r\nbody-pdf\r\n")
 	dir := testenv.Repo(t, map[string]string{
 		".claude/skills/release/SKILL.md": "---\ndescription: Use when: cutting a release\n---\nbody-release",
-		".claude/skills/deploy/SKILL.md":  "---\ndescription: \"Ship it\"\ndisable-model-invocation: true\n---\nbody-deploy",
+		".claude/skills/deploy/SKILL.md":  "--- \ndescription: \"Ship it\"\ndisable-model-invocation: True \n--- \nbody-deploy",
 		".claude/skills/broken/SKILL.md":  "a\x00b\x00",
 		".claude/commands/lint.md":        "body-lint",
 	})
@@ -31,7 +31,7 @@ func TestSkillsAreListedAndReadOnDemand(t *testing.T) {
 
 	requests := server.Requests()
 	wantIn(t, requests[0].System, ".claude/skills/release/SKILL.md: Use when: cutting a release", own+": Fill in forms\n",
-		"not body-", "not Ship it", "not private")
+		"not body-", "not deploy", "not private")
 	wantIn(t, requests[1].Last(), "body-pdf")
 	wantIn(t, requests[2].Last(), "body-deploy\n\nThis skill's files are in "+dir+"/.claude/skills/deploy.\n\nto staging")
 }

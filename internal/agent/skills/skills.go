@@ -112,7 +112,7 @@ func (l *Library) add(name, path, confine string) {
 	l.Prompts = append(l.Prompts, Prompt{
 		Name: name, Description: cmp.Or(fields["description"], strings.TrimLeft(first, "# ")), Hint: fields["argument-hint"],
 		Path: resolved, Text: text, InRepository: confine != "",
-		body: body, isSkill: isSkill, forModel: isSkill && fields["disable-model-invocation"] != "true",
+		body: body, isSkill: isSkill, forModel: isSkill && !strings.EqualFold(fields["disable-model-invocation"], "true"),
 	})
 }
 
@@ -130,9 +130,9 @@ func read(path string) (string, error) {
 // splitFrontMatter returns each top-level value as one line. It is not a YAML parser,
 // because these files often are not YAML: descriptions hold bare colons, and hints read "[a] [b]".
 func splitFrontMatter(text string) (fields map[string]string, body string) {
-	rest, opened := strings.CutPrefix(strings.TrimLeft(text, "\n"), "---\n")
+	opening, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	head, body, closed := strings.Cut("\n"+rest, "\n---")
-	if !opened || !closed {
+	if strings.TrimSpace(opening) != "---" || !closed {
 		return nil, strings.TrimSpace(text)
 	}
 	fields = map[string]string{}
