@@ -123,7 +123,8 @@ func TestDoctorFindsFaultsAndSaysHowToMendThem(t *testing.T) {
 		"a dead MCP server": {file: "config.yaml", text: "mcpServers: {db: {command: no-such-program}}", want: []string{"db: ", "disabled: true"}},
 		"a stopped server":  {args: []string{"--base-url", stopped.URL}, want: []string{"is the server running", "AGENT_BASE_URL"}},
 		"a missing model":   {args: []string{"--model", "local/gone.gguf"}, want: []string{"no model file gone.gguf"}},
-		"a missing folder":  {args: []string{"--allow-write", "gone"}, want: []string{"gone", "create each folder"}},
+		"a missing folder":  {args: []string{"--allow-write", "gone"}, want: []string{"sandbox.allow_write: ", "gone", "create each folder"}},
+		"a missing key":     {file: "config.yaml", text: "sandbox: {allow_read: gone}", want: []string{"sandbox.allow_read: ", "gone"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			user := clitest.NewUser(t, listing(t, oneModel("gpt-4.1")).Env(modeltest.Completions)...)

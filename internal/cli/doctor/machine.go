@@ -17,7 +17,7 @@ import (
 func (e *examination) checkEnvironment(ctx context.Context, settings config.Settings) {
 	env, err := run.OpenEnvironment(settings, e.Dir)
 	if err != nil {
-		e.report(Fault, "sandbox", err.Error(), "check --working-dir, and create each folder that --allow-write or allow_write names")
+		e.report(Fault, "sandbox", err.Error(), "check --working-dir, and create each folder that the sandbox is to allow")
 		return
 	}
 	defer env.Close()
@@ -104,7 +104,7 @@ func languageServer(server config.LanguageServer) program {
 	p := program{server.Command[:1], Note, "references in " + strings.Join(server.Extensions, ", ") + " files are found by name alone",
 		"install " + server.Name}
 	if server.Configured {
-		p.absent, p.mend = Warning, p.mend+", or correct its entry under language_servers"
+		p.absent, p.mend = Warning, "install "+server.Command[0]+", or correct its entry under language_servers"
 	}
 	return p
 }

@@ -76,17 +76,21 @@ func New(policy Policy) (*Sandbox, error) {
 }
 
 func newSandbox(policy Policy, m machine) (*Sandbox, error) {
+	for _, named := range []struct {
+		by    string
+		paths []string
+	}{
+		{"the workspace", []string{policy.Workspace}},
+		{"--allow-write or sandbox.allow_write", policy.AllowWrite},
+		{"--allow-read or sandbox.allow_read", policy.AllowRead},
+	} {
+		for _, path := range named.paths {
+			if _, err := os.Stat(path); err != nil {
+				return nil, fmt.Errorf("%s: %w", named.by, err)
+			}
+		}
+	}
 	chosen := append([]string{policy.Workspace}, policy.AllowWrite...)
-	for _, path := range chosen {
-		if _, err := os.Stat(path); err != nil {
-			return nil, fmt.Errorf("cannot let commands write there: %w", err)
-		}
-	}
-	for _, path := range policy.AllowRead {
-		if _, err := os.Stat(path); err != nil {
-			return nil, fmt.Errorf("cannot let commands read there: %w", err)
-		}
-	}
 	s := &Sandbox{policy: policy, rules: rules{hidden: outermost(append(hiddenPaths(policy.Hide), policy.Credentials()...)), noNetwork: policy.NoNetwork}}
 	s.enforce(m, slices.Concat(chosen, gitDirs(policy.Workspace), m.temporary, pythonEnvironments()))
 	if line := strings.Join(os.Args, " "); s.start != nil && policy.Secrets.Known().Mask(line) != line {
