@@ -37,7 +37,7 @@ func TestFixNeedsNoKeyUnlessItNeedsAModel(t *testing.T) {
 	}
 
 	testenv.Write(t, filepath.Join(dir, "sum.go"), strings.Replace(tidySum, "a + b", "a  +  b", 1))
-	user.Run(dir, "fix", "--", "! gofmt -l sum.go | grep .").Expect(0, "changed sum.go", "passed")
+	wantIn(t, user.Run(dir, "fix", "--", "! gofmt -l sum.go | grep .").Expect(0, "changed sum.go", "passed").Stdout, "not \nModel")
 	if status := testenv.Git(t, dir, "status", "--porcelain"); status != "" {
 		t.Errorf("after the fixer: %s", status)
 	}

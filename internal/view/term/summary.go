@@ -36,6 +36,9 @@ func (s Style) Summary(run runlog.Summary, extra ...Row) string {
 		rows[len(rows)-1].Value = s.Bold(Cost(run))
 		rows = slices.DeleteFunc(rows, func(row Row) bool { return row.Label == "Verdict" })
 	}
+	if run.Start.Model == "" { // twa fix can do without one
+		rows = slices.DeleteFunc(rows, func(row Row) bool { return row.Label == "Model" })
+	}
 	for _, row := range extra {
 		rows = append(rows, Row{row.Label, plain.Visible(row.Value)})
 	}
