@@ -21,7 +21,7 @@ func demoCommand() *cobra.Command {
 		Short: "Fix and verify a small bundled project",
 		Long: "Copy a small Go project with a bug to a temporary folder, fix it and verify the fix. " +
 			"It uses the model that --model or AGENT_MODEL names. With none named, the replies come from a file and no key is used.",
-		Example: "  twa demo\n  twa demo --model anthropic/claude-haiku-4-5",
+		Example: "  twa demo\n  twa demo --model anthropic/claude-haiku-5-5",
 		Args:    takes(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, flags, output) },
 	}

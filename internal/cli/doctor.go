@@ -20,7 +20,7 @@ func doctorCommand() *cobra.Command {
 		Short: "Check the config, the model, the sandbox and the programs",
 		Long: "Check what a run here would need, and say how to mend what is wrong. It asks the server for its list " +
 			"of models, which is free, and calls the model only with --call. It exits with 1 if it finds a fault.",
-		Example: "  twa doctor\n  twa doctor --call --model anthropic/claude-haiku-4-5\n  twa doctor --no-network",
+		Example: "  twa doctor\n  twa doctor --call --model anthropic/claude-haiku-5-5\n  twa doctor --no-network",
 		Args:    takes(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd, options) },
 	}

@@ -26,7 +26,7 @@ func addWorkingDir(set *pflag.FlagSet, dir *string) {
 // addModelFlags declares the flags that choose the model.
 func addModelFlags(set *pflag.FlagSet, f *config.Flags) {
 	help.Group(set, "Model", func(set *pflag.FlagSet) {
-		set.StringVar(&f.Model, "model", "", "model `ID`, such as anthropic/claude-sonnet-4-6, ollama/NAME or local/FILE.gguf")
+		set.StringVar(&f.Model, "model", "", "model `ID`, such as anthropic/claude-sonnet-5-6, ollama/NAME or local/FILE.gguf")
 		set.StringVar(&f.BaseURL, "base-url", "", "`URL` of the model's server")
 		set.StringVar(&f.APIKey, "api-key", "", "`KEY` for that server; safer in AGENT_API_KEY")
 		set.StringVar(&f.Effort, "effort", "", "`LEVEL` of reasoning, such as low, medium or high")

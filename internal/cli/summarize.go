@@ -30,7 +30,7 @@ func summarizeCommand() *cobra.Command {
 		Short: "Have a model summarise the code, for later runs to search",
 		Long: "Have a model write one line about each source file and folder. Later runs in this workspace use " +
 			"the lines to rank and list code. It shows the cost and asks first, and redoes only what has changed.",
-		Example: "  twa summarize --dry-run\n  twa summarize src --model anthropic/claude-haiku-4-5 --max-cost 1 --yes",
+		Example: "  twa summarize --dry-run\n  twa summarize src --model anthropic/claude-haiku-5-5 --max-cost 1 --yes",
 		RunE:    flags.summarize,
 	}
 	addModelFlags(cmd.Flags(), &flags.Flags)
