@@ -61,6 +61,8 @@ The runbooks: ` + strings.Join(jobfile.Runbooks(), ", ") + ".",
 	set.BoolVar(&f.plan.Branches, "branches", false, "also commit each patch on a local branch twa/ID")
 	set.BoolVar(&f.plan.Combine, "combine", false, "also make one patch or branch of all validated jobs, checked together")
 	set.BoolVar(&f.plan.NoReuse, "no-reuse", false, "try no fixers or other jobs' commands on an item before the model")
+	set.StringVar(&f.plan.ReuseDir, "reuse-dir", "", "`DIR` in which a fleet's jobs share their solutions")
+	set.Lookup("reuse-dir").Hidden = true
 	set.IntVarP(&f.plan.Parallel, "jobs", "j", 1, "run `N` jobs at once")
 	f.budget.add(set, "jobs")
 	set.BoolVar(&f.plan.RetryFailed, "retry-failed", false, "start again the jobs that failed earlier")

@@ -28,7 +28,7 @@ func addCommands(root *cobra.Command) {
 	add("After a run", runsCommand(), undoCommand(), reportCommand(), exportCommand(), replayCommand(), busyCommand("busy"))
 	add("Explore code", locateCommand(), outlineCommand(), summarizeCommand(), toolCommand(), mcpCommand())
 	add("In an editor", acpCommand())
-	add("Many tasks", batchCommand(), benchCommand())
+	add("Many tasks", batchCommand(), benchCommand(), fixersCommand())
 }
 
 // Tree returns the commands and flags of the program with this name.

@@ -147,17 +147,16 @@ func (t Twa) commandLine(job Job, earlier Run) []string {
 	return args
 }
 
-// RunTool runs one of the agent's tools at a site with no model, confined as the agent is, and reports whether it succeeded.
-// An edit must match exactly, since nobody is there to read what was forgiven.
-func (t Twa) RunTool(ctx context.Context, site Site, name, args string, output io.Writer) bool {
+// RunCommand runs a command of twa's that needs no model at a site, confined as the agent is, and reports whether it succeeded.
+func (t Twa) RunCommand(ctx context.Context, site Site, stdout, stderr io.Writer, args ...string) bool {
 	confining := lists.Keep(t.Args, func(arg string) bool {
 		flag, _, _ := strings.Cut(arg, "=")
 		return slices.Contains([]string{"--sandbox", "--allow-read", "--allow-write", "--no-network", "--agent-config"}, flag)
 	})
 	exit, err := site.Place.Run(ctx, isolate.Process{
-		Args:   append([]string{t.Binary, "tool", name, args, "--no-tolerant-edits", "--working-dir=" + site.Place.Workspace()}, confining...),
+		Args:   slices.Concat([]string{t.Binary}, args, []string{"--working-dir=" + site.Place.Workspace()}, confining),
 		Env:    append([]string{"XDG_STATE_HOME=" + site.Place.Aside(stateFolder)}, t.Env...),
-		Stdout: output, Stderr: output, Timeout: t.Timeout, Mounts: t.Mounts, Network: t.Network,
+		Stdout: stdout, Stderr: stderr, Timeout: t.Timeout, Mounts: t.Mounts, Network: t.Network,
 	})
 	return err == nil && exit.OK()
 }

@@ -9,10 +9,12 @@ import (
 	"strings"
 )
 
+const virtualEnvMark = "pyvenv.cfg"
+
 var (
 	cacheFolders      = []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox"}
 	dependencyFolders = []string{"node_modules", ".venv"}
-	environmentMarks  = []string{"pyvenv.cfg", "conda-meta"}
+	environmentMarks  = []string{virtualEnvMark, "conda-meta"}
 
 	outputFolders = []string{
 		"CMakeFiles", "htmlcov", ".eggs", ".gradle", ".hypothesis", ".next", ".nyc_output", "autom4te.cache",
@@ -52,6 +54,11 @@ func InPackage(name string, exists func(file string) bool) bool {
 // MarksEnvironment reports whether the folder that holds a path is a virtualenv
 // or a conda environment, whatever that folder is called.
 func MarksEnvironment(name string) bool { return slices.Contains(environmentMarks, path.Base(name)) }
+
+// IsVirtualEnv reports whether a folder is a Python virtualenv, by a mark that exists is asked about.
+func IsVirtualEnv(dir string, exists func(file string) bool) bool {
+	return exists(path.Join(dir, virtualEnvMark))
+}
 
 // IsOutputFolder reports whether a path names a folder that a build or a test
 // run fills. A name such as build may hold source too, so it counts only beside

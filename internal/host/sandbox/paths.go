@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"twa/internal/base/subpath"
+	"twa/internal/host/derived"
 	"twa/internal/host/disk"
 )
 
@@ -92,7 +93,7 @@ func pointer(file, prefix string) string {
 func pythonEnvironments() []string {
 	var found []string
 	for _, bin := range append(filepath.SplitList(os.Getenv("PATH")), filepath.Join(os.Getenv("VIRTUAL_ENV"), "bin")) {
-		if root := filepath.Dir(filepath.Clean(bin)); filepath.IsAbs(root) && exists(filepath.Join(root, "pyvenv.cfg")) {
+		if root := filepath.Dir(filepath.Clean(bin)); filepath.IsAbs(root) && derived.IsVirtualEnv(root, exists) {
 			found = append(found, root)
 		}
 	}

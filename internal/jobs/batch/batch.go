@@ -4,8 +4,10 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -31,6 +33,8 @@ type Plan struct {
 	Branches    bool
 	// NoReuse gives every job that fails its checks to a model.
 	NoReuse bool
+	// ReuseDir, if set, is where the processes that run the jobs of one for_each share their solutions.
+	ReuseDir string
 	// Combine also makes one patch of all. The jobs must have one commit.
 	Combine bool
 	Screen  *jobs.Screen
@@ -41,8 +45,8 @@ type batch struct {
 	pool  *jobs.Pool
 	seeds *isolate.Seeds
 	first firstFailures
-	// series has the entries of the file whose jobs may be done without a model.
-	series map[int]*series
+	// series has the for_each entries whose jobs may be done without a model.
+	series map[string]*series
 	// startable has the entries of the file whose checks are all known to start.
 	startable sync.Map
 	// uncommitted has the files that the user has changed, by repository.
@@ -72,7 +76,12 @@ func Run(ctx context.Context, plan Plan) ([]Result, error) {
 		return nil, err
 	}
 
-	b.findSeries(records)
+	ownDir := filepath.Join(plan.Dir, logsFolder, ".series")
+	if err := os.RemoveAll(ownDir); err != nil { // the records say which solutions still stand
+		return nil, err
+	}
+	defer os.RemoveAll(ownDir)
+	b.findSeries(cmp.Or(plan.ReuseDir, ownDir), records)
 
 	results := make([]Result, len(records))
 	var open []int
@@ -103,14 +112,14 @@ func Run(ctx context.Context, plan Plan) ([]Result, error) {
 // mayStart lets a job that may need no model start even when the budget is spent.
 func (b *batch) mayStart(r *record) bool {
 	halt := b.pool.Halted()
-	return halt == nil || errors.Is(halt, jobs.ErrBudget) && b.series[r.job.Entry].known() != nil
+	return halt == nil || errors.Is(halt, jobs.ErrBudget) && b.series[r.job.Series].known() != nil
 }
 
 // work takes a job as far as it goes, and sets its status.
 func (b *batch) work(ctx context.Context, r *record, yield func()) {
 	w := &worker{batch: b, record: r, yield: yield, letOthersGo: func() {}}
 	err := w.run(ctx)
-	b.series[r.job.Entry].learn(r)
+	b.series[r.job.Series].learn(r)
 	w.letOthersGo()
 	switch {
 	case err == nil:

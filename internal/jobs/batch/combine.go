@@ -192,7 +192,7 @@ func (c *combiner) checkUpTo(ctx context.Context, last int) (problem string, err
 		if _, err := isolate.ApplyExactly(ctx, c.Site.Place.Dir, patch); err != nil {
 			return refusal{}, err
 		}
-		return c.runChecks(ctx, "checking "+term.Plural(last+1, "job")+" together")
+		return c.runChecks(ctx, "checking "+term.Plural(last+1, "job")+" together", nil)
 	})
 	return refused.problem, err
 }

@@ -56,10 +56,12 @@ func (w *worker) judge(ctx context.Context, run jobs.Run) (err error) {
 	if refused.problem == "" {
 		return w.accept(c, attempts)
 	}
-	w.letOthersGo() // a job that needs several attempts is unlikely to be mechanical
 	w.Site.Judged++
 	w.Result.Attempts, w.Feedback = attempts, refused.feedback
-	switch {
+	w.letOthersGo() // a job that needs several attempts is unlikely to be mechanical
+	switch lack := w.stillLacks(refused.feedback); {
+	case lack != "":
+		return w.fail(ctx, "a check cannot start, before the change or after it: "+lack+". Install it in `setup`, or name it in the task")
 	case len(attempts) >= w.job.MaxIterations:
 		return w.fail(ctx, fmt.Sprintf("%s (after %s)", refused.problem, term.Plural(len(attempts), "attempt")))
 	case w.job.Flaky: // a wrong guess at the cause should leave nothing behind but its notes
@@ -87,7 +89,7 @@ func (w *worker) validate(ctx context.Context, c *change, label string) (refusal
 		if problem := outOfScope(w.job, w.Protected, c.Files); problem != "" {
 			return refuse(problem, "Undo that."), nil
 		}
-		return w.runChecks(ctx, label)
+		return w.runChecks(ctx, label, w.checksNothing)
 	})
 }
 
@@ -127,15 +129,39 @@ func (w *worker) onFreshCheckout(ctx context.Context, check func() (refusal, err
 	return check()
 }
 
-func (w *worker) runChecks(ctx context.Context, label string) (refusal, error) {
+// checksNothing says why a check that passed shows nothing: the change has taken away what it looks at.
+func (w *worker) checksNothing(ctx context.Context, o outcome) string {
+	if _, line := o.unfoundTarget(); line != "" {
+		return "runs no test: " + line
+	}
+	for _, name := range w.missingFiles(ctx, o) {
+		if !w.expectsAbsence(name) {
+			return "passes only because " + name + " is gone"
+		}
+	}
+	return ""
+}
+
+// runChecks runs the set-up and the checks. Doubt, if not nil, may object to a check that passed.
+func (w *worker) runChecks(ctx context.Context, label string, doubt func(context.Context, outcome) string) (refusal, error) {
 	if last, err := w.console.runAll(ctx, w.job.Setup); err != nil || !last.passed() {
 		return refusal{"setup: " + last.problem(), "Set-up fails with this change:\n" + last.String()}, err
 	}
 	for run := 1; run <= w.job.Reruns; run++ {
 		progress := ofRuns(run, w.job.Reruns)
 		w.say("%s%s", label, progress)
-		if last, err := w.console.runAll(ctx, w.job.Verify); err != nil || !last.passed() {
-			return refusal{last.problem() + progress, fmt.Sprintf("A check failed%s:\n%s", progress, last)}, err
+		for _, command := range w.job.Verify {
+			ran, err := w.console.runAll(ctx, []string{command})
+			if err != nil || !ran.passed() {
+				return refusal{ran.problem() + progress, fmt.Sprintf("A check failed%s:\n%s", progress, ran)}, err
+			}
+			if doubt == nil || run > 1 {
+				continue
+			}
+			if why := doubt(ctx, ran); why != "" {
+				problem := fmt.Sprintf("`%s` %s", jobs.FirstLine(ran.command, 100), why)
+				return refusal{problem, "Refused: " + problem + "."}, nil
+			}
 		}
 	}
 	return refusal{}, nil

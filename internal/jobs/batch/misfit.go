@@ -2,11 +2,13 @@ package batch
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"twa/internal/agent/tools"
 	"twa/internal/base/lazy"
+	"twa/internal/base/subpath"
 	"twa/internal/code/syntax"
 	"twa/internal/host/disk"
 )
@@ -28,20 +30,29 @@ func halfRenamed(changes []disk.Change, steps []step) bool {
 	return false
 }
 
+// missesItem reports whether steps that changed their own job's item have left this job's as it was.
+// What else they do may pass a check of the whole project, and the item would count as done.
+func missesItem(files []string, item string, sources []*solution) bool {
+	touches := func(files []string, item string) bool {
+		return slices.ContainsFunc(files, func(file string) bool { return subpath.Within(file, path.Clean(item)) })
+	}
+	return !touches(files, item) && slices.ContainsFunc(sources, func(s *solution) bool { return touches(s.Files, s.Item) })
+}
+
 // overwrites reports whether steps that spell out text have put it over another file's own, which weak checks
 // would let pass. The signs are a lost word that the model never meant to remove, and a line that it only copied.
 func overwrites(patch string, steps []step, sources []*solution) bool {
 	var spelled, meant strings.Builder
 	for _, s := range steps {
-		if s.isGeneral && s.tool == editorTool {
+		if s.IsGeneral && s.Tool == editorTool {
 			continue // it removes only what it names
 		}
-		for _, value := range s.args {
+		for _, value := range s.Args {
 			fmt.Fprintln(&spelled, value)
 		}
 	}
 	for _, s := range sources {
-		meant.WriteString(s.patch)
+		meant.WriteString(s.Patch)
 	}
 	added, lost := patchContent(patch)
 	meantAdded, meantLost := patchContent(meant.String())

@@ -35,13 +35,12 @@ var absences = []struct {
 }
 
 var (
-	// failedSearch matches a search that has a faulty pattern or option, or cannot read the file in the group.
-	failedSearch = lazy.Regexp(`(?m)^(?:grep|rg): (?:([^:\n]+): (?:No such file|Is a directory)|Unmatched|Invalid|Trailing|` +
-		`invalid option|unrecognized|regex parse error).*|^fatal: (?:-e option|command line), .*`)
+	// faultySearch matches a search that has a faulty pattern or option.
+	faultySearch = lazy.Regexp(`\A(?:(?:grep|rg): (?:Unmatched|Invalid|Trailing|invalid option|unrecognized|regex parse error)|` +
+		`fatal: (?:-e option|command line), ).*`)
 	// refusedOption matches how a checker turns down the option in the group, as pytest does one of a plugin that it lacks.
 	refusedOption = lazy.Regexp(`(?i)(?:unrecognized|unknown|invalid|unexpected|no such) (?:option|argument)s?:? ['"]?(--[\w-]+).*`)
 	checker       = lazy.Regexp(`^(?:\S*python\S* -m |npx |uv run |\S+/)?(?:pytest|ruff|mypy|flake8|pylint|black|eslint|prettier|vitest) `)
-	failedImport  = lazy.Regexp(`(?:No module named|Cannot find (?:module|package)) '(@?\w[\w/-]*)'`)
 	// makeSummary is what make adds after the output of a command that has failed.
 	makeSummary = lazy.Regexp(`(?m)^make(?:\[\d+\])?: (?:\*\*\* \[|Leaving directory).*`)
 )
@@ -49,18 +48,17 @@ var (
 // cannotStart returns an error for a check that no change to the code will mend, even if it passed, as `! rg old`
 // does without rg. A file that is missing is no such case if mayBeUnbuilt.
 func (w *worker) cannotStart(o outcome, mayBeUnbuilt bool) error {
-	command, dir := jobs.FirstLine(o.command, 100), w.Site.Place.Dir
-	found := failedSearch().FindStringSubmatch(o.output)
-	if found != nil && o.passed() && found[1] != "" && strings.Contains(o.command, found[1]) {
-		return fmt.Errorf("verify: `%s` passes only for want of its file: %s", command, found[0])
-	}
+	command := jobs.FirstLine(o.command, 100)
 	if fault := o.faultyArgument(); fault != "" {
 		return fmt.Errorf("verify: `%s` cannot start: %s", command, fault)
 	}
 	if name := w.uncommittedIn(o); name != "" {
 		return fmt.Errorf("verify: `%s` needs %s, which is not committed", command, name)
 	}
-	if lack := cmp.Or(o.missingProgram(w.job, mayBeUnbuilt), o.missingDependency(w.job, dir)); lack != "" {
+	if line := w.missingTest(o); line != "" {
+		return fmt.Errorf("verify: `%s` cannot start, for it finds no test: %s. If the job is to write one, say so in the task", command, line)
+	}
+	if lack := cmp.Or(o.missingProgram(w.job, mayBeUnbuilt), w.missingDependency(o)); lack != "" {
 		return fmt.Errorf("verify: `%s` cannot start: %s. A checkout has only committed files: install the rest in `setup`", command, lack)
 	}
 	return nil
@@ -68,9 +66,8 @@ func (w *worker) cannotStart(o outcome, mayBeUnbuilt bool) error {
 
 // faultyArgument returns the line in which a search or a well-known checker turns down what the command gave it.
 func (o outcome) faultyArgument() string {
-	if found := failedSearch().FindStringSubmatch(o.output); found != nil && found[1] == "" && strings.HasPrefix(o.output, found[0]) &&
-		(strings.Contains(o.command, "grep ") || strings.Contains(o.command, "rg ")) {
-		return found[0]
+	if line := faultySearch().FindString(o.output); line != "" && (strings.Contains(o.command, "grep ") || strings.Contains(o.command, "rg ")) {
+		return line
 	}
 	const testsFailed = 1 // and may have printed anything
 	found := refusedOption().FindStringSubmatch(o.output)
@@ -97,27 +94,6 @@ func (o outcome) missingProgram(job jobfile.Job, mayBeUnbuilt bool) string {
 			if isOwn && !toWrite && (!unbuilt || absence.supplier != "NAME") {
 				return strings.TrimRight(found[0], ". ")
 			}
-		}
-	}
-	return ""
-}
-
-// missingDependency returns the failed import of a package that the project in dir declares, and the task does not speak of.
-// Any other import may be the very fault that the job is to mend.
-func (o outcome) missingDependency(job jobfile.Job, dir string) string {
-	found := failedImport().FindStringSubmatch(o.output)
-	if found == nil || o.passed() || strings.Contains(strings.ToLower(job.Task), strings.ToLower(found[1])) {
-		return ""
-	}
-	name := strings.ReplaceAll(regexp.QuoteMeta(found[1]), "_", "[-_]")
-	declared := regexp.MustCompile(`(?im)(?:^|["'])(?:py|python-)?` + name + `(?:\s*$|\s*[=<>~!]|\[|":|["']\s*[,\]])`)
-	manifests := append(filesIn(dir, "requirements"), filepath.Join(dir, "pyproject.toml"), filepath.Join(dir, "package.json"))
-	for _, manifest := range manifests {
-		if info, err := os.Lstat(manifest); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		if text, _ := os.ReadFile(manifest); declared.Match(text) { // one that cannot be read declares nothing
-			return fmt.Sprintf("%s, which %s lists", found[0], filepath.Base(manifest))
 		}
 	}
 	return ""

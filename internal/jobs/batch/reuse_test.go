@@ -210,3 +210,29 @@ func TestALargerCombinationGetsABranchOfItsOwn(t *testing.T) {
 	testenv.Write(t, p.jobs, "jobs: [{id: Combined, task: t, verify: v}]")
 	p.batch("--combine").Expect(2, "--combine needs this name")
 }
+
+func TestJobsThatCouldAllRunAtOnceStillPayOnce(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, brokenFiles(3), mendEach, bySed(sed))
+	p.batch("-j", "8").Expect(0, "3 validated; 1 model call")
+}
+
+func TestStepsThatMissTheItemDoNotValidateIt(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"d/a.txt": "broken\n", "d/b.txt": "broken\n"}
+	p := newProject(t, files, `jobs: [{for_each: {files: "d/*"}, task: "Mend {item}", verify: test -e noted}]`,
+		inTurn(running("touch noted; cd d; sed -i s/broken/mended/ a.txt"), running("touch noted; echo mended > d/b.txt")))
+	p.batch().Expect(0, "2 validated; 2 model calls")
+}
+
+func TestTheFixersRunInAContainer(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"go.mod": "module m\n", "a.go": "package m; var a=1\n"}, `
+jobs:
+  - for_each: {files: "*.go"}
+    task: Tidy {item}
+    verify: '[[ $(< {item}) == *"a = 1" ]]'
+`, mend)
+	image := isolatetest.Image(t, isolatetest.Contents{Programs: []string{p.Command("").Path}, Env: p.Env[:1]})
+	p.batch("--docker", "--docker-engine", "podman", "--docker-image", image).Expect(0, "1 validated; 0 model calls", "made by gofmt")
+}

@@ -139,7 +139,7 @@ func TestARateLimitHoldsBackOtherJobs(t *testing.T) {
 		return mend(request)
 	})
 	testenv.Write(t, p.jobs, mendEach+fmt.Sprintf("    setup: until test {item} = a0.txt || ls %s/logs/.backoff/*; do sleep 0.1; done\n", p.out))
-	p.batch("-j", "2", "--sandbox", "off").Expect(0, "2 validated")
+	p.batch("-j", "2", "--sandbox", "off", "--no-reuse").Expect(0, "2 validated")
 }
 
 func TestALongSetUpHoldsBackNoOtherJob(t *testing.T) {
@@ -183,6 +183,6 @@ func timeFourJobs(b *testing.B, replies int, parallel string) (wall, cpu time.Du
 		return reply
 	})
 	began := time.Now()
-	ended := p.batch("-j", parallel).Expect(0, fmt.Sprintf("4 validated; %d model calls", 4*replies)).Cmd.ProcessState
+	ended := p.batch("-j", parallel, "--no-reuse").Expect(0, fmt.Sprintf("4 validated; %d model calls", 4*replies)).Cmd.ProcessState
 	return time.Since(began), ended.UserTime() + ended.SystemTime()
 }

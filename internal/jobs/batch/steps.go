@@ -29,44 +29,48 @@ var (
 
 // step is one of the agent's calls, with the arguments decoded.
 type step struct {
-	tool string
-	args map[string]any
-	// isGeneral says that the step finds its own places in a file: a command, or a wide edit.
-	isGeneral bool
-	// mayFail says that a failure leaves no part of the change undone.
-	mayFail bool
+	Tool string         `json:"tool"`
+	Args map[string]any `json:"args"`
+	// IsGeneral says that the step finds its own places in a file: a command, or a wide edit.
+	IsGeneral bool `json:"general,omitempty"`
+	// MayFail says that a failure leaves no part of the change undone.
+	MayFail bool `json:"may_fail,omitempty"`
 }
 
 func (s step) text(name string) string {
-	text, _ := s.args[name].(string)
+	text, _ := s.Args[name].(string)
 	return text
 }
 
 func (s step) call() model.Call {
-	args, _ := rawjson.Marshal(s.args) // they came as JSON
-	return model.Call{Name: s.tool, Args: args}
+	args, _ := rawjson.Marshal(s.Args) // they came as JSON
+	return model.Call{Name: s.Tool, Args: args}
 }
 
 // byLineNumber reports whether the step addresses a line, which in another file is another line.
 func (s step) byLineNumber() bool {
 	isNumber := func(value any) bool { return value != nil && value != 0.0 } // some models fill in every parameter
-	return isNumber(s.args["line"]) || isNumber(s.args["insert_line"]) ||
-		s.tool == bashTool && numberedSed().MatchString(fromTheTop().ReplaceAllString(s.String(), ""))
+	return isNumber(s.Args["line"]) || isNumber(s.Args["insert_line"]) ||
+		s.Tool == bashTool && numberedSed().MatchString(fromTheTop().ReplaceAllString(s.String(), ""))
 }
 
 // String is the step for a person.
 func (s step) String() string {
-	if s.tool == bashTool {
+	if s.Tool == bashTool {
 		return cmp.Or(s.text("command"), s.text("cmd"))
 	}
-	return s.tool + " " + string(s.call().Args)
+	return s.Tool + " " + string(s.call().Args)
 }
 
 // solution is how a model did one job of a for_each.
 type solution struct {
-	id, item, explanation, patch string
-	workspace                    string
-	steps                        []step
+	ID          string   `json:"id"`
+	Item        string   `json:"item"`
+	Explanation string   `json:"explanation"`
+	Patch       string   `json:"patch"`
+	Files       []string `json:"files"`
+	Workspace   string   `json:"workspace"`
+	Steps       []step   `json:"steps"`
 }
 
 // solutionOf reads the calls that made a validated job's patch. It returns nil unless a general step is
@@ -78,7 +82,7 @@ func solutionOf(r *record) *solution {
 	if err != nil || len(logs) == 0 || r.job.Item == "." || r.checkPatch() != nil {
 		return nil
 	}
-	s := &solution{id: r.job.ID, item: r.job.Item, explanation: r.Result.Explanation(), patch: string(patch)}
+	s := &solution{ID: r.job.ID, Item: r.job.Item, Explanation: r.Result.Explanation(), Patch: string(patch), Files: r.Result.Files}
 	var call model.Call
 	var needed int
 	var isGeneral bool
@@ -87,23 +91,23 @@ func solutionOf(r *record) *solution {
 		case err != nil:
 			return nil
 		case event.Type == runlog.TypeStart:
-			s.workspace = event.Start.Workspace
+			s.Workspace = event.Start.Workspace
 		case event.Type == runlog.TypeCall:
 			call = *event.Call
 		case event.Type == runlog.TypeResult && !event.Outcome.NotRun:
 			next, ok := stepOf(call, event)
 			if ok {
-				s.steps = append(s.steps, next)
+				s.Steps = append(s.Steps, next)
 			}
 			if event.Outcome.Changed {
 				if !ok || next.byLineNumber() {
 					return nil
 				}
-				needed, isGeneral = len(s.steps), isGeneral || next.isGeneral
+				needed, isGeneral = len(s.Steps), isGeneral || next.IsGeneral
 			}
 		}
 	}
-	if s.steps = s.steps[:needed]; !isGeneral { // what follows the last change only checked it
+	if s.Steps = s.Steps[:needed]; !isGeneral { // what follows the last change only checked it
 		return nil
 	}
 	return s
@@ -111,24 +115,24 @@ func solutionOf(r *record) *solution {
 
 // stepOf keeps a command that changed no file if it did more than read: it may have written a script elsewhere.
 func stepOf(call model.Call, result runlog.Event) (s step, ok bool) {
-	s.tool = call.Name
-	if call.Name != bashTool && call.Name != editorTool || json.Unmarshal(call.Args, &s.args) != nil {
+	s.Tool = call.Name
+	if call.Name != bashTool && call.Name != editorTool || json.Unmarshal(call.Args, &s.Args) != nil {
 		return s, false
 	}
 	_, isWide := tools.Wide(call) // like a sed, it has nothing to do in a file that lacks its text
-	s.isGeneral, s.mayFail = isWide || call.Name == bashTool, isWide || result.Message.IsError || !result.Outcome.Changed
+	s.IsGeneral, s.MayFail = isWide || call.Name == bashTool, isWide || result.Message.IsError || !result.Outcome.Changed
 	return s, result.Outcome.Changed || !result.Message.IsError && (call.Name == editorTool || !script.Analyze(s.String()).Lookup())
 }
 
 // stepsFor returns the steps with another job's item and workspace.
 func (s *solution) stepsFor(item, workspace string) []step {
-	steps := slices.Clone(s.steps)
+	steps := slices.Clone(s.Steps)
 	for i := range steps {
-		steps[i].args = maps.Clone(steps[i].args)
-		for name, value := range steps[i].args {
+		steps[i].Args = maps.Clone(steps[i].Args)
+		for name, value := range steps[i].Args {
 			if text, ok := value.(string); ok {
-				text = strings.ReplaceAll(text, s.workspace, workspace)
-				steps[i].args[name] = withItem(text, s.item, item, steps[i].tool == bashTool)
+				text = strings.ReplaceAll(text, s.Workspace, workspace)
+				steps[i].Args[name] = withItem(text, s.Item, item, steps[i].Tool == bashTool)
 			}
 		}
 	}

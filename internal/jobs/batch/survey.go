@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
+
+	"twa/internal/base/lists"
+	"twa/internal/code/index"
 )
 
 // flakyTries is the least number of runs in which a flaky test may show both its faces.
@@ -53,24 +57,44 @@ func (w *worker) survey(ctx context.Context) error {
 	return nil
 }
 
-// verifyOnce returns the first check that fails, or else the last. One that cannot start is an error.
-// To find that out before a model is paid, the rest run too, until they have for one job of the entry.
+// verifyOnce returns the first check that fails, or else the last. One that cannot start, or that checks nothing, is an error.
 func (w *worker) verifyOnce(ctx context.Context) (shown outcome, err error) {
-	for _, command := range w.job.Verify {
+	var passed []outcome
+	for i, command := range w.job.Verify {
+		if !shown.passed() && w.willStart(w.job.Verify[i:]) {
+			break
+		}
 		ran, err := w.console.runAll(ctx, []string{command})
 		// After a failure, a check may lack what an earlier one would have built.
 		if err = cmp.Or(err, w.cannotStart(ran, !shown.passed())); err != nil {
 			return ran, err
 		}
+		if ran.passed() && (shown.passed() || w.itemIsMissing()) {
+			passed = append(passed, ran)
+		}
 		if shown.passed() {
 			shown = ran
 		}
-		if _, allStart := w.startable.Load(w.job.Entry); allStart && !shown.passed() {
-			break
+	}
+	w.startable.Store(cmp.Or(w.job.Series, w.job.ID), true)
+	hasWork := w.job.Guard || !shown.passed()
+	for _, ran := range passed {
+		if err := cmp.Or(w.checkFiles(ctx, ran, hasWork), w.checkTestsRan(ran, hasWork)); err != nil {
+			return ran, err
 		}
 	}
-	w.startable.Store(w.job.Entry, true)
 	return shown, nil
+}
+
+// willStart spares the checks after a failed one, if they have started for a job of the entry and this job has their files too.
+func (w *worker) willStart(commands []string) bool {
+	_, started := w.startable.Load(cmp.Or(w.job.Series, w.job.ID))
+	tests := lists.Keep(wordsOf(strings.Join(commands, " ")), index.IsTestFile)
+	return started && !w.itemIsMissing() && len(lists.Keep(tests, w.has)) == len(tests)
+}
+
+func (w *worker) itemIsMissing() bool {
+	return w.job.Item != "" && !w.has(w.job.Item) && w.othersExist()
 }
 
 func ofRuns(run, runs int) string {

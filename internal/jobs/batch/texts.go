@@ -21,10 +21,10 @@ var (
 
 // opening is the task as the agent gets it at the start of a conversation.
 func (w *worker) opening() string {
-	s := w.series[w.job.Entry]
+	s := w.series[w.job.Series]
 	return render(openingTemplate, map[string]any{
 		"Job": w.job, "Protected": w.Protected, "Opening": w.Opening, "Attempts": w.Result.Attempts, "Feedback": w.Feedback,
-		"Repeats": s != nil && s.open > 1,
+		"Repeats": s != nil && (s.open > 1 || w.ReuseDir != ""),
 	})
 }
 

@@ -77,7 +77,7 @@ func (w *worker) checkUncommitted(ctx context.Context) error {
 				}
 			}
 		}
-		return w.runChecks(ctx, "checking the uncommitted changes")
+		return w.runChecks(ctx, "checking the uncommitted changes", nil)
 	})
 	if err == nil && refused.problem != "" {
 		err = fmt.Errorf("the checks pass on the commit, but not with your uncommitted changes (%s): commit them, or set `commit`", refused.problem)

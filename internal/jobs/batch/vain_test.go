@@ -35,12 +35,6 @@ func TestACheckThatCannotStartIsAnErrorAtNoCost(t *testing.T) {
 	p.expectCalls(0)
 }
 
-func TestASearchOfNoFileDoesNotPass(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, brokenFiles(1), "jobs: [{id: a, task: Mend a0.txt, verify: '! grep -q broken a0.text'}]", mend)
-	p.batch().Expect(1, "passes only for want of its file")
-}
-
 func TestAJobMayWriteTheProgramThatItsCheckRuns(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, brokenFiles(1), "jobs: [{id: a, task: Write a build script, verify: bash build.sh}]", inTurn(running("echo true > build.sh")))

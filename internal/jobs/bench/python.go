@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"twa/internal/host/derived"
+	"twa/internal/host/disk"
 	"twa/internal/jobs/isolate"
 	"twa/internal/text/script"
 )
@@ -21,7 +23,7 @@ func UsePython(place *isolate.Place, python string) error {
 	if python != "" {
 		path = filepath.Dir(python) + ":" + path
 		// The scripts below hide the environment, in which the gate looks for pytest and the linters.
-		if env := filepath.Dir(filepath.Dir(python)); isVirtualEnv(env) {
+		if env := filepath.Dir(filepath.Dir(python)); derived.IsVirtualEnv(env, disk.Exists) {
 			place.Env = append(place.Env, "VIRTUAL_ENV="+env)
 		}
 	} else {
@@ -61,9 +63,4 @@ func FindPython(python, dir string) (string, error) {
 		return "", fmt.Errorf("python: %w", err)
 	}
 	return filepath.Abs(found)
-}
-
-func isVirtualEnv(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "pyvenv.cfg"))
-	return err == nil
 }

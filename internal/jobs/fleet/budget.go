@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -56,10 +55,9 @@ func (f *Fleet) setBudget(ctx context.Context, s Submission, count int) error {
 }
 
 // runInBudget runs the job on one reservation after another, until it ends or no more is to be had.
-func (t *try) runInBudget(ctx context.Context) error {
+func (t *try) runInBudget(ctx context.Context, name string) error {
 	info := activity.GetInfo(ctx)
 	me := holder{info.WorkflowExecution.ID, info.WorkflowExecution.RunID, info.Attempt}
-	name, _, _ := strings.Cut(me.Workflow, "/")
 	for short := 0.0; ; {
 		g, err := t.reserve(ctx, budgetID(name), reservation{me, short})
 		if isGone(err) {

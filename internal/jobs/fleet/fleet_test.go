@@ -261,3 +261,18 @@ func TestTheBudgetHoldsAcrossWorkersAndCountsALostOne(t *testing.T) {
 		t.Errorf("%d calls for six jobs and one that was lost", calls.Load())
 	}
 }
+
+func TestAWorkerPaysOnceForAMechanicalChange(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, brokenFiles(3), mendEach, func(request modeltest.Request) modeltest.Reply {
+		return running("sed -i s/broken/mended/ " + fileOf(request))
+	})
+	s.worker("-j", "3", "--", "--sandbox=off")
+	s.submit("jobs.yaml").Expect(0)
+	s.await().Expect(0, "3 validated; 1 model call", "made by the steps of f")
+
+	// What served the old task may pass the checks of the new one too, and be wrong.
+	testenv.Write(t, filepath.Join(s.dir, "jobs.yaml"), strings.Replace(mendEach, "Mend {item}", "Mend {item} otherwise", 1))
+	s.submit("jobs.yaml").Expect(0)
+	s.await().Expect(0, "3 validated; 1 model call")
+}

@@ -31,6 +31,7 @@ type try struct {
 	report
 	order  order
 	folder string
+	shared string // a folder of all the jobs of its batch on this machine
 	place  isolate.Place
 
 	final    bool // another try would end in the same error
@@ -52,7 +53,9 @@ func (t *try) run(ctx context.Context, budgetUSD float64) error {
 		return err
 	}
 	command, known := map[Kind][]string{
-		JobFile:     {"batch", filepath.Join(input, inputFile), "--output-dir", t.output(), "--retry-failed=" + fmt.Sprint(t.Try == 1)},
+		JobFile: {
+			"batch", filepath.Join(input, inputFile), "--output-dir", t.output(), "--retry-failed=" + fmt.Sprint(t.Try == 1), "--reuse-dir", t.shared,
+		},
 		TaskFolders: {"bench", "--tasks", input, "--output-dir", t.output(), "--quiet"},
 		Instances:   {"bench", "--instances", filepath.Join(input, inputFile), "--output-dir", t.output(), "--quiet"},
 	}[t.order.Kind]

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -14,12 +15,16 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"twa/internal/host/disk"
 	"twa/internal/jobs"
 	"twa/internal/jobs/isolate"
 )
 
 // beat is how soon a worker learns that its job was cancelled.
 const beat = 2 * time.Second
+
+// solutionsFolder, in a worker's, has what the jobs of each batch may reuse.
+const solutionsFolder = "solutions"
 
 // Worker describes one machine's share of the work.
 type Worker struct {
@@ -46,6 +51,7 @@ func (f *Fleet) Work(ctx context.Context, w Worker) error {
 	if err := os.MkdirAll(w.Dir, 0o755); err != nil {
 		return err
 	}
+	disk.RemoveOlder(filepath.Join(w.Dir, solutionsFolder), listLife)
 	host, _ := os.Hostname() // it only labels the worker
 	r := &runner{Fleet: f, Worker: w, identity: fmt.Sprintf("%d@%s", os.Getpid(), host)}
 	poller := worker.New(f.temporal, w.Queue, worker.Options{
@@ -70,10 +76,12 @@ func (r *runner) try(ctx context.Context, o order) (report, error) {
 	info := activity.GetInfo(ctx)
 	folder := filepath.Join(r.Dir, digestOf([]byte(info.Namespace+" "+info.WorkflowExecution.ID)))
 	t := &try{runner: r, order: o, folder: folder, place: isolate.Place{Dir: filepath.Join(folder, "in")}}
+	name, _, _ := strings.Cut(info.WorkflowExecution.ID, "/")
+	t.shared = filepath.Join(r.Dir, solutionsFolder, digestOf([]byte(info.Namespace+" "+name)))
 	t.Outcome = Outcome{ID: o.ID, Status: Running, Worker: r.identity, Try: info.Attempt}
 	r.Show(t.Outcome)
 
-	if err := t.runInBudget(ctx); errors.Is(err, jobs.ErrBudget) {
+	if err := t.runInBudget(ctx, name); errors.Is(err, jobs.ErrBudget) {
 		t.Status, t.Reason, t.final = Unfinished, err.Error(), true
 	} else if err != nil {
 		t.Status, t.Reason = Errored, err.Error()

@@ -31,6 +31,8 @@ type input struct {
 // maxPiece is many times the longest message that a model takes.
 const maxPiece = 64 << 20
 
+var errTooLong = errors.New("a line or value is longer than 64 MiB, and the rest was left out")
+
 // pieceLimit fails once more than maxPiece has been read since the last call of next, as a piece is held whole.
 type pieceLimit struct {
 	io.Reader
@@ -39,7 +41,7 @@ type pieceLimit struct {
 
 func (l *pieceLimit) Read(p []byte) (int, error) {
 	if l.read > maxPiece {
-		return 0, fmt.Errorf("a line or value is longer than %d MiB, and the rest was left out", maxPiece>>20)
+		return 0, errTooLong
 	}
 	n, err := l.Reader.Read(p)
 	l.read += n

@@ -28,3 +28,13 @@ func TestAnEndlessLineIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEndlessLineOfNoKnownFormatIsNamed(t *testing.T) {
+	for _, start := range []string{"", `{"note":"`} {
+		for _, err := range Decode("endless", io.MultiReader(strings.NewReader(start), endlessText{})) {
+			if err == nil || !strings.Contains(err.Error(), "first line is longer than 64 MiB") {
+				t.Errorf("%s: %v", start, err)
+			}
+		}
+	}
+}

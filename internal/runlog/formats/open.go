@@ -3,6 +3,7 @@ package formats
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func openInput(source io.Reader) (*input, error) {
 		head, err := r.Peek(size)
 		text := string(bytes.TrimSpace(head))
 		if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
-			return nil, whyUnknown(text, err)
+			return nil, cmp.Or(checkFirstLine(r), whyUnknown(text, err))
 		}
 		if format, parse := detect(gjson.Parse(text)); parse != nil {
 			return &input{format: format, parse: parse, r: r, piece: piece, isList: text[0] == '['}, nil
@@ -52,7 +53,19 @@ func openInput(source io.Reader) (*input, error) {
 			return nil, whyUnknown(text, err)
 		}
 	}
-	return nil, ErrUnknown
+	return nil, cmp.Or(checkFirstLine(r), ErrUnknown)
+}
+
+// checkFirstLine refuses a text whose first line passes the limit, which would stop it in any format.
+func checkFirstLine(r *bufio.Reader) error {
+	_, err := r.ReadSlice('\n')
+	for errors.Is(err, bufio.ErrBufferFull) {
+		_, err = r.ReadSlice('\n')
+	}
+	if errors.Is(err, errTooLong) {
+		return fmt.Errorf("%w: its first line is longer than %d MiB", ErrUnknown, maxPiece>>20)
+	}
+	return nil
 }
 
 func whyUnknown(head string, readErr error) error {

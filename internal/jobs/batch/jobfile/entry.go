@@ -70,6 +70,8 @@ func (e *entry) readers() readers {
 		"check_timeout":  into(&e.CheckSeconds, seconds),
 		"model":          into(&e.Model, config.Node.Text),
 		"strategy":       into(&e.Strategy, config.Node.Text),
+		"item":           into(&e.Item, config.Node.Text),
+		"series":         into(&e.Series, config.Node.Text),
 		"runbook":        into(&e.runbook, config.Node.Text),
 		"for_each":       into(&e.forEach, readForEach),
 		"with":           e.readWith,

@@ -57,13 +57,13 @@ func (e *entry) expand(ctx context.Context, options Options) ([]Job, error) {
 	items = slices.DeleteFunc(items, func(name string) bool {
 		return within(e.forEach.exclude, strings.TrimLeft(path.Clean("/"+name), "/"))
 	})
-	slugs := slugs(items)
+	slugs, series := slugs(items), e.job(e.with).Digest()
 	jobs := make([]Job, len(items))
 	for i, name := range items {
 		v := maps.Clone(e.with)
 		v[item] = e.asOperand(ctx, name)
 		jobs[i] = e.job(v)
-		jobs[i].Item = v[item]
+		jobs[i].Item, jobs[i].Series = v[item], series
 		if slices.ContainsFunc(jobs[i].Paths, func(glob string) bool { return !filepath.IsLocal(glob) }) {
 			return nil, e.Errorf("paths", "the item %q must be relative to the repository's root, and inside it", name)
 		}

@@ -41,11 +41,12 @@ type Job struct {
 	Model         string  `json:"model,omitempty"`
 	Strategy      string  `json:"strategy,omitempty"`
 
+	// Item is the job's item of a for_each. Series is the same for all its jobs, and changes when their entry is edited.
+	Item   string `json:"item,omitempty"`
+	Series string `json:"series,omitempty"`
+
 	// GitDir holds the commit on this machine.
 	GitDir string `json:"-"`
-	// Item is the job's item of a for_each, and Entry numbers the entry of the file that it came from.
-	Item  string `json:"-"`
-	Entry int    `json:"-"`
 
 	revision string // the commit as it was written
 	places   map[string]config.Node
@@ -66,7 +67,7 @@ func (j Job) Errorf(key, format string, args ...any) error {
 // Digest changes when the job is edited, but not when its branch moves on or
 // its cost limit does: work that was paid for outlives both.
 func (j Job) Digest() string {
-	j.Commit, j.MaxCostUSD = j.revision, 0
+	j.Commit, j.MaxCostUSD, j.Item, j.Series = j.revision, 0, "", ""
 	data, _ := json.Marshal(j) // it holds only texts and finite numbers
 	return fmt.Sprintf("%.8x", sha256.Sum256(data))
 }

@@ -69,7 +69,7 @@ func readEntries(path string) ([]*entry, error) {
 		if entries[i], err = readWithRunbook(filepath.Dir(path), defaults, job); err != nil {
 			return nil, err
 		}
-		entries[i].forEach, entries[i].Entry = cmp.Or(entries[i].forEach, each), i
+		entries[i].forEach = cmp.Or(entries[i].forEach, each)
 	}
 	return entries, nil
 }
@@ -91,6 +91,8 @@ func (e *entry) check() error {
 		return e.Errorf(wholeJob, "the job has no task")
 	case len(e.Verify) == 0:
 		return e.Errorf(wholeJob, "the job has no verify: list the commands that must pass")
+	case (e.Item == "") != (e.Series == ""):
+		return e.Errorf(wholeJob, "item and series go together, and for_each sets both")
 	case e.Flaky && e.Guard:
 		return e.Errorf("guard", "a flaky test cannot be only a guard")
 	case e.forEach != nil && !e.mentions(item):
