@@ -85,9 +85,8 @@ func (s *Set) shape(ctx context.Context, command string, ran shell.Result, ownSh
 	var kept distill.Result
 	var err error
 	if s.Savings.Distill {
-		options := distill.Options{
-			Command: command, Root: s.Workspace.Root(), Budget: s.limit(resultCap), Slack: s.slack(), Succeeded: !ran.Failed(),
-		}
+		options := distill.Options{Command: command, Root: s.Workspace.Root(), Budget: s.limit(resultCap), Succeeded: !ran.Failed()}
+		options.Slack = s.limit(rangeCap) + s.slack() - options.Budget // sed may show as much as the reader would
 		kept, err = distill.Output(whole, options)
 		if kept.Omitted > 0 && ownShell {
 			if shared, ok := s.shareOut(ctx, ran, options); ok {

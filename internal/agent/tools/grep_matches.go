@@ -26,7 +26,7 @@ func (s *Set) wordMatches(found []fileMatches, context int) string {
 		for lines := max(context, 0); lines >= 0; lines = min(lines/2, lines-1) {
 			text := s.showGroups(groups, lines)
 			switch {
-			case distill.Tokens(text) > budget+s.slack(), distill.Tokens(text) > budget && 0 < lines && lines < context:
+			case distill.Tokens(text) > budget+s.slack():
 			case lines < context:
 				return fmt.Sprintf("%d matching; %d lines of context fit\n%s", total, lines, text)
 			default:

@@ -46,5 +46,5 @@ func (s *Set) shareOut(ctx context.Context, first shell.Result, options distill.
 		}
 		parts = append(parts, distill.Part{Command: commands[i], Output: text})
 	}
-	return distill.Parts(parts, s.limit(wholeFileCap)+s.slack(), options)
+	return distill.Parts(parts, options.Budget+options.Slack, options)
 }

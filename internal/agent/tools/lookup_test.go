@@ -162,7 +162,7 @@ tests/test_a.py::test_area
 func TestGrepSaysHowMuchContextFits(t *testing.T) {
 	hay := strings.Repeat("a line of hay that is of no interest to anyone at all\n", 400)
 	b := newBench(t, map[string]string{"stack": hay + "needle\n" + hay})
-	b.ok(`grep {"pattern":"needle","context_lines":320}`, "1 matching; 40 lines of context fit", "361-", "401:needle", "441-")
+	b.ok(`grep {"pattern":"needle","context_lines":320}`, "1 matching; 80 lines of context fit", "321-", "401:needle", "481-")
 }
 
 func TestTooManyMatchesGiveCounts(t *testing.T) {

@@ -58,6 +58,7 @@ func Output(r io.Reader, opts Options) (Result, error) {
 		return Result{}, err
 	}
 	src.budget, src.diff.slack = budget, opts.Slack
+	src.needsSlack = src.fits && Tokens(src.whole) > budget+budget/4
 	if purpose != toRun && purpose != toReadAndRun {
 		return src.read(purpose, mayBeLog, opts.Root)
 	}
@@ -74,6 +75,7 @@ func Output(r io.Reader, opts Options) (Result, error) {
 		}
 		return src.unchanged(), nil
 	}
+	src.fits = src.fits && (!src.needsSlack || c.failures == 0)
 	// Other output that fits is cut only to be rid of many passes.
 	if src.fits && (Tokens(src.whole) <= budget/3 || 2*c.noise < lines || !c.summarized) {
 		return src.unchanged(), nil
@@ -101,15 +103,20 @@ func (s *source) read(purpose purpose, mayBeLog bool, root string) (Result, erro
 	case toReadSeveral:
 		headBudget /= 2
 	}
-	if !mayBeLog || s.fits {
+	if !mayBeLog || s.fits && !s.needsSlack {
 		return s.cut(headBudget, func(line) {})
 	}
+	fits := s.fits
+	s.fits = false // so that cut shows the lines to the collector
 	c := newCollector(root, false)
 	result, err := s.cut(headBudget, c.add)
-	if c.finish(); err != nil || !c.isLog() {
-		return result, err
+	switch c.finish(); {
+	case err == nil && c.isLog():
+		return c.choose(result.Lines, s.budget), nil
+	case fits:
+		return s.unchanged(), nil
 	}
-	return c.choose(result.Lines, s.budget), nil
+	return result, err
 }
 
 // HeadTail keeps the start and the end of the output, whatever they hold.
@@ -128,7 +135,9 @@ type source struct {
 	budget int
 	fits   bool
 	whole  string // set if it fits
-	diff   diffIndex
+	// needsSlack says that it fits only by Options.Slack, which is not for logs and reports of failures.
+	needsSlack bool
+	diff       diffIndex
 }
 
 func open(r io.Reader, budget int) (*source, error) {

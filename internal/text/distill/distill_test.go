@@ -325,6 +325,22 @@ func TestPassesGoFromTAPAndFromBesideALookup(t *testing.T) {
 	}
 }
 
+func TestSlackIsForTextAndNotForLogs(t *testing.T) {
+	prose, log := varied("%s\n", 200), numbered("t.py::test_%d PASSED\n", 1, 200)+"=== 200 passed in 0.1s ===\n"
+	failures := numbered("a.c:%d:1: error: unknown type name\n", 1, 200)
+	for _, test := range []struct {
+		command, output string
+		whole           bool
+	}{
+		{"cat notes.txt", prose, true}, {"cat notes.md; make", prose, true}, {"make", prose, false},
+		{"cat run.log", log, false}, {"ls; make", failures, false},
+	} {
+		if got := distilled(t, test.output, Options{Command: test.command, Budget: 300, Slack: 9000}); (got.Omitted == 0) != test.whole {
+			t.Errorf("%s: %d lines left out", test.command, got.Omitted)
+		}
+	}
+}
+
 func TestAGreenRunIsItsSummaryAndWhatItPrinted(t *testing.T) {
 	const summary = "=== 12 passed in 0.1s ===\n"
 	output := "rootdir: /shop\n" + numbered("t.py::test_%d PASSED\n", 1, 12) + "the total is seven\n" + summary
