@@ -19,3 +19,9 @@ func TestATestIsAskedForOnlyWhereTheGateWouldRunIt(t *testing.T) {
 		}
 	}
 }
+
+func TestFixEndsOnceTheModelInsistsOnDoingNothing(t *testing.T) {
+	s := newScene(t, areaFiles(), say("It cannot be done."), areaEdit("+", "-"), say("No."), say("Unused."))
+	s.Run(s.dir, "fix", "--", areaCheck).Expect(4, "still fails")
+	s.spent("step step step")
+}

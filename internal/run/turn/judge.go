@@ -43,6 +43,7 @@ func (t *Turn) Call(ctx context.Context, call model.Call, run agent.CallFunc) ag
 		earlier = t.changesSoFar(ctx)
 	}
 	result := run(ctx, call)
+	t.idle = t.idle && result.End != nil
 	if ran, ok := result.Detail.(tools.Ran); ok {
 		result.Outcome.Diff = t.diffSince(ctx, earlier)
 		t.Gate.Observe(ctx, ran.Command, ran.Result)
@@ -64,9 +65,11 @@ func (t *Turn) Judge(ctx context.Context, proposed runlog.End) agent.Result {
 		return agent.Result{Text: "Submitted.", End: &proposed}
 	}
 	result := agent.Result{Text: brief.Paragraphs(fixed, plain.Text(checked.Feedback)), IsError: true}
-	if checked.Final {
+	// Where every check has to pass, to insist cannot help, and the model has had its reminder.
+	if checked.Final || t.MendAll && t.idle {
 		result.End = new(StillFails(proposed.Answer))
 	}
+	t.idle = true
 	return result
 }
 

@@ -58,6 +58,8 @@ type Turn struct {
 	Gate  *verify.Gate
 	// Checks, if set, is what fails now, so that the opening need not find out again.
 	Checks *verify.Briefing
+
+	idle bool // the model has done nothing since the gate sent it back
 }
 
 // Begin saves the files for undo, and logs the start of a turn.
