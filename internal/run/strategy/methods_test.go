@@ -72,6 +72,17 @@ func TestPipelineTakesWholeFunctionsFromAFence(t *testing.T) {
 	}
 }
 
+func TestPipelineIsNotContentWithADroppedDocstring(t *testing.T) {
+	const doc, body = "    \"\"\"Of a box.\"\"\"\n", "    return w + h\n"
+	files := map[string]string{"box.py": "def area(w, h):\n" + doc + body}
+	fix := block("box.py", "    return w + h", "    return w * h")
+	for _, first := range []modeltest.Reply{say("```python\ndef area(w, h):\n" + body + "```"), block("box.py", doc+body, body)} {
+		s := newScene(t, files, first, fix, say("no script"), say("none"), fix)
+		s.solve("area() adds", "--strategy", "pipeline", "--no-verify").Expect(0)
+		has(t, s.read("box.py"), doc, "w * h")
+	}
+}
+
 func TestPipelineKeepsAPassingPatchAtTheLimit(t *testing.T) {
 	s := newScene(t, areaFiles(), areaBlock("  echo $(($1 * $2))"))
 	s.solve(areaTask, "--strategy", "pipeline", "--verify", sound, "--max-steps", "1").Expect(0)

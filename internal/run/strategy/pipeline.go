@@ -19,6 +19,8 @@ import (
 const (
 	laterSamples     = 3
 	laterTemperature = 0.8
+
+	dropsComments = "The patch only removes comments."
 )
 
 // pipeline is after Agentless: the model calls no tools. It narrows the task to
@@ -47,7 +49,9 @@ func (a *attempt) pipeline(ctx context.Context) (runlog.End, error) {
 	if !best.passes() {
 		return turn.StillFails(best.answer), nil
 	}
-	if best.unresolved != "" {
+	if best.unresolved == dropsComments {
+		a.noticef(dropsComments)
+	} else if best.unresolved != "" {
 		a.noticef("The patch passes the gate, but not the model's own reproducer.")
 	}
 	return runlog.End{Stop: runlog.Submitted, Answer: best.answer}, nil
@@ -117,6 +121,11 @@ func (p *pool) sample(ctx context.Context, sampler turn.Model, first message, re
 		return err
 	}
 	c := &candidate{patch: p.changes, answer: blocks.Parse(end.Answer).Prose}
+	if !slices.ContainsFunc(c.patch.paths(), func(path string) bool {
+		return !onlyDropsComments(path, c.patch[path].Before.Data, c.patch[path].After.Data)
+	}) {
+		c.tried, c.unresolved = true, dropsComments
+	}
 	if c.checked, err = p.turn.Check(ctx); err != nil {
 		return err
 	}
@@ -162,7 +171,7 @@ func (p *pool) tryReproducer(ctx context.Context, code message) error {
 	if !p.triedReproducer {
 		p.triedReproducer = true
 		writer := role{name: "reproduce", system: prompt("reproduce", "gives-reproducer"), steps: 2, validate: p.mustReproduce}
-		if _, err := p.runRole(ctx, writer, code); err != nil {
+		if _, err := p.runRole(ctx, writer, code.and(say(prompt("reproduce-now")))); err != nil {
 			return err
 		}
 	}

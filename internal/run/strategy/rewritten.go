@@ -49,7 +49,7 @@ func rewritten(path, text, code string) (edits []blocks.Edit, fits bool) {
 			return nil, false
 		}
 		rest, next = append(rest, lines[next-1:d.Start-1]...), d.End+1
-		if body := lines[d.Start-1 : d.End]; !slices.Equal(body, old[found[0].Start-1:found[0].End]) {
+		if body := lines[d.Start-1 : d.End]; !isEcho(path, body, old[found[0].Start-1:found[0].End]) {
 			edits = append(edits, blocks.Edit{Path: path + "::" + found[0].Name, New: strings.Join(body, "\n") + "\n"})
 		}
 	}
@@ -58,4 +58,16 @@ func rewritten(path, text, code string) (edits []blocks.Edit, fits bool) {
 		return line != "" && !slices.ContainsFunc(old, func(had string) bool { return strings.TrimSpace(had) == line })
 	}
 	return edits, next > 1 && !slices.ContainsFunc(append(rest, lines[next-1:]...), isNew)
+}
+
+// isEcho reports whether a function is only repeated, perhaps without its comments or docstring.
+func isEcho(path string, body, old []string) bool {
+	return slices.Equal(body, old) || onlyDropsComments(path, strings.Join(old, "\n"), strings.Join(body, "\n"))
+}
+
+func onlyDropsComments(path, before, after string) bool {
+	kept, had := strings.Fields(after), strings.Fields(before)
+	slices.Sort(had)
+	isNew := func(word string) bool { _, found := slices.BinarySearch(had, word); return !found }
+	return len(kept) < len(had) && !slices.ContainsFunc(kept, isNew) && tokens(path, before) == tokens(path, after)
 }
