@@ -29,7 +29,7 @@ type submitFlags struct {
 	machineFlags
 	fleet.Submission
 
-	bench            bool
+	bench, noReuse   bool
 	tasks, instances string
 	// sent are twa's flags that go with each job. What is about a machine or a key is the worker's to say.
 	sent, sentToBench []string
@@ -64,6 +64,7 @@ func (g *globals) submitCommand() *cobra.Command {
 	set := cmd.Flags()
 	set.StringVar(&f.Name, "name", "", "`NAME` of the batch (default: one that is the same for the same command here)")
 	set.BoolVar(&f.RetryFailed, "retry-failed", false, "start again the jobs that failed earlier")
+	set.BoolVar(&f.noReuse, "no-reuse", false, "try no fixers or other jobs' commands on an item before the model")
 	set.Int32Var(&f.Tries, "tries", 5, "give up on a job after `N` errors or lost workers")
 	set.Func("budget", "spend at most `USD` on all jobs together; --max-cost is for each", func(text string) (err error) {
 		if f.BudgetUSD, err = strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64); err != nil || !(f.BudgetUSD > 0) || math.IsInf(f.BudgetUSD, 1) {
@@ -153,6 +154,9 @@ func (f *submitFlags) read(ctx context.Context, args, local []string) (b *fleet.
 		return nil, err
 	}
 	if !f.bench {
+		if f.noReuse {
+			f.sent = append(f.sent, "--no-reuse")
+		}
 		return fleet.ReadJobFile(ctx, twa, args[0], f.sent, local)
 	}
 	flags := slices.Concat(f.sent, f.sentToBench)

@@ -36,9 +36,9 @@ func TestAHundredJobsSurviveTheLossOfAWorker(t *testing.T) {
 		}
 		return mend(request)
 	})
-	s.submit("jobs.yaml", "--heartbeat", "15s").Expect(0, "Queued 100 of 100 jobs as work")
+	s.submit("jobs.yaml", "--heartbeat", "15s", "--no-reuse").Expect(0, "Queued 100 of 100 jobs as work")
 	s.run("status", "work").Expect(3, "100 jobs: 100 queued")
-	flags := []string{"-j", fmt.Sprint(parallel), "--", "--no-reuse", "--sandbox=off", "--no-brief"} // the last two only save time
+	flags := []string{"-j", fmt.Sprint(parallel), "--", "--sandbox=off", "--no-brief"} // neither bears on the count, and both take time
 	doomed := s.worker(flags...)
 	s.worker(flags...)
 	s.receive(allBusy)
