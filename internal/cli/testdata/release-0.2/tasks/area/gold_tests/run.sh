@@ -1,0 +1,1 @@
+test "$(sh area.sh 3 4)" = 12
