@@ -168,7 +168,8 @@ func TestARunLogOfAReleaseResumes(t *testing.T) {
 			"messages.3.content.0.input.new":   "$1 * $2",
 			"messages.4.content.0.tool_use_id": "toolu_2_0",
 		})
-		if !strings.HasPrefix(request.System, "Resolve the issue correctly") || !strings.Contains(request.Last(), "Reword CHANGES") {
+		if !strings.HasPrefix(request.System, "Resolve the issue correctly") ||
+			!strings.Contains(request.Last(), "Reword CHANGES") {
 			t.Errorf("the request does not go on from the log:\n%s", request.Body)
 		}
 		u.Run(u.project, "report", u.run).Expect(exit.Done, "3 to the model, 6 to tools")
@@ -203,16 +204,17 @@ func TestAConfigFolderOfAReleaseApplies(t *testing.T) {
 		}
 		request := server.Requests()[0]
 		expectFields(t, request.Body, map[string]string{"model": "claude-sonnet-4-6", "max_tokens": "2000"})
-		if key, team := request.Header.Get("X-Api-Key"), request.Header.Get("X-Team"); key != "not-a-real-key" || team != "billing" {
+		key, team := request.Header.Get("X-Api-Key"), request.Header.Get("X-Team")
+		if key != "not-a-real-key" || team != "billing" {
 			t.Errorf("the key is %q and the extra header %q", key, team)
 		}
 
-		settings := u.settings(t)
-		got := fmt.Sprintln(settings.StepLimit, settings.CostLimit, settings.TimeLimit, settings.Timeouts, settings.RequireVerified,
-			settings.Savings.Outlines, settings.Prices["anthropic/claude-sonnet-4-6"].Output, settings.MCPServers, settings.Warnings)
+		s := u.settings(t)
+		got := fmt.Sprintln(s.StepLimit, s.CostLimit, s.TimeLimit, s.Timeouts, s.RequireVerified,
+			s.Savings.Outlines, s.Prices["anthropic/claude-sonnet-4-6"].Output, s.MCPServers, s.Warnings)
 		want := "12 0.5 15m0s {20s 10m0s 2m0s} true false 50 [] []\n"
-		if got != want || settings.AgentFile != u.Config("agent_config_user.yaml") {
-			t.Errorf("a chat has %q from %s, want %q", got, settings.AgentFile, want)
+		if got != want || s.AgentFile != u.Config("agent_config_user.yaml") {
+			t.Errorf("a chat has %q from %s, want %q", got, s.AgentFile, want)
 		}
 	})
 }
@@ -277,7 +279,7 @@ func TestABatchFolderOfRelease02GoesOnAndReusesItsSteps(t *testing.T) {
 	u := upgrade(t, "release-0.2")
 	repo, jobs := filepath.Join(u.files, "notes.git"), filepath.Join(u.files, "notes.yaml")
 	testenv.Git(t, u.files, "clone", "--quiet", "--bare", "notes.bundle", repo)
-	testenv.Git(t, u.files, "config", "--file", filepath.Join(u.Home, ".gitconfig"), "url."+repo+".insteadOf", "file:///notes.git")
+	testenv.Git(t, u.Home, "config", "--file", ".gitconfig", "url."+repo+".insteadOf", "file:///notes.git")
 	testenv.Write(t, jobs, strings.Replace(testenv.Read(t, jobs), "b.txt", "b.txt, c.txt", 1))
 	server := modeltest.Serve(t)
 	p := u.Run(u.files, "batch", jobs, "--base-url", server.URL, "--output-dir", "batch", "--combine", "--json").Expect(exit.Done)
