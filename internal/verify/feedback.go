@@ -63,7 +63,7 @@ func (c *check) describeRegressions(run *testRun, tests, old []testlog.ID) strin
 // Distilling leaves short output whole, so it would keep them.
 var runnerChatter = lazy.Regexp(`(?m)^(?:` +
 	`[.FEsxXu]+ +\[ *\d+%\]|=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+|(?:platform|rootdir:|configfile:|` +
-	`plugins:|cachedir:|collecting|testpaths:) .*` +
+	`plugins:|cachedir:|collecting|testpaths:|JSON report written to) .*` +
 	`|.* \.\.\. (?:ok|OK)|test_\w+ ok|=== (?:RUN|PAUSE|CONT) .*|\s*--- PASS: .*|PASS|={40,}|-{40,}|_{40,}|[ \t]*` +
 	`)\n`)
 
