@@ -1,9 +1,42 @@
 package verify
 
 import (
+	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
+
+	"twa/internal/base/testenv"
 )
+
+func TestEachFixerMendsAChangedFile(t *testing.T) {
+	for _, c := range []struct{ program, dependency, file, text, want string }{
+		{"prettier", "prettier", "a.ts", "export const a=1\n", "export const a = 1;\n"},
+		{"oxfmt", "oxfmt", "a.ts", "export const a=1\n", "export const a = 1;\n"},
+		{"biome", "@biomejs/biome", "a.ts", "export const a=1\n", "export const a = 1;\n"},
+		{"oxlint", "oxlint", "a.ts", "export const a = /\\!/;\n", "export const a = /!/;\n"},
+		{"rustfmt", "", "member/src/lib.rs", "mod untidy;\nasync fn a( ){}\n", "mod untidy;\nasync fn a() {}\n"},
+	} {
+		t.Run(c.program, func(t *testing.T) {
+			t.Parallel()
+			program := testenv.Program(t, c.program)
+			b := newFixture(t, files{
+				".gitignore": "node_modules\n", "package.json": fmt.Sprintf(`{"devDependencies": {%q: "*"}}`, c.dependency),
+				"Cargo.toml":        "[workspace]\nmembers = [\"member\"]\n[workspace.package]\nedition = \"2021\"\n",
+				"member/Cargo.toml": "[package]\nname = \"member\"\nedition.workspace = true\n", "member/src/untidy.rs": "fn b( ){}\n",
+			}, Options{})
+			if err := os.Symlink(filepath.Dir(filepath.Dir(program)), filepath.Join(b.opts.Shell.Dir(), "node_modules")); err != nil {
+				t.Fatal(err)
+			}
+			b.edit(files{c.file: c.text})
+			if got := b.Fix(t.Context()); len(got.Changes) != 1 || got.Changes[0].After.Data != c.want || !slices.Equal(got.By, []string{c.program}) {
+				t.Errorf("got %+v, want %q", got, c.want)
+			}
+		})
+	}
+}
 
 func TestFixersTouchOnlyWhatChanged(t *testing.T) {
 	need(t, "ruff")

@@ -29,6 +29,13 @@ func (p Project) Fixers() []Fixer {
 	for _, dir := range p.foldersWith("package.json") {
 		fixers = append(fixers, module{p, dir}.scriptFixers()...)
 	}
+	for _, dir := range p.foldersWith("Cargo.toml") {
+		// A member that inherits its edition is formatted with its workspace.
+		edition := tomlStrings(p.cargoTable(dir, "package")+"\n"+p.cargoTable(dir, "workspace.package"), "edition")
+		if len(edition) > 0 && p.program("rustfmt") != "" {
+			fixers = append(fixers, Fixer{Name: "rustfmt", Module: Module{dir, []string{".rs"}}, Command: words("rustfmt --edition", edition[0])})
+		}
+	}
 	return fixers
 }
 
@@ -68,10 +75,13 @@ func (m module) pythonFixers() (fixers []Fixer) {
 
 func (m module) scriptFixers() (fixers []Fixer) {
 	code := Module{m.dir, []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue"}}
-	for _, tool := range []struct{ name, args string }{{"eslint", " --fix"}, {"prettier", " --write"}} {
-		program := path.Join(m.dir, "node_modules/.bin", tool.name)
-		if m.has(program) && strings.Contains(m.file("package.json"), `"`+tool.name+`"`) {
-			fixers = append(fixers, Fixer{Name: tool.name, Module: code, Command: script.Quote(program) + tool.args})
+	for _, tool := range []struct{ dependency, args string }{
+		{"eslint", " --fix"}, {"oxlint", " --fix"}, {"@biomejs/biome", " check --write"}, {"prettier", " --write"}, {"oxfmt", " --write"},
+	} {
+		name := path.Base(tool.dependency)
+		program := path.Join(m.dir, "node_modules/.bin", name)
+		if m.has(program) && strings.Contains(m.file("package.json"), `"`+tool.dependency+`"`) {
+			fixers = append(fixers, Fixer{Name: name, Module: code, Command: script.Quote(program) + tool.args})
 		}
 	}
 	return fixers
