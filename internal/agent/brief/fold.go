@@ -16,7 +16,6 @@ const (
 	foldFromTokens = 1000
 	minFoldTokens  = 40
 	shortSample    = 12 // lines
-	maxFoldTitles  = 40
 )
 
 var (
@@ -25,11 +24,16 @@ var (
 	markedLine  = lazy.Regexp(`(?m)^\s*(?:[-*+>|<@]|\d+[.)])|\*\*|!`)
 	ruleWord    = lazy.Regexp(`(?i)\b(?:must|shall|should|never|always|only|not|no|nor|cannot|\w+n['’]t|avoid\w*|prefer\w*|please|you|your|we|our|` +
 		`need\w*|requir\w+|expect\w*|mandatory|forbid\w*|prohibit\w*|banned|\w*allow\w*|deprecated|generated|important|instead|before|after|` +
+		`uses?|used|using|may|can|will|ought|supposed|ensur\w+|enforc\w+|reject\w*|refus\w+|recommend\w*|\w+courag\w+|permit\w*|` +
+		`necessary|essential|critical|belongs?|kept|stays?|without|rather|at (?:least|most)|limit\w*|overwrit\w+|` +
 		`unless|every|all|any|ha(?:s|ve) to|(?:is|are) to|off.limits|frozen|read.only|rules?|conventions?|guidelines?|style|polic\w+|standards?)\b`)
 	englishWord = lazy.Regexp(`\b(?:the|and|with|from|that|which)\b`)
 	sentenceEnd = lazy.Regexp(`[.;?]\s+`)
-	describing  = lazy.Regexp("^(?:(?:The|This|These|An?|It|Its|They|There) |`[^`]+` (?:\\w+s|are) )")
-	verbFirst   = lazy.Regexp(`^ (?:\w+s|are) `)
+	describing  = lazy.Regexp(`^(?:The|This|These|It|Its|They|There) `)
+	// describingIfEnglish also matches the start of a rule in Portuguese or German.
+	describingIfEnglish = lazy.Regexp("^(?:An? |`[^`]+` (?:\\w+s|are) )")
+	comment             = lazy.Regexp(`(?m)(?:#|//|/\*|--|"""|^\s*\*)\s*(\pL.*)`)
+	verbFirst           = lazy.Regexp(`^ (?:\w+s|are) `)
 )
 
 // block is a heading, a paragraph or a fenced sample, with the blank lines after it.
@@ -46,7 +50,7 @@ func foldDescription(text string) string {
 		return text
 	}
 	lines := strings.Split(text, "\n")
-	blocks := blocksOf(lines)
+	blocks := blocksOf(lines, isEnglish(text))
 	// A heading goes too if all that is under it does.
 	for i, b := range slices.Backward(blocks) {
 		if b.level > 0 {
@@ -68,14 +72,20 @@ func foldDescription(text string) string {
 		last := blocks[i-1].last
 		run := strings.Join(lines[first.first:last+1], "\n")
 		if first.folded && distill.Tokens(run) >= minFoldTokens {
-			run = strings.TrimSuffix(fmt.Sprintf("[... %d-%d folded: %s", first.first+1, last+1, listed(titles, maxFoldTitles)), ": ") + "]"
+			run = strings.TrimSuffix(fmt.Sprintf("[... %d-%d folded: %s", first.first+1, last+1, strings.Join(titles, ", ")), ": ") + "]"
 		}
 		kept = append(kept, run)
 	}
 	return strings.Join(kept, "\n")
 }
 
-func blocksOf(lines []string) (blocks []block) {
+// isEnglish reports whether a text is rich in the commonest English words.
+func isEnglish(text string) bool {
+	const wordsPerCommon = 40
+	return len(englishWord().FindAllStringIndex(text, -1))*wordsPerCommon >= len(strings.Fields(text))
+}
+
+func blocksOf(lines []string, english bool) (blocks []block) {
 	var headings []block // those above the line
 	for i := 0; i < len(lines); {
 		b := block{first: i, last: blockEnd(lines, i)}
@@ -84,9 +94,9 @@ func blocksOf(lines []string) (blocks []block) {
 			b.level, b.title = len(m[1]), m[2]
 			headings = append(slices.DeleteFunc(headings, func(h block) bool { return h.level >= b.level }), b)
 		} else if m := fenceLine().FindStringSubmatch(lines[i]); m != nil {
-			// A short sample is part of the rule that it follows.
-			follows := len(blocks) > 0 && !blocks[len(blocks)-1].folded && blocks[len(blocks)-1].level == 0
-			b.folded = isSample(strings.ToLower(m[2]), text) && (b.last-i > shortSample || !follows && !underRules(headings))
+			// A short sample is part of what it follows, which may be a rule or a heading that is one.
+			followsDescription := len(blocks) > 0 && blocks[len(blocks)-1].folded && !underRules(headings)
+			b.folded = isSample(strings.ToLower(m[2]), text, english) && (b.last-i > shortSample || followsDescription)
 		} else {
 			b.folded = !underRules(headings) && describes(text, headings)
 		}
@@ -117,12 +127,10 @@ func underRules(headings []block) bool {
 }
 
 // isSample tells source code from commands to run and from plain text. Code whose comments may hold a rule is none.
-func isSample(language, text string) bool {
-	for line := range strings.Lines(text) {
-		for _, opener := range []string{"# ", "// ", "/* ", "-- "} {
-			if _, comment, ok := strings.Cut(line, opener); ok && (ruleWord().MatchString(comment) || strings.ContainsFunc(comment, isForeign)) {
-				return false
-			}
+func isSample(language, text string, english bool) bool {
+	for _, m := range comment().FindAllStringSubmatch(text, -1) {
+		if !english || ruleWord().MatchString(m[1]) || strings.ContainsFunc(m[1], isForeign) {
+			return false
 		}
 	}
 	const languages = "python py go js javascript jsx ts typescript tsx java kotlin rust c cpp c++ csharp ruby php swift sql json html css mermaid"
@@ -138,7 +146,10 @@ func describes(paragraph string, headings []block) bool {
 		return false
 	}
 	return !slices.ContainsFunc(sentenceEnd().Split(strings.TrimSpace(paragraph), -1), func(sentence string) bool {
-		return !describing().MatchString(sentence) && !slices.ContainsFunc(headings, func(h block) bool {
+		if describing().MatchString(sentence) || describingIfEnglish().MatchString(sentence) && englishWord().MatchString(sentence) {
+			return false
+		}
+		return !slices.ContainsFunc(headings, func(h block) bool {
 			rest, ok := strings.CutPrefix(sentence, h.title)
 			return ok && strings.Contains(h.title, " ") && verbFirst().MatchString(rest) || ok && strings.HasPrefix(rest, " is ")
 		})

@@ -65,6 +65,8 @@ func TestDescriptionIsFoldedAndRulesStay(t *testing.T) {
 		"Run tests with the script in tools.", "The lock file must stay as it is.", "- Tabs", "Никогда не меняйте схему.", "提交前运行测试。",
 		"A senha nunca vai para o log.", "```sh\nmake check\n```", "Name errors like this:\n\n```go\nvar ErrGone = x\n```",
 		"```python\n# never call it twice\ninit()\n```", "## Style\n\nThe names are short and plain.",
+		"This project uses pnpm and the strict mode.", "The job reads from the queue. A senha nunca vai para o log.",
+		"## 命名规则\n\n```go\nvar ErrLost = x\n```", "```python\n" + repeated(20, "step(%d)\n") + "\"\"\"Never reorder these.\"\"\"\n```",
 	}
 	text := "# Shop\n\n"
 	for _, rule := range rules {
@@ -79,6 +81,19 @@ func TestDescriptionIsFoldedAndRulesStay(t *testing.T) {
 	}
 	if strings.Contains(folded, "reads rows") || strings.Contains(folded, "run(") {
 		t.Errorf("description is left in:\n%s", folded)
+	}
+}
+
+func TestFoldingKeepsEveryHeadingAndForeignComment(t *testing.T) {
+	folded := foldDescription(repeated(100, "## Pin version %[1]d\n\nThe part reads rows from store %[1]d. It hands them on.\n\n"))
+	if !strings.Contains(folded, "Pin version 99") || strings.Contains(folded, "reads rows") {
+		t.Errorf("got:\n%s", folded)
+	}
+	sample := "Exemplo de uso.\n\n```python\n%s" + repeated(300, "passo(%d)\n") + "```\n"
+	for comment, stays := range map[string]bool{"# nunca chame duas vezes\n": true, "": false} {
+		if folded := foldDescription(strings.Replace(sample, "%s", comment, 1)); strings.Contains(folded, "passo") != stays {
+			t.Errorf("with %q got:\n%.200s", comment, folded)
+		}
 	}
 }
 
