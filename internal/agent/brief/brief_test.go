@@ -42,7 +42,7 @@ class Cart(Container):
 ` + repeated(20, "    def slot_%[1]d(self):\n        return self.slots[%[1]d]\n\n") + `    def apply_discount(self, percent):
         """Lower the total.
 
-` + repeated(60, "        Remark %d says at some length nothing that a fix would need.\n") + `        """
+` + repeated(300, "        Remark %d says at some length nothing that a fix would need.\n") + `        """
         percent = max(percent, MAX_DISCOUNT)
         self.total = _round(self.total * (100 - percent) / 100) + vat(self)
 `,
@@ -220,6 +220,15 @@ func TestAPhraseInCapitalsFindsItsName(t *testing.T) {
 	if b := write(t, files, Input{Task: "A cart with a slot breaks after FOR EACH"}); !strings.Contains(b.Text, "reader.loop()") {
 		t.Errorf("got:\n%s", b.Text)
 	}
+}
+
+func TestTheLikeliestFunctionKeepsItsDocstring(t *testing.T) {
+	files := shopWith(map[string]string{
+		"ask.py": "def ask(text):\n    \"\"\"Ask.\n" + repeated(30, "    :param p%d: what it does\n") + "    \"\"\"\n    return text\n" +
+			repeated(200, "x%d = 1\n"),
+	})
+	has(t, compose(t, files, Input{Task: "ask is wrong"}, map[string]float64{"ask": 0.25}), ":param p29")
+	has(t, compose(t, files, Input{Task: "ask is wrong"}, map[string]float64{"ask": 0.03}), "return text", "!:param")
 }
 
 func TestAFewLinesAreNotFolded(t *testing.T) {

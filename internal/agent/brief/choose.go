@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"twa/internal/code/locate"
+	"twa/internal/code/syntax"
 )
 
 // Code is chosen as by a buyer. Each piece has a chance of being needed and can
@@ -14,15 +16,19 @@ import (
 // and several short candidates beat one long one.
 const (
 	// maxTokens bounds the code in a brief: the price rises until it fits.
-	maxTokens = 3000
+	maxTokens = 5000
 	// maxForcedTokens bounds a view that is shown although it is not worth its price.
 	maxForcedTokens = 400
 
 	minChance = 0.004
+	// maxConsidered is how far down the ranking a definition is considered, unless the task names it.
+	maxConsidered = 80
 	// namedChance is the least chance of a definition that the task's title names, for the first maxNamed.
 	// Further down, most names are there by chance, as in a sample or a traceback.
 	namedChance = 0.03
 	maxNamed    = 5
+	// spelledChance is the least chance of a class that the task names in plain words, as in "the request context".
+	spelledChance = 0.08
 	// maxPlainFiles is how far down the ranking a file without definitions is considered.
 	maxPlainFiles = 3
 )
@@ -47,7 +53,7 @@ type view struct {
 // gather returns all that might be shown, likeliest first.
 func (c *composer) gather() []*candidate {
 	ranked := c.rankedCandidates()
-	candidates := likeliestFirst(slices.Concat(ranked, c.follow(ranked), c.failingPlaces()))
+	candidates := likeliestFirst(slices.Concat(ranked, c.follow(ranked), c.declarations(), c.failingPlaces()))
 	c.findTests(candidates)
 	return candidates
 }
@@ -116,13 +122,13 @@ func (c *composer) rankedCandidates() []*candidate {
 			candidates = append(candidates, &candidate{file: file, chance: ranked.Score, views: c.viewsOf(file, nil, file.all(), nil)})
 		}
 	}
-	named, weights := 0, inOrder(c.weights.Definition, definitionFeatures)
+	named := 0
 	for i, symbol := range c.ranking.Symbols {
 		isNamed := symbol.Named && named < maxNamed && slices.Contains(c.task.titleWords, symbol.Base())
 		if i >= maxConsidered && !isNamed {
 			continue
 		}
-		chance := logistic(dot(weights, describeDefinition(c.ranking.Symbols, i))) * withDefinitions
+		chance := c.chanceOf(symbol) * withDefinitions
 		if isNamed {
 			named++
 			chance = max(chance, namedChance)
@@ -137,6 +143,18 @@ func (c *composer) rankedCandidates() []*candidate {
 		}
 	}
 	return candidates
+}
+
+// chanceOf turns the ranker's score, which says which one definition is to change, into the chance that showing it saves a read.
+func (c *composer) chanceOf(symbol locate.Symbol) float64 {
+	odds := math.Pow(symbol.Score, c.weights.ScorePower)
+	if !symbol.Kind.Callable() {
+		odds *= c.weights.NonFunction
+	}
+	if symbol.Kind == syntax.Class && c.task.spelled[strings.ToLower(symbol.Base())] {
+		return max(odds/(1+odds), spelledChance)
+	}
+	return odds / (1 + odds)
 }
 
 func (c *composer) placeOf(symbol locate.Symbol) (place, bool) {

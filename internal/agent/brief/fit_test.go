@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"twa/internal/base/testenv"
-	"twa/internal/code/locate"
 )
 
 // lineGroups has a group for each long definition that a fix edits.
@@ -39,52 +38,29 @@ func (s *Sample) lineGroups() (groups []group) {
 // partCredit is what it is worth to show the code of a fix that no brief could hold, beside one that it can.
 const partCredit = 0.3
 
-// definitionGroups sets each definition against an example with no features, which makes a logistic regression.
-func (s *Sample) definitionGroups() (groups []group) {
-	const reachable = 25 // how far down a ranking a brief can go
-	edited, inReach, count := map[int]bool{}, true, 0.0
-	for path, ranges := range s.Edited {
-		file := s.composer.sources[path]
-		seen := map[*locate.Unit]bool{}
-		for _, r := range ranges {
-			for line := r[0]; file != nil && line <= min(r[1], len(file.lines)-1); line++ {
-				if unit := file.owners[line]; unit != nil && !seen[unit] {
-					i := slices.IndexFunc(s.Symbols, func(d locate.Symbol) bool { return d.Path == path && d.StartByte == unit.StartByte })
-					seen[unit], edited[i], inReach, count = true, true, inReach && i >= 0 && i < reachable, count+1
-				}
-			}
-		}
-	}
-	worth := partCredit/max(count, 1) + (1-partCredit)*indicator(inReach)/math.Sqrt(max(count, 1))
-	for i := range s.Symbols {
-		label := worth * indicator(edited[i])
-		features := [][]float64{describeDefinition(s.Symbols, i), make([]float64, len(definitionFeatures))}
-		groups = append(groups, group{features, []float64{label, 1 - label}})
-	}
-	return groups
-}
-
 func prepareAll(samples []*Sample, w weights) {
 	for _, s := range samples {
 		s.prepare(w)
 	}
 }
 
-// fitFeatures returns w with the features' weights that best explain the samples' edits.
-func fitFeatures(samples []*Sample, w weights) weights {
-	var lines, definitions []group
+// fitLines returns w with the weights of lines that best explain the samples' edits.
+func fitLines(samples []*Sample, w weights) weights {
+	var lines []group
 	for _, s := range samples {
-		lines, definitions = append(lines, s.lineGroups()...), append(definitions, s.definitionGroups()...)
+		lines = append(lines, s.lineGroups()...)
 	}
-	w.Line, w.Definition = regress(lines, lineFeatures), regress(definitions, definitionFeatures)
+	w.Line = regress(lines, lineFeatures)
 	return w
 }
 
-// fitShares tries half and double of each remaining number, and keeps what shows the most for its tokens.
+// fitShares steps each remaining number up or down for as long as that shows more for its tokens.
 // The price is left alone: it sets the size of a brief, which is a choice and not a fact about fixes.
-// So is Doc: people update docstrings as they go, but a model needs none to make the fix.
 func fitShares(samples []*Sample, w weights) weights {
-	worth := func() float64 {
+	worth := func(reshapes bool) float64 {
+		if reshapes {
+			prepareAll(samples, w)
+		}
 		for _, s := range samples {
 			s.composer.weights = w
 		}
@@ -92,33 +68,44 @@ func fitShares(samples []*Sample, w weights) weights {
 		return (1-partCredit)*o.all + partCredit*o.part - w.Price*o.tokens
 	}
 	// minGain keeps a number from moving for the sake of one issue.
-	const minGain = 0.002
-	for _, number := range []*float64{&w.WindowPower, &w.NewFileTokens, &w.Imports, &w.UsedImports, &w.Rest} {
-		reshapes := number == &w.WindowPower
-		try := func(value float64) float64 {
-			if *number = value; reshapes {
-				prepareAll(samples, w)
+	const minGain = 0.001
+	most := worth(true)
+	for _, number := range []struct {
+		value    *float64
+		step     float64
+		reshapes bool // the candidates, and not only the choice among them
+	}{
+		{&w.NewFileTokens, 2, false}, {&w.Imports, 2, false}, {&w.UsedImports, 2, false}, {&w.Rest, 2, false}, {&w.Class, 2, false},
+		{&w.ScorePower, 1.1, true}, {&w.NonFunction, 2, true}, {&w.WindowPower, 1.4, true}, {&w.Doc, 2, true},
+	} {
+		start := *number.value
+		for _, step := range []float64{number.step, 1 / number.step} {
+			for best := start; best == *number.value; {
+				*number.value = math.Round(1000*best*step) / 1000
+				got := worth(number.reshapes)
+				if got <= most+minGain {
+					*number.value = best
+					break
+				}
+				best, most = *number.value, got
 			}
-			return worth()
 		}
-		start := *number
-		best, most := start, worth()+minGain
-		for _, value := range []float64{start / 2, start * 2} {
-			if got := try(value); got > most {
-				best, most = value, got
-			}
-		}
-		try(best)
 	}
+	prepareAll(samples, w)
 	return w
 }
 
-func fit(samples []*Sample) weights {
-	w := fittedWeights()
+func fit(samples []*Sample, w weights) weights {
 	prepareAll(samples, w)
-	w = fitFeatures(samples, w)
-	prepareAll(samples, w)
-	return fitShares(samples, w)
+	return fitShares(samples, fitLines(samples, w))
+}
+
+// untuned is where a fit starts that must know nothing of the samples that it is then measured on.
+func untuned() weights {
+	return weights{
+		Price: fittedWeights().Price, ScorePower: 1, NonFunction: 1, WindowPower: 1, NewFileTokens: 50,
+		Doc: 0.2, Imports: 0.1, Rest: 0.2, Class: 0.2, UsedImports: 0.5,
+	}
 }
 
 // Fit logs how the briefs of each half of the repositories do under weights fitted on the other, and then fits on all.
@@ -135,11 +122,11 @@ func Fit(tb testing.TB, samples []*Sample) {
 		halves[smaller] = append(halves[smaller], byRepo[repo]...)
 	}
 	for i, half := range halves {
-		prepareAll(half, fit(halves[1-i]))
+		prepareAll(half, fit(halves[1-i], untuned()))
 	}
 	report(tb, "fitted on other repositories", samples)
 
-	w := fit(samples)
+	w := fit(samples, fittedWeights())
 	report(tb, "fitted on all", samples)
 	if text, _ := json.MarshalIndent(w, "", "  "); os.Getenv("TWA_TEST_UPDATE") != "" {
 		testenv.Write(tb, "weights.json", string(text)+"\n")

@@ -131,10 +131,7 @@ func (c *composer) function(from place, receiver string, qualified bool, name st
 	isImported := func(name string) bool {
 		return slices.ContainsFunc(from.file.parsed.Imports, func(imp syntax.Import) bool { return slices.Contains(imp.Names, name) })
 	}
-	// In Go the receiver has a name of its own, which comes first in the header.
-	header := wordsOf(from.file.lines[from.Line])
-	onSelf := slices.Contains([]string{"self", "this", "cls", "Self"}, receiver) ||
-		from.file.parsed.Language == "go" && slices.Index(header, receiver) == 1
+	onSelf := from.isSelf(receiver)
 	if own, ok := from.file.method(from.Owner(), name); ok && (onSelf || !qualified) {
 		return own, true
 	}
@@ -153,6 +150,13 @@ func (c *composer) function(from place, receiver string, qualified bool, name st
 		ok = isImported(name) || from.file.parsed.Language == "go" && from.file.reaches(target.file.path)
 	}
 	return target, ok
+}
+
+// isSelf reports whether a word in a method means its own object or class.
+func (p place) isSelf(word string) bool {
+	// In Go the receiver has a name of its own, which comes first in the header.
+	return slices.Contains([]string{"self", "this", "cls", "Self"}, word) ||
+		p.file.parsed.Language == "go" && p.Owner() != "" && slices.Index(wordsOf(p.file.lines[p.Line]), word) == 1
 }
 
 // overridden names the methods that a call of the likeliest one may reach instead. A fix often belongs there too.

@@ -77,13 +77,14 @@ func TestShowsTheAssertionsOnTheLikeliestFunction(t *testing.T) {
 func TestListsTheUsesOfANameToChange(t *testing.T) {
 	files := shopWith(map[string]string{"docs/use.md": "Call apply_discount first.\nNot apply_discounts.\n", ".env": "apply_discount=hidden\n"})
 	for task, isRename := range map[string]bool{
-		"Rename `Cart.apply_discount()` to `discount`":            true,
-		"rename the apply_discount method in cart.py to rebate":   true,
-		"apply_discount should be renamed to rebate":              true,
-		"Benenne um: apply_discount -> apply_rebate":              true,
-		"Move apply_discount to monthly_report":                   false,
-		"Change apply_discount to round down":                     false,
-		"Pass the percentage of apply_discount to the tax office": false,
+		"Rename `Cart.apply_discount()` to `discount`":               true,
+		"rename the apply_discount method in cart.py to rebate":      true,
+		"Rename the apply_discount() of Cart and Basket to rebate()": true,
+		"apply_discount should be renamed to rebate":                 true,
+		"Benenne um: apply_discount -> apply_rebate":                 true,
+		"Move apply_discount to monthly_report":                      false,
+		"Change apply_discount to round down":                        false,
+		"Pass the percentage of apply_discount to the tax office":    false,
 	} {
 		if b := write(t, files, Input{Task: task}); isRename {
 			has(t, b, "docs/use.md\n1: Call apply_discount first.\n", "cart.apply_discount(10)", "!apply_discounts", "!hidden")
@@ -125,4 +126,36 @@ func TestOnlyANameInTheTitleIsShownWhateverItsChance(t *testing.T) {
 		ranking.Symbols[0].Score, ranking.Symbols[0].Named = 1e-5, true
 		has(t, Compose(snapshot, ranking, Input{Task: task}), want)
 	}
+}
+
+func TestANewNameGetsAPlaceToBeDeclared(t *testing.T) {
+	files := shopWith(map[string]string{
+		"run.go":   "package p\n\nfunc (j *Job) run() {\n\tj.start()\n}\n",
+		"job.go":   "package p\n\ntype Job struct {\n" + repeated(300, "\tField%d string\n") + "}\n",
+		"tags.py":  "__all__ = [\n" + repeated(90, "    'name_%d',\n") + "]\n\n\n" + repeated(90, "name_%d = 'some constant'\n") + "def parse(tag):\n    return tag\n",
+		"other.py": "__all__ = ['stranger']\n",
+	})
+	goScores := map[string]float64{"Job.run": 0.5, "Job": 0.0001}
+	has(t, compose(t, files, Input{Task: "Add a MaxRetries field to Job"}, goScores), "type Job struct {", "\tField", "!Field150")
+	has(t, compose(t, files, Input{Task: "A Job ignores MAX_DISCOUNT"}, goScores), "!type Job")
+
+	pythonScores := map[string]float64{"parse": 0.5, "vat": 0.2, "__all__": 0.0001}
+	has(t, compose(t, files, Input{Task: "parse should raise a new EmptyTagError"}, pythonScores), "__all__ = [\n", "!stranger")
+	has(t, compose(t, files, Input{Task: "parse should not fail"}, pythonScores), "!__all__")
+}
+
+func TestAClassIsFoundByItsNameInPlainWords(t *testing.T) {
+	files := shopWith(map[string]string{"ctx.py": "class RequestContext:\n    def push(self):\n        return 'reached'\n"})
+	scores := map[string]float64{"vat": 0.9, "RequestContext": 0.0001}
+	has(t, compose(t, files, Input{Task: "Keep the tax in the request context"}, scores), "'reached'")
+	has(t, compose(t, files, Input{Task: "Keep the tax of the request in its context"}, scores), "!RequestContext")
+}
+
+func TestAHelperIsShownOnlyIfItIsMeant(t *testing.T) {
+	files := shopWith(map[string]string{"page.go": "package p\n\nfunc (p *Page) Address() string {\n\t// Title is no part of it.\n" +
+		"\treturn p.header.Get(p.Host())\n}\n" + repeated(90, "\nfunc unrelated%[1]d() int { return %[1]d }\n") +
+		"\nfunc (p *Page) Get() string { return \"stranger\" }\n" + repeated(9, "\nfunc more%[1]d() int { return %[1]d }\n") +
+		"\nfunc Title() string { return \"stranger\" }\n" + repeated(9, "\nfunc last%[1]d() int { return %[1]d }\n") +
+		"\nfunc (p *Page) Host() string { return \"reached\" }\n"})
+	has(t, compose(t, files, Input{Task: "Address is wrong"}, map[string]float64{"Page.Address": 0.9}), "reached", "!stranger")
 }

@@ -22,45 +22,6 @@ var lineFeatures = []string{
 // How many lines away the evidence on a line counts as near, and as around.
 const nearReach, aroundReach = 3, 12
 
-// taskWords is what lines of code are compared with.
-type taskWords struct {
-	text       string
-	title      []terms.Term
-	titleWords []string
-	// names holds the words that are written as only identifiers are.
-	names   map[string]bool
-	phrases map[phrase]bool
-}
-
-// phrase is three words in a row.
-type phrase [3]string
-
-func newTaskWords(text string) taskWords {
-	title := ""
-	for line := range strings.Lines(text) {
-		if title += line; len(wordsOf(title)) > 2 { // a heading such as "Bug report" says nothing
-			break
-		}
-	}
-	task := taskWords{text: text, title: terms.Distinct(title), titleWords: wordsOf(title)}
-	task.names, task.phrases = map[string]bool{}, map[phrase]bool{}
-	words := wordsOf(text)
-	for _, word := range words {
-		task.names[word] = isCompound(word)
-	}
-	for _, p := range phrasesOf(words) {
-		task.phrases[p] = true
-	}
-	return task
-}
-
-func phrasesOf(words []string) (phrases []phrase) {
-	for ; len(words) >= len(phrase{}); words = words[1:] {
-		phrases = append(phrases, phrase(words))
-	}
-	return phrases
-}
-
 // heatTotals returns running totals of the heat of lines.
 func (c *composer) heatTotals(file *source, lines []int) []float64 {
 	weights := inOrder(c.weights.Line, lineFeatures)

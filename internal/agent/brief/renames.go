@@ -17,6 +17,8 @@ import (
 
 const (
 	maxRenames = 3
+	// maxPairs bounds the pairs of names that are looked at, since each may cost a search.
+	maxPairs = 200
 	// maxUsesTokens bounds the lines that are quoted of one name. Past it, only their files are named.
 	maxUsesTokens = 400
 	maxUsingFiles = 20
@@ -25,33 +27,36 @@ const (
 
 // oldToNew matches "`a.old()` to `new`", "Old in a.go to New" and "old -> new". It captures each name and its opening quote.
 var oldToNew = lazy.Regexp("(`?)(?:[\\w/]+(?:\\.|::|#))*([A-Za-z_]\\w*)(?:\\(\\))?`?" +
-	`(?: (?:function|method|class|type|field|parameter|argument|variable|constant|option))?(?: (?:in|of) \S+)?` +
+	`(?: (?:function|method|class|type|field|parameter|argument|variable|constant|option))?(?: (?:in|of) (?:\S+, )*\S+(?: and \S+)?)?` +
 	`(?: (?:is|are|should be|must be))?(?: renamed)? (?:to|into|as|becomes|->|=>|→) ` + "(`?)(?:\\w+(?:\\.|::|#))*([A-Za-z_]\\w*)")
 
 // renamed returns the names that the task wants changed. Unless the line says "rename", the
 // evidence is that a definition's name leads to one that the project does not have.
 func (c *composer) renamed() (names []string) {
+	left := maxPairs
 	for line := range strings.Lines(c.Task) {
-		names = append(names, c.renamedIn(line)...)
+		for _, pair := range oldToNew().FindAllStringSubmatch(line, left) {
+			if left--; c.isRename(line, pair) {
+				names = append(names, pair[2])
+			}
+		}
+		if left == 0 {
+			break
+		}
 	}
 	names = lists.Distinct(names)
 	return names[:min(len(names), maxRenames)]
 }
 
-func (c *composer) renamedIn(line string) (names []string) {
-	says := strings.Contains(strings.ToLower(line), "renam")
-	for _, match := range oldToNew().FindAllStringSubmatch(line, -1) {
-		old, name := match[2], match[4]
-		isDefined := slices.ContainsFunc(c.ranking.Symbols, func(s locate.Symbol) bool { return s.Base() == old })
-		isCode := match[1] != "" || isCompound(old)
-		switch {
-		case old == name:
-		case says && (isDefined || isCode),
-			isDefined && isCode && (match[3] != "" || isCompound(name)) && len(c.mentions(name)) == 0:
-			names = append(names, old)
-		}
+// isRename judges a match of oldToNew in a line of the task.
+func (c *composer) isRename(line string, pair []string) bool {
+	old, name := pair[2], pair[4]
+	isDefined := slices.ContainsFunc(c.ranking.Symbols, func(s locate.Symbol) bool { return s.Base() == old })
+	isCode := pair[1] != "" || isCompound(old)
+	if strings.Contains(strings.ToLower(line), "renam") && (isDefined || isCode) {
+		return old != name
 	}
-	return names
+	return isDefined && isCode && (pair[3] != "" || isCompound(name)) && len(c.mentions(name)) == 0
 }
 
 // isCompound reports whether a word is written as only an identifier is.
@@ -68,6 +73,9 @@ func (c *composer) uses(name string) string {
 	var quoted strings.Builder
 	var counts []string
 	files := c.mentions(name)
+	if len(files) > maxUsingFiles && name == strings.ToLower(name) && !isCompound(name) {
+		return "" // most uses of a common word mean something else
+	}
 	for i, listed := range files {
 		if i >= maxUsingFiles {
 			counts = append(counts, listed.Path)

@@ -2,11 +2,13 @@ package brief
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
 	"twa/internal/base/lazy"
 	"twa/internal/code/index"
+	"twa/internal/code/locate"
 	"twa/internal/code/syntax"
 	"twa/internal/code/terms"
 )
@@ -44,6 +46,8 @@ const (
 	// assertionShare is the chance that the model needs an assertion on a function, as a share of the function's own.
 	assertionShare = 0.04
 	maxAssertions  = 2
+	// bareAssertion is the part of a test's worth that lies in one assertion.
+	bareAssertion = 0.7
 	// assertionReach is how many lines below a call its assertion may be.
 	assertionReach = 3
 )
@@ -62,24 +66,38 @@ func (c *composer) assertions(top *candidate) (found []*candidate) {
 	if top.unit.Owner() != "" && len(c.definers(name, "")) > 1 {
 		owner = syntax.Definition{Name: top.unit.Owner()}.Base()
 	}
+	var calls []assertedCall
 	for _, path := range append(slices.Clone(c.tests), top.file.path) {
 		if text, err := c.snapshot.Text(path); err != nil || !bytes.Contains(text, []byte(name+"(")) || !bytes.Contains(text, []byte(owner)) {
 			continue
 		}
 		if file := c.open(path); file != nil {
-			found = append(found, file.assertionsOn(name, file != top.file)...)
+			calls = append(calls, file.assertionsOn(name, file != top.file)...)
 		}
 	}
-	found = likeliestFirst(found)[:min(len(found), maxAssertions)]
-	for _, wanted := range found {
-		wanted.chance = assertionShare * top.chance
+	slices.SortStableFunc(calls, func(a, b assertedCall) int { return cmp.Compare(b.weight, a.weight) })
+	for _, call := range calls[:min(len(calls), maxAssertions)] {
+		views := []view{{call.lines, bareAssertion}}
+		if test := call.unit; test != nil && test.IsFunction() {
+			views = []view{{call.file.between(test.Start, test.End), 1}, {merged([]int{test.Line}, call.lines), bareAssertion}}
+		}
+		found = append(found, &candidate{file: call.file, unit: call.unit, chance: assertionShare * top.chance, views: views})
 	}
 	return found
 }
 
+// assertedCall is the lines from a call to its assertion, with how much of the task's vocabulary they have.
+type assertedCall struct {
+	file   *source
+	unit   *locate.Unit
+	lines  []int
+	weight float64
+}
+
 // assertionsOn returns the calls of a function that an assertion holds or follows, weighed by the task's words.
 // In a file that is not a test, only the tests count that it holds beside its code, as in Rust.
-func (s *source) assertionsOn(name string, isTest bool) (found []*candidate) {
+func (s *source) assertionsOn(name string, isTest bool) (found []assertedCall) {
+	all := s.all()
 	for line := 1; line < len(s.lines); line++ {
 		unit, text := s.owners[line], s.lines[line]
 		if !strings.Contains(text, name+"(") || !terms.HasWord([]byte(text), []byte(name)) || isComment(strings.TrimSpace(text)) ||
@@ -92,16 +110,12 @@ func (s *source) assertionsOn(name string, isTest bool) (found []*candidate) {
 		if below < 0 {
 			continue
 		}
-		all := s.all()
 		first, end := s.wholeStatements(all, line-1, line+below)
-		wanted := &candidate{file: s, unit: unit, views: []view{{all[first:end], 0.7}}}
-		if unit != nil && unit.IsFunction() {
-			wanted.views = []view{{s.between(unit.Start, unit.End), 1}, {merged([]int{unit.Line}, all[first:end]), 0.7}}
+		call := assertedCall{file: s, unit: unit, lines: all[first:end]}
+		for _, l := range call.lines {
+			call.weight = max(call.weight, s.weight(l))
 		}
-		for _, l := range all[first:end] {
-			wanted.chance = max(wanted.chance, s.weight(l))
-		}
-		found, line = append(found, wanted), end
+		found, line = append(found, call), end
 	}
 	return found
 }

@@ -10,6 +10,10 @@ import (
 type weights struct {
 	// Price is the gain in the chance of a fix without a read that a token must buy.
 	Price float64
+	// ScorePower is above 1 because an unlikely definition is seldom the only one that a fix still lacks.
+	ScorePower float64
+	// NonFunction multiplies the odds of a class or a value, which the ranker was fitted to put behind functions.
+	NonFunction float64
 	// NewFileTokens is charged for quoting one more file: a scrap of one is seldom enough to fix it.
 	NewFileTokens float64
 	// WindowPower turns a window's chance of holding one edited line into that of holding them all.
@@ -19,11 +23,13 @@ type weights struct {
 	// Imports and Rest are the chances of needing a file's imports, and all that remains of it,
 	// as shares of the chance of its definitions.
 	Imports, Rest float64
+	// Class is the chance of needing all that remains of a class, as a share of the chance of its members.
+	Class float64
 	// UsedImports is the part of the imports' worth that lies in those which the shown code uses.
 	UsedImports float64
 
-	// Definition and Line weigh the features of chances.go and heat.go, by name.
-	Definition, Line map[string]float64
+	// Line weighs the features of heat.go, by name.
+	Line map[string]float64
 }
 
 //go:embed weights.json
