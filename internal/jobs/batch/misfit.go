@@ -33,10 +33,11 @@ func halfRenamed(changes []disk.Change, steps []step) bool {
 // missesItem reports whether steps that changed their own job's item have left this job's as it was.
 // What else they do may pass a check of the whole project, and the item would count as done.
 func missesItem(files []string, item string, sources []*solution) bool {
-	touches := func(files []string, item string) bool {
-		return slices.ContainsFunc(files, func(file string) bool { return subpath.Within(file, path.Clean(item)) })
-	}
-	return !touches(files, item) && slices.ContainsFunc(sources, func(s *solution) bool { return touches(s.Files, s.Item) })
+	return !touches(files, item) && slices.ContainsFunc(sources, (*solution).changesItem)
+}
+
+func touches(files []string, item string) bool {
+	return slices.ContainsFunc(files, func(file string) bool { return subpath.Within(file, path.Clean(item)) })
 }
 
 // overwrites reports whether steps that spell out text have put it over another file's own, which weak checks

@@ -236,3 +236,10 @@ jobs:
 	image := isolatetest.Image(t, isolatetest.Contents{Programs: []string{p.Command("").Path}, Env: p.Env[:1]})
 	p.batch("--docker", "--docker-engine", "podman", "--docker-image", image).Expect(0, "1 validated; 0 model calls", "made by gofmt")
 }
+
+func TestStepsServeItemsThatTheModelSpelledWithoutTheirDot(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"a.txt": "broken\n", "a.txt.txt": "broken\n", "-n.txt": "broken\n"},
+		strings.Replace(mendEach, `files: "*.txt"`, "items: [./a.txt, ./a.txt.txt, ./-n.txt]", 1), inTurn(running("sed -i s/broken/mended/ a.txt")))
+	p.batch().Expect(0, "3 validated; 1 model call")
+}

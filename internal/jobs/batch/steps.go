@@ -126,18 +126,29 @@ func stepOf(call model.Call, result runlog.Event) (s step, ok bool) {
 
 // stepsFor returns the steps with another job's item and workspace.
 func (s *solution) stepsFor(item, workspace string) []step {
+	old, item := bare(s.Item), bare(item)
+	if strings.HasPrefix(item, "-") && s.changesItem() { // a file's name must not act as an option
+		item = "./" + item
+	}
 	steps := slices.Clone(s.Steps)
 	for i := range steps {
 		steps[i].Args = maps.Clone(steps[i].Args)
 		for name, value := range steps[i].Args {
 			if text, ok := value.(string); ok {
 				text = strings.ReplaceAll(text, s.Workspace, workspace)
-				steps[i].Args[name] = withItem(text, s.Item, item, steps[i].Tool == bashTool)
+				steps[i].Args[name] = withItem(text, old, item, steps[i].Tool == bashTool)
 			}
 		}
 	}
 	return steps
 }
+
+// bare returns an item without what a model may leave out of a path, such as the "./" that find prints.
+func bare(item string) string {
+	return cmp.Or(strings.TrimSuffix(strings.TrimPrefix(item, "./"), "/"), item)
+}
+
+func (s *solution) changesItem() bool { return touches(s.Files, s.Item) }
 
 // withItem puts one item in the place of another. In a command it is quoted, so that a file's name cannot act as code.
 func withItem(text, old, item string, isCommand bool) string {
