@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"twa/internal/base/lazy"
 	"twa/internal/jobs"
@@ -15,7 +14,7 @@ import (
 const (
 	// maxAlike is how many of a batch's first jobs may fail in one way.
 	maxAlike = 3
-	// alikeFile, among the logs, has the digest of the failure that last stopped the batch.
+	// alikeFile, among the logs, has the digests of the failures that have stopped the batch.
 	alikeFile = ".stopped-for"
 )
 
@@ -24,7 +23,6 @@ var figures = lazy.Regexp(`0x[0-9a-f]+|\d+`)
 
 // firstFailures counts the jobs that have failed in one way, until one ends otherwise.
 type firstFailures struct {
-	mu      sync.Mutex
 	digest  string
 	count   int
 	differs bool
@@ -41,27 +39,45 @@ func (r *record) failure() string {
 	return figures().ReplaceAllString(replaceWords(text, r.job.Item, func(int, int) string { return "{item}" }), "0")
 }
 
-// noteEnd halts a batch whose first jobs all fail alike, since the fault is then in what they share.
-// It does so once for each such failure, so that the user can overrule it by running the batch again.
+// note reports whether a job is the last of the first few, which have all failed alike.
+func (f *firstFailures) note(status Status, digest string) bool {
+	f.differs = f.differs || status == Validated || f.count > 0 && digest != f.digest
+	f.digest, f.count = digest, f.count+1
+	return !f.differs && f.count == maxAlike
+}
+
+// firstOf returns the count for a for_each, or for the whole batch if series is empty.
+func (b *batch) firstOf(series string) *firstFailures {
+	if b.first[series] == nil {
+		b.first[series] = &firstFailures{}
+	}
+	return b.first[series]
+}
+
+// noteEnd halts a batch if its first jobs all fail alike, or the first that a for_each pays for: the fault is then in
+// what they share. It does so once for each such failure, so that the user can overrule it by running the batch again.
 func (b *batch) noteEnd(r *record) {
-	status, first := r.Result.Status, &b.first
+	status := r.Result.Status
 	if status == Unchanged || status == Unfinished {
 		return
 	}
 	digest := digestOf([]byte(r.failure()))
 
-	first.mu.Lock()
-	defer first.mu.Unlock()
-	first.differs = first.differs || status == Validated || first.count > 0 && digest != first.digest
-	first.digest, first.count = digest, first.count+1
-	path := filepath.Join(b.Dir, logsFolder, alikeFile)
-	if first.differs || first.count != maxAlike {
+	b.firstMu.Lock()
+	defer b.firstMu.Unlock()
+	alike, whose := b.firstOf("").note(status, digest), ""
+	if r.job.Series != "" && (r.Result.Calls > 0 || status == Validated) && b.firstOf(r.job.Series).note(status, digest) && !alike {
+		alike, whose = true, " of a for_each"
+	}
+	if !alike {
 		return
 	}
-	if overruled, _ := os.ReadFile(path); string(overruled) != digest { // with no file, nothing is overruled
+	path := filepath.Join(b.Dir, logsFolder, alikeFile)
+	if overruled, _ := os.ReadFile(path); !strings.Contains(string(overruled), digest) { // with no file, nothing is overruled
+		const text = "the first %d jobs%s failed in the same way: %s\nMend what they share, or run this again to go on"
 		b.pool.Halt(errors.Join(
-			fmt.Errorf("the first %d jobs failed in the same way: %s\nMend what they share, or run this again to go on", maxAlike, r.Result.Reason),
-			jobs.WriteFile(path, []byte(digest)),
+			fmt.Errorf(text, maxAlike, whose, r.Result.Reason),
+			jobs.WriteFile(path, append(overruled, digest+"\n"...)),
 		))
 	}
 }

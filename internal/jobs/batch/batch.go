@@ -44,7 +44,10 @@ type batch struct {
 	Plan
 	pool  *jobs.Pool
 	seeds *isolate.Seeds
-	first firstFailures
+
+	firstMu sync.Mutex
+	first   map[string]*firstFailures // by series
+
 	// series has the for_each entries whose jobs may be done without a model.
 	series map[string]*series
 	// startable has the entries of the file whose checks are all known to start.
@@ -63,6 +66,7 @@ func Run(ctx context.Context, plan Plan) ([]Result, error) {
 	defer unlock()
 	b := &batch{Plan: plan, seeds: &isolate.Seeds{Dir: filepath.Join(plan.Dir, logsFolder, ".seeds")}}
 	defer b.seeds.Discard()
+	b.first = map[string]*firstFailures{}
 	records, spent := make([]*record, len(b.Jobs)), 0.0
 	for i, job := range b.Jobs {
 		if records[i], err = openRecord(ctx, b.Dir, job, b.RetryFailed); err != nil {
@@ -88,7 +92,9 @@ func Run(ctx context.Context, plan Plan) ([]Result, error) {
 	for i, r := range records {
 		if results[i] = r.Result; r.Result.Status.Finished() {
 			results[i] = b.end(ctx, r, true)
-			b.first.differs = b.first.differs || r.Result.Status == Validated
+			if r.Result.Status == Validated {
+				b.noteEnd(r)
+			}
 		} else {
 			open = append(open, i)
 		}

@@ -71,6 +71,16 @@ jobs:
 	p.batch("--retry-failed").Expect(4, "5 failed")
 }
 
+func TestAForEachStopsThoughAnotherJobHasPassed(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, brokenFiles(4), `
+jobs:
+  - {id: sound, task: Mend a0.txt, verify: grep mended a0.txt}
+  - {for_each: {files: "*.txt"}, task: "Mend {item}", verify: echo no database; false, max_iterations: 1}
+`, mend)
+	p.batch("--sandbox=off").Expect(1, "1 validated, 3 failed, 1 unfinished", "the first 3 jobs of a for_each")
+}
+
 func TestDifferentChecksWithOneOutputFailAlike(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"a0.txt": "broken\n", "suite": "echo no database; false\n"}, `
