@@ -156,9 +156,12 @@ func namesIn(command string) func(file string) bool {
 	slices.Sort(patterns)
 	words := slices.Compact(patterns)
 	patterns = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.Contains(word, "*") })
+	unquote := strings.NewReplacer(`\`, "", `'`, "", `"`, "")
+	unquoted := unquote.Replace(command)
 	return func(file string) bool {
 		name := path.Base(file)
-		if _, found := slices.BinarySearch(words, name); found || strings.Contains(name, " ") && strings.Contains(command, name) {
+		_, found := slices.BinarySearch(words, name)
+		if found || strings.ContainsFunc(name, separates) && strings.Contains(unquoted, unquote.Replace(name)) {
 			return true
 		}
 		return slices.ContainsFunc(patterns, func(pattern string) bool {

@@ -97,7 +97,8 @@ func (e *entry) check() error {
 		return e.Errorf("guard", "a flaky test cannot be only a guard")
 	case e.forEach != nil && !e.mentions(item):
 		return e.forEach.place.Errorf("nothing in the job uses {item}, so all its jobs would be the same")
-	case e.forEach == nil && e.with[item] == "" && strings.Contains(strings.ReplaceAll(fmt.Sprint(e.ID, e.Verify, e.Paths), "${", ""), "{item}"):
+	case e.forEach == nil && e.with[item]+e.Item == "" &&
+		strings.Contains(strings.ReplaceAll(fmt.Sprint(e.ID, e.Verify, e.Paths), "${", ""), "{item}"):
 		return e.Errorf(wholeJob, "the job uses {item}, but has no for_each")
 	}
 	return e.checkCommands()
