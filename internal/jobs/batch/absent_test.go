@@ -28,7 +28,8 @@ func expectSurveys(t *testing.T, p *project, cases []surveyed) {
 	testenv.Write(t, p.jobs, jobs)
 	p.batch("--sandbox=off", "--no-brief") // both only save time
 	for i, result := range p.results() {
-		if c := cases[i]; result.Status != c.status || !strings.Contains(result.Reason, c.reason) || result.Calls > 0 != (c.status == batch.Failed) {
+		c := cases[i]
+		if result.Status != c.status || !strings.Contains(result.Reason, c.reason) || result.Calls > 0 != (c.status == batch.Failed) {
 			t.Errorf("%s, `%s`: %s after %d calls: %s", c.task, c.verify, result.Status, result.Calls, result.Reason)
 		}
 	}

@@ -102,6 +102,7 @@ type outcome struct {
 	code     int
 	timedOut bool
 	output   string // distilled
+	whole    string
 }
 
 func (o outcome) passed() bool { return o.code == 0 && !o.timedOut }
@@ -162,7 +163,7 @@ func (c *console) run(ctx context.Context, command, script string) (outcome, err
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return o, err
 	}
-	o.command, o.output = c.mask(command), whole
+	o.command, o.output, o.whole = c.mask(command), whole, whole
 	fmt.Fprintf(c.log, "%s\n\n", o)
 	short, err := distill.Output(strings.NewReader(whole), distill.Options{Command: command, Root: c.place.Workspace()})
 	o.output = strings.TrimSpace(strings.ReplaceAll(short.Text, c.place.Workspace()+"/", ""))

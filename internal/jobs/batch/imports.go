@@ -41,7 +41,8 @@ func (w *worker) missingDependency(o outcome) string {
 	if manifest := declaredIn(w.Site.Place.Dir, module); manifest != "" {
 		return fmt.Sprintf("%s, which %s lists", line, manifest)
 	}
-	for _, pattern := range []string{"node_modules/" + module, "*/lib/python*/site-packages/" + module, "*/lib/python*/site-packages/" + module + ".py"} {
+	inVirtualEnv := "*/lib/python*/site-packages/" + module
+	for _, pattern := range []string{"node_modules/" + module, inVirtualEnv, inVirtualEnv + ".py"} {
 		if found, _ := fs.Glob(os.DirFS(w.job.Repo), pattern); found != nil { // a module's name has no wildcard
 			return fmt.Sprintf("%s, which you have in %s", line, found[0])
 		}
@@ -92,7 +93,7 @@ func (w *worker) fixedImporter(o outcome, module string) string {
 			continue
 		}
 		text := textOf(w.Site.Place.Dir, file)
-		if imports.MatchString(text) && !asksForItsNames(text) && !(isTest && index.TestSubject(file) == module) {
+		if imports.MatchString(text) && !asksForItsNames(text) && (!isTest || index.TestSubject(file) != module) {
 			return file
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
 	"twa/internal/jobs"
 	"twa/internal/jobs/batch/jobfile"
 )
@@ -56,7 +57,8 @@ func (w *worker) cannotStart(o outcome, mayBeUnbuilt bool) error {
 		return fmt.Errorf("verify: `%s` needs %s, which is not committed", command, name)
 	}
 	if line := w.missingTest(o); line != "" {
-		return fmt.Errorf("verify: `%s` cannot start, for it finds no test: %s. If the job is to write one, say so in the task", command, line)
+		return fmt.Errorf("verify: `%s` cannot start, for it finds no test: %s. If the job is to write one, say so in the task",
+			command, line)
 	}
 	if lack := cmp.Or(o.missingProgram(w.job, mayBeUnbuilt), w.missingDependency(o)); lack != "" {
 		return fmt.Errorf("verify: `%s` cannot start: %s. A checkout has only committed files: install the rest in `setup`", command, lack)
@@ -66,7 +68,7 @@ func (w *worker) cannotStart(o outcome, mayBeUnbuilt bool) error {
 
 // faultyArgument returns the line in which a search or a well-known checker turns down what the command gave it.
 func (o outcome) faultyArgument() string {
-	if line := faultySearch().FindString(o.output); line != "" && (strings.Contains(o.command, "grep ") || strings.Contains(o.command, "rg ")) {
+	if line := faultySearch().FindString(o.output); line != "" && lists.AnyIn(o.command, []string{"grep ", "rg "}) {
 		return line
 	}
 	const testsFailed = 1 // and may have printed anything

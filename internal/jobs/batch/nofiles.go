@@ -31,7 +31,7 @@ var (
 // If the job has work to do, a file that its task names may be one that it is to write.
 func (w *worker) checkFiles(ctx context.Context, o outcome, hasWork bool) error {
 	for _, name := range w.missingFiles(ctx, o) {
-		toWrite := hasWork && speaksOf(w.job.Task, name) && w.mayWrite(name) && !(w.isItem(name) && w.othersExist())
+		toWrite := hasWork && speaksOf(w.job.Task, name) && w.mayWrite(name) && (!w.isItem(name) || !w.othersExist())
 		if !toWrite && !w.expectsAbsence(name) {
 			return fmt.Errorf("verify: `%s` passes only for want of its file: it cannot read %s", jobs.FirstLine(o.command, 100), name)
 		}

@@ -15,13 +15,17 @@ import (
 
 var (
 	// unknownTest matches how pytest, Node and Cargo turn down the file or test in the group.
-	unknownTest = lazy.Regexp("(?m)^(?:ERROR: (?:file or directory )?not found: |Could not find '|error: no test target named `)([^'`\n]+).*")
+	unknownTest = lazy.Regexp("(?m)^(?:ERROR: (?:file or directory )?not found: |Could not find '|" +
+		"error: no test target named `)([^'`\n]+).*")
 	// unloadedTest matches how unittest does. A test's own faulty import reads the same, but names no part of the command.
 	unloadedTest = lazy.Regexp(`(?:No module named|Start directory is not importable:|-\nAttributeError: .* has no attribute) '([^']+)'`)
 	noTestRan    = lazy.Regexp(`(?m)^(?:=+ )?(?:no tests ran|\d+ deselected(?:, \d+ warnings?)?) in .*|^Ran 0 tests|` +
 		`No test(?:s| files) found(?:, exiting with code 1|: .*)|\[no tests to run\]|^stat .*: directory not found|` +
 		`0 passed; 0 failed; 0 ignored; 0 measured; [1-9]\d* filtered out|No tests (?:matching pattern|found for given includes).*`)
-	someTestRan = lazy.Regexp(`(?m)^ok\s+\S+\s+\S+$|--- (?:PASS|FAIL)|build failed|\b[1-9]\d* (?:passed|failed)|^Ran [1-9]|ERROR collecting`)
+	someTestRan = lazy.Regexp(`(?m)^ok\s|--- (?:PASS|FAIL)|build failed|\b[1-9]\d* (?:passed|failed|passing)|` +
+		`(?:^Ran|^# pass|Tests run:) [1-9]|ERROR collecting`)
+	// idlePackage matches the line of a Go package in which no test ran.
+	idlePackage = lazy.Regexp(`(?m)^ok\s.*\[no tests to run\]`)
 	// onlyCompiles matches a `go test` that selects no test on purpose.
 	onlyCompiles = lazy.Regexp(`\^\$|-bench|-run[= ]['"]?(?i:none|xxx)\b`)
 
@@ -42,7 +46,7 @@ func (w *worker) missingTest(o outcome) string {
 
 // checkTestsRan returns an error for a check that passes because it selects no test, as `go test -run Typo` does.
 func (w *worker) checkTestsRan(o outcome, hasWork bool) error {
-	if target, line := o.unfoundTarget(); line != "" && !(hasWork && w.writesTest(target)) {
+	if target, line := o.unfoundTarget(); line != "" && (!hasWork || !w.writesTest(target)) {
 		return fmt.Errorf("verify: `%s` passes only for want of a test: %s. If the job is to write one, say so in the task and set `guard`",
 			jobs.FirstLine(o.command, 100), line)
 	}
@@ -53,12 +57,13 @@ func (w *worker) checkTestsRan(o outcome, hasWork bool) error {
 func (o outcome) unfoundTarget() (target, line string) {
 	if found := unloadedTest().FindStringSubmatch(o.output); found != nil && strings.Contains(o.output, "unittest") {
 		for _, word := range wordsOf(o.command) {
-			if strings.HasPrefix(word+".", found[1]+".") || strings.Contains(found[0], "attribute") && strings.Contains(word+".", "."+found[1]+".") {
+			isItsAttribute := strings.Contains(found[0], "attribute") && strings.Contains(word+".", "."+found[1]+".")
+			if !o.passed() && (isItsAttribute || strings.HasPrefix(word+".", found[1]+".")) {
 				return word, strings.TrimPrefix(found[0], "-\n")
 			}
 		}
 	}
-	if someTestRan().MatchString(o.output) || onlyCompiles().MatchString(o.command) {
+	if someTestRan().MatchString(idlePackage().ReplaceAllString(o.whole, "")) || onlyCompiles().MatchString(o.command) {
 		return "", ""
 	}
 	if found := unknownTest().FindStringSubmatch(o.output); found != nil && strings.Contains(o.command, path.Base(found[1])) {

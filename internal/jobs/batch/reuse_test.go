@@ -240,6 +240,7 @@ jobs:
 func TestStepsServeItemsThatTheModelSpelledWithoutTheirDot(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"a.txt": "broken\n", "a.txt.txt": "broken\n", "-n.txt": "broken\n"},
-		strings.Replace(mendEach, `files: "*.txt"`, "items: [./a.txt, ./a.txt.txt, ./-n.txt]", 1), inTurn(running("sed -i s/broken/mended/ a.txt")))
+		strings.Replace(mendEach, `files: "*.txt"`, "items: [./a.txt, ./a.txt.txt, ./-n.txt]", 1),
+		inTurn(running("sed -i s/broken/mended/ a.txt")))
 	p.batch().Expect(0, "3 validated; 1 model call")
 }

@@ -54,7 +54,8 @@ func (t *try) run(ctx context.Context, budgetUSD float64) error {
 	}
 	command, known := map[Kind][]string{
 		JobFile: {
-			"batch", filepath.Join(input, inputFile), "--output-dir", t.output(), "--retry-failed=" + fmt.Sprint(t.Try == 1), "--reuse-dir", t.shared,
+			"batch", filepath.Join(input, inputFile), "--output-dir", t.output(), "--reuse-dir", t.shared,
+			"--retry-failed=" + fmt.Sprint(t.Try == 1),
 		},
 		TaskFolders: {"bench", "--tasks", input, "--output-dir", t.output(), "--quiet"},
 		Instances:   {"bench", "--instances", filepath.Join(input, inputFile), "--output-dir", t.output(), "--quiet"},
