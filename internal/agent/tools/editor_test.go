@@ -82,6 +82,22 @@ func TestOverwritingNeedsTheCurrentText(t *testing.T) {
 	}
 }
 
+func TestAChangeElsewhereInAFileLeavesADefinitionSeen(t *testing.T) {
+	const text = "A = 1\nB = 1\n\n\ndef f():\n    start()\n    stop()\n\n\nC = 1\n"
+	const replace = `smart_editor {"path":"a.py::f","new":"def f():\n    pass"}`
+	for old, seen := range map[string]bool{"A = 1\n": true, "    stop()\n": false} {
+		b := newBench(t, map[string]string{"a.py": text})
+		b.Shown("a.py", 1, 1)
+		b.ok(`bash {"command":"cat a.py"}`)
+		testenv.Write(t, b.path("a.py"), strings.Replace(text, old, "", 1))
+		if seen {
+			b.ok(replace)
+		} else {
+			b.fails(replace, "had not seen")
+		}
+	}
+}
+
 func TestAPlaceholderDoesNotReplaceCode(t *testing.T) {
 	b := newBench(t, map[string]string{"a.py": shapes})
 	b.ok(`smart_reader {"path":"a.py"}`)

@@ -108,13 +108,34 @@ func (m *memory) knows(v *view, first, last int) bool {
 	if !slices.Contains(marks, unseen) && !slices.Contains(marks, m.reply) {
 		return true
 	}
-	text := strings.TrimSpace(strings.ReplaceAll(strings.Join(v.lines[first-1:last], ""), "\r\n", "\n"))
+	text, telling := v.text(first, last), true
+	if v.stale && text != "" { // what is left after a deletion is in the old text too, but not between the same neighbours
+		text, telling = v.withNeighbours(first, last)
+	}
 	for seen, reply := range m.texts {
-		if reply < m.reply && !v.stale && strings.Contains(seen, text) {
+		if reply < m.reply && telling && strings.Contains(seen, text) {
 			return true
 		}
 	}
-	return text == ""
+	return telling && text == ""
+}
+
+func (v *view) text(first, last int) string {
+	return strings.TrimSpace(strings.ReplaceAll(strings.Join(v.lines[first-1:last], ""), "\r\n", "\n"))
+}
+
+// withNeighbours returns the text of some lines with the nearest one on each side that is not blank, if there are such.
+func (v *view) withNeighbours(first, last int) (text string, ok bool) {
+	for first--; first >= 1 && v.text(first, first) == ""; {
+		first--
+	}
+	for last++; last <= len(v.lines) && v.text(last, last) == ""; {
+		last++
+	}
+	if first < 1 || last > len(v.lines) {
+		return "", false
+	}
+	return v.text(first, last), true
 }
 
 // realign moves the marks onto a new text. The lines from its first difference to
