@@ -16,6 +16,8 @@ import (
 	"twa/internal/verify/testlog"
 )
 
+const unfinishedText = "the nearest tests did not finish: `%s` %s"
+
 // judge turns a table into evidence.
 func (c *check) judge(ctx context.Context, t table) {
 	entry := t.c.entry(t.suite.Usage())
@@ -116,7 +118,7 @@ func (c *check) doubtGaps(t table, old []testlog.ID) {
 		if t.wanted || t.suite.owner && (len(units) == 0 || !slices.Contains(t.c.finishedUnits(), units[0])) {
 			report = c.doubt
 		}
-		report("the nearest tests did not finish: `%s` %s", t.label(), t.c.trouble())
+		report(unfinishedText, t.label(), t.c.trouble())
 	}
 	if t.first && t.suite.owner && slices.Contains(old, runnerID) && !t.c.crashed() {
 		c.doubt("`%s` ends early with or without the change, so some tests did not run", t.suite.Usage())

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -63,6 +64,24 @@ func TestTheBudgetBoundsALargeSuite(t *testing.T) {
 	c.testRest(t.Context(), s)
 	if got := c.evidence.Summary(); !strings.Contains(got.Witness, "test_half") || got.Held != "5 existing tests pass, in 4 of 21 files or packages" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestASlowNeighbourDoesNotKeepTheLikeliestTestsFromRunning(t *testing.T) {
+	need(t, "pytest")
+	t.Parallel()
+	b := newFixture(t, with(large(), files{"tests/part0/test_other0.py": "import time\ntime.sleep(600)\n"}), Options{})
+	b.edit(brokenAdd)
+	c := b.newCheck(t.Context())
+	defer c.close()
+	c.readChanges(t.Context())
+	s := c.suites()[0]
+	// Only the first run is short of time, so the test does not depend on the machine's speed.
+	slow := request{suite: s, cell: newCodeOldTests, units: []string{"tests/part0/test_other0.py", "tests/test_calc.py"}, timeout: time.Millisecond}
+	first := table{batch: batch{request: slow, first: true}, c: c.runTests(t.Context(), slow)}
+	first.timeout = time.Hour
+	if c.fill(t.Context(), first); !slices.Equal(c.evidence.Failures, []string{"tests/test_calc.py::test_add"}) || len(c.notes) != 1 {
+		t.Errorf("got the failures %q and the notes %q", c.evidence.Failures, c.notes)
 	}
 }
 

@@ -72,10 +72,20 @@ func (t table) latest(id testlog.ID) *testRun {
 	return t.c
 }
 
-// testBatch fills in as much of the table as the verdict needs, and reads it.
+// testBatch runs the old tests on the new code, and whatever else that calls for.
 func (c *check) testBatch(ctx context.Context, b batch) {
-	t := table{batch: b, c: c.runTests(ctx, b.request)}
-	if t.c.TimedOut && c.hangs(ctx, &t) {
+	if t := (table{batch: b, c: c.runTests(ctx, b.request)}); !t.c.TimedOut || !c.hangs(ctx, &t) {
+		c.fill(ctx, t)
+	}
+}
+
+// fill adds as much to a table as the verdict needs, and reads it.
+func (c *check) fill(ctx context.Context, t table) {
+	b := t.batch
+	if units, ok := t.crowdedOut(); ok {
+		c.note(unfinishedText, t.label(), t.c.trouble())
+		b.units = units
+		c.testBatch(ctx, b)
 		return
 	}
 	if r, ok := c.newTestsFor(t); ok {
@@ -96,6 +106,16 @@ func (c *check) testBatch(ctx context.Context, b batch) {
 	if t.c.crashed() && t.a != nil && t.a.crashed() {
 		c.split(ctx, b)
 	}
+}
+
+// crowdedOut returns the edited units and the likeliest one, if the others of the first batch used up their time.
+// Many runners choose their own order. A run that has shown a failure is judged as it is.
+func (t table) crowdedOut() (units []string, ok bool) {
+	if !t.first || t.wanted || !t.c.TimedOut || len(t.units) == 0 || len(t.c.With(testlog.Failed)) > 0 {
+		return nil, false
+	}
+	units = lists.Distinct(slices.Concat(t.suite.edited, t.suite.units[:1]))
+	return units, len(units) < len(t.units) && !slices.Contains(t.c.finishedUnits(), t.suite.units[0])
 }
 
 // newTestsFor returns the request for cell D, if that can differ from C.
