@@ -11,8 +11,10 @@ import (
 )
 
 // Scripts depend on every line of the list, so TWA_TEST_UPDATE can only add to it.
+// A hidden flag is no promise, unless it is listed already, as other spellings are.
 func TestNoCommandOrFlagIsEverTakenAway(t *testing.T) {
 	var lines []string
+	promises := slices.Collect(strings.Lines(testenv.Read(t, "testdata/commands.txt")))
 	for _, root := range programs() {
 		for _, cmd := range walk(root) {
 			path := cmd.CommandPath()
@@ -25,12 +27,14 @@ func TestNoCommandOrFlagIsEverTakenAway(t *testing.T) {
 					if flag.NoOptDefVal == "" {
 						spelling += " VALUE"
 					}
-					lines = append(lines, path+" "+spelling+"\n")
+					if line := path + " " + spelling + "\n"; !flag.Hidden || slices.Contains(promises, line) {
+						lines = append(lines, line)
+					}
 				}
 			})
 		}
 	}
-	for promised := range strings.Lines(testenv.Read(t, "testdata/commands.txt")) {
+	for _, promised := range promises {
 		if !slices.Contains(lines, promised) {
 			t.Errorf("`%s` was promised, and is gone", strings.TrimSpace(promised))
 		}

@@ -42,7 +42,9 @@ func programs() []*cobra.Command {
 func walk(cmd *cobra.Command) []*cobra.Command {
 	all := []*cobra.Command{cmd}
 	for _, sub := range cmd.Commands() {
-		all = append(all, walk(sub)...)
+		if !sub.Hidden { // only twa itself calls it
+			all = append(all, walk(sub)...)
+		}
 	}
 	return all
 }
