@@ -59,6 +59,15 @@ func TestAMistypedTargetOfPytestCostsNothing(t *testing.T) {
 	})
 }
 
+func TestAJobWhosePathsListATestFileMayWriteItsTest(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "pytest")
+	p := newProject(t, map[string]string{"test_sum.py": ""}, `
+jobs: [{id: a, task: Prueba la suma, paths: [test_sum.py], verify: "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest test_sum.py::test_b"}]
+`, inTurn(running("echo 'def test_b(): assert 1 + 1 == 2' > test_sum.py")))
+	p.batch().Expect(0, "1 validated")
+}
+
 func TestAnImportThatIsNotInstalledCostsNothingUnlessTheJobCanSupplyIt(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "python3")

@@ -57,7 +57,7 @@ func (w *worker) cannotStart(o outcome, mayBeUnbuilt bool) error {
 		return fmt.Errorf("verify: `%s` needs %s, which is not committed", command, name)
 	}
 	if line := w.missingTest(o); line != "" {
-		return fmt.Errorf("verify: `%s` cannot start, for it finds no test: %s. If the job is to write one, say so in the task",
+		return fmt.Errorf("verify: `%s` cannot start, for it finds no test: %s. If the job is to write one, say so in the task or in `paths`",
 			command, line)
 	}
 	if lack := cmp.Or(o.missingProgram(w.job, mayBeUnbuilt), w.missingDependency(o)); lack != "" {

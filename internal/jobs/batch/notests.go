@@ -90,7 +90,7 @@ func (w *worker) writesTest(target string) bool {
 	isNamed := len(names) > 0 && speaksOf(w.job.Task, names[len(names)-1])
 	if w.isItem(file) { // which the task and the paths name whether or not it is mistyped
 		isNamed = !w.othersExist()
-	} else if slices.Contains(w.job.Paths, target) {
+	} else if slices.Contains(w.job.Paths, file) {
 		return true
 	}
 	return asksForTests().MatchString(w.job.Task) || isNamed && !asksToMend().MatchString(w.job.Task)
