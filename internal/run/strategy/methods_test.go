@@ -220,6 +220,21 @@ func TestSwarmWakesOwnersToABoundedDepth(t *testing.T) {
 	has(t, s.request(2).Text(), "You own f1.py::f1. It uses f0.py::f0", "+    return 2", "!lone")
 }
 
+func TestSwarmGivesEveryPlannedPlaceAnOwner(t *testing.T) {
+	files, plan := map[string]string{}, "f0.py\n"
+	replies := []modeltest.Reply{submitting(editing("f0.py", "def f0", "NEW = 1\n\n\ndef f0"))}
+	for i := range 9 {
+		files[fmt.Sprintf("f%d.py", i)] = fmt.Sprintf("def f%d():\n    return 1\n", i)
+		plan += fmt.Sprintf("f%d.py::f%[1]d\n", i)
+		replies = append(replies, say("It is right."))
+	}
+	s := newScene(t, files, append([]modeltest.Reply{say(plan + "f8.py:\n  f8\n")}, replies...)...)
+	s.solve("add a constant", "--strategy", "swarm", "--verify", "true").Expect(0)
+	s.spent("assign" + strings.Repeat(" owner", 10))
+	has(t, s.request(1).Text(), "You own f0.py.")
+	has(t, s.request(10).Text(), "You own f8.py::f8.")
+}
+
 func TestSwarmFinishesForAnOwnerThatFails(t *testing.T) {
 	files := map[string]string{"a.py": "def a():\n    return 1\n", "b.py": "def b():\n    return 1\n"}
 	replies := []modeltest.Reply{say("a.py::a\nb.py::b"), submitting(editing("a.py", "1", "2"))}

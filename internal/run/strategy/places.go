@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"twa/internal/base/lazy"
+	"twa/internal/base/lists"
 	"twa/internal/code/index"
 	"twa/internal/code/syntax"
 )
@@ -47,7 +48,9 @@ func placesIn(ctx context.Context, code *index.Snapshot, report string) []place 
 			word = strings.TrimRight(strings.TrimLeft(word, "`*\"'("), "`*\"'():,.;")
 			found := resolve(ctx, code, word)
 			if len(words) == 1 && len(found) == 0 { // a bare name, perhaps under its file
-				found = resolve(ctx, code, file+"::"+word)
+				if found = resolve(ctx, code, file+"::"+word); len(found) > 0 && found[0].Start > 0 {
+					listed = slices.DeleteFunc(listed, func(p place) bool { return p == place{Path: file} }) // it was a heading
+				}
 			}
 			if i == 0 && len(found) > 0 {
 				listed, file = append(listed, found...), found[0].Path
@@ -60,11 +63,18 @@ func placesIn(ctx context.Context, code *index.Snapshot, report string) []place 
 	}
 	var places []place
 	for _, p := range listed {
-		narrowed := p.Start == 0 && slices.ContainsFunc(listed, func(q place) bool { return q.Path == p.Path && q.Start > 0 })
-		if !narrowed && !slices.Contains(places, p) {
+		if !slices.Contains(places, p) {
 			places = append(places, p)
 		}
 	}
+	return places
+}
+
+// toShow returns the first few places, less the files of which a part is named.
+func toShow(listed []place) []place {
+	places := lists.Keep(listed, func(p place) bool {
+		return p.Start > 0 || !slices.ContainsFunc(listed, func(q place) bool { return q.Path == p.Path && q.Start > 0 })
+	})
 	return places[:min(len(places), maxPlaces)]
 }
 
@@ -122,7 +132,7 @@ func (a *attempt) mustName(places *[]place) func(context.Context, string) (strin
 		if err != nil {
 			return "", err
 		}
-		*places = placesIn(ctx, code, report)
+		*places = toShow(placesIn(ctx, code, report))
 		return unless(len(*places) > 0, "That names no place that exists. List them as asked, one to a line."), nil
 	}
 }

@@ -29,13 +29,9 @@ type assignment struct {
 // swarm is after Aide: a plan names symbols, each gets a small agent of its own,
 // and a symbol that changes wakes the owners of its references.
 func (a *attempt) swarm(ctx context.Context) (runlog.End, error) {
-	places, plan, err := a.lookUp(ctx, "assign", a.briefed())
+	queue, plan, err := a.assign(ctx)
 	if err != nil {
 		return runlog.End{}, err
-	}
-	var queue []assignment
-	for _, p := range places {
-		queue = append(queue, assignment{symbol: p})
 	}
 	var answers, unfinished []string
 	for i := 0; i < len(queue); i++ {
@@ -72,6 +68,21 @@ func (a *attempt) swarm(ctx context.Context) (runlog.End, error) {
 		return *verdict.End, nil
 	}
 	return a.editUntilPassing(ctx, soFar.and(say(tagged("tests", verdict.Text))))
+}
+
+// assign gets a plan, and gives every place in it an owner. A file stands for what is new in it.
+func (a *attempt) assign(ctx context.Context) (queue []assignment, plan string, err error) {
+	if _, plan, err = a.lookUp(ctx, "assign", a.briefed()); err != nil {
+		return nil, "", err
+	}
+	code, err := a.turn.Tools.Index.Snapshot(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, p := range placesIn(ctx, code, plan) {
+		queue = append(queue, assignment{symbol: p})
+	}
+	return queue, plan, nil
 }
 
 // own runs one symbol's agent. An owner that was woken may well change nothing.
