@@ -94,7 +94,7 @@ func (e Evidence) missingReach() []string {
 
 func (e Evidence) missingHeld() []string {
 	missing := slices.Concat(
-		say("changed expectation: the old form of %s fails, and was edited or removed", e.Held.Rewritten),
+		say("changed expectation: %s fails in its old form, and was edited or removed", e.Held.Rewritten),
 		say("%s passed before the change, and no longer runs", e.Held.Lost),
 	)
 	if e.Held.Passed == 0 && e.Held.OldFailures > 0 && len(e.Witnesses) > 0 {
